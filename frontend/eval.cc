@@ -1,0 +1,130 @@
+#include "frontend/eval.h"
+
+#include "frontend/frontend.h"
+#include "runtime/machine/errors.h"
+#include "runtime/terms/copy.h"
+
+namespace mj {
+namespace {
+
+constexpr size_t kMostShapes = 2048;
+// Further arguments travel as one list.
+constexpr size_t kMostSeparate = kMaxArguments - 8;
+
+Version* Evaluate(Machine& m, Dispatcher& site, Scope scope) {
+  const Term term = Deref(m.args[0]);
+  const Term expected = site.expecting ? m.args[site.count] : kNone;
+  if (!IsCons(term)) return Resolved(m, term, expected);
+  if (IsCyclic(m, term)) {
+    m.Raise(Formal(m, "representation_error", {m.runtime.symbols.Intern("acyclic_term")}),
+            "`eval` cannot take an atom that contains itself", Error::Kind::kBare);
+    return Resolved(m, kLeave, kNone);
+  }
+  Function& function = Frontend::Of(m).evals.FunctionFor(m, term, scope, site.origin);
+  m.args[function.arity] = expected;
+  return site.expecting ? &function.In({.expecting = true}) : &function.Plain();
+}
+
+}  // namespace
+
+bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
+  const Rules& rules = Frontend::Of(m).rules;
+  shape_.clear();
+  arguments_.clear();
+  slots_.clear();
+  VariableNumbers variables;
+  uint32_t constants = 0;
+  work_.assign(1, term);
+  while (!work_.empty()) {
+    Term t = Deref(work_.back());
+    work_.pop_back();
+    for (; IsCons(t); t = Deref(Head(t))) {
+      shape_.push_back(kNone);
+      work_.push_back(Tail(t));
+    }
+    Term slot = kNone;
+    if (IsVariable(t)) {
+      const uint32_t known = variables.size();
+      slot = Slot(2 * variables.NumberOf(t) + 1);
+      if (variables.size() == known) {
+        shape_.push_back(slot);
+        continue;
+      }
+    } else if (IsSymbol(t) || t == kNil) {
+      if (abstract && rules.Has(t)) return false;
+    } else if (abstract || IsOpen(t)) {
+      slot = Slot(2 * constants++);
+    }
+    shape_.push_back(slot != kNone ? slot : abstract ? t : m.runtime.store.Intern(t));
+    if (slot == kNone) continue;
+    arguments_.push_back(t);
+    slots_.push_back(slot);
+  }
+  return true;
+}
+
+Function& EvalCache::NewFunction(Machine& m, Scope scope, Origin origin) {
+  Store& store = m.runtime.store;
+  work_.clear();
+  for (size_t i = shape_.size(); i-- > 0;) {
+    if (shape_[i] != kNone) {
+      work_.push_back(shape_[i]);
+      continue;
+    }
+    const Term head = work_.back();
+    work_.pop_back();
+    work_.back() = store.Cons(head, work_.back());
+  }
+  if (slots_.size() > kMostSeparate) {
+    slots_[kMostSeparate] = store.List(std::span<const Term>(slots_).subspan(kMostSeparate));
+    slots_.resize(kMostSeparate + 1);
+  }
+  auto* function = m.runtime.New<Function>(sym::kEval, slots_.size(), scope.space);
+  function->anonymous = function->evaluated = true;
+  function->equations.push_back({store.List(slots_), work_.back(), origin.top, scope.library});
+  return *function;
+}
+
+Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin origin) {
+  const bool shared = TakeShape(m, term, /*abstract=*/true);
+  if (!shared) TakeShape(m, term, /*abstract=*/false);
+  const std::span<const Term> arguments(arguments_);
+  std::ranges::copy(arguments.first(std::min(arguments.size(), kMostSeparate)), m.args);
+  if (arguments.size() > kMostSeparate) m.args[kMostSeparate] = m.List(arguments.subspan(kMostSeparate));
+  if (!shared) return NewFunction(m, scope, origin);
+
+  // Each place of `eval` has its own functions, so that an error in one names that place.
+  uint64_t hash = Mix(origin.top.source, origin.top.offset);
+  for (const Term part : shape_) hash = std::rotl(hash, 5) * 0x9E3779B97F4A7C15ULL ^ Bits(part);
+  if (const auto found = known_.find(hash);
+      found != known_.end() && found->second.scope == scope && found->second.shape == shape_) {
+    found->second.reused = true;
+    return *found->second.function;
+  }
+  if (known_.size() >= kMostShapes) {
+    absl::erase_if(known_, [](auto& entry) { return !std::exchange(entry.second.reused, false); });
+    if (known_.size() > kMostShapes * 7 / 8) known_.clear();
+  }
+  Function& function = NewFunction(m, scope, origin);
+  known_[hash] = {shape_, scope, &function};
+  return function;
+}
+
+void EvalCache::Trace(Marker& marker) const {
+  for (const auto& [hash, known] : known_) marker.Mark(known.function);
+}
+
+Version* ResolveEval(Machine& m, Dispatcher& site) { return Evaluate(m, site, site.scope); }
+
+Version* ResolveEvalIn(Machine& m, Dispatcher& site) {
+  const Term name = Deref(m.args[1]);
+  Program& program = m.runtime.program;
+  if (program.FindSpace(name) == nullptr && !(IsSymbol(name) && m.runtime.symbols.Name(name).starts_with('&'))) {
+    RaiseTypeError(m, "space", name);
+    m.error.message = "`evalc` " + m.error.message;
+    return Resolved(m, kLeave, kNone);
+  }
+  return Evaluate(m, site, {&program.SpaceNamed(name)});
+}
+
+}  // namespace mj

@@ -1,0 +1,46 @@
+// `eval`: a term made at run time becomes a function, and is lowered like any other.
+//
+// The term's numbers, strings, closures and unbound variables become the function's parameters,
+// so terms of one shape share their code. In such a function an even slot stands for a constant
+// and an odd one for a variable.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <vector>
+
+#include "runtime/program/dispatch.h"
+
+namespace mj {
+
+class EvalCache {
+ public:
+  // The function for a term, with its arguments put in Machine::args.
+  Function& FunctionFor(Machine& m, Term term, Scope scope, Origin origin);
+  void Trace(Marker& marker) const;
+
+ private:
+  struct Known {
+    std::vector<Term> shape;
+    Scope scope;
+    Function* function;
+    bool reused = false;
+  };
+
+  // Fills in shape_, arguments_ and slots_. Returns false if the term mentions a translator rule
+  // and `abstract` is set, because a rule must see the constants.
+  bool TakeShape(Machine& m, Term term, bool abstract);
+  Function& NewFunction(Machine& m, Scope scope, Origin origin);
+
+  absl::flat_hash_map<uint64_t, Known> known_;
+  std::vector<Term> shape_;  // In prefix order, with kNone for a cons cell.
+  std::vector<Term> arguments_;
+  std::vector<Term> slots_;
+  std::vector<Term> work_;
+};
+
+// The resolvers of (eval TERM) and (evalc TERM SPACE).
+Version* ResolveEval(Machine& m, Dispatcher& site);
+Version* ResolveEvalIn(Machine& m, Dispatcher& site);
+
+}  // namespace mj

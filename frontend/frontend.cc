@@ -1,0 +1,133 @@
+#include "frontend/frontend.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "frontend/diagnostics.h"
+#include "frontend/library.h"
+#include "frontend/reader.h"
+#include "frontend/translate/translator.h"
+#include "ir/interpreter/interpreter.h"
+#include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
+#include "runtime/terms/print.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+Term RegisterToken(Machine& m, const Term* args) {
+  const Term pattern = Deref(args[0]);
+  const Term constructor = Deref(args[1]);
+  if (!IsString(pattern)) return RaiseBadArgument(m, 1, "String", pattern);
+  if (!IsSymbol(constructor)) return RaiseBadArgument(m, 2, "Symbol", constructor);
+  const std::string fault = Frontend::Of(m).tokens.Register(std::string(StringValue(pattern)), constructor);
+  if (fault.empty()) return kTrue;
+  return m.Raise(Formal(m, "syntax_error", {pattern}), "has a faulty regular expression: " + fault);
+}
+
+Term UnregisterToken(Machine& m, const Term* args) {
+  const Term pattern = Deref(args[0]);
+  if (!IsString(pattern)) return RaiseBadArgument(m, 1, "String", pattern);
+  Frontend::Of(m).tokens.Unregister(std::string(StringValue(pattern)));
+  return kTrue;
+}
+
+std::string_view NameOfLoop(Function::Kind kind) {
+  if (kind == Function::Kind::kMap) return "map-atom";
+  return kind == Function::Kind::kFilter ? "filter-atom" : "foldl-atom";
+}
+
+}  // namespace
+
+Frontend::Frontend(Runtime& owner) : runtime(owner) {
+  runtime.compiler = this;
+  Program& program = runtime.program;
+  program.AddBuiltin({"register-token!", 2, RegisterToken, Type::kBool, Effect::kWrites});
+  program.AddBuiltin({"unregister-token!", 1, UnregisterToken, Type::kBool, Effect::kWrites});
+  AddImportBuiltins(program);
+  AddRuleBuiltins(program);
+  ir::AssignPrimitives(program);
+  LoadPrelude();
+  vocabulary = std::make_unique<Vocabulary>(runtime);
+}
+
+Frontend::~Frontend() { runtime.compiler = nullptr; }
+
+void Frontend::LoadPrelude() {
+  Reader reader(runtime.machine, ShippedText("prelude").value_or(""));
+  while (const std::optional<Reader::Form> form = reader.NextForm()) {
+    Terms parts;
+    Elements(runtime.store.Intern(form->term), parts);
+    Terms parameters;
+    Elements(Tail(parts[1]), parameters);
+    runtime.program.AddEquation(nullptr, Head(parts[1]), parameters.size(), {Tail(parts[1]), parts[2]});
+  }
+}
+
+bool Frontend::Link(Machine& m, Version& version) {
+  if (version.code != version.relink) return true;
+  if (version.body == nullptr || !version.body->Holds(runtime.program)) {
+    // Lowering looks types up and runs rules, and both use the arguments' place.
+    const size_t first = m.roots.size();
+    m.roots.insert(m.roots.end(), m.args, m.args + version.Parameters());
+    ir::Code* code = Lower(*this, m, version);
+    std::copy(m.roots.begin() + static_cast<ptrdiff_t>(first), m.roots.end(), m.args);
+    m.roots.resize(first);
+    if (code == nullptr) return false;
+    if (version.body != nullptr) ++version.function->relowerings;
+    version.body = code;
+    version.native = nullptr;
+    version.heat = version.hot_at = 0;
+  }
+  ir::Activate(m, version);
+  return true;
+}
+
+Term Frontend::Parse(Machine& m, std::string_view text) {
+  Reader reader(m, text, &tokens);
+  if (const std::optional<Term> atom = reader.OnlyAtom()) return *atom;
+  const SyntaxError error = reader.error().value_or(SyntaxError{});
+  return m.Raise(Formal(m, "syntax_error", {m.String(error.message)}),
+                 absl::StrCat("cannot read its text at byte ", error.offset + 1, ": ", error.message));
+}
+
+Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies) {
+  Machine& m = runtime.machine;
+  auto& alike = anonymous_[Mix(HashTerm(m, equation.parameters), HashTerm(m, equation.body))];
+  for (Function* function : alike) {
+    const Equation& known = function->equations[0];
+    if (function->kind == kind && function->space == scope.space && function->applies == applies &&
+        known.library == equation.library && Identical(m, known.parameters, equation.parameters) &&
+        Identical(m, known.body, equation.body)) {
+      return *function;
+    }
+  }
+  const bool lambda = kind == Function::Kind::kEquations;
+  const Term name = lambda ? runtime.symbols.Private(absl::StrCat("lambda_", ++lambdas_))
+                           : runtime.symbols.Intern(NameOfLoop(kind));
+  Terms parameters;
+  Elements(equation.parameters, parameters);
+  Function& function = *alike.emplace_back(runtime.New<Function>(name, parameters.size(), scope.space));
+  function.kind = kind;
+  function.applies = applies;
+  function.anonymous = true;
+  function.equations.push_back(equation);
+  if (lambda) runtime.program.Publish(function);
+  return function;
+}
+
+Compiler::Line Frontend::LineOf(Origin origin) {
+  if (origin.top.source == 0) return {};
+  Source& source = sources[origin.top.source];
+  return {source.name(), source.PositionOf(ExtentOf(runtime.machine, source, origin).begin).line};
+}
+
+void Frontend::Trace(Marker& marker) {
+  evals.Trace(marker);
+  rules.Trace(marker);
+  for (const auto& [hash, functions] : anonymous_) {
+    for (const Function* function : functions) marker.Mark(function);
+  }
+}
+
+}  // namespace mj

@@ -1,0 +1,73 @@
+// The front end of one runtime: it loads files, and lowers a function when it is first reached.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <functional>
+#include <string>
+
+#include "frontend/eval.h"
+#include "frontend/rules.h"
+#include "frontend/sources.h"
+#include "frontend/tokens.h"
+#include "runtime/runtime.h"
+
+namespace mj {
+
+struct Vocabulary;
+
+// A source that is being loaded.
+struct Load {
+  uint32_t source = 0;
+  Scope scope;
+  // Receives the answers of each `!` form, as text, when the form finishes or raises.
+  std::function<void(const std::vector<std::string>&)> on_answers;
+};
+
+class Frontend final : public Compiler {
+ public:
+  explicit Frontend(Runtime& owner);
+  Frontend(const Frontend&) = delete;
+  Frontend& operator=(const Frontend&) = delete;
+  ~Frontend() override;
+
+  static Frontend& Of(Machine& m) { return static_cast<Frontend&>(*m.runtime.compiler); }
+
+  bool Link(Machine& m, Version& version) override;
+  Term Parse(Machine& m, std::string_view text) override;
+  Line LineOf(Origin origin) override;
+  void Trace(Marker& marker) override;
+
+  // Checks a source's syntax, then adds its atoms and runs its `!` forms in order. The machine is
+  // at rest. Returns false after an error.
+  bool Run(const Load& load);
+  // Notes that a space has a file, and returns false if it had it already.
+  bool NoteLoaded(const Space& space, const std::string& path);
+  // The builtin `import!`, at rest.
+  Term Import(Machine& m, Space& space, const std::string& name);
+
+  // The one function for a lambda or a loop, however often and wherever it is written.
+  Function& Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies);
+
+  Runtime& runtime;
+  Sources sources;
+  TokenClasses tokens;
+  Rules rules;
+  EvalCache evals;
+  std::unique_ptr<Vocabulary> vocabulary;
+  uint32_t depth = 0;  // Of the forms being translated, across nested lowerings.
+
+ private:
+  void LoadPrelude();
+  bool RunForm(const Load& load, Term term, Location where);
+
+  std::vector<uint32_t> loading_;
+  absl::flat_hash_set<std::pair<const Space*, std::string>> loaded_;
+  absl::flat_hash_map<uint64_t, absl::InlinedVector<Function*, 1>> anonymous_;
+  uint32_t lambdas_ = 0;
+};
+
+void AddImportBuiltins(Program& program);
+
+}  // namespace mj

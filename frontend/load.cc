@@ -1,0 +1,171 @@
+// Running a source, and finding the one that an import means.
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
+#include <filesystem>
+
+#include "frontend/frontend.h"
+#include "frontend/library.h"
+#include "frontend/reader.h"
+#include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
+#include "runtime/machine/query.h"
+#include "runtime/terms/print.h"
+
+namespace mj {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What `(library NAME)` answers for a shipped library.
+constexpr std::string_view kShippedFolder = "<library>/";
+
+std::string WithoutExtension(std::string name) {
+  if (name.ends_with(".metta")) name.resize(name.size() - std::string_view(".metta").size());
+  return name;
+}
+
+std::optional<fs::path> FindIn(const fs::path& folder, const std::string& name) {
+  std::error_code ignored;
+  for (const fs::path& path : {folder / (WithoutExtension(name) + ".metta"), folder / name}) {
+    if (fs::is_regular_file(path, ignored)) return path;
+  }
+  return std::nullopt;
+}
+
+Term RaiseMissing(Machine& m, const std::string& name, std::string message) {
+  return m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("file"), m.String(name)}),
+                 std::move(message));
+}
+
+Term Library(Machine& m, const Term* args) {
+  Runtime& runtime = m.runtime;
+  const std::optional<std::string> name = TextOf(runtime.symbols, args[0]);
+  if (!name) return RaiseTypeError(m, "symbol", args[0]);
+  if (name->starts_with("lib_") && ShippedText(WithoutExtension(*name))) {
+    return runtime.symbols.Intern(std::string(kShippedFolder) + WithoutExtension(*name) + ".metta");
+  }
+  std::vector<std::string> folders = runtime.options.library_paths;
+  if (const char* path = std::getenv("METTA_PATH")) {
+    for (const absl::string_view folder : absl::StrSplit(path, ':', absl::SkipEmpty())) {
+      folders.emplace_back(folder);
+    }
+  }
+  for (const std::string& folder : folders) {
+    std::error_code ignored;
+    if (const auto found = FindIn(folder, *name)) {
+      return runtime.symbols.Intern(fs::absolute(*found, ignored).string());
+    }
+  }
+  return RaiseMissing(m, *name, "finds no `" + *name + "` among the shipped libraries, the -L folders or METTA_PATH");
+}
+
+Term ImportFile(Machine& m, const Term* args) {
+  if (!IsSymbol(Deref(args[0]))) return RaiseTypeError(m, "space", args[0]);
+  const std::optional<std::string> name = TextOf(m.runtime.symbols, args[1]);
+  if (!name) return RaiseTypeError(m, "path", args[1]);
+  if (!m.at_rest) return m.Defer();
+  return Frontend::Of(m).Import(m, m.runtime.program.SpaceNamed(Deref(args[0])), *name);
+}
+
+}  // namespace
+
+void AddImportBuiltins(Program& program) {
+  program.AddBuiltin({"library", 1, Library, Type::kSymbol, Effect::kIo});
+  program.AddBuiltin({"import!", 2, ImportFile, Type::kBool, Effect::kIo});
+}
+
+bool Frontend::NoteLoaded(const Space& space, const std::string& path) {
+  std::error_code failure;
+  const fs::path real = fs::canonical(path, failure);
+  return loaded_.emplace(&space, failure ? path : real.string()).second;
+}
+
+Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
+  std::optional<std::string_view> shipped;
+  std::optional<fs::path> path;
+  if (name.starts_with(kShippedFolder)) {
+    shipped = ShippedText(WithoutExtension(name.substr(kShippedFolder.size())));
+    if (shipped) path = name;
+  }
+  for (size_t i = 0; i < 2 && !path && !loading_.empty(); ++i) {
+    const uint32_t beside = i == 0 ? loading_.back() : loading_.front();
+    path = FindIn(fs::path(sources[beside].name()).parent_path(), name);
+  }
+  if (!path) path = FindIn({}, name);
+  if (!path) {
+    return RaiseMissing(m, name, "finds no file `" + name +
+                                     "` beside this file, beside the entry file or in the working directory");
+  }
+  if (!NoteLoaded(space, *path)) return kTrue;
+
+  const uint32_t number = sources.Add(*path);
+  if (shipped) {
+    sources[number].SetText(std::string(*shipped));
+  } else if (const std::error_code failure = sources[number].Open()) {
+    return RaiseMissing(m, name, "cannot read `" + path->string() + "`: " + failure.message());
+  }
+  return Run({.source = number, .scope = {&space, shipped.has_value()}}) ? kTrue : m.RaiseAgain();
+}
+
+bool Frontend::RunForm(const Load& load, Term term, Location where) {
+  Machine& m = runtime.machine;
+  auto* function = runtime.New<Function>(runtime.symbols.Intern("!"), 0, load.scope.space);
+  function->anonymous = true;
+  function->equations.push_back({kNil, runtime.store.Intern(term), where, load.scope.library});
+  std::vector<std::string> answers;
+  Query query(m, function->Plain(), {});
+  Term answer = query.Next();
+  for (; !IsStatus(answer); answer = query.Next()) {
+    if (load.on_answers) answers.push_back(Print(runtime.symbols, answer));
+  }
+  if (load.on_answers) load.on_answers(answers);
+  return answer == kFail;
+}
+
+bool Frontend::Run(const Load& load) {
+  Machine& m = runtime.machine;
+  Source& source = sources[load.source];
+  loading_.push_back(load.source);
+  const absl::Cleanup done = [&] {
+    loading_.pop_back();
+    source.Close();
+  };
+  const auto stop = [&](size_t offset) {
+    if (m.error.origin.top.source == 0) m.error.origin = {{load.source, offset}};
+    return false;
+  };
+  const auto refuse = [&](const SyntaxError& error) {
+    m.Raise(Formal(m, "syntax_error", {m.String(error.message)}), error.message, Error::Kind::kBare);
+    return stop(error.offset);
+  };
+  // Between forms nothing is held, so the collector may run and read pages may go.
+  size_t released = 0;
+  const auto rest = [&](size_t offset) {
+    if (offset - released > 4 * kChunkBytes) source.ReleaseBefore(released = offset);
+    return !m.NeedsAttention() || Poll(m);
+  };
+
+  Reader checker(m, source.text());
+  checker.StartFile();
+  while (checker.SkipForm()) {
+    if (!rest(checker.offset())) return stop(checker.offset());
+  }
+  if (const auto& error = checker.error()) return refuse(*error);
+
+  Reader reader(m, source.text(), &tokens);
+  reader.StartFile();
+  released = 0;
+  while (const std::optional<Reader::Form> form = reader.NextForm()) {
+    const Location where{load.source, form->offset};
+    const bool fine = form->runs ? RunForm(load, form->term, where)
+                                 : runtime.program.Add(m, *load.scope.space, form->term, where,
+                                                       load.scope.library) != kLeave;
+    if (!fine || !rest(form->offset)) return stop(form->offset);
+  }
+  const auto& error = reader.error();
+  return !error || refuse(*error);
+}
+
+}  // namespace mj

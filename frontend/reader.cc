@@ -1,0 +1,187 @@
+#include "frontend/reader.h"
+
+#include <utf8cpp/utf8/core.h>
+
+#include <array>
+
+#include "frontend/tokens.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/numbers.h"
+
+namespace mj {
+namespace {
+
+enum class Class : uint8_t { kToken, kBlank, kDelimiter };
+
+constexpr std::array<Class, 256> kClasses = [] {
+  std::array<Class, 256> classes{};
+  for (const char c : std::string_view(" \t\r\n\f\v")) classes[c] = Class::kBlank;
+  for (const char c : {'(', ')', ';', '\0'}) classes[c] = Class::kDelimiter;
+  return classes;
+}();
+
+Class ClassOf(char c) { return kClasses[static_cast<unsigned char>(c)]; }
+
+bool MayBeNumber(std::string_view token) {
+  return (token[0] >= '0' && token[0] <= '9') || token[0] == '-' || token[0] == '+';
+}
+
+char Unescape(char c) {
+  switch (c) {
+    case 'n':
+      return '\n';
+    case 't':
+      return '\t';
+    case 'r':
+      return '\r';
+    default:
+      return c;
+  }
+}
+
+}  // namespace
+
+void Reader::StartFile() {
+  if (text_.starts_with("\xEF\xBB\xBF")) at_ = 3;
+  if (text_.substr(at_).starts_with("#!")) at_ = std::min(text_.find_first_of("\r\n"), text_.size());
+}
+
+Term Reader::Refuse(size_t offset, std::string message) {
+  if (!error_) error_ = {offset, std::move(message)};
+  return kFail;
+}
+
+bool Reader::CheckEncoding(size_t begin, size_t end) {
+  const std::string_view part = text_.substr(begin, end - begin);
+  unsigned char all_bits = 0;
+  for (const char c : part) all_bits |= c;
+  if (all_bits < 0x80) return true;
+  const char* invalid = utf8::find_invalid(part.begin(), part.end());
+  if (invalid == part.end()) return true;
+  error_ = {static_cast<size_t>(invalid - text_.begin()), "this is not UTF-8; save the file as UTF-8"};
+  return false;
+}
+
+// Returns false at the end of the text.
+bool Reader::SkipBlanks() {
+  for (; at_ < text_.size(); ++at_) {
+    if (text_[at_] == ';') {
+      while (at_ + 1 < text_.size() && text_[at_ + 1] != '\n' && text_[at_ + 1] != '\r') ++at_;
+    } else if (ClassOf(text_[at_]) != Class::kBlank) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Term Reader::Variable(std::string_view name) {
+  if (name == "$_") return m_.NewVariable();
+  const auto [entry, added] = variables_.try_emplace(name);
+  if (added) entry->second = m_.NewVariable();
+  return entry->second;
+}
+
+template <bool kBuild>
+Term Reader::ReadString() {
+  const size_t begin = at_++;
+  std::string content;
+  for (; at_ < text_.size() && text_[at_] != '"'; ++at_) {
+    const bool escaped = text_[at_] == '\\' && at_ + 1 < text_.size();
+    at_ += escaped ? 1 : 0;
+    // A line break in a string is the same however the file was saved.
+    if (text_.substr(at_, 2) == "\r\n") ++at_;
+    if constexpr (kBuild) content += escaped ? Unescape(text_[at_]) : text_[at_];
+  }
+  if (at_ == text_.size()) return Refuse(begin, "this string is never closed");
+  ++at_;
+  if constexpr (!kBuild) return kNil;
+  const Term custom = tokens_ != nullptr ? tokens_->Read(m_, text_.substr(begin, at_ - begin)) : kNone;
+  return custom != kNone ? custom : m_.String(content);
+}
+
+template <bool kBuild>
+Term Reader::ReadToken() {
+  const size_t begin = at_;
+  while (at_ < text_.size() && ClassOf(text_[at_]) == Class::kToken) ++at_;
+  const std::string_view token = text_.substr(begin, at_ - begin);
+  if (token.empty()) return Refuse(at_, "this is a NUL byte, not text; save the file as UTF-8");
+  if constexpr (kBuild) {
+    if (token[0] == '$' && token.size() > 1) return Variable(token);
+    const Term custom = tokens_ != nullptr ? tokens_->Read(m_, token) : kNone;
+    if (custom != kNone) return custom;
+  }
+  // Only an exponent, or hundreds of digits, can put a float out of range.
+  constexpr size_t kSafeLength = 300;
+  const auto is_exponent = [](char c) { return (c | 0x20) == 'e'; };
+  if (MayBeNumber(token) &&
+      (kBuild || token.size() > kSafeLength || std::ranges::any_of(token, is_exponent))) {
+    const Term number = ParseNumber(m_, token);
+    if (number == kFail) return Refuse(begin, "this number is too large for a float");
+    if (number != kNone) return number;
+  }
+  if constexpr (!kBuild) return kNil;
+  if (token == "True" || token == "False") return Bool(token == "True");
+  return m_.runtime.symbols.Intern(token);
+}
+
+template <bool kBuild>
+Term Reader::ReadAtom() {
+  items_.clear();
+  open_.clear();
+  if (!variables_.empty()) variables_.clear();
+  while (true) {
+    if (!SkipBlanks()) {
+      return open_.empty() ? Refuse(at_, "an atom is missing here")
+                           : Refuse(open_.front().offset, "this parenthesis is never closed");
+    }
+    if (text_[at_] == '(') {
+      open_.push_back({items_.size(), at_++});
+      continue;
+    }
+    Term atom = kNil;
+    if (text_[at_] == ')') {
+      if (open_.empty()) return Refuse(at_, "this parenthesis closes nothing");
+      ++at_;
+      if constexpr (kBuild) {
+        atom = m_.List(std::span<const Term>(items_).subspan(open_.back().first_item));
+        items_.resize(open_.back().first_item);
+        if (spans_ != nullptr) spans_->push_back({atom, open_.back().offset, at_});
+      }
+      open_.pop_back();
+    } else {
+      atom = text_[at_] == '"' ? ReadString<kBuild>() : ReadToken<kBuild>();
+    }
+    if (atom == kFail || open_.empty()) return atom;
+    if constexpr (kBuild) items_.push_back(atom);
+  }
+}
+
+template <bool kBuild>
+std::optional<Reader::Form> Reader::ReadForm() {
+  if (error_ || !SkipBlanks()) return std::nullopt;
+  const size_t offset = at_;
+  const bool runs = text_[at_] == '!';
+  at_ += runs ? 1 : 0;
+  if (runs && !SkipBlanks()) Refuse(offset, "this `!` has nothing to run");
+  const Term term = ReadAtom<kBuild>();
+  if (term == kFail) return std::nullopt;
+  return Form{term, runs, offset};
+}
+
+std::optional<Reader::Form> Reader::NextForm() { return ReadForm<true>(); }
+
+bool Reader::SkipForm() {
+  const bool found = ReadForm<false>().has_value();
+  // Bytes that are not text explain whatever else went wrong.
+  const size_t end = error_ ? text_.size() : at_;
+  return CheckEncoding(std::exchange(checked_, end), end) && found;
+}
+
+std::optional<Term> Reader::OnlyAtom() {
+  if (!CheckEncoding(0, text_.size())) return std::nullopt;
+  const Term atom = ReadAtom<true>();
+  if (atom != kFail && SkipBlanks()) Refuse(at_, "only one atom is expected, and more follows");
+  return error_ ? std::nullopt : std::optional(atom);
+}
+
+}  // namespace mj

@@ -1,0 +1,37 @@
+// Token classes that a program adds to the reader.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/machine/machine.h"
+
+namespace re2 {
+class RE2;
+}
+
+namespace mj {
+
+class TokenClasses {
+ public:
+  // Returns what is wrong with the pattern, or nothing. The same pattern replaces its constructor.
+  std::string Register(const std::string& pattern, Term constructor);
+  void Unregister(const std::string& pattern);
+
+  // (CONSTRUCTOR "spelling") for the newest class that matches the whole token, or kNone.
+  Term Read(Machine& m, std::string_view token) const {
+    return classes_.empty() ? kNone : Match(m, token);
+  }
+
+ private:
+  struct Class {
+    std::shared_ptr<re2::RE2> pattern;
+    Term constructor;
+  };
+  Term Match(Machine& m, std::string_view token) const;
+
+  std::vector<Class> classes_;
+};
+
+}  // namespace mj

@@ -1,0 +1,108 @@
+// Calls whose arguments are already nodes.
+#include "frontend/translate/translator.h"
+
+namespace mj {
+
+using ir::Goal;
+using ir::Node;
+
+Node* Translator::Internal(std::string_view spelling, std::initializer_list<Node*> arguments) {
+  return Call(program_.Internal(spelling, arguments.size()), {arguments.begin(), arguments.size()});
+}
+
+Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
+  const auto given = [&](Node* result) { return out == nullptr ? result : (Unify(out, result), out); };
+  if (function.kind == Function::Kind::kForm && arguments.size() == 2 &&
+      frontend_.vocabulary->forms.at(function.name).translate == &Translator::Cons) {
+    Node* cell = arena_.Variable();
+    Unify(cell, arena_.List(arguments.first(1), arguments[1]));
+    return given(cell);
+  }
+  if (function.space == nullptr && !function.anonymous && function.equations.size() == 1) {
+    if (Node* result = Inline(function.equations[0], arguments)) return given(result);
+  }
+  if (out == nullptr) out = arena_.Variable();
+  if (function.kind != Function::Kind::kBuiltin) {
+    Add(Goal::Kind::kCall, arguments, out).function = &function;
+    return out;
+  }
+  const Builtin& builtin = *function.builtin;
+  Goal& goal = Add(Goal::Kind::kBuiltin, arguments, out);
+  goal.builtin = &builtin;
+  if (!builtin.relation.empty()) {
+    Function& relation = program_.Internal(builtin.relation, builtin.arity);
+    goal.blocks = {arena_.New(Nested([&] { Call(relation, arguments, out); })), 1};
+  }
+  return out;
+}
+
+// A prelude equation that only rearranges its arguments becomes unifications.
+Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
+  Terms quoted;
+  if (!IsSlot(equation.body) && !IsForm(equation.body, sym::kQuote, 2, quoted)) return nullptr;
+  std::pmr::vector<Node*> own(arena_.resource());
+  slots_.swap(own);
+  auto argument = arguments.begin();
+  ForEachElement(equation.parameters, [&](Term parameter) { Unify(*argument++, Pattern(parameter)); });
+  Node* out = arena_.Variable();
+  Unify(out, AsWritten(quoted.empty() ? equation.body : quoted[1]));
+  slots_.swap(own);
+  return out;
+}
+
+Node* Translator::CallByName(Term name, NodeSpan arguments) {
+  Assume(name);
+  if (Function* function = program_.Find(scope_, name, arguments.size())) return Call(*function, arguments);
+  if (Function* first = program_.FindCurried(scope_, name, arguments.size(), &code_.assumptions)) {
+    return CallValue(Call(*first, arguments.first(first->arity)), arguments.subspan(first->arity));
+  }
+  const auto arities = program_.Arities(scope_, name);
+  if (!arities.empty() && arguments.size() < arities.back()) return arena_.Partial(name, arguments);
+  ir::Nodes all(arguments.begin(), arguments.end());
+  all.insert(all.begin(), Value(name));
+  // With too many arguments, the dispatcher raises.
+  return arities.empty() ? arena_.List(all) : Dispatch(ResolveApply, "apply", all);
+}
+
+Node* Translator::CallValue(Node* head, NodeSpan arguments) {
+  ir::Nodes all;
+  if (head->kind == Node::Kind::kPartial && head->items[0]->kind == Node::Kind::kList) {
+    all.assign(head->items[0]->elements().begin(), head->items[0]->elements().end());
+  } else if (head->IsConstant() && IsPartial(head->value)) {
+    ForEachElement(PartialArguments(head->value), [&](Term t) { all.push_back(Value(t)); });
+  }
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  if (head->kind == Node::Kind::kPartial) return CallByName(head->value, all);
+  if (head->IsConstant() && IsPartial(head->value)) return CallByName(PartialName(head->value), all);
+  if (head->IsConstant() && IsSymbol(head->value)) return CallByName(head->value, all);
+
+  // Most variable heads turn out to be data, which is then built in line.
+  all.insert(all.begin(), head);
+  Node* out = arena_.Variable();
+  const Block data = Nested([&] {
+    Node* list = arena_.List(all);
+    Unify(out, list);
+    Add(Goal::Kind::kAcyclic, {&list, 1}).builtin = frontend_.vocabulary->acyclic;
+  });
+  if (all.size() >= kMaxArguments) return Append(data), out;
+  Node* callable = arena_.Variable();
+  Add(Goal::Kind::kBuiltin, {&head, 1}, callable).builtin = frontend_.vocabulary->is_callable;
+  Choose(Goal::Kind::kIf, {&callable, 1},
+         std::array{Nested([&] { Dispatch(ResolveApply, "apply", all, out); }), data});
+  return out;
+}
+
+Node* Translator::Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments, Node* out) {
+  if (arguments.size() >= kMaxArguments) {
+    Node* whole = arena_.List(arguments);
+    return Dispatch(ResolveReduce, "reduce", {&whole, 1}, out);
+  }
+  if (out == nullptr) out = arena_.Variable();
+  // The prelude is handed the program's functions, so it looks where the program does.
+  const Scope scope = scope_.space != nullptr ? Scope{scope_.space} : program_.self_scope();
+  Add(Goal::Kind::kDispatch, arguments, out).dispatcher =
+      arena_.New(Dispatcher{.resolve = resolver, .spelling = spelling, .scope = scope});
+  return out;
+}
+
+}  // namespace mj

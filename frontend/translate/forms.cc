@@ -1,0 +1,245 @@
+// The table of special forms, and those that bind, branch, evaluate and match.
+#include <algorithm>
+#include <optional>
+
+#include "frontend/translate/translator.h"
+#include "runtime/terms/print.h"
+
+namespace mj {
+
+using ir::Goal;
+using ir::Node;
+
+Vocabulary::Vocabulary(Runtime& runtime) {
+  constexpr uint32_t kAny = UINT32_MAX;
+  using T = Translator;
+  const std::initializer_list<std::pair<std::string_view, Form>> table = {
+      {"if", {2, 3, &T::IfForm}},
+      {"let", {3, 3, &T::Let}},
+      {"chain", {3, 3, &T::Let}},
+      {"let*", {2, 2, &T::LetStar}},
+      {"case", {2, 2, &T::Case}},
+      {"progn", {1, kAny, &T::Progn}},
+      {"prog1", {1, kAny, &T::Prog1}},
+      {"and-then", {2, 2, &T::AndThen}},
+      {"or-else", {2, 2, &T::OrElse}},
+      {"quote", {1, 1, &T::Quote}},
+      {"noeval", {1, 1, &T::Quote}},
+      {"cons", {2, 2, &T::Cons}},
+      {"cons-atom", {2, 2, &T::Cons}},
+      {"catch", {1, 1, &T::Catch}},
+      {"sealed", {2, 2, &T::Sealed}},
+      {"trace!", {2, 2, &T::Trace}},
+      {"eval", {1, 1, &T::Eval}},
+      {"evalc", {2, 2, &T::EvalIn}},
+      {"metta", {3, 3, &T::Metta}},
+      {"context-space", {0, 0, &T::ContextSpace}},
+      {"reduce", {1, 1, &T::Reduce}},
+      {"call", {1, 1, &T::CallForm}},
+      {"add-atom", {2, 2, &T::AddAtom}},
+      {"remove-atom", {2, 2, &T::RemoveAtom}},
+      {"match", {3, 3, &T::Match}},
+      {"superpose", {1, 1, &T::Superpose}},
+      {"empty", {0, 0, &T::Empty}},
+      {"cut", {0, 0, &T::Cut}},
+      {"once", {1, 1, &T::Once}},
+      {"collapse", {1, 1, &T::Collapse}},
+      {"test", {2, 2, &T::Test}},
+      {"forall", {2, 2, &T::Forall}},
+      {"foldall", {3, 3, &T::Foldall}},
+      {"unique", {1, 1, &T::Unique}},
+      {"alpha-unique", {1, 1, &T::AlphaUnique}},
+      {"union", {2, 2, &T::Union}},
+      {"intersection", {2, 2, &T::Intersection}},
+      {"subtraction", {2, 2, &T::Subtraction}},
+      {"|->", {2, 2, &T::Lambda}},
+      {"map-atom", {2, 3, &T::MapAtom}},
+      {"filter-atom", {2, 3, &T::FilterAtom}},
+      {"foldl-atom", {3, 5, &T::FoldlAtom}},
+  };
+  Program& program = runtime.program;
+  for (const auto& [spelling, form] : table) forms.emplace(runtime.symbols.Intern(spelling), form);
+  // These are values too: they can be passed, and applied to too few arguments.
+  for (const char* spelling : {"let", "cons", "cons-atom", "eval", "reduce", "match", "empty",
+                               "map-atom", "filter-atom", "foldl-atom"}) {
+    program.AddForm(spelling, forms.at(runtime.symbols.Intern(spelling)).least);
+  }
+  is_callable = program.Internal("__is-callable", 1).builtin.get();
+  acyclic = program.Internal("__acyclic", 1).builtin.get();
+  match.name = runtime.symbols.Intern("match");
+}
+
+Node* Translator::IfForm(Arguments a) {
+  return If(
+      Expression(a[0]), [&] { return Expression(a[1]); },
+      [&] { return a.size() == 3 ? Expression(a[2]) : Fail(); });
+}
+
+Node* Translator::Let(Arguments a) {
+  Goal& first = Unify(nullptr, nullptr);
+  first.arguments[0] = Expression(a[0]);
+  first.arguments[1] = Expression(a[1]);
+  return a.size() == 3 ? Expression(a[2]) : nullptr;
+}
+
+Node* Translator::LetStar(Arguments a) {
+  Terms bindings;
+  if (Elements(a[0], bindings) != kNil) Refuse("syntax_error", "`let*` needs a list of (PATTERN VALUE) pairs");
+  for (const Term binding : bindings) {
+    Terms pair;
+    if (Elements(binding, pair) != kNil || pair.size() != 2) {
+      if (IsCons(binding) && expanding_ == kNone) origin_.form = binding;
+      Refuse("syntax_error", "each binding of `let*` must be a (PATTERN VALUE) pair");
+    }
+    Let(pair);
+  }
+  return Expression(a[1]);
+}
+
+Node* Translator::Case(Arguments a) {
+  Terms branches;
+  if (Elements(a[1], branches) != kNil) Refuse("syntax_error", "`case` needs a list of (PATTERN RESULT) branches");
+  Node* key = nullptr;
+  const Block key_goals = Nested([&] { key = Expression(a[0]); });
+  Node* out = arena_.Variable();
+  std::optional<Block> if_empty;
+  const Block choose = Nested([&] {
+    ir::Nodes patterns;
+    absl::InlinedVector<Block, 4> bodies;
+    for (const Term branch : branches) {
+      Terms pair;
+      if (Elements(branch, pair) != kNil || pair.size() != 2) {
+        if (IsCons(branch) && expanding_ == kNone) origin_.form = branch;
+        Refuse("syntax_error", "each branch of `case` must be a (PATTERN RESULT) pair");
+      }
+      const Block body = Branch(out, [&] { return Expression(pair[1]); });
+      if (pair[0] == sym::kEmpty && !if_empty) {
+        if_empty = body;
+      } else {
+        patterns.push_back(Pattern(pair[0]));
+        bodies.push_back(body);
+      }
+    }
+    Choose(Goal::Kind::kCase, patterns, bodies, key);
+  });
+  if (if_empty) {
+    Choose(Goal::Kind::kSoftIf, {}, std::array{key_goals, choose, *if_empty});
+  } else {
+    Append(key_goals);
+    Append(choose);
+  }
+  return out;
+}
+
+Node* Translator::Progn(Arguments a) { return Expressions(a).back(); }
+Node* Translator::Prog1(Arguments a) { return Expressions(a).front(); }
+
+// The expected result does not flow into the second operand of these two.
+Node* Translator::AndThen(Arguments a) {
+  return If(
+      Expression(a[0]), [&] { return Internal("id", {Expression(a[1])}); }, [&] { return Value(kFalse); });
+}
+
+Node* Translator::OrElse(Arguments a) {
+  return If(
+      Expression(a[0]), [&] { return Value(kTrue); }, [&] { return Internal("id", {Expression(a[1])}); });
+}
+
+Node* Translator::Quote(Arguments a) { return AsWritten(a[0]); }
+
+Node* Translator::Cons(Arguments a) { return Call(program_.Internal("cons", 2), Expressions(a)); }
+
+Node* Translator::Catch(Arguments a) {
+  Node* out = arena_.Variable();
+  Goal& goal = Scoped(Goal::Kind::kCatch, [&] { Unify(out, Expression(a[0])); });
+  goal.out = out;
+  return out;
+}
+
+// The listed variables stand for copies inside.
+Node* Translator::Sealed(Arguments a) {
+  const Terms slots = SlotsIn(a[0]);
+  ir::Nodes originals;
+  ir::Nodes copies;
+  for (const Term slot : slots) {
+    originals.push_back(Variable(slot));
+    copies.push_back(SlotNode(slot) = arena_.Variable());
+  }
+  Add(Goal::Kind::kCopy, originals, arena_.List(copies));
+  Node* result = Expression(a[1]);
+  for (size_t i = 0; i < slots.size(); ++i) SlotNode(slots[i]) = originals[i];
+  return result;
+}
+
+Node* Translator::Trace(Arguments a) {
+  Internal("println!", {Expression(a[0])});
+  return Expression(a[1]);
+}
+
+Node* Translator::Eval(Arguments a) { return Dispatch(ResolveEval, "eval", std::array{AsWritten(a[0])}); }
+
+Node* Translator::EvalIn(Arguments a) {
+  return Dispatch(ResolveEvalIn, "evalc", std::array{AsWritten(a.front()), Expression(a.back())});
+}
+
+Node* Translator::Metta(Arguments a) {
+  Node* result = EvalIn(a);
+  Check(result, AsWritten(a[1]));
+  return result;
+}
+
+Node* Translator::ContextSpace(Arguments) { return Value(scope_.space->name()); }
+
+// The head is looked up when the call is made, not when it is compiled.
+Node* Translator::Reduce(Arguments a) {
+  Terms parts;
+  if (Elements(a[0], parts) != kNil || parts.empty()) {
+    return Dispatch(ResolveReduce, "reduce", std::array{AsWritten(a[0])});
+  }
+  ir::Nodes call = Expressions(Arguments(parts).subspan(1));
+  call.insert(call.begin(), AsWritten(parts[0]));
+  return Dispatch(ResolveApply, "apply", call);
+}
+
+Node* Translator::CallForm(Arguments a) {
+  Terms parts;
+  if (Elements(a[0], parts) != kNil || parts.empty()) {
+    Refuse("syntax_error", "`call` needs a written call, such as (call (f 1))");
+  }
+  ir::Nodes call = Expressions(Arguments(parts).subspan(1));
+  call.insert(call.begin(), AsWritten(parts[0]));
+  return Dispatch(ResolveCall, "call", call);
+}
+
+Node* Translator::AddAtom(Arguments a) { return Internal("add-atom", {Expression(a[0]), AsWritten(a[1])}); }
+
+Node* Translator::RemoveAtom(Arguments a) {
+  return Internal("remove-atom", {Expression(a[0]), AsWritten(a[1])});
+}
+
+void Translator::MatchPattern(Node* space, Term pattern) {
+  Terms parts;
+  const bool written = Elements(pattern, parts) == kNil && parts.size() <= Space::kMostColumns;
+  if (!parts.empty() && parts[0] == sym::kComma && IsList(pattern)) {
+    for (const Term conjunct : Arguments(parts).subspan(1)) MatchPattern(space, conjunct);
+  } else if (written) {
+    ir::Nodes columns{space};
+    for (const Term part : parts) columns.push_back(AsWritten(part));
+    Add(Goal::Kind::kMatch, columns).builtin = &frontend_.vocabulary->match;
+  } else {
+    Node* atom = AsWritten(pattern);
+    If(
+        Internal("__is-conjunction", {atom}),
+        [&] { return Internal("__match-all", {space, Internal("cdr-atom", {atom})}); },
+        [&] { return Internal("__match-atom", {space, atom}); });
+  }
+}
+
+Node* Translator::Match(Arguments a) {
+  MatchPattern(Expression(a[0]), a[1]);
+  Goal& acyclic = Add(Goal::Kind::kAcyclic, std::array<Node*, 1>{});
+  acyclic.builtin = frontend_.vocabulary->acyclic;
+  return acyclic.arguments[0] = Expression(a[2]);
+}
+
+}  // namespace mj

@@ -1,0 +1,130 @@
+// The ways into the interpreter: at the start of a body, and at a site.
+#include "ir/interpreter/interpreter.h"
+#include "ir/interpreter/step.h"
+#include "runtime/runtime.h"
+
+namespace mj::ir {
+namespace {
+
+constexpr size_t kRegisterStackWords = size_t{1} << 15;
+
+// The stack is grown only when it is empty, so registers never move under a running body.
+bool HasRoom(Machine& m, uint32_t frame_size) {
+  const size_t needed = frame_size + kRegisterArguments;
+  if (m.register_top + needed <= m.register_limit) return true;
+  if (m.register_top != m.register_stack.get()) return false;
+  const size_t words = std::max(kRegisterStackWords, 2 * needed);
+  m.register_stack = std::make_unique_for_overwrite<Term[]>(words);
+  m.register_top = m.register_stack.get();
+  m.register_limit = m.register_top + words;
+  return true;
+}
+
+// True if the JIT has given the entry native code there and then.
+bool CountEntry(Machine& m, Entry& entry) {
+  if (++entry.heat != entry.hot_at) [[likely]] {
+    return false;
+  }
+  const EntryCode before = entry.code;
+  if (m.runtime.jit != nullptr) m.runtime.jit->NoteHot(entry);
+  return entry.code != before;
+}
+
+Entry* AsEntry(Instruction* instruction) { return reinterpret_cast<Entry*>(instruction); }
+
+MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4, Term a5);
+
+template <bool kChecked>
+MJ_ENTRY Term Enter(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4, Term a5) {
+  Instruction* first = CodeOf(*entry).instructions.data();
+  Term* r = m.register_top;
+  if (!kChecked && (++entry->heat == entry->hot_at || StackPointer() < m.stack_limit.load(std::memory_order_relaxed) ||
+                    r + first->frame_size + kRegisterArguments > m.register_limit)) [[unlikely]] {
+    [[clang::musttail]] return EnterSlowly(m, entry, a0, a1, a2, a3, a4, a5);
+  }
+  r[0] = a0, r[1] = a1, r[2] = a2, r[3] = a3, r[4] = a4, r[5] = a5;
+  if (first->frame_size > kRegisterArguments) {
+    const uint32_t parameters = static_cast<Version*>(entry)->Parameters();
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (uint32_t i = kRegisterArguments; i < parameters; ++i) r[i] = m.args[i];
+  }
+  [[clang::musttail]] return first->run(m, AsEntry(first), std::bit_cast<Term>(r), m.choice, Unused(),
+                                        Unused(), Unused(), Unused());
+}
+
+[[gnu::noinline]] MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3,
+                                            Term a4, Term a5) {
+  --entry->heat;
+  if (CountEntry(m, *entry)) [[clang::musttail]] return entry->code(m, entry, a0, a1, a2, a3, a4, a5);
+  if (StackPointer() >= m.stack_limit.load(std::memory_order_relaxed) &&
+      HasRoom(m, CodeOf(*entry).types.size())) {
+    [[clang::musttail]] return Enter<true>(m, entry, a0, a1, a2, a3, a4, a5);
+  }
+  m.PassArguments(a0, a1, a2, a3, a4, a5);
+  return m.LeaveToCall(static_cast<Version*>(entry));
+}
+
+// Puts a frame back as it was, for the query to resume once the stack is empty.
+Term Postpone(Machine& m, const Site& site, Term frame, Term value, Term base) {
+  if (site.FirstValue() == frame::kSaved) {
+    m.choice = frame;
+    m.LeaveToBacktrack();
+  } else {
+    m.LeaveWithAnswer(value);
+    std::copy_n(Words(frame) + frame::kValues, site.live.size(), m.SaveFrame(&site) + frame::kValues);
+  }
+  m.ReleaseChoices(base);
+  return kLeave;
+}
+
+MJ_ENTRY Term Resume(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term, Term) {
+  const auto& site = static_cast<Site&>(*entry);
+  if (site.kind != Site::Kind::kBefore && CountEntry(m, *entry)) {
+    [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(), Unused());
+  }
+  Instruction* at = &CodeOf(site).instructions[site.instruction];
+  if (!HasRoom(m, at->frame_size)) return Postpone(m, site, frame, value, base);
+  Term* r = m.register_top;
+  const Term* saved = Words(frame) + site.FirstValue();
+  for (const uint32_t reg : site.live) r[reg] = *saved++;
+
+  if (site.kind == Site::Kind::kAfter) {
+    r[at->dst] = value;
+    ++at;
+  } else if (at->op == Op::kTry && site.kind != Site::Kind::kBefore) {
+    at += at->otherwise;
+  }
+  EntryCode run = at->run;
+  if (site.kind == Site::Kind::kRetry) {
+    m.value = frame;
+    run = HandleRetry;
+  }
+  [[clang::musttail]] return run(m, AsEntry(at), std::bit_cast<Term>(r), base, Unused(), Unused(),
+                                 Unused(), Unused());
+}
+
+MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term, Term) {
+  Activate(m, *entry);
+  [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(), Unused());
+}
+
+}  // namespace
+
+void PrepareSite(Site& site) {
+  site.relink = RelinkSite;
+  site.code = site.kind == Site::Kind::kBefore ? Resume : RelinkSite;
+}
+
+void Activate(Machine& m, Entry& entry) {
+  Runtime& runtime = m.runtime;
+  if (entry.code == entry.relink) runtime.program.NoteLinked(entry);
+  if (entry.native != nullptr && !entry.native->Holds(runtime.program)) entry.native = nullptr;
+  if (entry.native != nullptr) {
+    entry.code = entry.native->code;
+    return;
+  }
+  entry.code = entry.is_site ? Resume : Enter<false>;
+  if (runtime.jit != nullptr) runtime.jit->Watch(entry);
+}
+
+}  // namespace mj::ir

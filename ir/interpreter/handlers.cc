@@ -1,0 +1,311 @@
+// One handler for each operation.
+#include "ir/interpreter/interpreter.h"
+#include "ir/interpreter/primitives.h"
+#include "ir/interpreter/step.h"
+#include "runtime/builtins/builtins.h"
+#include "runtime/spaces/cursor.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/unify.h"
+
+// A handler is an entry whose first three terms are really the instruction, the registers and
+// the base: the newest choice point that this call of the body did not push.
+#define MJ_HANDLER(name) \
+  MJ_ENTRY Term name(Machine& m, Entry* at, Term registers, Term base, Term, Term, Term, Term)
+#define MJ_STEP \
+  Step { m, *reinterpret_cast<Instruction*>(at), std::bit_cast<Term*>(registers) }
+#define MJ_CONTINUE(next)                                                                   \
+  const Next to = next;                                                                     \
+  [[clang::musttail]] return to->run(m, reinterpret_cast<Entry*>(const_cast<Instruction*>(to)), \
+                                     registers, base, Unused(), Unused(), Unused(), Unused())
+
+namespace mj::ir {
+namespace {
+
+template <Op kOp>
+struct Tag {};
+
+Next Answered(const Step& s, Term answer) {
+  return IsStatus(answer) ? Unusual(s.m, s.at, s.r, answer) : s.Set(answer);
+}
+
+Next Run(Tag<Op::kMove>, const Step& s, Term a, Term) { return s.Set(a); }
+Next Run(Tag<Op::kDeref>, const Step& s, Term a, Term) { return s.Set(Deref(a)); }
+Next Run(Tag<Op::kNewVariable>, const Step& s, Term, Term) { return s.Set(s.m.NewVariable()); }
+Next Run(Tag<Op::kPartial>, const Step& s, Term a, Term b) { return s.Set(s.m.Partial(a, b)); }
+Next Run(Tag<Op::kJump>, const Step& s, Term, Term) { return &s.at + s.at.next; }
+Next Run(Tag<Op::kFail>, const Step&, Term, Term) { return &kBacktrack; }
+Next Run(Tag<Op::kMark>, const Step& s, Term, Term) { return s.Set(s.m.choice); }
+
+Next Run(Tag<Op::kList>, const Step& s, Term, Term) {
+  const uint32_t count = s.at.operand_count - 1;
+  Term* cell = s.m.Allocate(2 * size_t{count}) + 2 * size_t{count};
+  Term list = s.Get(s.at.first_operand[count]);
+  for (uint32_t i = count; i-- > 0;) {
+    cell -= 2;
+    cell[0] = s.Get(s.at.first_operand[i]);
+    cell[1] = list;
+    list = Tagged(cell, tag::kCons | ((Bits(cell[0]) | Bits(list)) & tag::kOpen));
+  }
+  return s.Set(list);
+}
+
+Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
+  const std::span<Term> copies(s.r + s.at.dst, s.at.results);
+  for (size_t i = 0; i < copies.size(); ++i) copies[i] = s.Get(s.at.first_operand[i]);
+  if (std::ranges::any_of(copies, IsOpen)) CopyAll(s.m, copies);
+  return &s.at + 1;
+}
+
+Next Run(Tag<Op::kUnify>, const Step& s, Term a, Term b) {
+  return Unify(s.m, a, b) ? &s.at + 1 : &kBacktrack;
+}
+
+Next Run(Tag<Op::kTryUnify>, const Step& s, Term a, Term b) { return s.Branch(TryUnify(s.m, a, b)); }
+
+// Looks through a variable, noting that there was one.
+Term Through(const Step& s, Term t) {
+  if (!IsVariable(t)) [[likely]] {
+    return t;
+  }
+  s.at.seen |= seen::kSlow;
+  return Deref(t);
+}
+
+Next Mismatch(const Step& s, Term t) { return IsVariable(t) ? s.Unbound() : s.Branch(false); }
+
+Next Run(Tag<Op::kUnpack>, const Step& s, Term list, Term head) {
+  if (head != kNone) {
+    list = Through(s, list);
+    if (!IsCons(list)) return Mismatch(s, list);
+    if (const Term first = Through(s, Head(list)); first != head) return Mismatch(s, first);
+    list = Tail(list);
+  }
+  Term* out = s.r + s.at.dst;
+  for (Term* end = out + s.at.results - (s.at.open_tail ? 1 : 0); out != end; ++out) {
+    list = Through(s, list);
+    if (!IsCons(list)) return Mismatch(s, list);
+    *out = Head(list);
+    list = Tail(list);
+  }
+  if (s.at.open_tail) {
+    *out = list;
+  } else if (list = Through(s, list); list != kNil) {
+    return Mismatch(s, list);
+  }
+  return s.Branch(true);
+}
+
+Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
+  a = Through(s, a);
+  if (a == constant) return s.Branch(true);
+  if (IsImmediate(constant)) return Mismatch(s, a);
+  const Term same = MatchConstant(s.m, a, constant);
+  return same == kUndecided ? s.Unbound() : s.Branch(same == kTrue);
+}
+
+Next Run(Tag<Op::kIsTrue>, const Step& s, Term a, Term) { return s.Branch(Through(s, a) == kTrue); }
+
+Next Run(Tag<Op::kBuiltin>, const Step& s, Term, Term) {
+  s.PassOperands();
+  return Answered(s, s.at.builtin->run(s.m, s.m.args));
+}
+
+Next Run(Tag<Op::kOpen>, const Step& s, Term, Term) {
+  s.PassOperands();
+  return Answered(s, OpenMatch(s.m, s.at.operand_count - 1));
+}
+
+Next Run(Tag<Op::kTry>, const Step& s, Term, Term) {
+  const Site& site = s.at.code->SiteFor(s.at);
+  s.Save(site, s.m.PushChoice(&site, s.m.trail_height) + frame::kSaved);
+  if (s.at.results != 0) s.r[s.at.dst] = s.m.choice;
+  return &s.at + s.at.next;
+}
+
+Next Run(Tag<Op::kCaught>, const Step& s, Term, Term) {
+  return s.m.caught == kNone ? &kBacktrack : s.Set(std::exchange(s.m.caught, kNone));
+}
+
+// On a retry, Machine::value is the choice point, which serves again as it is.
+template <bool kRetry>
+Next NextAnswer(const Step& s, Term cursor) {
+  const uint64_t height = s.m.trail_height;
+  const Yield step = Advance(s.m, cursor);
+  if (step == Yield::kNoAnswer) return &kBacktrack;
+  if (step == Yield::kAnswer && kRetry) s.m.choice = s.m.value;
+  if (step == Yield::kAnswer && !kRetry) {
+    const Site& site = s.at.code->SiteFor(s.at);
+    s.Save(site, s.m.PushChoice(&site, height) + frame::kSaved);
+  }
+  for (uint32_t i = 0; i < s.at.results; ++i) s.r[s.at.dst + i] = s.m.args[i];
+  return &s.at + 1;
+}
+
+Next Run(Tag<Op::kNext>, const Step& s, Term cursor, Term) { return NextAnswer<false>(s, cursor); }
+
+[[gnu::noinline]] Next RunBuiltin(Machine& m, Instruction& at, Term* r) {
+  const Step s{m, at, r};
+  at.seen |= seen::kSlow;
+  s.PassOperands();
+  const Term answer = at.builtin->run(m, m.args);
+  return at.results == 0 && !IsStatus(answer) ? s.Branch(answer == kTrue) : Answered(s, answer);
+}
+
+template <Op kOp>
+  requires(IsPrimitive(kOp))
+[[gnu::always_inline]] inline Next Run(Tag<kOp>, const Step& s, Term a, Term b) {
+  const Term answer = Quickly<kOp>(s, a, b);
+  if (answer == kNone) [[unlikely]] {
+    return RunBuiltin(s.m, s.at, s.r);
+  }
+  return IsTest(kOp) && s.at.results == 0 ? s.Branch(answer == kTrue) : s.Set(answer);
+}
+
+// These move the base.
+Term Run(Tag<Op::kCut>, Machine& m, Term base, Term barrier, Term) { return m.Cut(barrier, base); }
+Term Run(Tag<Op::kDrop>, Machine& m, Term base, Term choice, Term) { return m.DropChoice(choice, base); }
+Term Run(Tag<Op::kEndCatch>, Machine& m, Term base, Term choice, Term ended) {
+  return m.EndCatch(choice, ended, base);
+}
+
+template <bool kInRegister>
+Term Operand(const Step& s, Term operand) {
+  return kInRegister ? s.r[SlotNumber(operand)] : operand;
+}
+
+template <Op kOp, bool kRegisterA, bool kRegisterB>
+[[gnu::flatten]] MJ_HANDLER(Handle) {
+  const Step s = MJ_STEP;
+  const Term a = Operand<kRegisterA>(s, s.at.a);
+  const Term b = Operand<kRegisterB>(s, s.at.b);
+  Next next = &s.at + 1;
+  if constexpr (kOp == Op::kCut || kOp == Op::kDrop || kOp == Op::kEndCatch) {
+    base = Run(Tag<kOp>{}, m, base, a, b);
+  } else {
+    next = Run(Tag<kOp>{}, s, a, b);
+  }
+  MJ_CONTINUE(next);
+}
+
+template <bool kInRegister>
+MJ_HANDLER(HandleReturn) {
+  const Step s = MJ_STEP;
+  const Term answer = Operand<kInRegister>(s, s.at.a);
+  if (m.choice == base) [[likely]] {
+    return answer;
+  }
+  m.LeaveWithAnswer(answer);
+  m.ReleaseChoices(base);
+  return kLeave;
+}
+
+// A tail call is real only if this body has no choice point to come back to.
+#define MJ_CALL(callee, argument)                                                          \
+  const std::array x{argument(0), argument(1), argument(2),                                \
+                     argument(3), argument(4), argument(5)};                               \
+  if (kTail && m.choice == base) [[likely]] {                                              \
+    [[clang::musttail]] return (callee)->code(m, callee, x[0], x[1], x[2], x[3], x[4], x[5]); \
+  }                                                                                        \
+  m.register_top = s.r + s.at.frame_size;                                                  \
+  const Term answer = (callee)->code(m, callee, x[0], x[1], x[2], x[3], x[4], x[5]);       \
+  m.register_top = s.r;                                                                    \
+  MJ_CONTINUE(Answered(s, answer))
+
+template <uint32_t kCount, bool kTail>
+[[gnu::flatten]] MJ_HANDLER(HandleCall) {
+  const Step s = MJ_STEP;
+  s.at.seen = seen::kNext;
+  if constexpr (kCount == kRegisterArguments) {
+    for (uint32_t i = kCount; i < s.at.operand_count; ++i) m.args[i] = s.Get(s.at.first_operand[i]);
+  }
+  const auto argument = [&s](uint32_t i) { return i < kCount ? s.Get(s.at.first_operand[i]) : Unused(); };
+  Entry* callee = s.at.callee;
+  MJ_CALL(callee, argument);
+}
+
+template <bool kTail>
+MJ_HANDLER(HandleDispatch) {
+  const Step s = MJ_STEP;
+  s.at.seen = seen::kNext;
+  s.PassOperands();
+  Entry* callee = s.at.dispatcher->resolve(m, *s.at.dispatcher);
+  if (callee == nullptr) {
+    MJ_CONTINUE(Answered(s, m.outcome));
+  }
+  const auto argument = [&m](uint32_t i) { return m.args[i]; };
+  MJ_CALL(callee, argument);
+}
+
+MJ_HANDLER(HandleBacktrack) {
+  (void)at, (void)registers;
+  if (m.choice == base) return kFail;
+  [[clang::musttail]] return Backtrack(m, nullptr, Unused(), Unused(), base, Unused(), Unused(), Unused());
+}
+
+MJ_HANDLER(HandlePassLeave) {
+  (void)at, (void)registers;
+  m.ReleaseChoices(base);
+  return kLeave;
+}
+
+template <bool kTail, uint32_t... kCounts>
+EntryCode CallHandler(uint32_t count, std::integer_sequence<uint32_t, kCounts...>) {
+  static constexpr EntryCode kHandlers[] = {HandleCall<kCounts, kTail>...};
+  return kHandlers[std::min(count, kRegisterArguments)];
+}
+
+template <Op kOp>
+EntryCode HandlerOf(const Instruction& instruction) {
+  const bool a = IsSlot(instruction.a);
+  const bool b = IsSlot(instruction.b);
+  if constexpr (kOp == Op::kCall) {
+    constexpr auto kCounts = std::make_integer_sequence<uint32_t, kRegisterArguments + 1>();
+    return instruction.tail ? CallHandler<true>(instruction.operand_count, kCounts)
+                            : CallHandler<false>(instruction.operand_count, kCounts);
+  } else if constexpr (kOp == Op::kDispatch) {
+    return instruction.tail ? HandleDispatch<true> : HandleDispatch<false>;
+  } else if constexpr (kOp == Op::kReturn) {
+    return a ? HandleReturn<true> : HandleReturn<false>;
+  } else if constexpr (Info(kOp).operands <= 0) {
+    return Handle<kOp, false, false>;
+  } else if constexpr (Info(kOp).operands == 1) {
+    return a ? Handle<kOp, true, false> : Handle<kOp, false, false>;
+  } else if (a) {
+    return b ? Handle<kOp, true, true> : Handle<kOp, true, false>;
+  } else {
+    return b ? Handle<kOp, false, true> : Handle<kOp, false, false>;
+  }
+}
+
+}  // namespace
+
+constinit const Instruction kBacktrack{.run = HandleBacktrack};
+constinit const Instruction kPassLeave{.run = HandlePassLeave};
+
+MJ_HANDLER(HandleRetry) {
+  const Step s = MJ_STEP;
+  MJ_CONTINUE(NextAnswer<true>(s, s.r[SlotNumber(s.at.a)]));
+}
+
+[[gnu::noinline]] Next Unusual(Machine& m, Instruction& at, Term* r, Term status) {
+  const Step s{m, at, r};
+  if (status == kFail) return &kBacktrack;
+  if (status == kUndecided) return s.Unbound();
+  // A tail call's caller has nothing left to do, but an error should still say where it was.
+  if (!at.tail || m.pending == Machine::Pending::kError) {
+    const Site& site = at.code->SiteFor(at);
+    s.Save(site, m.SaveFrame(&site) + frame::kValues);
+  }
+  return &kPassLeave;
+}
+
+EntryCode HandlerFor(const Instruction& instruction) {
+  switch (instruction.op) {
+#define MJ_OP(name, spelling, operands) \
+  case Op::k##name:                     \
+    return HandlerOf<Op::k##name>(instruction);
+#include "ir/ops.def"
+  }
+}
+
+}  // namespace mj::ir

@@ -1,0 +1,51 @@
+// What a handler works with, and the paths that every operation shares.
+#pragma once
+
+#include "ir/code.h"
+#include "runtime/machine/machine.h"
+
+namespace mj::ir {
+
+// An operation returns the instruction to run next. Two that belong to no body stand for
+// backtracking, and for passing kLeave on.
+extern const Instruction kBacktrack;
+extern const Instruction kPassLeave;
+using Next = const Instruction*;
+
+struct Step {
+  Term Get(Term operand) const { return IsSlot(operand) ? r[SlotNumber(operand)] : operand; }
+  Next Set(Term value) const {
+    r[at.dst] = value;
+    return &at + 1;
+  }
+  Next Branch(bool holds) const {
+    if (holds) {
+      at.seen |= seen::kNext;
+      return &at + at.next;
+    }
+    at.seen |= seen::kOtherwise;
+    return &at + at.otherwise;
+  }
+  Next Unbound() const {
+    at.seen |= seen::kUnbound;
+    return &at + at.unbound;
+  }
+  void PassOperands() const {
+    for (uint32_t i = 0; i < at.operand_count; ++i) m.args[i] = Get(at.first_operand[i]);
+  }
+  void Save(const Site& site, Term* values) const {
+    for (const uint32_t reg : site.live) *values++ = r[reg];
+  }
+
+  Machine& m;
+  Instruction& at;
+  Term* r;  // The registers.
+};
+
+// Deals with kFail, kUndecided or kLeave from a callee or a builtin.
+Next Unusual(Machine& m, Instruction& at, Term* r, Term status);
+
+// The handler for a `next` instruction that backtracking has returned to.
+MJ_ENTRY Term HandleRetry(Machine& m, Entry* at, Term registers, Term base, Term, Term, Term, Term);
+
+}  // namespace mj::ir

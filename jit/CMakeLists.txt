@@ -1,0 +1,23 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(mj_jit STATIC ${sources})
+target_link_libraries(mj_jit PUBLIC mj_ir ${CMAKE_DL_LIBS})
+
+# LLVM lives in a module, linked statically and hidden: a program that never gets hot does not
+# load it, and it cannot clash with another LLVM in the process.
+find_program(MJ_LLVM_CONFIG llvm-config-19 REQUIRED)
+function(mj_llvm_config variable)
+  execute_process(COMMAND "${MJ_LLVM_CONFIG}" ${ARGN} OUTPUT_VARIABLE words COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(words UNIX_COMMAND "${words}")
+  set(${variable} ${words} PARENT_SCOPE)
+endfunction()
+mj_llvm_config(llvm_headers --includedir)
+mj_llvm_config(llvm_archives --link-static --libfiles orcjit native perfjitevents passes)
+list(FILTER llvm_archives EXCLUDE REGEX "Polly")
+
+file(GLOB sources CONFIGURE_DEPENDS llvm/*.cc)
+add_library(metta-jit-llvm MODULE ${sources})
+target_include_directories(metta-jit-llvm SYSTEM PRIVATE ${llvm_headers})
+target_compile_options(metta-jit-llvm PRIVATE -O1)
+target_link_libraries(metta-jit-llvm PRIVATE ${llvm_archives} z zstd Threads::Threads)
+target_link_options(metta-jit-llvm PRIVATE -Wl,--exclude-libs,ALL,-z,defs,-z,pack-relative-relocs,-s)
+add_dependencies(mj_jit metta-jit-llvm)

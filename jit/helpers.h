@@ -1,0 +1,53 @@
+// The runtime functions that generated code calls, bound by address through one table.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "runtime/machine/entry.h"
+
+namespace mj::jit {
+
+// Each takes the machine and some words, and returns a word. A rare one keeps
+// its caller's registers, so that it costs the common path nothing.
+#define MJ_HELPERS(MJ_HELPER)          \
+  MJ_HELPER(Allocate, kRare)        \
+  MJ_HELPER(BoxFloat, kRare)        \
+  MJ_HELPER(ExitFrame, kRare)       \
+  MJ_HELPER(SaveFrame, kRare)       \
+  MJ_HELPER(LeaveWithAnswer, kPlain) \
+  MJ_HELPER(NoteTailError, kPlain)  \
+  MJ_HELPER(FinishList, kPlain)     \
+  MJ_HELPER(Release, kPlain)        \
+  MJ_HELPER(Primitive, kPlain)      \
+  MJ_HELPER(Unify, kPlain)          \
+  MJ_HELPER(TryUnify, kPlain)       \
+  MJ_HELPER(MatchConstant, kPlain)  \
+  MJ_HELPER(CopyArguments, kPlain)  \
+  MJ_HELPER(OpenMatch, kPlain)      \
+  MJ_HELPER(Advance, kPlain)        \
+  MJ_HELPER(DropChoice, kPlain)     \
+  MJ_HELPER(EndCatch, kPlain)
+
+enum class Helper : uint8_t {
+#define MJ_HELPER(name, convention) k##name,
+  MJ_HELPERS(MJ_HELPER)
+#undef MJ_HELPER
+      kCount
+};
+
+struct Helpers {
+  enum class Convention : uint8_t { kPlain, kRare };
+  struct Row {
+    uintptr_t address;
+    Convention convention;
+  };
+
+  std::array<Row, static_cast<size_t>(Helper::kCount)> rows;
+  EntryCode backtrack;
+  EntryCode interrupt;  // Leaves, to call its entry again from an empty stack.
+};
+
+const Helpers& RuntimeHelpers();
+
+}  // namespace mj::jit

@@ -1,0 +1,267 @@
+// Building and matching terms, and choice points.
+#include "jit/llvm/codegen.h"
+#include "runtime/spaces/cursor.h"
+
+namespace mj::jit {
+
+using ir::Op;
+
+void Codegen::Emit(const Instruction& at) {
+  switch (at.op) {
+    case Op::kMove:
+      return Define(at, Operand(at.a));
+    case Op::kDeref: {
+      const Val& value = Operand(at.a);
+      return Define(at, Excludes(value.type, Type::kNothing) ? value : Val{.word = Deref(value.word)});
+    }
+    case Op::kNewVariable: {
+      Word cell = Allocate(2);
+      Word variable = b_.CreateAdd(cell, Constant(tag::kVariable));
+      Word serial = Load(Field(offsetof(Registers, serial)));
+      b_.CreateStore(variable, At(cell, 0));
+      b_.CreateStore(serial, At(cell, 1));
+      b_.CreateStore(b_.CreateAdd(serial, Constant(Int(1))), Field(offsetof(Registers, serial)));
+      return Define(at, {.word = variable});
+    }
+    case Op::kList: {
+      Word tail = Boxed(at.operands().back());
+      return Define(at, {.word = Cells(at.operands().first(at.operand_count - 1), tail), .type = Type::kExpression});
+    }
+    case Op::kPartial: {
+      Word list = Boxed(at.b);
+      Word box = Allocate(2);
+      b_.CreateStore(Constant(Header(Box::kPartial, SymbolId(at.a))), At(box, 0));
+      b_.CreateStore(list, At(box, 1));
+      return Define(at, {.word = b_.CreateAdd(box, b_.CreateOr(b_.CreateAnd(list, tag::kOpen), tag::kBox))});
+    }
+    case Op::kCopy:
+      return EmitCopy(at);
+    case Op::kUnify:
+    case Op::kTryUnify:
+      return EmitUnify(at);
+    case Op::kUnpack:
+      return EmitUnpack(at);
+    case Op::kIsConstant:
+    case Op::kIsTrue:
+      return EmitIsConstant(at);
+    case Op::kJump:
+      return;
+    case Op::kCall:
+      return EmitCall(at, Operands(at));
+    case Op::kDispatch:
+      return EmitDispatch(at);
+    case Op::kBuiltin: {
+      PassOperands(at);
+      auto* type = llvm::FunctionType::get(b_.getInt64Ty(), {b_.getPtrTy(), b_.getPtrTy()}, false);
+      Word code = Address(reinterpret_cast<void*>(at.builtin->run));
+      return Receive(at, b_.CreateCall(type, b_.CreateIntToPtr(code, b_.getPtrTy()), {machine_, Argument(0)}));
+    }
+    case Op::kReturn:
+      return Return(Operand(at.a));
+    case Op::kFail:
+      return Fail();
+    case Op::kMark:
+      return Define(at, {.word = Choice(), .is_floor = state_.base == nullptr});
+    case Op::kCut:
+    case Op::kDrop:
+    case Op::kEndCatch:
+      return EmitCut(at);
+    case Op::kTry: {
+      const bool first = state_.base == nullptr;
+      Word choice = PushChoice(*at.site, Load(Field(offsetof(Registers, trail_height))));
+      if (at.results != 0) Define(at, {.word = choice, .is_floor = first});
+      return;
+    }
+    case Op::kCaught: {
+      Word error = Load(Field(offsetof(Registers, caught)));
+      Unless(b_.CreateNot(Equals(error, kNone)), [&] { Fail(); }, /*likely=*/false);
+      b_.CreateStore(Constant(kNone), Field(offsetof(Registers, caught)));
+      NoteEffect();
+      return Define(at, {.word = error});
+    }
+    case Op::kOpen:
+      PassOperands(at);
+      return Receive(at, Help(Helper::kOpenMatch, {Constant(at.operand_count - 1)}));
+    case Op::kNext:
+      return EmitNext(at, nullptr);
+#define MJ_OP(name, spelling, operands)
+#define MJ_PRIMITIVE(name, spelling, operands, builtin) case Op::k##name:
+#include "ir/ops.def"
+      return EmitPrimitive(at);
+  }
+}
+
+void Codegen::PassOperands(const Instruction& at) {
+  for (size_t i = 0; i < at.operand_count; ++i) b_.CreateStore(Boxed(at.operands()[i]), Argument(i));
+}
+
+// Ends the path by the outcome of a test.
+void Codegen::Decide(const Instruction& at, llvm::Value* holds) {
+  if (holds == b_.getFalse()) return Follow(at.otherwise, ir::seen::kOtherwise);
+  const bool expects_otherwise = Expects(at.otherwise, ir::seen::kOtherwise);
+  if (!Expects(at.next, ir::seen::kNext) && holds != b_.getTrue()) {
+    Require(b_.CreateNot(holds), Exit());
+    return Goto(at.otherwise);
+  }
+  Unless(holds, [&] { Follow(at.otherwise, ir::seen::kOtherwise); }, /*likely=*/!expects_otherwise);
+  Follow(at.next, ir::seen::kNext);
+}
+
+// Ends the path of a match that has failed at `culprit`, which may be a variable.
+void Codegen::Mismatch(const Instruction& at, Word culprit) {
+  if (!MeetsVariables(at)) {
+    if (Expects(at.otherwise, ir::seen::kOtherwise)) Require(b_.CreateNot(IsVariable(culprit)), Exit());
+  } else if (at.unbound != 0) {
+    Unless(b_.CreateNot(IsVariable(culprit)), [&] { Follow(at.unbound, ir::seen::kUnbound); }, false);
+  }
+  Follow(at.otherwise, ir::seen::kOtherwise);
+}
+
+void Codegen::EmitUnpack(const Instruction& at) {
+  const bool derefs = MeetsVariables(at);
+  const bool mismatches = (at.seen & (ir::seen::kOtherwise | ir::seen::kUnbound)) != 0 || !Knows(at);
+  Word list = Boxed(at.a);
+  std::vector<Edge> failures;
+  const auto check = [&](Word& term, llvm::function_ref<llvm::Value*()> holds) {
+    if (derefs) term = Deref(term);
+    if (!mismatches) return Require(holds(), Exit());
+    Block* failure = NewBlock();
+    Require(holds(), failure, /*likely=*/false);
+    failures.push_back({failure, {{Val{.word = term}}}});
+  };
+  const auto next_element = [&] {
+    check(list, [&] { return HasTag(list, 6, tag::kCons); });
+    Word element = Part(list, 0);
+    list = Part(list, 1);
+    return element;
+  };
+
+  if (at.b != kNone) {
+    Word head = next_element();
+    check(head, [&] { return Equals(head, at.b); });
+  }
+  std::vector<Word> results;
+  while (results.size() + (at.open_tail ? 1 : 0) < at.results) results.push_back(next_element());
+  if (at.open_tail) {
+    results.push_back(list);
+  } else {
+    check(list, [&] { return Equals(list, kNil); });
+  }
+
+  const State before = state_;
+  if (!derefs && IsSlot(at.a)) Operand(at.a).type = Type::kExpression;
+  for (uint32_t i = 0; i < results.size(); ++i) Define(at, {.word = results[i]}, i);
+  Follow(at.next, ir::seen::kNext);
+  if (!Merge(failures, [](uint32_t) { return true; })) return;
+  Word culprit = state_.registers[0].word;
+  state_ = before;
+  Mismatch(at, culprit);
+}
+
+void Codegen::EmitIsConstant(const Instruction& at) {
+  Val& value = Operand(at.a);
+  const Term constant = at.op == Op::kIsTrue ? kTrue : at.b;
+  if (constant == kTrue && value.truth != nullptr) return Decide(at, value.truth);
+  Word term = Boxed(value);
+  const bool plain = Excludes(value.type, Type::kNothing);
+  if (IsImmediate(constant) && plain) return Decide(at, Equals(term, constant));
+  if (!IsImmediate(constant)) {
+    Word same = Help(Helper::kMatchConstant, {term, Constant(constant)});
+    Unless(b_.CreateNot(Equals(same, kUndecided)), [&] { Follow(at.unbound, ir::seen::kUnbound); });
+    return Decide(at, Equals(same, kTrue));
+  }
+  if (MeetsVariables(at)) term = Deref(term);
+  const bool usually = Knows(at) && (at.seen & ~ir::seen::kSlow) == ir::seen::kNext;
+  Unless(Equals(term, constant), [&] { Mismatch(at, term); }, usually);
+  Follow(at.next, ir::seen::kNext);
+}
+
+void Codegen::EmitUnify(const Instruction& at) {
+  Word a = Boxed(at.a);
+  Word b = Boxed(at.b);
+  const auto refuse = [&] { at.op == Op::kUnify ? Fail() : Goto(at.otherwise); };
+  Unless(b_.CreateICmpNE(a, b), [&] { Goto(at.next); }, /*likely=*/false);
+  constexpr Type kImmediate = Type::kInt | Type::kBool | Type::kSymbol;
+  if (Within(Operand(at.a).type, kImmediate) && Within(Operand(at.b).type, kImmediate)) return refuse();
+  NoteEffect();
+  Word unifies = Help(at.op == Op::kUnify ? Helper::kUnify : Helper::kTryUnify, {a, b});
+  Unless(b_.CreateIsNotNull(unifies), refuse, /*likely=*/false);
+}
+
+void Codegen::EmitCopy(const Instruction& at) {
+  Word open = Constant(uint64_t{0});
+  for (const Term operand : at.operands()) {
+    if (!Excludes(Operand(operand).type, Type::kExpression)) open = b_.CreateOr(Boxed(operand), open);
+  }
+  Unless(HasTag(open, tag::kOpen, 0), [&] {
+    PassOperands(at);
+    Help(Helper::kCopyArguments, {Constant(at.results)});
+    for (uint32_t i = 0; i < at.results; ++i) Define(at, {.word = Load(Argument(i))}, i);
+    Goto(at.next);
+  });
+  for (uint32_t i = 0; i < at.results; ++i) Define(at, Operand(at.operands()[i]), i);
+}
+
+void Codegen::EmitCut(const Instruction& at) {
+  const Val subject = Operand(at.a);
+  llvm::Value* newest = Field(offsetof(Registers, choice));
+  NoteEffect();
+  if (at.op == Op::kCut) {
+    b_.CreateStore(subject.word, newest);
+    if (subject.is_floor) state_.base = nullptr;
+    if (state_.base == nullptr) return;
+    Word parent = Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kParent));
+    state_.base = b_.CreateSelect(Equals(parent, kNil), state_.base, subject.word);
+    return;
+  }
+  const auto in_general = [&] {
+    state_.base = at.op == Op::kDrop ? Help(Helper::kDropChoice, {subject.word, Base()})
+                                     : Help(Helper::kEndCatch, {subject.word, Boxed(at.b), Base()});
+    Goto(at.next);
+  };
+  if (!subject.is_floor) return in_general();
+  Unless(b_.CreateICmpEQ(Choice(), subject.word), in_general);
+  b_.CreateStore(Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kPrevious)), newest);
+  state_.base = nullptr;
+}
+
+Codegen::Word Codegen::PushChoice(const Site& site, Word height) {
+  for (const uint32_t reg : site.live) Boxed(state_.registers[reg]);
+  Word previous = Choice();
+  Word frame = Allocate(site.words);
+  b_.CreateStore(Constant(FrameHeader(&site)), At(frame, 0));
+  b_.CreateStore(Constant(kNil), At(frame, frame::kParent));
+  b_.CreateStore(previous, At(frame, frame::kPrevious));
+  b_.CreateStore(b_.CreateShl(height, tag::kIntShift), At(frame, frame::kTrail));
+  b_.CreateStore(Load(Field(offsetof(Registers, serial))), At(frame, frame::kSerial));
+  StoreValues(site, frame, /*rarely=*/false);
+  const size_t used = frame::kSaved + site.live.size();
+  if (used != site.words) b_.CreateStore(Constant(kNil), At(frame, static_cast<int>(used)));
+  Word choice = b_.CreateAdd(frame, Constant(tag::kBox));
+  b_.CreateStore(choice, Field(offsetof(Registers, choice)));
+  if (state_.base == nullptr) state_.base = previous;
+  NoteEffect();
+  return choice;
+}
+
+// `retried` is the choice point that has just been popped to come here, if one has.
+void Codegen::EmitNext(const Instruction& at, Word retried) {
+  NoteEffect();
+  Word height = Load(Field(offsetof(Registers, trail_height)));
+  Word step = Help(Helper::kAdvance, {Boxed(at.a)});
+  const auto is = [&](Yield yield) { return b_.CreateICmpEQ(step, Constant(static_cast<uint64_t>(yield))); };
+  const auto take_outputs = [&] {
+    for (uint32_t i = 0; i < at.results; ++i) Define(at, {.word = Load(Argument(i))}, i);
+    Goto(at.next);
+  };
+  Unless(b_.CreateNot(is(Yield::kNoAnswer)), [&] { Fail(); }, /*likely=*/false);
+  Unless(is(Yield::kAnswer), take_outputs, /*likely=*/false);
+  if (retried != nullptr) {
+    b_.CreateStore(retried, Field(offsetof(Registers, choice)));
+  } else {
+    PushChoice(*at.site, height);
+  }
+  take_outputs();
+}
+
+}  // namespace mj::jit

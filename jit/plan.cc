@@ -1,0 +1,145 @@
+#include "jit/plan.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+namespace mj::jit {
+namespace {
+
+using ir::Op;
+
+constexpr uint32_t kMostInlinedWeight = 48;
+constexpr size_t kMostBodies = 16;
+constexpr int kMostInlineDepth = 3;
+// A function that has changed this often is left behind its entry cell.
+constexpr uint32_t kMostRelowerings = 3;
+
+// Which instructions the interpreter's notes lead to, from `start`.
+std::vector<bool> Reached(const ir::Code& code, uint32_t start) {
+  std::vector<bool> reached(code.instructions.size());
+  reached[start] = true;
+  for (uint32_t i = start; i < reached.size(); ++i) {
+    const ir::Instruction& at = code.instructions[i];
+    if (!reached[i] || ir::EndsPath(at.op)) continue;
+    const bool sure = at.op == Op::kTry || at.seen == 0;
+    const bool branches = at.otherwise != 0 && !sure;
+    if (!branches || (at.seen & ir::seen::kNext) != 0) reached[i + at.next] = true;
+    if (sure || (at.seen & ir::seen::kOtherwise) != 0) reached[i + at.otherwise] = true;
+    if ((at.seen & ir::seen::kUnbound) != 0) reached[i + at.unbound] = true;
+  }
+  return reached;
+}
+
+class Planner {
+ public:
+  Planner(Runtime& runtime, Native& native, Plan& plan) : runtime_(runtime), native_(native), plan_(plan) {}
+
+  Body& Snapshot(ir::Code& code, int depth) {
+    Body& body = *plan_.bodies.emplace_back(std::make_unique<Body>());
+    body.version = code.version;
+    body.parameters = code.version->Parameters();
+    body.registers = code.types.size();
+    body.liveness = &code.liveness();
+    body.types = code.types;
+    body.notes.resize(code.instructions.size());
+    const std::vector<bool> reached = Reached(code, 0);
+    body.weight = std::ranges::count(reached, true);
+    if (code.version->body == &code) known_[code.version] = &body;
+    for (ir::Instruction& at : code.instructions) {
+      const uint32_t index = code.IndexOf(at);
+      Body::Notes& notes = body.notes[index];
+      if (at.MayLeave() || at.op == Op::kTry || at.op == Op::kNext) code.SiteFor(at);
+      if (plan_.speculates) notes.before = &code.SiteBefore(index);
+      if (at.op == Op::kCall) notes.callee = at.callee;
+      if (at.op == Op::kDispatch && plan_.speculates) Guess(*at.dispatcher, notes);
+      if (notes.callee != nullptr && at.seen != 0) notes.inlined = Inlined(*notes.callee, depth + 1);
+      if (runtime_.options.perf && depth == 0) NoteLine(code.origins[index], notes);
+    }
+    body.instructions = code.instructions;
+    return body;
+  }
+
+ private:
+  void NoteLine(Origin origin, Body::Notes& notes) {
+    const Compiler::Line line = runtime_.compiler->LineOf(origin);
+    notes.line = line.number;
+    if (plan_.file.empty()) plan_.file = line.file;
+  }
+
+  void Guess(const Dispatcher& site, Body::Notes& notes) {
+    if (site.resolve != ResolveApply || site.varies || site.version == nullptr) return;
+    const Function* function = runtime_.program.Find(site.scope, site.name, site.captured + site.count - 1);
+    if (function != site.version->function) return;
+    native_.assumptions.AssumeName(runtime_.program, site.name);
+    native_.guessed.push_back(function);
+    notes.callee = site.version;
+    notes.name = site.name;
+    notes.captured = site.captured;
+    notes.from_partial = site.from_partial;
+  }
+
+  const Body* Inlined(Version& callee, int depth) {
+    if (!plan_.speculates || depth > kMostInlineDepth || callee.body == nullptr ||
+        callee.function->relowerings > kMostRelowerings || !callee.body->Holds(runtime_.program)) {
+      return nullptr;
+    }
+    ir::Code& code = ir::CodeOf(callee);
+    const std::vector<bool> reached = Reached(code, 0);
+    if (std::ranges::count(reached, true) > kMostInlinedWeight) return nullptr;
+    for (const ir::Instruction& at : code.instructions) {
+      if (reached[code.IndexOf(at)] && (at.op == Op::kTry || at.op == Op::kNext)) return nullptr;
+    }
+    const auto found = known_.find(&callee);
+    if (found == known_.end() && plan_.bodies.size() == kMostBodies) return nullptr;
+    if (std::ranges::count(native_.called, &code) == 0) native_.called.push_back(&code);
+    return found != known_.end() ? found->second : &Snapshot(code, depth);
+  }
+
+  Runtime& runtime_;
+  Native& native_;
+  Plan& plan_;
+  absl::flat_hash_map<const Version*, const Body*> known_;
+};
+
+}  // namespace
+
+bool Native::Holds(const Program& program) const {
+  return assumptions.Hold(program) && std::ranges::all_of(called, [&](const ir::Code* callee) {
+           return callee->version->body == callee && callee->Holds(program);
+         });
+}
+
+void Native::Trace(Marker& marker) const {
+  marker.Mark(body);
+  for (const ir::Code* callee : called) marker.Mark(callee);
+  for (const Function* function : guessed) marker.Mark(function);
+}
+
+void Native::NoteExit(Machine& m) {
+  // By now the interpreter has noted what this code was not compiled for.
+  constexpr uint32_t kMostExits = 64;
+  if (++exits == kMostExits && entry.native == this) m.runtime.jit->NoteHot(entry);
+}
+
+std::string NameOf(const Symbols& symbols, const Entry& entry) {
+  const std::string name = ir::NameOf(symbols, *ir::CodeOf(entry).version);
+  return entry.is_site ? absl::StrCat(name, "@", static_cast<const Site&>(entry).instruction) : name;
+}
+
+Plan MakePlan(Runtime& runtime, Native& native) {
+  constexpr int kMostGuesses = 3;
+  constexpr int kMostSpeculations = 6;
+  Entry& entry = native.entry;
+  Plan plan;
+  plan.name = NameOf(runtime.symbols, entry);
+  plan.site = entry.is_site ? static_cast<const Site*>(&entry) : nullptr;
+  plan.native = &native;
+  plan.speculates = entry.attempts < kMostSpeculations;
+  plan.guesses_parameters = entry.attempts < kMostGuesses;
+  if (!entry.is_site) native.called.push_back(&ir::CodeOf(entry));
+  Planner(runtime, native, plan).Snapshot(ir::CodeOf(entry), 0);
+  return plan;
+}
+
+}  // namespace mj::jit

@@ -1,0 +1,179 @@
+#include "jit/tiering.h"
+
+#include <absl/strings/str_format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "ir/interpreter/interpreter.h"
+
+namespace mj::jit {
+namespace {
+
+constexpr uint32_t kDefaultThreshold = 2000;
+// LLVM's time grows faster than the code, and such a body is mostly data.
+constexpr size_t kMostInstructions = 4000;
+constexpr size_t kMostRecords = 10'000;
+
+bool HasOneCore() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 && CPU_COUNT(&allowed) == 1;
+}
+
+const Function& FunctionOf(const Entry& entry) { return *ir::CodeOf(entry).version->function; }
+
+}  // namespace
+
+Tiering::Tiering(Runtime& runtime)
+    : runtime_(runtime),
+      threshold_(runtime.options.jit_threshold != 0 ? runtime.options.jit_threshold : kDefaultThreshold),
+      one_core_(HasOneCore()) {
+  runtime.jit = this;
+}
+
+Tiering::~Tiering() { runtime_.jit = nullptr; }
+
+bool Tiering::IsEager(const Entry& entry) const {
+  constexpr uint32_t kMostEagerChanges = 16;
+  const Function& function = FunctionOf(entry);
+  return runtime_.options.jit == JitMode::kEager && !function.evaluated &&
+         function.relowerings + entry.attempts < kMostEagerChanges;
+}
+
+void Tiering::Watch(Entry& entry) {
+  if (entry.hot_at > entry.heat) return;
+  // Each change to a function, and each time its code was thrown away, doubles the wait.
+  constexpr uint32_t kMostDoublings = 10;
+  const uint32_t doublings = std::min(FunctionOf(entry).relowerings + entry.attempts, kMostDoublings);
+  entry.hot_at = entry.heat + (IsEager(entry) ? 1 : threshold_ << doublings);
+}
+
+// On one core LLVM takes its time from the program, so it gets a fixed share of what has passed.
+bool Tiering::CanAfford() const {
+  constexpr double kShare = 0.08;
+  constexpr double kNextCompile = 0.010;
+  constexpr double kLoading = 0.015;
+  if (!one_core_) return true;
+  const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start_;
+  return seconds_ + kLoading + kNextCompile < passed.count() * kShare;
+}
+
+bool Tiering::StartWorker() {
+  if (worker_) return false;
+  const Options& options = runtime_.options;
+  const bool verifies = options.gc_stress || options.jit == JitMode::kEager || options.jit_threshold != 0;
+  worker_.emplace(BackendOptions{&RuntimeHelpers(), options.dump_llvm, verifies, options.perf},
+                  [&machine = runtime_.machine] { machine.Attend(); });
+  return true;
+}
+
+void Tiering::NoteHot(Entry& entry) {
+  if (ir::CodeOf(entry).instructions.size() > kMostInstructions && !IsEager(entry)) return;
+  // A chosen threshold also makes the program wait for LLVM, so that runs repeat exactly.
+  if (runtime_.options.jit == JitMode::kEager || runtime_.options.jit_threshold != 0) {
+    StartWorker();
+    worker_->WaitUntilIdle();
+    Submit(entry);
+    worker_->WaitUntilIdle();
+    Install();
+    return;
+  }
+  if (std::ranges::count(candidates_, &entry, &Candidate::entry) == 0) {
+    candidates_.push_back({&entry, entry.body, entry.heat - 1});
+  }
+  if (!CanAfford()) {
+    entry.hot_at = entry.heat + 16 * threshold_;
+  } else if (!StartWorker() && worker_->IsIdle()) {
+    runtime_.machine.Attend();
+  }
+}
+
+// The candidate that the interpreter has entered most since the last look.
+Entry* Tiering::TakeHottest() {
+  std::erase_if(candidates_, [this](const Candidate& candidate) {
+    Entry& entry = *candidate.entry;
+    if (entry.body != candidate.body) return true;
+    if (entry.native != nullptr || entry.heat != candidate.heat) return false;
+    // It has gone quiet, perhaps because a caller's code now includes it.
+    entry.hot_at = entry.heat + threshold_;
+    return true;
+  });
+  if (candidates_.empty()) return nullptr;
+  const auto hottest = std::ranges::max_element(candidates_, {}, [](const Candidate& candidate) {
+    const Entry& entry = *candidate.entry;
+    return entry.native != nullptr ? entry.native->exits : entry.heat - candidate.heat;
+  });
+  Entry* entry = hottest->entry;
+  candidates_.erase(hottest);
+  for (Candidate& candidate : candidates_) candidate.heat = candidate.entry->heat;
+  return entry;
+}
+
+void Tiering::Poll() {
+  if (!worker_ || (in_flight_ == nullptr && candidates_.empty()) || !worker_->IsIdle()) return;
+  Install();
+  if (Entry* entry = CanAfford() ? TakeHottest() : nullptr) Submit(*entry);
+}
+
+void Tiering::Submit(Entry& entry) {
+  if (!worker_->fault().empty()) {
+    if (std::exchange(warned_, true)) return;
+    absl::FPrintF(runtime_.options.diagnostics, "metta-jit: warning: running without native code: %s\n",
+                  worker_->fault());
+    return;
+  }
+  in_flight_ = runtime_.New<Native>(entry);
+  worker_->Submit(MakePlan(runtime_, *in_flight_));
+  if (entry.attempts < UINT16_MAX) ++entry.attempts;
+}
+
+void Tiering::Install() {
+  std::optional<Worker::Result> result = worker_->TakeResult();
+  if (!result) return;
+  Native& native = *std::exchange(in_flight_, nullptr);
+  Compiled& compiled = result->compiled;
+  Entry& entry = native.entry;
+  const std::string name = NameOf(runtime_.symbols, entry);
+  std::fputs(compiled.listing.c_str(), runtime_.options.diagnostics);
+  seconds_ += result->time.count();
+  if (compiled.code == nullptr) {
+    absl::FPrintF(runtime_.options.diagnostics, "metta-jit: warning: %s stays interpreted: %s\n", name,
+                  compiled.fault);
+    return;
+  }
+  native.code = compiled.code;
+  native.memory = std::move(compiled.memory);
+  native.bytes = compiled.bytes;
+  runtime_.NoteGrowth(native.Bytes());
+  if (++compiled_ <= kMostRecords) records_.push_back({name, entry.is_site, native.bytes, result->time.count()});
+  if (runtime_.options.perf) WritePerfMap(native, name);
+  if (entry.body != native.body) return;
+  entry.native = &native;
+  if (entry.code != entry.relink) ir::Activate(runtime_.machine, entry);
+}
+
+void Tiering::WritePerfMap(const Native& native, const std::string& name) {
+  std::ofstream(absl::StrFormat("/tmp/perf-%d.map", getpid()), std::ios::app)
+      << absl::StrFormat("%x %x %s\n", reinterpret_cast<uintptr_t>(native.code), native.bytes, name);
+}
+
+void Tiering::Trace(Marker& marker) {
+  marker.Mark(in_flight_);
+  for (const Candidate& candidate : candidates_) marker.Mark(candidate.body);
+}
+
+std::string Tiering::Report() const {
+  std::string report;
+  for (const Record& record : records_) {
+    absl::StrAppendFormat(&report, "compiled: %s, %s, %d bytes, %.1f ms\n", record.name,
+                          record.search ? "search" : "direct", record.bytes, record.seconds * 1000);
+  }
+  const double loading = compiled_ != 0 ? worker_->load_time().count() : 0;
+  absl::StrAppendFormat(&report, "llvm: %d entries, %.1f ms, and %.1f ms to load\n", compiled_,
+                        seconds_ * 1000, loading * 1000);
+  return report;
+}
+
+}  // namespace mj::jit

@@ -1,0 +1,28 @@
+// The builtins, by subject. Those that need many answers or run backwards continue in the prelude.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/program/program.h"
+#include "runtime/terms/symbols.h"
+
+namespace mj {
+
+void AddLogicBuiltins(Program& program);
+void AddMathBuiltins(Program& program);
+void AddListBuiltins(Program& program);
+void AddSetBuiltins(Program& program);
+void AddSpaceBuiltins(Program& program);
+void AddTextBuiltins(Program& program);
+void AddSystemBuiltins(Program& program);
+
+// The characters of a string, a symbol or a number.
+std::optional<std::string> TextOf(const Symbols& symbols, Term term);
+
+// The cursor for a written pattern. Machine::args holds the space, then `count` columns.
+Term OpenMatch(Machine& m, uint32_t count);
+// Adds a copy of an answer to the reversed list in a cell.
+void Gather(Machine& m, Term cell, Term answer);
+
+}  // namespace mj

@@ -1,0 +1,119 @@
+// Expressions as sorted sequences, sets and multisets.
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+
+#include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+constexpr size_t kMostToScan = 8;
+
+bool CannotBeList(Term t) {
+  t = Deref(t);
+  return !IsCons(t) && t != kNil && !IsVariable(t);
+}
+
+struct TermHash {
+  size_t operator()(Term t) const { return IsVariable(t) && !variants ? Mix(Bits(t), 0) : HashTerm(*m, t); }
+  Machine* m;
+  bool variants;
+};
+struct TermEqual {
+  bool operator()(Term a, Term b) const { return variants ? Variant(*m, a, b) : Identical(*m, a, b); }
+  Machine* m;
+  bool variants;
+};
+
+// The `-atom` spellings answer () for what is not a list, and the others raise.
+template <void (*kChange)(Machine&, Terms&), bool kLenient>
+Term OnElements(Machine& m, const Term* args) {
+  if (kLenient && CannotBeList(args[0])) return kNil;
+  Terms items;
+  const Term end = Elements(args[0], items);
+  if (end != kNil) return RaiseTypeError(m, "list", IsVariable(end) ? end : args[0]);
+  kChange(m, items);
+  return m.List(items);
+}
+
+void Sort(Machine& m, Terms& items) {
+  if (std::ranges::all_of(items, IsInt)) return std::ranges::sort(items, {}, IntValue), void();
+  std::ranges::stable_sort(items, [&m](Term a, Term b) { return Compare(m, a, b) < 0; });
+}
+
+void SortDistinct(Machine& m, Terms& items) {
+  Sort(m, items);
+  items.erase(std::unique(items.begin(), items.end(), TermEqual{&m, false}), items.end());
+}
+
+template <bool kVariants>
+void KeepFirsts(Machine& m, Terms& items) {
+  const TermEqual same{&m, kVariants};
+  const bool scan = items.size() <= kMostToScan;
+  absl::flat_hash_set<Term, TermHash, TermEqual> seen(0, TermHash{&m, kVariants}, same);
+  auto* kept = items.begin();
+  for (const Term item : items) {
+    if (scan ? std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })
+             : seen.insert(item).second) {
+      *kept++ = item;
+    }
+  }
+  items.erase(kept, items.end());
+}
+
+// Pairs each element of the first list with the first unpaired one of the second that unifies,
+// and keeps those that found a partner, or those that did not.
+template <bool kKeepPaired>
+Term PairOff(Machine& m, const Term* args) {
+  if (kKeepPaired && (CannotBeList(args[0]) || CannotBeList(args[1]))) return kNil;
+  Terms items;
+  Terms partners;
+  const Term end = Elements(args[0], items);
+  if (end != kNil) return IsVariable(end) ? RaiseUnbound(m) : kFail;
+  Elements(args[1], partners);
+
+  const bool counted =
+      partners.size() > kMostToScan && IsGround(m, args[0]) && IsGround(m, args[1]);
+  absl::flat_hash_map<Term, size_t, TermHash, TermEqual> counts(0, TermHash{&m, false},
+                                                                TermEqual{&m, false});
+  if (counted) {
+    for (const Term partner : partners) ++counts[partner];
+  }
+  const auto take_partner = [&](Term item) {
+    if (counted) {
+      const auto found = counts.find(item);
+      return found != counts.end() && found->second != 0 && found->second-- != 0;
+    }
+    auto* found = std::ranges::find_if(partners, [&](Term t) { return TryUnify(m, item, t); });
+    return found != partners.end() && (partners.erase(found), true);
+  };
+  Terms kept;
+  for (const Term item : items) {
+    if (take_partner(item) == kKeepPaired) kept.push_back(item);
+  }
+  return m.List(kept);
+}
+
+}  // namespace
+
+void AddSetBuiltins(Program& program) {
+  const auto add = [&](std::string_view name, uint32_t arity, BuiltinCode run) {
+    program.AddBuiltin({name, arity, run, Type::kExpression, Effect::kPure, Answers::kAtMostOne});
+  };
+  add("sort-atom", 1, OnElements<Sort, true>);
+  add("msort", 1, OnElements<Sort, false>);
+  add("sort", 1, OnElements<SortDistinct, false>);
+  add("unique-atom", 1, OnElements<KeepFirsts<false>, true>);
+  add("list_to_set", 1, OnElements<KeepFirsts<false>, false>);
+  add("alpha-unique-atom", 1, OnElements<KeepFirsts<true>, true>);
+  add("intersection-atom", 2, PairOff<true>);
+  add("subtraction-atom", 2, PairOff<false>);
+}
+
+}  // namespace mj

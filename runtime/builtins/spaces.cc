@@ -1,0 +1,104 @@
+// Spaces and state cells.
+#include <absl/strings/str_cat.h>
+
+#include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/print.h"
+
+namespace mj {
+namespace {
+
+Term AddAtom(Machine& m, const Term* args) {
+  Program& program = m.runtime.program;
+  const Term name = Deref(args[0]);
+  Space* space = program.FindSpace(name);
+  if (space == nullptr && !IsSymbol(name)) return RaiseTypeError(m, "space", name);
+  return program.Add(m, space != nullptr ? *space : program.SpaceNamed(name), args[1]);
+}
+
+Term RemoveAtom(Machine& m, const Term* args) {
+  Program& program = m.runtime.program;
+  const Term name = Deref(args[0]);
+  if (!IsSymbol(name)) return RaiseTypeError(m, "space", name);
+  return program.Remove(m, program.SpaceNamed(name), args[1]);
+}
+
+// A name that nothing has written to is an empty space.
+Term NoSuchSpace(Machine& m, Term name) {
+  return IsSymbol(name) ? kFail : RaiseTypeError(m, "space", name);
+}
+
+Term OpenAtom(Machine& m, Term name, Term pattern) {
+  Space* space = m.runtime.program.FindSpace(Deref(name));
+  return space != nullptr ? space->OpenAtom(m, pattern) : NoSuchSpace(m, Deref(name));
+}
+
+Term GetAtoms(Machine& m, const Term* args) { return OpenAtom(m, args[0], kNone); }
+Term MatchAtom(Machine& m, const Term* args) { return OpenAtom(m, args[0], args[1]); }
+
+Term IsConjunction(Machine&, const Term* args) {
+  const Term pattern = Deref(args[0]);
+  return Bool(IsCons(pattern) && Deref(Head(pattern)) == sym::kComma);
+}
+
+Term NewSpace(Machine& m, const Term*) {
+  Program& program = m.runtime.program;
+  Term name = kNone;
+  for (size_t n = program.space_count(); name == kNone || program.FindSpace(name) != nullptr; ++n) {
+    name = m.runtime.symbols.Intern(absl::StrCat("&space-", n));
+  }
+  return program.SpaceNamed(name).name();
+}
+
+Term SetState(Machine& m, Term name, Term value) {
+  if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
+  m.runtime.states.Set(name, Copy(m, value));
+  return kTrue;
+}
+
+Term ChangeState(Machine& m, const Term* args) { return SetState(m, Deref(args[0]), args[1]); }
+
+Term GetState(Machine& m, const Term* args) {
+  const Term name = Deref(args[0]);
+  if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
+  const Term value = m.runtime.states.Get(name);
+  if (value != kNone) return Copy(m, value);
+  return m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("variable"), name}),
+                 absl::StrCat("finds no state named ", Quoted(m.runtime.symbols, name)));
+}
+
+Term BindName(Machine& m, const Term* args) {
+  Program& program = m.runtime.program;
+  const Term name = Deref(args[0]);
+  Terms parts;
+  if (IsForm(args[1], sym::kNewState, 2, parts)) return SetState(m, name, parts[1]);
+  Space* space = program.FindSpace(Deref(args[1]));
+  if (space == nullptr || !IsSymbol(name) || name == sym::kSelf) return kFail;
+  // Binding a name to a new space twice, as files that share it do, must not lose its atoms.
+  if (space->size() != 0 || program.FindSpace(name) == nullptr) program.BindSpace(name, *space);
+  return kTrue;
+}
+
+}  // namespace
+
+Term OpenMatch(Machine& m, uint32_t count) {
+  const Term name = Deref(m.args[0]);
+  Space* space = m.runtime.program.FindSpace(name);
+  return space != nullptr ? space->Open(m, {m.args + 1, count}) : NoSuchSpace(m, name);
+}
+
+void AddSpaceBuiltins(Program& program) {
+  program.AddBuiltin({"add-atom", 2, AddAtom, Type::kBool, Effect::kWrites});
+  program.AddBuiltin({"remove-atom", 2, RemoveAtom, Type::kBool, Effect::kWrites});
+  program.AddBuiltin({"get-atoms", 1, GetAtoms, Type::kAny, Effect::kReads, Answers::kMany});
+  program.AddBuiltin({"__match-atom", 2, MatchAtom, Type::kAny, Effect::kReads, Answers::kMany});
+  program.AddBuiltin({"__is-conjunction", 1, IsConjunction, Type::kBool});
+  program.AddBuiltin({"new-space", 0, NewSpace, Type::kSymbol, Effect::kWrites});
+  program.AddBuiltin({"change-state!", 2, ChangeState, Type::kBool, Effect::kWrites});
+  program.AddBuiltin({"get-state", 1, GetState, Type::kAny, Effect::kReads});
+  program.AddBuiltin({"bind!", 2, BindName, Type::kBool, Effect::kWrites, Answers::kAtMostOne});
+}
+
+}  // namespace mj

@@ -1,0 +1,74 @@
+// Between atoms and text.
+#include <utf8cpp/utf8/unchecked.h>
+
+#include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/numbers.h"
+#include "runtime/terms/print.h"
+
+namespace mj {
+namespace {
+
+Term Repr(Machine& m, const Term* args) { return m.String(Print(m.runtime.symbols, args[0])); }
+
+Term ReprAsSymbol(Machine& m, const Term* args) {
+  return m.runtime.symbols.Intern(PrintAsProlog(m.runtime.symbols, args[0]));
+}
+
+Term Parse(Machine& m, const Term* args) {
+  const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
+  return text ? m.runtime.compiler->Parse(m, *text) : RaiseTypeError(m, "string", args[0]);
+}
+
+Term Concatenate(Machine& m, const Term* args) {
+  const std::optional<std::string> front = TextOf(m.runtime.symbols, args[0]);
+  const std::optional<std::string> back = TextOf(m.runtime.symbols, args[1]);
+  if (front && back) return m.runtime.symbols.Intern(*front + *back);
+  const Term culprit = Deref(args[front ? 1 : 0]);
+  return IsVariable(culprit) ? kUndecided : RaiseTypeError(m, "symbol", culprit);
+}
+
+Term Characters(Machine& m, const Term* args) {
+  const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
+  if (!text) return IsVariable(Deref(args[0])) ? kUndecided : RaiseTypeError(m, "symbol", args[0]);
+  std::vector<Term> characters;
+  for (auto at = text->begin(); at != text->end();) {
+    const auto start = at;
+    utf8::unchecked::next(at);
+    characters.push_back(m.runtime.symbols.Intern({start, at}));
+  }
+  return m.List(characters);
+}
+
+Term Unbound(Machine& m, const Term*) { return RaiseUnbound(m); }
+
+}  // namespace
+
+std::optional<std::string> TextOf(const Symbols& symbols, Term term) {
+  term = Deref(term);
+  if (IsString(term)) return std::string(StringValue(term));
+  if (IsSymbol(term)) return std::string(symbols.Name(term));
+  if (IsNumber(term)) return PrintNumber(term);
+  return std::nullopt;
+}
+
+void AddTextBuiltins(Program& program) {
+  program.AddBuiltin({"repr", 1, Repr, Type::kString});
+  program.AddBuiltin({"repra", 1, ReprAsSymbol, Type::kSymbol | Type::kBool});
+  program.AddBuiltin({"parse", 1, Parse});
+  program.AddBuiltin({"sread", 1, Parse});
+  program.AddBuiltin({.spelling = "atom_concat",
+                      .arity = 2,
+                      .run = Concatenate,
+                      .result = Type::kSymbol | Type::kBool,
+                      .relation = "__split-symbol"});
+  program.AddBuiltin({.spelling = "atom_chars",
+                      .arity = 1,
+                      .run = Characters,
+                      .result = Type::kExpression,
+                      .relation = "__spell-symbol"});
+  program.AddBuiltin({"__raise-unbound", 0, Unbound});
+}
+
+}  // namespace mj

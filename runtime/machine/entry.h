@@ -1,0 +1,112 @@
+// The places where execution can start, and the heap frames that point at them.
+//
+// Every entry has one signature, so any of them can tail-call any other, whichever tier it is in.
+// A function's entry takes its first arguments in registers and the rest in Machine::args.
+// A Site, the entry in the middle of a body, takes (frame, value, base): the frame that holds the
+// body's live values, the answer that it waited for, and the newest choice point that is not its
+// own. Each returns an answer, kFail or kLeave.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/memory/managed.h"
+#include "runtime/terms/term.h"
+
+#define MJ_ENTRY [[clang::preserve_none]]
+
+namespace mj {
+
+class Machine;
+class Program;
+struct Builtin;
+struct Entry;
+
+constexpr uint32_t kRegisterArguments = 6;
+constexpr uint32_t kMaxArguments = 256;
+
+using EntryCode = Term (*)(Machine&, Entry*, Term, Term, Term, Term, Term, Term) MJ_ENTRY;
+
+// Where a form was written.
+struct Location {
+  uint32_t source = 0;  // 0 is nowhere: a builtin, or a term made at run time.
+  uint64_t offset = 0;
+};
+
+// A form inside a top-level form. Finding its column waits until an error needs it.
+struct Origin {
+  Location top;
+  Term form = kNone;
+};
+
+// Code that was made on assumptions about the program.
+class Assuming : public Managed {
+ public:
+  virtual bool Holds(const Program& program) const = 0;
+};
+
+class NativeCode : public Assuming {
+ public:
+  EntryCode code = nullptr;
+  uint32_t exits = 0;  // Times it has met something that it was not compiled for.
+};
+
+struct Entry {
+  EntryCode code = nullptr;    // The entry cell: a relinking stub, the interpreter, or native.
+  EntryCode relink = nullptr;  // What a change to the program resets the cell to.
+  Assuming* body = nullptr;    // The IR.
+  NativeCode* native = nullptr;
+  uint32_t heat = 0;      // Entries into the interpreter since `body` was made.
+  uint32_t hot_at = 0;    // The heat at which the JIT hears of it.
+  uint16_t attempts = 0;  // Times it was compiled. Many make the JIT wary.
+  bool is_site = false;
+};
+
+// The words of a frame. A continuation has its values at kValues, a choice point at kSaved.
+namespace frame {
+constexpr int kParent = 1;  // The continuation. kNil while that is still the native stack.
+constexpr int kValues = 2;
+constexpr int kPrevious = 2;  // The next older choice point.
+constexpr int kTrail = 3;     // The trail's height.
+constexpr int kSerial = 4;    // Variables numbered from here are newer than the choice point.
+constexpr int kSaved = 5;
+}  // namespace frame
+
+struct Site : Entry {
+  enum class Kind : uint8_t {
+    kAfter,        // Receives the answer of a call.
+    kBefore,       // Runs an instruction that native code gave up on.
+    kAlternative,  // A choice point's other branch.
+    kCatch,        // The same, and an error lands here too.
+    kRetry,        // A generator's next answer.
+  };
+
+  int FirstValue() const { return kind <= Kind::kBefore ? frame::kValues : frame::kSaved; }
+
+  Kind kind = Kind::kAfter;
+  uint32_t words = 0;  // The size of its frames.
+  uint32_t instruction = 0;
+  std::vector<uint32_t> live;  // The registers that a frame holds, in order.
+
+  // For errors, and for builtins that run again once the stack is empty.
+  Origin origin;
+  Term function = kNone;
+  const Builtin* builtin = nullptr;
+};
+
+inline Term FrameHeader(const Site* site) {
+  return Header(Box::kFrame, std::bit_cast<uint64_t>(site));
+}
+inline Site* SiteOf(Term frame) { return std::bit_cast<Site*>(Payload(frame)); }
+
+// Registers that carry no argument. Leaving them undefined costs no instruction.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wuninitialized"
+[[gnu::always_inline]] inline Term Unused() {
+  Term unused;
+  asm("" : "=r"(unused));
+  return unused;
+}
+#pragma clang diagnostic pop
+
+}  // namespace mj

@@ -1,0 +1,23 @@
+// The errors that several builtins raise. Each returns kLeave.
+//
+// A message continues a sentence that starts with the operation's name, which is put in front
+// when the error is delivered: "`+` needs a Number as argument 2, not `a`".
+#pragma once
+
+#include <string_view>
+
+#include "runtime/machine/machine.h"
+
+namespace mj {
+
+// (NAME PART...)
+Term Formal(Machine& m, std::string_view name, std::initializer_list<Term> parts);
+
+// (BadArgType POSITION EXPECTED CULPRIT), or instantiation_error for an unbound culprit.
+Term RaiseBadArgument(Machine& m, int position, std::string_view expected, Term culprit);
+// (type_error EXPECTED CULPRIT), or instantiation_error for an unbound culprit.
+Term RaiseTypeError(Machine& m, std::string_view expected, Term culprit);
+Term RaiseUnbound(Machine& m);
+Term RaiseCyclic(Machine& m);
+
+}  // namespace mj

@@ -1,0 +1,159 @@
+#include "runtime/machine/query.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "runtime/memory/collector.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+
+namespace mj {
+namespace {
+
+// How much native stack a query uses before it moves frames to the heap.
+constexpr uintptr_t kNativeStackBytes = uintptr_t{256} << 10;
+constexpr size_t kMostCallersReported = 12;
+
+void ResetStackLimit(Machine& m) {
+  if (m.stack_limit.exchange(StackPointer() - kNativeStackBytes) == Machine::kAttention) m.Attend();
+}
+
+// Says where an error arose, from the frames that its leave saved.
+void Locate(Machine& m) {
+  Error& error = m.error;
+  for (Term at = m.continuation; error.callers.size() < kMostCallersReported;
+       at = Words(at)[frame::kParent]) {
+    const Site& site = *SiteOf(at);
+    if (site.code == nullptr) break;
+    if (site.origin.top.source == 0) continue;
+    if (error.origin.top.source == 0) {
+      error.origin = site.origin;
+    } else {
+      error.callers.push_back({site.function, site.origin});
+    }
+  }
+}
+
+// Turns a formal into (Error FORMAL CONTEXT), unless a nested query has done so.
+void Complete(Machine& m) {
+  if (std::exchange(m.error.complete, true)) return;
+  Term context = sym::kNoContext;
+  const Builtin* operation = SiteOf(m.continuation)->builtin;
+  if (m.error.kind == Error::Kind::kInOperation && operation != nullptr) {
+    context = m.List({sym::kContext, operation->name});
+    m.error.message =
+        absl::StrCat("`", std::string(m.runtime.symbols.Name(operation->name)), "` ", m.error.message);
+  }
+  m.value = m.List({sym::kError, Copy(m, m.value), context});
+}
+
+}  // namespace
+
+bool Poll(Machine& m) {
+  m.stack_limit.exchange(StackPointer() - kNativeStackBytes);
+  if (m.runtime.jit != nullptr) m.runtime.jit->Poll();
+  return !m.heap.wants_collection || Collect(m);
+}
+
+Query::Query(Machine& m, Version& version, std::span<const Term> arguments)
+    : m_(m), floor_(m, kNil), start_(&version) {
+  stop_.words = EvenWords(frame::kSaved);
+  std::copy(arguments.begin(), arguments.end(), m.args);
+  // The floor keeps the outer continuation, and is this query's own last continuation.
+  Term* floor = m.PushChoice(&stop_, m.trail_height);
+  floor[frame::kParent] = m.choice;
+  floor[frame::kSaved] = m.continuation;
+  *floor_ = m.continuation = m.choice;
+}
+
+Query::~Query() {
+  Term* floor = Words(*floor_);
+  m_.Undo(IntValue(floor[frame::kTrail]));
+  m_.choice = floor[frame::kPrevious];
+  m_.continuation = floor[frame::kSaved];
+}
+
+Term Query::Next() {
+  ResetStackLimit(m_);
+  m_.at_rest = false;
+  Version* start = std::exchange(start_, nullptr);
+  const Term result = Run(start != nullptr ? m_.LeaveToCall(start) : kFail);
+  m_.at_rest = true;
+  return result;
+}
+
+Term Query::Run(Term result) {
+  Machine& m = m_;
+  while (true) {
+    if (result == kLeave) {
+      m.LinkTo(m.continuation);
+      m.continuation = m.saved;
+      if (m.pending == Machine::Pending::kAnswer && !m.NeedsAttention()) [[likely]] {
+        result = m.value;
+      } else if (m.pending == Machine::Pending::kError) {
+        if (!Unwind()) return kLeave;
+        result = kFail;
+      } else {
+        result = RunPending();
+        continue;
+      }
+    } else if (m.NeedsAttention()) [[unlikely]] {
+      result = m.LeaveWithAnswer(result);
+      continue;
+    }
+
+    const Term frame = result == kFail ? m.choice : m.continuation;
+    Site* site = SiteOf(frame);
+    if (site == &stop_) return result;
+    m.continuation = Words(frame)[frame::kParent];
+    if (result == kFail) {
+      m.Undo(IntValue(Words(frame)[frame::kTrail]));
+      m.choice = Words(frame)[frame::kPrevious];
+    }
+    result = site->code(m, site, frame, result, m.choice, Unused(), Unused(), Unused());
+  }
+}
+
+Term Query::RunPending() {
+  Machine& m = m_;
+  const Machine::Pending pending = m.pending;
+  Version* version = m.pending_version;
+  const Builtin* builtin = SiteOf(m.continuation)->builtin;
+  m.at_rest = true;
+  if (m.NeedsAttention()) {
+    m.live_args = pending == Machine::Pending::kCall      ? version->Parameters()
+                  : pending == Machine::Pending::kBuiltin ? builtin->arity
+                                                          : 0;
+    if (pending != Machine::Pending::kAnswer) m.value = kNil;
+    if (pending != Machine::Pending::kCall) m.pending_version = nullptr;
+    const bool fine = Poll(m);
+    m.live_args = 0;
+    if (!fine) return kLeave;
+  }
+  Term result = m.value;
+  if (pending == Machine::Pending::kBuiltin) result = builtin->run(m, m.args);
+  if (pending == Machine::Pending::kCall && !m.runtime.compiler->Link(m, *version)) return kLeave;
+  // A nested query has moved the limit.
+  ResetStackLimit(m);
+  m.at_rest = false;
+  return pending == Machine::Pending::kCall ? CallWithArgs(m, version) : result;
+}
+
+bool Query::Unwind() {
+  Machine& m = m_;
+  m.at_rest = false;
+  Complete(m);
+  for (Term at = m.choice; at != *floor_ && m.error.kind != Error::Kind::kFatal;
+       at = Words(at)[frame::kPrevious]) {
+    // A catch binds its first saved value while its body is not running.
+    if (SiteOf(at)->kind == Site::Kind::kCatch && IsVariable(Deref(Words(at)[frame::kSaved]))) {
+      m.choice = at;
+      m.caught = m.value;
+      return true;
+    }
+  }
+  Locate(m);
+  m.choice = *floor_;
+  return false;
+}
+
+}  // namespace mj

@@ -1,0 +1,40 @@
+// Runs a function and hands out its answers one at a time.
+//
+// A query is the bottom of the native stack. It resumes heap frames, backtracks, unwinds errors
+// and does the work of safepoints. Queries nest, but only while the machine is at rest.
+#pragma once
+
+#include <span>
+
+#include "runtime/machine/machine.h"
+
+namespace mj {
+
+class Query {
+ public:
+  Query(Machine& m, Version& version, std::span<const Term> arguments);
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  // Undoes the query's bindings.
+  ~Query();
+
+  // The next answer, valid until the machine runs again. kFail when there are no more. kLeave
+  // after an error, which Machine::error describes and Machine::RaiseAgain() passes on.
+  Term Next();
+
+ private:
+  Term Run(Term result);
+  Term RunPending();
+  // Moves to the nearest catch. Returns false if this query has none.
+  bool Unwind();
+
+  Machine& m_;
+  Site stop_;  // The frames that mark this query's first choice point and last continuation.
+  Root floor_;
+  Version* start_;
+};
+
+// Does the work that waits for a safepoint. The machine is at rest. Returns false if that raised.
+bool Poll(Machine& m);
+
+}  // namespace mj

@@ -1,0 +1,267 @@
+#include "runtime/memory/collector.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <chrono>
+
+#include "runtime/runtime.h"
+#include "runtime/spaces/cursor.h"
+
+namespace mj {
+namespace {
+
+constexpr size_t kLeastFullBytes = size_t{24} << 20;
+
+// Cheney's algorithm. A first word tagged as a status is a forwarding address.
+template <bool kFull>
+class Evacuation {
+ public:
+  Evacuation(Heap& heap, Marker& marker)
+      : heap_(heap), marker_(marker), top_(heap.old_top), limit_(heap.old_limit) {
+    if (heap_.old.chunks.empty()) OpenChunk(0);
+    scan_chunk_ = heap_.old.chunks.size() - 1;
+    scan_ = top_;
+  }
+
+  void Visit(Term& place) {
+    const Term t = place;
+    if (!IsOnHeap(t)) {
+      if constexpr (kFull) marker_.Mark(t);
+      return;
+    }
+    if (!HeapChunk::Of(t).moves) return;
+    Term* from = Words(t);
+    const Term first = from[0];
+    const uint64_t tags = Bits(t) & tag::kMask;
+    if (IsStatus(first)) {
+      place = Tagged(Words(first), tags);
+      return;
+    }
+    const size_t words = IsBox(t) ? BoxWords(from) : 2;
+    if (top_ + words > limit_) OpenChunk(words);
+    Term* to = top_;
+    top_ += words;
+    for (size_t i = 0; i < words; i += 2) std::memcpy(to + i, from + i, 2 * sizeof(Term));
+    from[0] = Tagged(to, tag::kStatus);
+    place = Tagged(to, tags);
+  }
+
+  // Visits what the moved terms point at. Returns the bytes moved.
+  size_t Finish() {
+    size_t words = 0;
+    while (true) {
+      const bool last = scan_chunk_ + 1 == heap_.old.chunks.size();
+      if (scan_ != (last ? top_ : heap_.old.chunks[scan_chunk_]->top)) {
+        const size_t size = Scan(scan_);
+        scan_ += size;
+        words += size;
+      } else if (last) {
+        break;
+      } else {
+        scan_ = heap_.old.chunks[++scan_chunk_]->begin();
+      }
+    }
+    heap_.old_top = top_;
+    heap_.old_limit = limit_;
+    return words * sizeof(Term);
+  }
+
+  size_t frames = 0;
+
+ private:
+  static size_t BoxWords(const Term* box) {
+    const Term t = Tagged(box, tag::kBox);
+    switch (BoxKind(t)) {
+      case Box::kFrame:
+        return SiteOf(t)->words;
+      case Box::kCursor:
+        return Cursor::WordsFor(Payload(t));
+      case Box::kBigInt:
+      case Box::kString:
+        return WordsForBytes(LeafBytes(t).size());
+      default:
+        return 2;
+    }
+  }
+
+  size_t Scan(Term* at) {
+    if (!IsSlot(at[0])) {
+      Visit(at[0]);
+      Visit(at[1]);
+      return 2;
+    }
+    const size_t words = BoxWords(at);
+    size_t first_term = words;
+    switch (HeaderKind(at[0])) {
+      case Box::kFrame:
+        ++frames;
+        if constexpr (kFull) marker_.Mark(SiteOf(Tagged(at, tag::kBox))->body);
+        [[fallthrough]];
+      case Box::kPartial:
+      case Box::kCell:
+        first_term = 1;
+        break;
+      case Box::kCursor:
+        if constexpr (kFull) marker_.Mark(reinterpret_cast<Cursor*>(at)->table);
+        first_term = Cursor::kFirstTerm;
+        break;
+      default:
+        break;
+    }
+    for (size_t i = first_term; i < words; ++i) Visit(at[i]);
+    return words;
+  }
+
+  void OpenChunk(size_t words) {
+    HeapChunk& chunk = heap_.old.Open(top_, words, /*moves=*/false, heap_.spare);
+    top_ = chunk.begin();
+    limit_ = chunk.bytes == kChunkBytes ? chunk.end() : top_ + words;
+  }
+
+  Heap& heap_;
+  Marker& marker_;
+  Term* top_;
+  Term* limit_;
+  size_t scan_chunk_ = 0;
+  Term* scan_ = nullptr;
+};
+
+// Drops the trail entries above `from` that no choice point will undo: those of variables newer
+// than the choice point below them. Without this a loop that binds would grow without end.
+void TidyTrail(Machine& m, uint64_t from) {
+  const auto height = [](Term choice) -> uint64_t { return IntValue(Words(choice)[frame::kTrail]); };
+  std::vector<Term>& above = m.scratch;
+  above.clear();
+  Term below = m.choice;
+  for (; below != kNil && height(below) > from; below = Words(below)[frame::kPrevious]) {
+    above.push_back(below);
+  }
+  uint64_t kept = from;
+  for (uint64_t read = from;; above.pop_back()) {
+    const int64_t serial = below == kNil ? 0 : IntValue(Words(below)[frame::kSerial]);
+    for (const uint64_t end = above.empty() ? m.trail_height : height(above.back()); read < end;
+         ++read) {
+      if (VariableSerial(m.trail[read]) < serial) m.trail[kept++] = m.trail[read];
+    }
+    if (above.empty()) break;
+    below = above.back();
+    Words(below)[frame::kTrail] = Int(static_cast<int64_t>(kept));
+  }
+  m.trail_height = kept;
+}
+
+struct Survivors {
+  size_t bytes;
+  size_t frames;
+};
+
+template <bool kFull>
+Survivors Evacuate(Machine& m, Marker& marker) {
+  Evacuation<kFull> evacuation(m.heap, marker);
+  const uint64_t from = kFull ? 0 : m.trail_collected;
+  std::vector<Term> bound_old;
+  if constexpr (!kFull) {
+    for (uint64_t i = from; i < m.trail_height; ++i) {
+      if (!HeapChunk::Of(m.trail[i]).moves) bound_old.push_back(m.trail[i]);
+    }
+  }
+  TidyTrail(m, from);
+  for (const Term variable : bound_old) evacuation.Visit(Words(variable)[0]);
+  if constexpr (!kFull) {
+    for (const Term cell : m.heap.written_cells) evacuation.Visit(Words(cell)[1]);
+  }
+  m.heap.written_cells.clear();
+  for (uint64_t i = from; i < m.trail_height; ++i) evacuation.Visit(m.trail[i]);
+  m.trail_collected = m.trail_height;
+
+  for (Term* root : {&m.continuation, &m.choice, &m.value, &m.caught}) evacuation.Visit(*root);
+  for (uint32_t i = 0; i < m.live_args; ++i) evacuation.Visit(m.args[i]);
+  for (Term& root : m.roots) evacuation.Visit(root);
+  for (Term& cell : m.runtime.states.Cells(/*only_new=*/!kFull)) evacuation.Visit(cell);
+  const size_t bytes = evacuation.Finish();
+  return {bytes, evacuation.frames};
+}
+
+void ReleaseYoung(Machine& m) {
+  Heap& heap = m.heap;
+  if (m.runtime.options.gc_stress && !heap.young.chunks.empty()) {
+    // A stale pointer should fail at once, not when its memory happens to be reused.
+    heap.young.chunks.back()->top = m.heap_top;
+    for (HeapChunk* chunk : heap.young.chunks) std::fill(chunk->begin(), chunk->top, Term{0xB2});
+  }
+  heap.young.Release(heap.spare, heap.young_budget / kChunkBytes + 4);
+  m.heap_top = m.heap_limit = nullptr;
+  heap.young_bytes = 0;
+}
+
+// A nursery that most terms outlive only adds copying, and a small one stays in the cache.
+void ResizeYoung(Heap& heap, size_t survived) {
+  if (survived > heap.young_budget / 8) {
+    heap.young_budget = std::min(Heap::kMostYoungBytes, heap.young_budget * 2);
+  } else if (survived < heap.young_budget / 128) {
+    heap.young_budget = std::max(Heap::kLeastYoungBytes, heap.young_budget / 2);
+  }
+}
+
+bool CheckLimits(Machine& m, size_t bytes, size_t frames) {
+  const Limits& limits = m.runtime.options.limits;
+  if (frames <= limits.frames && bytes <= limits.memory_bytes) return true;
+  const bool recursion = frames > limits.frames || frames * 64 > bytes;
+  const Term formal = m.List({m.runtime.symbols.Intern("resource_error"),
+                              m.runtime.symbols.Intern(recursion ? "recursion" : "memory")});
+  m.Raise(formal,
+          recursion ? absl::StrCat("recursion is too deep: ", frames, " calls are waiting")
+                    : absl::StrCat("the program needs more than its limit of ",
+                                   limits.memory_bytes >> 20, " MB of memory"),
+          Error::Kind::kBare);
+  return false;
+}
+
+bool CollectAll(Machine& m) {
+  Heap& heap = m.heap;
+  Runtime& runtime = m.runtime;
+  Generation condemned = std::exchange(heap.old, {});
+  for (HeapChunk* chunk : condemned.chunks) chunk->moves = true;
+  Marker marker(/*enabled=*/!runtime.IsPinned());
+  if (m.pending_version != nullptr) marker.Mark(m.pending_version->function);
+  const Survivors survivors = Evacuate<true>(m, marker);
+  ReleaseYoung(m);
+  condemned.Release(heap.spare, heap.young_budget / kChunkBytes + 4);
+  heap.old_bytes = survivors.bytes;
+  if (marker.enabled()) runtime.Sweep(marker);
+
+  const size_t live = heap.old_bytes + runtime.SharedBytes();
+  const Options& options = runtime.options;
+  const size_t growth = options.gc_stress ? live / 8 : std::max(kLeastFullBytes, live * 3 / 2);
+  // Past the limit is found soon after it happens, and with room left to copy.
+  heap.full_at = std::min(live + growth, options.limits.memory_bytes / 8 * 9);
+  ++runtime.stats.full_collections;
+  return CheckLimits(m, live, survivors.frames);
+}
+
+}  // namespace
+
+bool Collect(Machine& m) {
+  const auto start = std::chrono::steady_clock::now();
+  Heap& heap = m.heap;
+  Runtime& runtime = m.runtime;
+  heap.wants_collection = false;
+  runtime.store.ForgetAddresses();
+  if (heap.full_at == 0) heap.full_at = runtime.options.gc_stress ? 1 : kLeastFullBytes;
+  bool fine = true;
+  if (heap.old_bytes + runtime.SharedBytes() >= heap.full_at) {
+    fine = CollectAll(m);
+  } else {
+    Marker unused(/*enabled=*/false);
+    const size_t survived = Evacuate<false>(m, unused).bytes;
+    heap.old_bytes += survived;
+    if (!runtime.options.gc_stress) ResizeYoung(heap, survived);
+    ReleaseYoung(m);
+    ++runtime.stats.minor_collections;
+  }
+  runtime.states.NoteCollected();
+  runtime.stats.collector_time += std::chrono::steady_clock::now() - start;
+  return fine;
+}
+
+}  // namespace mj

@@ -1,0 +1,39 @@
+#include "runtime/memory/heap.h"
+
+namespace mj {
+
+HeapChunk& Generation::Open(Term* top, size_t words, bool moves, std::vector<HeapChunk*>& spare) {
+  if (!chunks.empty()) chunks.back()->top = top;
+  const size_t needed = sizeof(HeapChunk) + words * sizeof(Term);
+  const size_t bytes = (needed + kChunkBytes - 1) & ~(kChunkBytes - 1);
+  HeapChunk* chunk = nullptr;
+  if (bytes == kChunkBytes && !spare.empty()) {
+    chunk = spare.back();
+    spare.pop_back();
+  } else {
+    chunk = static_cast<HeapChunk*>(MapChunks(bytes));
+  }
+  *chunk = {.bytes = bytes, .top = chunk->begin(), .moves = moves};
+  chunks.push_back(chunk);
+  return *chunk;
+}
+
+void Generation::Release(std::vector<HeapChunk*>& spare, size_t most_spare) {
+  // In reverse, so that the chunks are used again in the same order.
+  for (; !chunks.empty(); chunks.pop_back()) {
+    HeapChunk* chunk = chunks.back();
+    if (chunk->bytes == kChunkBytes && spare.size() < most_spare) {
+      spare.push_back(chunk);
+    } else {
+      UnmapChunks(chunk, chunk->bytes);
+    }
+  }
+}
+
+Heap::~Heap() {
+  young.Release(spare, 0);
+  old.Release(spare, 0);
+  for (HeapChunk* chunk : spare) UnmapChunks(chunk, kChunkBytes);
+}
+
+}  // namespace mj

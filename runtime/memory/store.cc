@@ -1,0 +1,261 @@
+#include "runtime/memory/store.h"
+
+#include <algorithm>
+#include <bitset>
+#include <cstring>
+#include <new>
+
+#include "runtime/memory/managed.h"
+
+namespace mj {
+namespace {
+
+constexpr size_t kCellBytes = 2 * sizeof(Term);
+constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
+constexpr size_t kFirstCapacity = 2048;
+constexpr std::align_val_t kLeafAlignment{kCellBytes};
+
+// Strings and big integers are allocated one by one, with their mark in front.
+bool IsLargeLeaf(Term t) { return Is(Box::kString, t) || Is(Box::kBigInt, t); }
+Term& LeafMark(Term t) { return Words(t)[-1]; }
+void DeleteLeaf(Term t) { operator delete(Words(t) - 2, kLeafAlignment); }
+
+uint64_t HashCell(Term first, Term second) { return Mix(Mix(Bits(first), 0), Bits(second)); }
+
+}  // namespace
+
+struct Store::Chunk {
+  static constexpr size_t kCells = kChunkBytes / kCellBytes;
+  static constexpr size_t kFirstCell = (3 * kCells / 8 + kCellBytes) / kCellBytes;
+
+  static Chunk& Of(Term t) { return *std::bit_cast<Chunk*>(Bits(t) & ~(kChunkBytes - 1)); }
+  static size_t IndexOf(Term t) { return (Bits(t) & (kChunkBytes - 1)) / kCellBytes; }
+  Term* Cell(size_t index) { return reinterpret_cast<Term*>(this) + 2 * index; }
+
+  std::bitset<kCells> marked;
+  std::bitset<kCells> interned;
+  std::bitset<kCells> boxed;
+  size_t used = kFirstCell;
+};
+
+uint32_t VariableNumbers::NumberOf(Term variable) {
+  constexpr size_t kMostToScan = 16;
+  const size_t scanned = std::min(variables_.size(), kMostToScan);
+  for (uint32_t i = 0; i < scanned; ++i) {
+    if (variables_[i] == variable) return i;
+  }
+  if (scanned == kMostToScan) {
+    const auto [entry, added] = numbers_.try_emplace(variable, size());
+    if (!added) return entry->second;
+  }
+  variables_.push_back(variable);
+  return size() - 1;
+}
+
+Store::Store() : cells_(kFirstCapacity) {}
+
+Store::~Store() {
+  for (Chunk* chunk : chunks_) UnmapChunks(chunk, kChunkBytes);
+  for (const auto& [bytes, leaf] : leaves_) DeleteLeaf(leaf);
+}
+
+Term* Store::NewCell() {
+  bytes_ += kCellBytes;
+  if (free_ != nullptr) return std::exchange(free_, std::bit_cast<Term*>(free_[1]));
+  if (chunks_.empty() || chunks_.back()->used == Chunk::kCells) {
+    chunks_.push_back(new (MapChunks(kChunkBytes)) Chunk);
+  }
+  return chunks_.back()->Cell(chunks_.back()->used++);
+}
+
+Term Store::FindPair(Term first, Term second) {
+  const uint64_t hash = HashCell(first, second);
+  const size_t mask = cells_.size() - 1;
+  for (size_t at = hash & mask; cells_[at] != 0; at = (at + 1) & mask) {
+    if (((cells_[at] ^ hash) & ~kAddressMask) != 0) continue;
+    const Term candidate{cells_[at] & kAddressMask};
+    if (Head(candidate) == first && Tail(candidate) == second) return candidate;
+  }
+  return kFail;
+}
+
+void Store::Insert(uint64_t hash, Term term) {
+  const size_t mask = cells_.size() - 1;
+  size_t at = hash & mask;
+  while (cells_[at] != 0) at = (at + 1) & mask;
+  cells_[at] = (hash & ~kAddressMask) | Bits(term);
+}
+
+// Walks the chunks instead of the old table, so that reads are sequential and the two tables
+// never exist together.
+void Store::Rebuild(size_t capacity) {
+  cells_ = {};
+  cells_ = FlatArray<uint64_t>(capacity);
+  constexpr size_t kAhead = 16;
+  for (Chunk* chunk : chunks_) {
+    for (size_t i = Chunk::kFirstCell; i < chunk->used; ++i) {
+      if (i + kAhead < chunk->used) {
+        const Term* later = chunk->Cell(i + kAhead);
+        __builtin_prefetch(&cells_[HashCell(later[0], later[1]) & (capacity - 1)]);
+      }
+      if (!chunk->interned[i]) continue;
+      const Term* cell = chunk->Cell(i);
+      Insert(HashCell(cell[0], cell[1]),
+             Tagged(cell, tag::kStored | (chunk->boxed[i] ? tag::kBox : tag::kCons)));
+    }
+  }
+}
+
+Term Store::Pair(Term first, Term second, uint64_t tags) {
+  const bool boxed = tags == tag::kBox;
+  const bool is_float = boxed && HeaderKind(first) == Box::kFloat;
+  const bool open = !is_float && (IsOpen(second) || (!boxed && IsOpen(first)));
+  if (!open) {
+    if (const Term found = FindPair(first, second); found != kFail) return found;
+    if (++cell_count_ * 4 > cells_.size() * 3) Rebuild(cells_.size() * 2);
+  }
+  Term* cell = NewCell();
+  cell[0] = first;
+  cell[1] = second;
+  const Term term = Tagged(cell, tags | tag::kStored | (open ? tag::kOpen : 0));
+  if (!open) {
+    Chunk::Of(term).interned[Chunk::IndexOf(term)] = true;
+    Chunk::Of(term).boxed[Chunk::IndexOf(term)] = boxed;
+    Insert(HashCell(first, second), term);
+  }
+  return term;
+}
+
+Term Store::List(std::span<const Term> items, Term tail) {
+  for (size_t i = items.size(); i-- > 0;) tail = Cons(items[i], tail);
+  return tail;
+}
+
+Term Store::Leaf(Term box, bool create) {
+  if (BoxKind(box) == Box::kFloat) {
+    return create ? Pair(Head(box), Tail(box), tag::kBox) : FindPair(Head(box), Tail(box));
+  }
+  const std::string_view bytes = LeafBytes(box);
+  if (const auto found = leaves_.find(bytes); found != leaves_.end()) return found->second;
+  if (!create) return kFail;
+  Term* words = static_cast<Term*>(operator new(kCellBytes + bytes.size(), kLeafAlignment)) + 2;
+  std::memcpy(words, bytes.data(), bytes.size());
+  const Term leaf = Tagged(words, tag::kBox | tag::kStored);
+  LeafMark(leaf) = kFalse;
+  leaves_.emplace(LeafBytes(leaf), leaf);
+  bytes_ += 3 * kCellBytes + bytes.size();
+  return leaf;
+}
+
+// A post-order walk. kNone on the work stack says that the term below it has its parts done.
+template <bool kCreate>
+Term Store::Convert(Term term, VariableNumbers* variables) {
+  // Only a cyclic term is both open and this long; the caller then matches it the slow way.
+  constexpr size_t kMostOpenCells = 4096;
+  size_t open_cells = 0;
+  work_.assign(1, term);
+  done_.clear();
+  while (!work_.empty()) {
+    Term t = Deref(work_.back());
+    work_.pop_back();
+    if (t == kNone) {
+      t = work_.back();
+      work_.pop_back();
+      const Term second = done_.back();
+      if (IsCons(t)) done_.pop_back();
+      const Term first = IsCons(t) ? done_.back() : Head(t);
+      const Term stored = kCreate ? Pair(first, second, Bits(t) & tag::kBox)
+                          : first == kFail || second == kFail ? kFail
+                                                              : FindPair(first, second);
+      if (!IsOpen(t) && stored != kFail) {
+        MemoryOf(t) = {t, stored};
+        remembers_ = true;
+      }
+      if (!kCreate && stored == kFail && !IsOpen(term)) return kFail;
+      done_.back() = stored;
+    } else if (!IsOnHeap(t)) {
+      done_.push_back(t);
+    } else if (IsVariable(t)) {
+      if (!kCreate) return kNone;
+      done_.push_back(Slot(variables->NumberOf(t)));
+    } else if (!IsCompound(t)) {
+      done_.push_back(Leaf(t, kCreate));
+    } else if (MemoryOf(t).heap == t) {
+      done_.push_back(MemoryOf(t).stored);
+    } else {
+      if (!kCreate && IsOpen(t) && ++open_cells > kMostOpenCells) return kNone;
+      work_.push_back(t);
+      work_.push_back(kNone);
+      work_.push_back(Tail(t));
+      if (IsCons(t)) work_.push_back(Head(t));
+    }
+  }
+  return done_.back();
+}
+
+Term Store::Intern(Term term, VariableNumbers& variables) {
+  return IsOnHeap(term) ? Convert<true>(term, &variables) : term;
+}
+
+Term Store::Find(Term term) { return Convert<false>(term, nullptr); }
+
+void Store::ForgetAddresses() {
+  if (std::exchange(remembers_, false)) remembered_.fill({});
+}
+
+bool Store::SetMark(Term stored) {
+  if (IsLargeLeaf(stored)) return std::exchange(LeafMark(stored), kTrue) == kFalse;
+  auto mark = Chunk::Of(stored).marked[Chunk::IndexOf(stored)];
+  if (mark) return false;
+  mark = true;
+  return true;
+}
+
+void Store::Sweep() {
+  bytes_ = 0;
+  absl::erase_if(leaves_, [this](const auto& entry) {
+    if (std::exchange(LeafMark(entry.second), kFalse) == kFalse) {
+      DeleteLeaf(entry.second);
+      return true;
+    }
+    bytes_ += 3 * kCellBytes + entry.first.size();
+    return false;
+  });
+
+  free_ = nullptr;
+  const size_t interned_before = std::exchange(cell_count_, 0);
+  std::erase_if(chunks_, [this](Chunk* chunk) {
+    const size_t live = chunk->marked.count();
+    if (live == 0) {
+      UnmapChunks(chunk, kChunkBytes);
+      return true;
+    }
+    bytes_ += live * kCellBytes;
+    chunk->interned &= chunk->marked;
+    cell_count_ += chunk->interned.count();
+    for (size_t i = chunk->used; i-- > Chunk::kFirstCell;) {
+      if (chunk->marked[i]) continue;
+      chunk->Cell(i)[1] = std::bit_cast<Term>(free_);
+      free_ = chunk->Cell(i);
+    }
+    chunk->marked.reset();
+    return false;
+  });
+  if (cell_count_ != interned_before) {
+    Rebuild(std::max(kFirstCapacity, std::bit_ceil(cell_count_ * 3 / 2)));
+  }
+}
+
+void Marker::MarkStored(Term term) {
+  while (true) {
+    while (IsStored(term) && Store::SetMark(term) && IsCompound(term)) {
+      if (IsCons(term) && IsStored(Head(term))) terms_.push_back(Head(term));
+      term = Tail(term);
+    }
+    if (terms_.empty()) return;
+    term = terms_.back();
+    terms_.pop_back();
+  }
+}
+
+}  // namespace mj

@@ -1,0 +1,94 @@
+// The home of terms that outlast a computation: atoms in spaces, equations, constants in code.
+//
+// Stored terms never move and never point into a heap. Ground ones are interned, so they compare
+// and hash as words. A stored term with variables is a template, whose variables are slots.
+// A full collection marks what is in use, and Sweep() frees the rest.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "runtime/memory/pages.h"
+#include "runtime/terms/term.h"
+
+namespace mj {
+
+// Numbers the unbound variables of a term as it becomes a template.
+class VariableNumbers {
+ public:
+  uint32_t NumberOf(Term variable);
+  uint32_t size() const { return static_cast<uint32_t>(variables_.size()); }
+  Term operator[](uint32_t number) const { return variables_[number]; }
+
+ private:
+  std::vector<Term> variables_;
+  absl::flat_hash_map<Term, uint32_t> numbers_;  // Only once a scan would be slow.
+};
+
+class Store {
+ public:
+  Store();
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  // The parts must be stored terms, immediates or slots.
+  Term Cons(Term head, Term tail) { return Pair(head, tail, tag::kCons); }
+  Term Partial(Term name, Term arguments) {
+    return Pair(Header(Box::kPartial, SymbolId(name)), arguments, tag::kBox);
+  }
+  Term List(std::span<const Term> items, Term tail = kNil);
+
+  // The stored form of a term that is not cyclic.
+  Term Intern(Term term, VariableNumbers& variables);
+  Term Intern(Term term) {
+    VariableNumbers variables;
+    return Intern(term, variables);
+  }
+
+  // The stored twin of a term: kFail if it is ground and has none, kNone if it is not ground.
+  Term Find(Term term);
+
+  // Heap terms are remembered by address, so every collection must call this.
+  void ForgetAddresses();
+  // Returns false if the term was marked already.
+  static bool SetMark(Term stored);
+  void Sweep();
+  size_t bytes() const { return bytes_; }
+
+ private:
+  struct Chunk;
+  struct Remembered {
+    Term heap;
+    Term stored;
+  };
+  template <bool kCreate>
+  Term Convert(Term term, VariableNumbers* variables);
+
+  Term Pair(Term first, Term second, uint64_t tags);
+  Term FindPair(Term first, Term second);
+  Term Leaf(Term box, bool create);
+  Term* NewCell();
+  void Insert(uint64_t hash, Term term);
+  void Rebuild(size_t capacity);
+  Remembered& MemoryOf(Term heap) { return remembered_[(Bits(heap) >> 4) % remembered_.size()]; }
+
+  std::vector<Chunk*> chunks_;
+  Term* free_ = nullptr;  // Cells freed by the last sweep, linked through their second word.
+  // Open addressing. An entry is a term, with sixteen bits of its hash above the address.
+  FlatArray<uint64_t> cells_;
+  size_t cell_count_ = 0;
+  absl::flat_hash_map<std::string_view, Term> leaves_;  // Strings and big integers.
+  size_t bytes_ = 0;
+
+  // Makes storing (S $t) cost one step when $t was stored a moment ago.
+  std::array<Remembered, 1024> remembered_{};
+  bool remembers_ = false;
+  std::vector<Term> work_;
+  std::vector<Term> done_;
+};
+
+}  // namespace mj

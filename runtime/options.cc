@@ -1,0 +1,23 @@
+#include "runtime/options.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace mj {
+
+size_t DefaultMemoryLimit() {
+  size_t most = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  size_t container = 0;
+  if (std::ifstream("/sys/fs/cgroup/memory.max") >> container) most = std::min(most, container);
+  rlimit address_space{};
+  if (getrlimit(RLIMIT_AS, &address_space) == 0) {
+    // Threads, LLVM and the allocator reserve addresses that they never fill.
+    most = std::min<size_t>(most, address_space.rlim_cur / 4 * 3);
+  }
+  return most / 3;
+}
+
+}  // namespace mj

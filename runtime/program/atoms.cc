@@ -1,0 +1,116 @@
+// The atoms that mean something to the program: equations and type declarations.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "runtime/machine/errors.h"
+#include "runtime/program/program.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+// The number of parameters, if `head` can stand on the left of an equation.
+int ArityOfHead(Term head) {
+  head = Deref(head);
+  if (!IsCons(head) || !IsSymbol(Deref(Head(head)))) return -1;
+  int count = 0;
+  return ForEachElement(Tail(head), [&count](Term) { ++count; }) == kNil ? count : -1;
+}
+
+bool IsEquation(const Term* parts) { return parts[0] == sym::kEquals && ArityOfHead(parts[1]) >= 0; }
+
+bool IsArrow(Term type) { return IsCons(type) && Deref(Head(type)) == sym::kArrow; }
+
+}  // namespace
+
+std::vector<Term> Program::ArrowTypes(Machine& m, Scope scope, Term name) {
+  std::vector<Term> arrows;
+  const auto add = [&](Term type) {
+    if (!IsArrow(type) || !IsList(type) || Tail(type) == kNil) return;
+    const Term arrow = runtime_.store.Intern(Instantiate(m, Tail(type)));
+    if (std::ranges::none_of(arrows, [&](Term seen) { return Identical(m, seen, arrow); })) {
+      arrows.push_back(arrow);
+    }
+  };
+  if (scope.space == nullptr || !Record(name).has_arrows) return arrows;
+  for (Space* space : {scope.space, &self()}) {
+    for (const Space::Row row : space->Find(m, m.List({sym::kColon, name, m.NewVariable()}))) {
+      if (space->IsExpression(row, 3) && row.columns()[1] == name) add(row.columns()[2]);
+    }
+    if (!arrows.empty() || space == &self()) break;
+  }
+  return arrows;
+}
+
+void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type, bool present) {
+  if (IsSymbol(subject) && IsArrow(type)) {
+    Record(subject).has_arrows = true;
+    if (MayBeFunction(subject)) Touch(subject);
+  }
+  if (&space != &self()) return;
+  SlotValues slots;
+  const Term pair = m.List({Instantiate(m, subject, slots), Instantiate(m, type, slots)});
+  Space::Rows same = declarations().Find(m, pair);
+  same.erase(std::remove_if(same.begin(), same.end(),
+                            [&](Space::Row row) {
+                              return !Variant(m, pair, declarations().AtomAt(m, row));
+                            }),
+             same.end());
+  if (present && same.empty()) declarations().Add(pair);
+  // Removal takes every atom that unifies, so no copy is left.
+  if (!present) declarations().Remove(same);
+}
+
+Term Program::Add(Machine& m, Space& space, Term atom, Location where, bool library) {
+  atom = Deref(atom);
+  if (IsCyclic(m, atom)) return RaiseCyclic(m);
+  const Term first = IsCons(atom) ? Deref(Head(atom)) : kNil;
+  Terms parts;
+  if ((first != sym::kEquals && first != sym::kColon) || !IsForm(atom, first, 3, parts)) {
+    space.Add(atom);
+    return kTrue;
+  }
+
+  const int arity = first == sym::kEquals ? ArityOfHead(parts[1]) : -1;
+  if (arity >= static_cast<int>(kMaxArguments)) {
+    return m.Raise(Formal(m, "resource_error", {runtime_.symbols.Intern("arguments")}),
+                   absl::StrCat("an equation takes at most ", kMaxArguments - 1, " arguments"),
+                   Error::Kind::kBare);
+  }
+  const bool retypes = first == sym::kColon && MayBeFunction(parts[1]) && IsArrow(parts[2]);
+  if ((arity >= 0 || retypes) && !m.at_rest) return m.Defer();
+  const Space::Row row = space.Add(atom);
+  const Term left = row.columns()[1];
+  const Term right = row.columns()[2];
+  if (arity >= 0) AddEquation(&space, Head(left), arity, {Tail(left), right, where, library, row.born()});
+  if (first == sym::kColon) NoteDeclaration(m, space, left, right, /*present=*/true);
+  return kTrue;
+}
+
+Term Program::Remove(Machine& m, Space& space, Term pattern) {
+  const Space::Rows rows = space.Find(m, pattern);
+  for (const Space::Row row : rows) {
+    if (m.at_rest || !space.IsExpression(row, 3)) continue;
+    const Term* parts = row.columns();
+    if (IsEquation(parts) || (parts[0] == sym::kColon && MayBeFunction(parts[1]))) {
+      // Finding the rows has used the arguments' place.
+      m.args[0] = space.name();
+      m.args[1] = pattern;
+      return m.Defer();
+    }
+  }
+  for (const Space::Row row : rows) {
+    if (!space.IsExpression(row, 3)) continue;
+    const Term* parts = row.columns();
+    if (IsEquation(parts)) RemoveEquation(space, row);
+    if (parts[0] == sym::kColon) NoteDeclaration(m, space, parts[1], parts[2], /*present=*/false);
+  }
+  space.Remove(rows);
+  Terms parts;
+  return Bool(!rows.empty() || !IsForm(pattern, sym::kEquals, 3, parts) || !IsEquation(parts.data()));
+}
+
+}  // namespace mj

@@ -1,0 +1,119 @@
+#include "runtime/program/dispatch.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include "runtime/machine/errors.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/print.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+Term RaiseTooMany(Machine& m, Term name, std::span<const uint32_t> arities, size_t given) {
+  Terms known;
+  for (const uint32_t arity : arities) known.push_back(Int(arity));
+  const Term domain = Formal(m, "function_input_arities", {name, m.List(known)});
+  return m.Raise(Formal(m, "domain_error", {domain, Int(static_cast<int64_t>(given))}),
+                 absl::StrCat(Quoted(m.runtime.symbols, name), " takes ",
+                              absl::StrJoin(arities, " or "),
+                              arities.back() == 1 ? " argument" : " arguments", ", but is given ",
+                              given),
+                 Error::Kind::kBare);
+}
+
+Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, Term expected) {
+  std::ranges::copy(arguments, m.args);
+  m.args[arguments.size()] = expected;
+  return expected == kNone ? &function.Plain() : &function.In({.expecting = true});
+}
+
+Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> given, Term expected) {
+  const Program& program = m.runtime.program;
+  const Term name = IsPartial(head) ? PartialName(head) : head;
+  Terms arguments;
+  if (IsPartial(head)) Elements(PartialArguments(head), arguments);
+  const auto captured = static_cast<uint32_t>(arguments.size());
+  arguments.insert(arguments.end(), given.begin(), given.end());
+  const auto count = static_cast<uint32_t>(arguments.size());
+
+  if (Function* function = program.Find(site.scope, name, count)) {
+    Version* version = Enter(m, *function, arguments, expected);
+    site.varies |= site.version != nullptr &&
+                   (site.version != version || site.from_partial != IsPartial(head));
+    site.name = name;
+    site.captured = captured;
+    site.from_partial = IsPartial(head);
+    site.version = version;
+    site.epoch = program.epoch();
+    return version;
+  }
+  site.varies = true;
+  const auto arities = program.Arities(site.scope, name);
+  if (arities.empty()) {
+    const Term data = m.Cons(name, m.List(arguments));
+    Resolved(m, data, expected);
+    if (m.outcome != kFail && IsCyclic(m, data)) m.outcome = kFail;
+    return nullptr;
+  }
+  if (const Function* first = program.FindCurried(site.scope, name, count, nullptr)) {
+    const std::span<const Term> all(arguments);
+    const std::array parts{m.Cons(name, m.List(all.first(first->arity))),
+                           m.List(all.subspan(first->arity))};
+    return Enter(m, program.Internal("__apply-to-answer", 2), parts, expected);
+  }
+  if (count < arities.back()) return Resolved(m, m.Partial(name, m.List(arguments)), expected);
+  m.outcome = RaiseTooMany(m, name, arities, count);
+  return nullptr;
+}
+
+}  // namespace
+
+Version* Resolved(Machine& m, Term answer, Term expected) {
+  m.outcome = expected == kNone || IsStatus(answer) || Unify(m, answer, expected) ? answer : kFail;
+  return nullptr;
+}
+
+Version* ResolveApply(Machine& m, Dispatcher& site) {
+  Term* args = m.args;
+  const Term head = Deref(args[0]);
+  const uint32_t rest = site.count - 1 + (site.expecting ? 1 : 0);
+  if (site.epoch == m.runtime.program.epoch()) {
+    if (head == site.name && site.captured == 0) {
+      for (uint32_t i = 0; i < rest; ++i) args[i] = args[i + 1];
+      return site.version;
+    }
+    if (IsBox(head) && Head(head) == Header(Box::kPartial, SymbolId(site.name))) {
+      // A partial application's list is always built whole.
+      uint32_t captured = 0;
+      for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) ++captured;
+      if (captured == site.captured && site.from_partial) {
+        if (captured != 1) std::memmove(args + captured, args + 1, rest * sizeof(Term));
+        for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) *args++ = Head(at);
+        return site.version;
+      }
+    }
+  }
+  return Apply(m, site, head, {args + 1, site.count - 1}, site.expecting ? args[site.count] : kNone);
+}
+
+Version* ResolveReduce(Machine& m, Dispatcher& site) {
+  Terms parts;
+  if (Elements(m.args[0], parts) != kNil || parts.empty()) return Resolved(m, kFail, kNone);
+  return Apply(m, site, parts[0], std::span<const Term>(parts).subspan(1),
+               site.expecting ? m.args[1] : kNone);
+}
+
+Version* ResolveCall(Machine& m, Dispatcher& site) {
+  const Term head = Deref(m.args[0]);
+  if (IsPartial(head) || m.runtime.program.IsFunction(site.scope, head)) return ResolveApply(m, site);
+  m.outcome = m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("function"), head}),
+                    absl::StrCat("`call` needs a function, and ", Quoted(m.runtime.symbols, head),
+                                 " has no equations"),
+                    Error::Kind::kBare);
+  return nullptr;
+}
+
+}  // namespace mj

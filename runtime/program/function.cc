@@ -1,0 +1,47 @@
+#include "runtime/program/function.h"
+
+#include "runtime/runtime.h"
+
+namespace mj {
+namespace {
+
+// The entry of a version that is new, or that has not run since the program changed.
+MJ_ENTRY Term LinkAndCall(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                          Term a5) {
+  const Term* a = m.args;
+  m.PassArguments(a0, a1, a2, a3, a4, a5);
+  if (!m.runtime.compiler->Link(m, static_cast<Version&>(*entry))) return kLeave;
+  [[clang::musttail]] return entry->code(m, entry, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+}  // namespace
+
+Version& Function::In(const Mode& mode) {
+  if (versions.empty() && mode != Mode{}) Plain();
+  for (const std::unique_ptr<Version>& version : versions) {
+    if (version->mode == mode) return *version;
+  }
+  Version& version = *versions.emplace_back(std::make_unique<Version>());
+  version.code = version.relink = LinkAndCall;
+  version.function = this;
+  version.mode = mode;
+  return version;
+}
+
+void Function::Trace(Marker& marker) const {
+  for (const Equation& equation : equations) {
+    marker.Mark(equation.parameters);
+    marker.Mark(equation.body);
+  }
+  for (const std::unique_ptr<Version>& version : versions) {
+    marker.Mark(version->body);
+    marker.Mark(version->native);
+    marker.Mark(version->mode.shape);
+  }
+}
+
+size_t Function::Bytes() const {
+  return sizeof(Function) + equations.size() * sizeof(Equation) + versions.size() * sizeof(Version);
+}
+
+}  // namespace mj

@@ -1,0 +1,91 @@
+// Functions, their equations, and the versions in which they are compiled.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/machine/entry.h"
+#include "runtime/program/builtin.h"
+
+namespace mj {
+
+class Space;
+struct Function;
+
+// Where the names in a piece of code are looked up.
+struct Scope {
+  bool operator==(const Scope&) const = default;
+
+  Space* space = nullptr;  // Null is the prelude, which sees builtins only.
+  bool library = false;    // Builtins come first, so a program cannot change a library's insides.
+};
+
+// Head and body are templates that share their slots.
+struct Equation {
+  Term parameters;
+  Term body;
+  Location where;
+  bool library = false;
+  uint64_t born = 0;  // Its row in its space.
+};
+
+// What a caller knows about the result, which picks the version.
+struct Mode {
+  bool operator==(const Mode&) const = default;
+
+  // The expected result is one more argument, and the returned value means nothing.
+  bool expecting = false;
+  // The caller will unify the result with this ground term, whose holes match anything. Branches
+  // that cannot give it fail early, as they must, but no variable is made for the holes.
+  Term shape = kNone;
+  // The version checks its result against this type, so that typed tail calls stay tail calls.
+  Term check = kNone;
+};
+
+struct Version : Entry {
+  uint32_t Parameters() const;
+
+  Function* function = nullptr;
+  Mode mode;
+};
+
+struct Function final : Managed {
+  enum class Kind : uint8_t {
+    kEquations,
+    kBuiltin,
+    kForm,  // A special form that can also be passed as a value.
+    // The loops of `map-atom` and its kin, with one equation for a step.
+    kMap,
+    kFilter,
+    kFold,
+  };
+
+  Function(Term function_name, uint32_t argument_count, Space* owner)
+      : name(function_name), arity(argument_count), space(owner) {}
+
+  bool Exists() const { return kind != Kind::kEquations || !equations.empty(); }
+  Version& Plain() { return versions.empty() ? In({}) : *versions.front(); }
+  Version& In(const Mode& mode);
+
+  void Trace(Marker& marker) const override;
+  size_t Bytes() const override;
+
+  Term name;
+  uint32_t arity;
+  Space* space;
+  Kind kind = Kind::kEquations;
+  bool hidden = false;     // Only the prelude and shipped libraries can name it.
+  bool published = false;  // A lambda: every scope can call it.
+  bool anonymous = false;  // A lambda, a loop, or made for an `eval` or a `!` form.
+  bool evaluated = false;  // Made for an `eval`; see EvalCache.
+  bool applies = false;    // A loop whose body is a function to call, not an expression.
+  uint64_t revision = 0;   // Counts changes to the equations.
+  uint32_t relowerings = 0;
+  std::vector<Equation> equations;
+  std::unique_ptr<Builtin> builtin;
+  std::vector<std::unique_ptr<Version>> versions;  // The plain one first.
+};
+
+inline uint32_t Version::Parameters() const { return function->arity + (mode.expecting ? 1 : 0); }
+
+}  // namespace mj

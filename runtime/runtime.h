@@ -1,0 +1,132 @@
+// Everything that one engine owns below the compiler, and the interfaces through which it calls up.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <chrono>
+#include <memory>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "runtime/machine/machine.h"
+#include "runtime/memory/store.h"
+#include "runtime/options.h"
+#include "runtime/program/program.h"
+#include "runtime/terms/symbols.h"
+
+namespace mj {
+
+// The front end, as the runtime sees it.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+  // Makes the version's entry cell runnable; its arguments wait in Machine::args. Returns false
+  // if it has started a leave instead.
+  virtual bool Link(Machine& m, Version& version) = 0;
+  // Reads one atom, or raises.
+  virtual Term Parse(Machine& m, std::string_view text) = 0;
+  struct Line {
+    std::string file;
+    size_t number = 0;
+  };
+  virtual Line LineOf(Origin origin) = 0;
+  virtual void Trace(Marker& marker) = 0;
+};
+
+// The JIT, as the runtime and the interpreter see it.
+class Jit {
+ public:
+  virtual ~Jit() = default;
+  // Sets Entry::hot_at for an entry that is about to be interpreted.
+  virtual void Watch(Entry& entry) = 0;
+  // The entry has reached that heat.
+  virtual void NoteHot(Entry& entry) = 0;
+  // Installs finished code. The machine is at rest.
+  virtual void Poll() = 0;
+  virtual void Trace(Marker& marker) = 0;
+};
+
+class StateCells {
+ public:
+  Term Get(Term name) const {
+    const auto found = positions_.find(name);
+    return found == positions_.end() ? kNone : values_[found->second];
+  }
+  void Set(Term name, Term value) {
+    const auto [entry, added] = positions_.try_emplace(name, values_.size());
+    if (added) values_.push_back(value);
+    values_[entry->second] = value;
+    changed_ |= IsOnHeap(value);
+  }
+  std::span<Term> Cells(bool only_new) {
+    return only_new && !changed_ ? std::span<Term>() : std::span<Term>(values_);
+  }
+  void NoteCollected() { changed_ = false; }
+
+ private:
+  absl::flat_hash_map<Term, size_t> positions_;
+  std::vector<Term> values_;
+  bool changed_ = false;
+};
+
+struct Stats {
+  size_t lowered = 0;
+  size_t minor_collections = 0;
+  size_t full_collections = 0;
+  std::chrono::duration<double> collector_time{};
+};
+
+class Runtime {
+ public:
+  explicit Runtime(Options chosen);
+
+  // Makes an object that lives until no root reaches it.
+  template <class T, class... Arguments>
+  T* New(Arguments&&... arguments) {
+    auto object = std::make_unique<T>(std::forward<Arguments>(arguments)...);
+    NoteGrowth(sizeof(T));
+    return static_cast<T*>(managed_.emplace_back(std::move(object)).get());
+  }
+  void NoteGrowth(size_t bytes) { managed_bytes_ += bytes; }
+  size_t SharedBytes() const { return store.bytes() + managed_bytes_; }
+  // Marks the remaining roots, and frees the stored terms and objects that stay unmarked.
+  void Sweep(Marker& marker);
+
+  // While one exists, nothing stored or managed is freed, so C++ code may hold such things
+  // across a nested query.
+  class Pin {
+   public:
+    explicit Pin(Runtime& runtime) : runtime_(runtime) { ++runtime_.pins_; }
+    Pin(const Pin&) = delete;
+    Pin& operator=(const Pin&) = delete;
+    ~Pin() { --runtime_.pins_; }
+
+   private:
+    Runtime& runtime_;
+  };
+  bool IsPinned() const { return pins_ != 0; }
+
+  void WriteLine(std::string_view text) const;
+  std::mt19937_64& Random();
+
+  Options options;
+  Stats stats;
+  Symbols symbols;
+  Store store;
+  StateCells states;
+  Machine machine;
+  Compiler* compiler = nullptr;
+  Jit* jit = nullptr;
+
+ private:
+  std::vector<std::unique_ptr<Managed>> managed_;
+  size_t managed_bytes_ = 0;
+  int pins_ = 0;
+  std::unique_ptr<std::mt19937_64> random_;
+
+ public:
+  Program program;  // Last, since it uses all the rest.
+};
+
+}  // namespace mj

@@ -1,0 +1,157 @@
+#include "runtime/spaces/space.h"
+
+#include <algorithm>
+
+#include "runtime/runtime.h"
+#include "runtime/spaces/cursor.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+enum class Shape : uint8_t {
+  kRow,    // An expression that fits a table.
+  kOther,  // Anything else of a known shape.
+  kLoose,  // A variable, or a list with an unbound tail.
+};
+
+Shape ShapeOf(Term atom, Terms& columns) {
+  for (atom = Deref(atom); IsCons(atom); atom = Deref(Tail(atom))) {
+    if (columns.size() == Space::kMostColumns) return Shape::kOther;
+    columns.push_back(Deref(Head(atom)));
+  }
+  if (IsVariable(atom)) return Shape::kLoose;
+  return atom == kNil ? Shape::kRow : Shape::kOther;
+}
+
+void SortByAge(Space::Rows& rows) {
+  std::ranges::sort(rows, {}, &Space::Row::born);
+}
+
+}  // namespace
+
+Space::Row Space::Add(Term atom) {
+  Terms columns;
+  const Shape shape = ShapeOf(atom, columns);
+  has_loose_atoms_ |= shape == Shape::kLoose;
+  if (shape != Shape::kRow) columns.assign(1, Deref(atom));
+  if (columns.size() >= tables_.size()) tables_.resize(columns.size() + 1);
+  Table*& table = shape == Shape::kRow ? tables_[columns.size()] : others_;
+  if (table == nullptr) table = runtime_.New<Table>(columns.size());
+
+  VariableNumbers variables;
+  for (Term& column : columns) {
+    if (IsOnHeap(column)) column = runtime_.store.Intern(column, variables);
+  }
+  table->Append(columns, ++clock_);
+  runtime_.NoteGrowth((columns.size() + 3) * sizeof(Term));
+  ++size_;
+  return {table, table->rows() - 1};
+}
+
+void Space::Remove(const Rows& rows) {
+  ++clock_;
+  for (const Row& row : rows) row.table->Kill(row.number, clock_);
+  size_ -= rows.size();
+  for (const Row& row : rows) CompactIfWanted(SlotFor(*row.table));
+}
+
+void Space::CompactIfWanted(Table*& table) {
+  if (!table->WantsCompaction()) return;
+  auto* compact = runtime_.New<Table>(table->width());
+  table->CopyLiveRowsTo(*compact);
+  runtime_.NoteGrowth(compact->Bytes());
+  table = compact;
+}
+
+void Space::FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const {
+  const Term cursor = table != nullptr ? OpenTable(m, *table, clock_, columns) : kFail;
+  if (cursor == kFail) return;
+  const uint64_t height = m.trail_height;
+  for (Yield step = Yield::kAnswer; step == Yield::kAnswer; m.Undo(height)) {
+    step = Advance(m, cursor);
+    if (step != Yield::kNoAnswer) rows.push_back({table, Cursor::Of(cursor).last_row});
+  }
+}
+
+Space::Rows Space::AllRows() const {
+  Rows rows;
+  const auto add = [&rows](Table* table) {
+    if (table == nullptr) return;
+    const size_t before = rows.size();
+    for (uint32_t row = table->first_live(); row < table->rows(); ++row) {
+      if (!table->IsDead(row)) rows.push_back({table, row});
+    }
+    std::ranges::inplace_merge(rows, rows.begin() + before, {}, &Row::born);
+  };
+  std::ranges::for_each(tables_, add);
+  add(others_);
+  return rows;
+}
+
+Space::Rows Space::Find(Machine& m, Term pattern) {
+  Terms columns;
+  const Shape shape = ShapeOf(pattern, columns);
+  Rows rows;
+  if (shape == Shape::kLoose) {
+    for (const Row& row : AllRows()) {
+      if (columns.empty() || Unifiable(m, pattern, AtomAt(m, row))) rows.push_back(row);
+    }
+    return rows;
+  }
+  if (shape == Shape::kRow && columns.size() < tables_.size()) {
+    FindIn(m, tables_[columns.size()], columns, rows);
+  }
+  if (shape == Shape::kOther || has_loose_atoms_) {
+    FindIn(m, others_, {&pattern, 1}, rows);
+    SortByAge(rows);
+  }
+  return rows;
+}
+
+Term Space::AtomAt(Machine& m, Row row) const {
+  const std::span<const Term> columns(row.columns(), row.table->width());
+  if (row.table == others_) return Instantiate(m, columns[0]);
+  if (!row.table->HasVariables(row.number)) return m.List(columns);
+  SlotValues slots;
+  Terms elements;
+  for (const Term column : columns) elements.push_back(Instantiate(m, column, slots));
+  return m.List(elements);
+}
+
+Term Space::ListOf(Machine& m, const Rows& rows) const {
+  std::vector<Term> atoms;
+  atoms.reserve(rows.size());
+  for (const Row& row : rows) atoms.push_back(AtomAt(m, row));
+  return m.List(atoms);
+}
+
+Term Space::Open(Machine& m, std::span<const Term> columns) {
+  if (has_loose_atoms_) [[unlikely]] {
+    const Terms kept(columns.begin(), columns.end());
+    Terms pattern = kept;
+    for (Term& column : pattern) {
+      if (column == kNone) column = m.NewVariable();
+    }
+    return OpenList(m, ListOf(m, Find(m, m.List(pattern))), kept, /*whole=*/false);
+  }
+  if (columns.size() >= tables_.size() || tables_[columns.size()] == nullptr) return kFail;
+  Table*& table = tables_[columns.size()];
+  CompactIfWanted(table);
+  return OpenTable(m, *table, clock_, columns);
+}
+
+Term Space::OpenAtom(Machine& m, Term pattern) {
+  if (pattern == kNone) return OpenList(m, ListOf(m, AllRows()), {&pattern, 1}, /*whole=*/true);
+  Terms columns;
+  if (ShapeOf(pattern, columns) == Shape::kRow) return Open(m, columns);
+  return OpenList(m, ListOf(m, Find(m, pattern)), {&pattern, 1}, /*whole=*/true);
+}
+
+void Space::Trace(Marker& marker) const {
+  for (const Table* table : tables_) marker.Mark(table);
+  marker.Mark(others_);
+}
+
+}  // namespace mj

@@ -1,0 +1,69 @@
+// The atoms of one space that have one length, as flat rows of stored terms.
+//
+// Rows are only appended. Removal stamps a row with the time, so a cursor that was opened earlier
+// still sees it. When dead rows cost too much the space replaces the whole table with a compact
+// copy, and the old one lives on for as long as a cursor uses it.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/memory/managed.h"
+#include "runtime/spaces/index.h"
+
+namespace mj {
+
+class Table final : public Managed {
+ public:
+  explicit Table(uint32_t width) : width_(width) {}
+
+  uint32_t width() const { return width_; }
+  uint32_t rows() const { return rows_; }
+  uint32_t dead() const { return dead_; }
+  bool has_open_rows() const { return has_open_rows_; }
+
+  const Term* Columns(uint32_t row) const { return &words_[size_t{row} * (width_ + 2) + 2]; }
+  // When the row was added, by its space's clock. It also identifies the row.
+  uint64_t Born(uint32_t row) const { return Bits(Columns(row)[-2]) >> 1; }
+  bool HasVariables(uint32_t row) const { return IsOpen(Columns(row)[-2]); }
+  bool AliveAt(uint32_t row, uint64_t time) const { return Bits(Columns(row)[-1]) > time; }
+  bool IsDead(uint32_t row) const { return Bits(Columns(row)[-1]) != UINT64_MAX; }
+  // Every row before this is dead.
+  uint32_t first_live() const { return first_live_; }
+
+  void Append(std::span<const Term> columns, uint64_t time);
+  void Kill(uint32_t row, uint64_t time);
+
+  // An up-to-date index on these paths, or null if the table has too many already.
+  Index* IndexOn(const Paths& paths) {
+    for (const std::unique_ptr<Index>& index : indexes_) {
+      if (index->paths() == paths && index->rows() == rows_) return index.get();
+    }
+    return BuildIndex(paths);
+  }
+
+  void NoteDeadRowSkipped() { ++skipped_; }
+  bool WantsCompaction() const {
+    return dead_ > 32 && (dead_ > rows_ / 2 || skipped_ > uint64_t{rows_} * 8);
+  }
+  void CopyLiveRowsTo(Table& other) const;
+
+  void Trace(Marker& marker) const override;
+  size_t Bytes() const override;
+
+ private:
+  Index* BuildIndex(const Paths& paths);
+
+  uint32_t width_;
+  uint32_t rows_ = 0;
+  uint32_t dead_ = 0;
+  uint32_t first_live_ = 0;
+  uint64_t skipped_ = 0;
+  bool has_open_rows_ = false;
+  FlatArray<Term> words_;  // For each row: born << 1 | open, the time of removal, the columns.
+  std::vector<std::unique_ptr<Index>> indexes_;
+  std::vector<std::unique_ptr<Index>> replaced_indexes_;  // Cursors may still follow these.
+};
+
+}  // namespace mj

@@ -1,0 +1,211 @@
+#include "runtime/terms/copy.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "runtime/memory/store.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+// Most terms are small trees. A plain recursive walk takes at most this many steps, and then
+// gives way to one that remembers what it has seen.
+constexpr int kQuickSteps = 1024;
+
+Term Rebuild(Machine& m, Term like, Term head, Term tail) {
+  return IsCons(like) ? m.Cons(head, tail) : m.Partial(PartialName(like), tail);
+}
+
+class Copier {
+ public:
+  explicit Copier(Machine& m) : m_(m) {}
+
+  // kNone if the term is too large.
+  Term Quickly(Term t) {
+    t = Deref(t);
+    if (!IsOpen(t)) return t;
+    if (IsVariable(t)) return Renamed(t);
+    if (++steps_ > kQuickSteps) return kNone;
+    const Term head = IsCons(t) ? Quickly(Head(t)) : kNil;
+    const Term tail = head == kNone ? kNone : Quickly(Tail(t));
+    return tail == kNone ? kNone : Rebuild(m_, t, head, tail);
+  }
+
+  // Keeps sharing and cycles. kNone on the stack says that the term below has its parts done.
+  Term Carefully(Term term) {
+    std::vector<Term> work{term};
+    std::vector<Term> done;
+    while (!work.empty()) {
+      const bool indirect = IsVariable(work.back());
+      const Term t = Deref(work.back());
+      work.pop_back();
+      if (t == kNone) {
+        FinishCompound(work.back(), done);
+        work.pop_back();
+      } else if (!IsOpen(t)) {
+        done.push_back(t);
+      } else if (IsVariable(t)) {
+        done.push_back(Renamed(t));
+      } else if (const auto [copy, added] = copies_.try_emplace(t, kNone); !added) {
+        // Still being copied: a cycle, which a variable will close.
+        if (copy->second == kNone && indirect) copy->second = m_.NewVariable();
+        if (copy->second == kNone) {
+          work.insert(work.end(), {t, kNone, Tail(t), IsCons(t) ? Head(t) : kNil});
+        } else {
+          done.push_back(copy->second);
+        }
+      } else {
+        work.insert(work.end(), {t, kNone, Tail(t), IsCons(t) ? Head(t) : kNil});
+      }
+    }
+    return done.back();
+  }
+
+ private:
+  void FinishCompound(Term original, std::vector<Term>& done) {
+    const Term tail = done.back();
+    done.pop_back();
+    done.back() = Rebuild(m_, original, done.back(), tail);
+    Term& copy = copies_[original];
+    if (IsVariable(copy)) Words(copy)[0] = done.back();
+    copy = done.back();
+  }
+
+  Term Renamed(Term variable) {
+    const uint32_t number = numbers_.NumberOf(variable);
+    if (number == renamed_.size()) renamed_.push_back(m_.NewVariable());
+    return renamed_[number];
+  }
+
+  Machine& m_;
+  int steps_ = 0;
+  VariableNumbers numbers_;
+  Terms renamed_;
+  absl::flat_hash_map<Term, Term> copies_;
+};
+
+bool IsSmallTree(Term t, int& steps) {
+  for (t = Deref(t); IsOpen(t) && !IsVariable(t); t = Deref(Tail(t))) {
+    if (++steps > kQuickSteps) return false;
+    if (IsCons(t) && IsOpen(Head(t)) && !IsSmallTree(Head(t), steps)) return false;
+  }
+  return true;
+}
+
+Term InstantiateDeep(Machine& m, Term stored, SlotValues& slots) {
+  std::vector<Term> work{stored};
+  std::vector<Term> done;
+  while (!work.empty()) {
+    const Term t = work.back();
+    work.pop_back();
+    if (t == kNone) {
+      const Term tail = done.back();
+      done.pop_back();
+      done.back() = Rebuild(m, work.back(), done.back(), tail);
+      work.pop_back();
+    } else if (IsOpen(t) && !IsSlot(t)) {
+      work.insert(work.end(), {t, kNone, Tail(t), IsCons(t) ? Head(t) : kNil});
+    } else {
+      done.push_back(Instantiate(m, t, slots));
+    }
+  }
+  return done.back();
+}
+
+Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth) {
+  if (!IsOpen(stored)) return stored;
+  if (IsSlot(stored)) {
+    Term& value = slots[stored];
+    if (value == kNone) value = m.NewVariable();
+    return value;
+  }
+  if (depth > kQuickSteps) return InstantiateDeep(m, stored, slots);
+  const Term head = IsCons(stored) ? InstantiateAt(m, Head(stored), slots, depth + 1) : kNil;
+  return Rebuild(m, stored, head, InstantiateAt(m, Tail(stored), slots, depth + 1));
+}
+
+bool UnifyAt(Machine& m, Term term, Term stored, SlotValues& slots, int depth) {
+  while (true) {
+    term = Deref(term);
+    if (IsSlot(stored)) {
+      Term& value = slots[stored];
+      if (value != kNone) return Unify(m, term, value);
+      value = term;
+      return true;
+    }
+    if (IsVariable(term)) {
+      m.Bind(term, InstantiateAt(m, stored, slots, depth));
+      return true;
+    }
+    if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
+    if (!IsCons(stored) || !IsOpen(stored) || depth > kQuickSteps) {
+      return Unify(m, term, InstantiateAt(m, stored, slots, depth));
+    }
+    if (!IsCons(term)) return false;
+    if (Head(term) != Head(stored) && !UnifyAt(m, Head(term), Head(stored), slots, depth + 1)) {
+      return false;
+    }
+    term = Tail(term);
+    stored = Tail(stored);
+  }
+}
+
+}  // namespace
+
+void CopyAll(Machine& m, std::span<Term> terms) {
+  Copier copier(m);
+  for (Term& term : terms) {
+    const Term copy = copier.Quickly(term);
+    term = copy != kNone ? copy : copier.Carefully(term);
+  }
+}
+
+bool IsCyclicSlowly(Machine& m, Term term) {
+  int steps = 0;
+  if (IsSmallTree(term, steps)) return false;
+  absl::flat_hash_map<Term, bool> finished;
+  std::vector<Term>& work = m.scratch;
+  work.assign(1, term);
+  while (!work.empty()) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (t == kNone) {
+      finished[work.back()] = true;
+      work.pop_back();
+    } else if (IsOpen(t) && IsCompound(t)) {
+      const auto [entry, added] = finished.try_emplace(t, false);
+      if (added) {
+        work.insert(work.end(), {t, kNone, Tail(t), IsCons(t) ? Head(t) : kNil});
+      } else if (!entry->second) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool IsGround(Machine& m, Term term) {
+  absl::flat_hash_set<Term> seen;
+  std::vector<Term>& work = m.scratch;
+  work.assign(1, term);
+  for (int steps = 0; !work.empty(); ++steps) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (IsVariable(t)) return false;
+    if (!IsOpen(t) || (steps > kQuickSteps && !seen.insert(t).second)) continue;
+    work.push_back(Tail(t));
+    if (IsCons(t)) work.push_back(Head(t));
+  }
+  return true;
+}
+
+Term Instantiate(Machine& m, Term stored, SlotValues& slots) {
+  return InstantiateAt(m, stored, slots, 0);
+}
+
+bool UnifyWithTemplate(Machine& m, Term term, Term stored, SlotValues& slots) {
+  return UnifyAt(m, term, stored, slots, 0);
+}
+
+}  // namespace mj

@@ -1,0 +1,147 @@
+// A term is one tagged word.
+//
+// The low three bits say what it is. Bit 0 doubles as the "open" bit: when it is clear the term
+// is known to hold no variable, so copying, cycle checks and collapse skip it whole. A set bit
+// only means "unknown". On pointers, bit 3 says that the target lives in the Store, where ground
+// terms are interned and never move.
+//
+//   ...000  integer (61 bits)        ..0100  symbol           ..1100  ()
+//   ...01o  cons cell                ...11o  box              ..0001  variable
+//   ..0101  slot, or a box's header  ..1101  status, or a forwarding address in the collector
+//
+// A slot is a numbered variable of a stored template, or a register in the IR. Neither slots nor
+// statuses ever appear inside a term on the heap. Everything is aligned to 16 bytes.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace mj {
+
+enum class Term : uint64_t {};
+
+constexpr uint64_t Bits(Term t) { return static_cast<uint64_t>(t); }
+
+namespace tag {
+constexpr uint64_t kOpen = 1;
+constexpr uint64_t kVariable = 1;
+constexpr uint64_t kCons = 2;
+constexpr uint64_t kSymbol = 4;
+constexpr uint64_t kSlot = 5;
+constexpr uint64_t kBox = 6;
+constexpr uint64_t kStored = 8;
+constexpr uint64_t kStatus = 13;
+constexpr uint64_t kMask = 15;
+constexpr int kIntShift = 3;
+}  // namespace tag
+
+constexpr Term kNil{12};
+
+constexpr Term kFail{0x0D};       // No answer.
+constexpr Term kLeave{0x1D};      // The native stack is being moved to the heap; see Machine.
+constexpr Term kUndecided{0x2D};  // A builtin needs its relational definition.
+constexpr Term kNone{0x3D};       // No term here.
+
+constexpr bool IsStatus(Term t) { return (Bits(t) & tag::kMask) == tag::kStatus; }
+constexpr bool IsOpen(Term t) { return (Bits(t) & tag::kOpen) != 0; }
+constexpr bool IsInt(Term t) { return (Bits(t) & 7) == 0; }
+constexpr bool IsVariable(Term t) { return (Bits(t) & 7) == tag::kVariable; }
+constexpr bool IsCons(Term t) { return (Bits(t) & 6) == tag::kCons; }
+constexpr bool IsBox(Term t) { return (Bits(t) & 6) == tag::kBox; }
+constexpr bool IsSymbol(Term t) { return (Bits(t) & tag::kMask) == tag::kSymbol; }
+constexpr bool IsSlot(Term t) { return (Bits(t) & tag::kMask) == tag::kSlot; }
+constexpr bool IsImmediate(Term t) { return (Bits(t) & 3) == 0; }
+constexpr bool IsStored(Term t) { return (Bits(t) & 10) == 10; }
+constexpr bool IsOnHeap(Term t) { return ((0xCEU >> (Bits(t) & tag::kMask)) & 1) != 0; }
+// Two canonical terms are equal only if they are the same word.
+constexpr bool IsCanonical(Term t) { return ((0x5511U >> (Bits(t) & tag::kMask)) & 1) != 0; }
+
+constexpr int64_t kMaxInt = (int64_t{1} << 60) - 1;
+constexpr int64_t kMinInt = -kMaxInt - 1;
+constexpr bool FitsInt(int64_t n) { return n >= kMinInt && n <= kMaxInt; }
+constexpr Term Int(int64_t n) { return Term{static_cast<uint64_t>(n) << tag::kIntShift}; }
+constexpr int64_t IntValue(Term t) { return static_cast<int64_t>(t) >> tag::kIntShift; }
+
+constexpr Term Symbol(uint32_t id) { return Term{(uint64_t{id} << 4) | tag::kSymbol}; }
+constexpr uint32_t SymbolId(Term t) { return static_cast<uint32_t>(Bits(t) >> 4); }
+constexpr Term kFalse = Symbol(0);
+constexpr Term kTrue = Symbol(1);
+constexpr Term Bool(bool b) { return b ? kTrue : kFalse; }
+constexpr bool IsBool(Term t) { return (Bits(t) | 16) == Bits(kTrue); }
+
+constexpr Term Slot(uint32_t n) { return Term{(uint64_t{n} << 4) | tag::kSlot}; }
+constexpr uint32_t SlotNumber(Term t) { return static_cast<uint32_t>(Bits(t) >> 4); }
+
+inline Term* Words(Term t) { return std::bit_cast<Term*>(Bits(t) & ~tag::kMask); }
+inline Term Tagged(const Term* at, uint64_t tags) {
+  return Term{std::bit_cast<uint64_t>(at) | tags};
+}
+
+inline Term Head(Term cons) { return Words(cons)[0]; }
+inline Term Tail(Term cons) { return Words(cons)[1]; }
+
+// A variable is {value, serial number}. An unbound one holds itself.
+inline Term Deref(Term t) {
+  while (IsVariable(t)) {
+    const Term value = Words(t)[0];
+    if (value == t) break;
+    t = value;
+  }
+  return t;
+}
+inline int64_t VariableSerial(Term variable) { return IntValue(Words(variable)[1]); }
+
+// A box starts with a header that holds its kind and a payload.
+enum class Box : uint8_t {
+  kFloat,    // One double.
+  kBigInt,   // Payload: limb count << 1 | sign. Then the limbs.
+  kString,   // Payload: byte count. Then UTF-8.
+  kPartial,  // Payload: the function's symbol id. Then the list of arguments so far.
+  kFrame,    // Payload: its Site. A continuation or a choice point.
+  kCell,     // One mutable term that survives backtracking.
+  kCursor,   // Payload: column count. The state of a generator.
+};
+
+constexpr Term Header(Box kind, uint64_t payload) {
+  return Term{(payload << 8) | (static_cast<uint64_t>(kind) << 4) | tag::kSlot};
+}
+constexpr Box HeaderKind(Term header) { return static_cast<Box>((Bits(header) >> 4) & 15); }
+inline Box BoxKind(Term box) { return HeaderKind(Words(box)[0]); }
+inline uint64_t Payload(Term box) { return Bits(Words(box)[0]) >> 8; }
+inline bool Is(Box kind, Term t) { return IsBox(t) && BoxKind(t) == kind; }
+
+inline bool IsFloat(Term t) { return Is(Box::kFloat, t); }
+inline bool IsString(Term t) { return Is(Box::kString, t); }
+inline bool IsPartial(Term t) { return Is(Box::kPartial, t); }
+inline bool IsInteger(Term t) { return IsInt(t) || Is(Box::kBigInt, t); }
+inline bool IsNumber(Term t) { return IsInt(t) || (IsBox(t) && BoxKind(t) <= Box::kBigInt); }
+// Cons cells and partial applications are the only terms with terms inside.
+inline bool IsCompound(Term t) { return IsCons(t) || IsPartial(t); }
+
+inline double FloatValue(Term t) { return std::bit_cast<double>(Words(t)[1]); }
+inline std::string_view StringValue(Term t) {
+  return {reinterpret_cast<const char*>(Words(t) + 1), Payload(t)};
+}
+inline Term PartialName(Term t) { return Symbol(static_cast<uint32_t>(Payload(t))); }
+inline Term PartialArguments(Term t) { return Words(t)[1]; }
+
+// The bytes of a float, big integer or string, header included.
+inline std::string_view LeafBytes(Term t) {
+  size_t size = sizeof(double);
+  if (BoxKind(t) == Box::kBigInt) size = (Payload(t) >> 1) * sizeof(uint64_t);
+  if (BoxKind(t) == Box::kString) size = Payload(t);
+  return {reinterpret_cast<const char*>(Words(t)), sizeof(Term) + size};
+}
+
+constexpr size_t EvenWords(size_t words) { return (words + 1) & ~size_t{1}; }
+constexpr size_t WordsForBytes(size_t bytes) { return EvenWords((bytes + 7) / 8); }
+
+constexpr uint64_t Mix(uint64_t a, uint64_t b) {
+  const __uint128_t product =
+      static_cast<__uint128_t>(a ^ 0x9E3779B97F4A7C15ULL) * (b ^ 0xD1B54A32D192ED03ULL);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+}  // namespace mj

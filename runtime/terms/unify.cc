@@ -1,0 +1,152 @@
+#include "runtime/terms/unify.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <optional>
+
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/numbers.h"
+
+namespace mj {
+namespace {
+
+// Descends both terms, left to right, wherever they have the same shape. `leaves` judges every
+// other pair, and the walk stops at the first that it refuses.
+template <bool kSkipShared, class Leaves>
+[[gnu::always_inline]] inline bool WalkTogether(Machine& m, Term a, Term b, Leaves leaves) {
+  // A cycle passes through variables, so only a walk that does so often needs to look for one.
+  constexpr int kStepsOnTrust = 48;
+  int steps = 0;
+  std::optional<absl::flat_hash_set<std::pair<Term, Term>>> seen;
+  std::vector<Term>& stack = m.scratch;
+  stack.clear();
+  while (true) {
+    const bool indirect = IsVariable(a) || IsVariable(b);
+    a = Deref(a);
+    b = Deref(b);
+    if (a != b || (!kSkipShared && IsOpen(a))) {
+      const bool conses = IsCons(a) && IsCons(b);
+      if (conses || (IsPartial(a) && IsPartial(b) && Head(a) == Head(b))) {
+        bool first_visit = true;
+        if (indirect && IsOpen(a) && IsOpen(b) && ++steps > kStepsOnTrust) [[unlikely]] {
+          if (!seen) seen.emplace();
+          first_visit = seen->emplace(a, b).second;
+        }
+        if (first_visit) {
+          const Term head_a = Head(a);
+          const Term head_b = Head(b);
+          a = Tail(a);
+          b = Tail(b);
+          if (!conses || (head_a == head_b && (kSkipShared || !IsOpen(head_a)))) continue;
+          if (a != kNil || b != kNil) {
+            stack.push_back(a);
+            stack.push_back(b);
+          }
+          a = head_a;
+          b = head_b;
+          continue;
+        }
+      } else if (!leaves(a, b)) {
+        return false;
+      }
+    }
+    if (stack.empty()) return true;
+    b = stack.back();
+    stack.pop_back();
+    a = stack.back();
+    stack.pop_back();
+  }
+}
+
+bool SameLeaf(Term a, Term b) {
+  return a == b || (IsBox(a) && IsBox(b) && Head(a) == Head(b) && LeafBytes(a) == LeafBytes(b));
+}
+
+int Rank(Term t) {
+  if (IsVariable(t)) return 0;
+  if (IsNumber(t)) return 1;
+  if (IsString(t)) return 2;
+  if (t == kNil) return 3;
+  if (IsSymbol(t)) return 4;
+  return IsCons(t) ? 5 : 6;
+}
+
+std::strong_ordering CompareLeaves(const Symbols& symbols, Term a, Term b) {
+  if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
+  if (Rank(a) != Rank(b)) return Rank(a) <=> Rank(b);
+  if (IsVariable(a)) return VariableSerial(a) <=> VariableSerial(b);
+  if (IsNumber(a)) return OrderNumbers(a, b);
+  if (IsString(a)) return StringValue(a) <=> StringValue(b);
+  if (IsPartial(a)) return CompareLeaves(symbols, PartialName(a), PartialName(b));
+  const std::strong_ordering by_name = symbols.Name(a) <=> symbols.Name(b);
+  return by_name != 0 ? by_name : SymbolId(a) <=> SymbolId(b);
+}
+
+}  // namespace
+
+bool UnifySlowly(Machine& m, Term a, Term b) {
+  if (IsVariable(a) && !IsVariable(b) && Head(a) == a) {
+    m.Bind(a, b);
+    return true;
+  }
+  return WalkTogether<true>(m, a, b, [&m](Term x, Term y) {
+    // The newer variable is bound to the older, which keeps their order and the chains short.
+    if (IsVariable(y) && (!IsVariable(x) || VariableSerial(y) > VariableSerial(x))) std::swap(x, y);
+    if (!IsVariable(x)) return SameLeaf(x, y);
+    m.Bind(x, y);
+    return true;
+  });
+}
+
+bool IdenticalSlowly(Machine& m, Term a, Term b) { return WalkTogether<true>(m, a, b, SameLeaf); }
+
+Term MatchConstant(Machine& m, Term term, Term constant) {
+  if (Identical(m, term, constant)) return kTrue;
+  return IsOpen(term) && Unifiable(m, term, constant) ? kUndecided : kFalse;
+}
+
+bool Variant(Machine& m, Term a, Term b) {
+  VariableNumbers left;
+  VariableNumbers right;
+  return WalkTogether<false>(m, a, b, [&](Term x, Term y) {
+    return IsVariable(x) && IsVariable(y) ? left.NumberOf(x) == right.NumberOf(y) : SameLeaf(x, y);
+  });
+}
+
+std::strong_ordering Compare(Machine& m, Term a, Term b) {
+  if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
+  std::strong_ordering order = std::strong_ordering::equal;
+  WalkTogether<true>(m, a, b, [&](Term x, Term y) {
+    order = CompareLeaves(m.runtime.symbols, x, y);
+    return order == 0;
+  });
+  return order;
+}
+
+uint64_t HashTerm(Machine& m, Term term) {
+  // Bounds the work on cyclic and heavily shared terms.
+  constexpr size_t kMostParts = size_t{1} << 14;
+  uint64_t hash = 0;
+  std::vector<Term>& stack = m.scratch;
+  stack.assign(1, term);
+  for (size_t parts = 0; !stack.empty() && parts < kMostParts; ++parts) {
+    const Term t = Deref(stack.back());
+    stack.pop_back();
+    uint64_t part = Bits(t);
+    if (IsCompound(t)) {
+      part = IsCons(t) ? tag::kCons : Bits(Head(t));
+      stack.push_back(Tail(t));
+      if (IsCons(t)) stack.push_back(Head(t));
+    } else if (IsBox(t)) {
+      part = std::hash<std::string_view>{}(LeafBytes(t));
+    } else if (IsVariable(t)) {
+      part = tag::kVariable;
+    }
+    hash = Mix(hash, part);
+  }
+  return hash;
+}
+
+}  // namespace mj

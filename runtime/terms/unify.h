@@ -1,0 +1,44 @@
+// Walks over two terms at once. None recurses, and all end on cyclic terms.
+#pragma once
+
+#include <compare>
+
+#include "runtime/machine/machine.h"
+
+namespace mj {
+
+bool UnifySlowly(Machine& m, Term a, Term b);
+bool IdenticalSlowly(Machine& m, Term a, Term b);
+
+// No occurs check. A failure may leave bindings, which backtracking undoes.
+inline bool Unify(Machine& m, Term a, Term b) { return a == b || UnifySlowly(m, a, b); }
+// Leaves no binding when it fails.
+inline bool TryUnify(Machine& m, Term a, Term b) {
+  const uint64_t height = m.trail_height;
+  if (Unify(m, a, b)) return true;
+  m.Undo(height);
+  return false;
+}
+// Leaves no binding at all.
+inline bool Unifiable(Machine& m, Term a, Term b) {
+  const uint64_t height = m.trail_height;
+  const bool unifies = Unify(m, a, b);
+  m.Undo(height);
+  return unifies;
+}
+
+// The meaning of `==`. It also compares templates, slot by slot.
+inline bool Identical(Machine& m, Term a, Term b) {
+  return a == b || (!(IsCanonical(a) && IsCanonical(b)) && IdenticalSlowly(m, a, b));
+}
+// True if a term is the ground `constant`, kUndecided if binding could make it so, and else false.
+Term MatchConstant(Machine& m, Term term, Term constant);
+// Equal up to a renaming of variables.
+bool Variant(Machine& m, Term a, Term b);
+// The order of `sort-atom`: variables, numbers, strings, (), symbols, expressions, partials.
+std::strong_ordering Compare(Machine& m, Term a, Term b);
+
+// Equal for terms that are variants of each other.
+uint64_t HashTerm(Machine& m, Term term);
+
+}  // namespace mj

@@ -1,0 +1,3 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_library(mj_seams STATIC ${sources})
+target_link_libraries(mj_seams PUBLIC mj_frontend mj_jit)

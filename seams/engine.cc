@@ -1,0 +1,59 @@
+#include "seams/engine.h"
+
+#include <absl/strings/str_format.h>
+
+#include "frontend/diagnostics.h"
+#include "frontend/frontend.h"
+#include "jit/tiering.h"
+
+namespace mj {
+
+struct Engine::Parts {
+  explicit Parts(Options options) : runtime(std::move(options)), frontend(runtime) {
+    if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);
+  }
+
+  Runtime runtime;
+  Frontend frontend;
+  std::optional<jit::Tiering> tiering;
+};
+
+Engine::Engine(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}
+Engine::~Engine() = default;
+
+Engine::Failure Engine::RunFile(const std::string& path) {
+  Frontend& frontend = parts_->frontend;
+  const uint32_t source = frontend.sources.Add(path);
+  if (const std::error_code failure = frontend.sources[source].Open()) {
+    return "metta-jit: error: cannot read `" + path + "`: " + failure.message() + "\n";
+  }
+  frontend.NoteLoaded(parts_->runtime.program.self(), path);
+  return Run(source);
+}
+
+Engine::Failure Engine::RunText(std::string text, std::string name) {
+  Sources& sources = parts_->frontend.sources;
+  const uint32_t source = sources.Add(std::move(name));
+  sources[source].SetText(std::move(text));
+  return Run(source);
+}
+
+Engine::Failure Engine::Run(uint32_t source) {
+  Runtime& runtime = parts_->runtime;
+  const auto write = [&runtime](const std::vector<std::string>& answers) {
+    for (const std::string& answer : answers) runtime.WriteLine(answer);
+    std::fflush(runtime.options.output);
+  };
+  if (parts_->frontend.Run({source, runtime.program.self_scope(), write})) return std::nullopt;
+  return Describe(runtime.machine, parts_->frontend.sources, runtime.machine.error);
+}
+
+std::string Engine::Statistics() {
+  const Stats& stats = parts_->runtime.stats;
+  return absl::StrFormat("lowered: %d bodies\n%scollector: %d minor and %d full collections, %.1f ms\n",
+                         stats.lowered, parts_->tiering ? parts_->tiering->Report() : "",
+                         stats.minor_collections, stats.full_collections,
+                         stats.collector_time.count() * 1000);
+}
+
+}  // namespace mj

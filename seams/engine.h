@@ -1,0 +1,37 @@
+// The embedding API. An Engine owns all state, so two in one process do not see each other.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "runtime/options.h"
+
+namespace mj {
+
+class Engine {
+ public:
+  // An error as a person reads it, with its place and source line. Nothing means success.
+  using Failure = std::optional<std::string>;
+
+  explicit Engine(Options options = {});
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  // These load a program into &self, and write each answer of its `!` forms to the output.
+  Failure RunFile(const std::string& path);
+  // `name` stands for the text in errors.
+  Failure RunText(std::string text, std::string name = "<text>");
+
+  // What was compiled, and where the time went.
+  std::string Statistics();
+
+ private:
+  struct Parts;
+  Failure Run(uint32_t source);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace mj
