@@ -51,7 +51,8 @@ std::string Excerpt(const Source::Position& position, size_t length) {
     marks += i == at ? '^' : i > at ? '~' : line[i] == '\t' ? '\t' : ' ';
   }
   std::string shown;
-  const std::string padded = std::string(line) + "   ";  // So that a cut character is invalid, not short.
+  const std::string padded =
+      std::string(line) + "   ";  // So that a cut character is invalid, not short.
   utf8::replace_invalid(padded.begin(), padded.end(), std::back_inserter(shown));
   shown.resize(shown.size() - 3);
   std::erase(shown, '\0');
@@ -66,7 +67,8 @@ std::string Place(Source& source, const Source::Position& position) {
 
 std::string Describe(Machine& m, Sources& sources, Origin origin, std::string_view severity,
                      std::string_view message) {
-  const std::string report = absl::StrCat(": ", std::string(severity), ": ", std::string(message), "\n");
+  const std::string report =
+      absl::StrCat(": ", std::string(severity), ": ", std::string(message), "\n");
   if (origin.top.source == 0) return "metta-jit" + report;
   Source& source = sources[origin.top.source];
   const Extent extent = ExtentOf(m, source, origin);

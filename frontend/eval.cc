@@ -90,7 +90,8 @@ Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin orig
   if (!shared) TakeShape(m, term, /*abstract=*/false);
   const std::span<const Term> arguments(arguments_);
   std::ranges::copy(arguments.first(std::min(arguments.size(), kMostSeparate)), m.args);
-  if (arguments.size() > kMostSeparate) m.args[kMostSeparate] = m.List(arguments.subspan(kMostSeparate));
+  if (arguments.size() > kMostSeparate)
+    m.args[kMostSeparate] = m.List(arguments.subspan(kMostSeparate));
   if (!shared) return NewFunction(m, scope, origin);
 
   // Each place of `eval` has its own functions, so that an error in one names that place.
@@ -119,7 +120,8 @@ Version* ResolveEval(Machine& m, Dispatcher& site) { return Evaluate(m, site, si
 Version* ResolveEvalIn(Machine& m, Dispatcher& site) {
   const Term name = Deref(m.args[1]);
   Program& program = m.runtime.program;
-  if (program.FindSpace(name) == nullptr && !(IsSymbol(name) && m.runtime.symbols.Name(name).starts_with('&'))) {
+  if (program.FindSpace(name) == nullptr &&
+      !(IsSymbol(name) && m.runtime.symbols.Name(name).starts_with('&'))) {
     RaiseTypeError(m, "space", name);
     m.error.message = "`evalc` " + m.error.message;
     return Resolved(m, kLeave, kNone);

@@ -20,7 +20,8 @@ Term RegisterToken(Machine& m, const Term* args) {
   const Term constructor = Deref(args[1]);
   if (!IsString(pattern)) return RaiseBadArgument(m, 1, "String", pattern);
   if (!IsSymbol(constructor)) return RaiseBadArgument(m, 2, "Symbol", constructor);
-  const std::string fault = Frontend::Of(m).tokens.Register(std::string(StringValue(pattern)), constructor);
+  const std::string fault =
+      Frontend::Of(m).tokens.Register(std::string(StringValue(pattern)), constructor);
   if (fault.empty()) return kTrue;
   return m.Raise(Formal(m, "syntax_error", {pattern}), "has a faulty regular expression: " + fault);
 }
@@ -60,7 +61,8 @@ void Frontend::LoadPrelude() {
     Elements(runtime.store.Intern(form->term), parts);
     Terms parameters;
     Elements(Tail(parts[1]), parameters);
-    runtime.program.AddEquation(nullptr, Head(parts[1]), parameters.size(), {Tail(parts[1]), parts[2]});
+    runtime.program.AddEquation(nullptr, Head(parts[1]), parameters.size(),
+                                {Tail(parts[1]), parts[2]});
   }
 }
 
@@ -87,11 +89,13 @@ Term Frontend::Parse(Machine& m, std::string_view text) {
   Reader reader(m, text, &tokens);
   if (const std::optional<Term> atom = reader.OnlyAtom()) return *atom;
   const SyntaxError error = reader.error().value_or(SyntaxError{});
-  return m.Raise(Formal(m, "syntax_error", {m.String(error.message)}),
-                 absl::StrCat("cannot read its text at byte ", error.offset + 1, ": ", error.message));
+  return m.Raise(
+      Formal(m, "syntax_error", {m.String(error.message)}),
+      absl::StrCat("cannot read its text at byte ", error.offset + 1, ": ", error.message));
 }
 
-Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies) {
+Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& equation,
+                              bool applies) {
   Machine& m = runtime.machine;
   auto& alike = anonymous_[Mix(HashTerm(m, equation.parameters), HashTerm(m, equation.body))];
   for (Function* function : alike) {
@@ -107,7 +111,8 @@ Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& 
                            : runtime.symbols.Intern(NameOfLoop(kind));
   Terms parameters;
   Elements(equation.parameters, parameters);
-  Function& function = *alike.emplace_back(runtime.New<Function>(name, parameters.size(), scope.space));
+  Function& function =
+      *alike.emplace_back(runtime.New<Function>(name, parameters.size(), scope.space));
   function.kind = kind;
   function.applies = applies;
   function.anonymous = true;

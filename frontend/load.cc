@@ -58,7 +58,9 @@ Term Library(Machine& m, const Term* args) {
       return runtime.symbols.Intern(fs::absolute(*found, ignored).string());
     }
   }
-  return RaiseMissing(m, *name, "finds no `" + *name + "` among the shipped libraries, the -L folders or METTA_PATH");
+  return RaiseMissing(
+      m, *name,
+      "finds no `" + *name + "` among the shipped libraries, the -L folders or METTA_PATH");
 }
 
 Term ImportFile(Machine& m, const Term* args) {
@@ -95,8 +97,10 @@ Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
   }
   if (!path) path = FindIn({}, name);
   if (!path) {
-    return RaiseMissing(m, name, "finds no file `" + name +
-                                     "` beside this file, beside the entry file or in the working directory");
+    return RaiseMissing(
+        m, name,
+        "finds no file `" + name +
+            "` beside this file, beside the entry file or in the working directory");
   }
   if (!NoteLoaded(space, *path)) return kTrue;
 
@@ -137,7 +141,8 @@ bool Frontend::Run(const Load& load) {
     return false;
   };
   const auto refuse = [&](const SyntaxError& error) {
-    m.Raise(Formal(m, "syntax_error", {m.String(error.message)}), error.message, Error::Kind::kBare);
+    m.Raise(Formal(m, "syntax_error", {m.String(error.message)}), error.message,
+            Error::Kind::kBare);
     return stop(error.offset);
   };
   // Between forms nothing is held, so the collector may run and read pages may go.

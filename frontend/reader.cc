@@ -43,7 +43,8 @@ char Unescape(char c) {
 
 void Reader::StartFile() {
   if (text_.starts_with("\xEF\xBB\xBF")) at_ = 3;
-  if (text_.substr(at_).starts_with("#!")) at_ = std::min(text_.find_first_of("\r\n"), text_.size());
+  if (text_.substr(at_).starts_with("#!"))
+    at_ = std::min(text_.find_first_of("\r\n"), text_.size());
 }
 
 Term Reader::Refuse(size_t offset, std::string message) {
@@ -58,7 +59,8 @@ bool Reader::CheckEncoding(size_t begin, size_t end) {
   if (all_bits < 0x80) return true;
   const char* invalid = utf8::find_invalid(part.begin(), part.end());
   if (invalid == part.end()) return true;
-  error_ = {static_cast<size_t>(invalid - text_.begin()), "this is not UTF-8; save the file as UTF-8"};
+  error_ = {static_cast<size_t>(invalid - text_.begin()),
+            "this is not UTF-8; save the file as UTF-8"};
   return false;
 }
 
@@ -95,7 +97,8 @@ Term Reader::ReadString() {
   if (at_ == text_.size()) return Refuse(begin, "this string is never closed");
   ++at_;
   if constexpr (!kBuild) return kNil;
-  const Term custom = tokens_ != nullptr ? tokens_->Read(m_, text_.substr(begin, at_ - begin)) : kNone;
+  const Term custom =
+      tokens_ != nullptr ? tokens_->Read(m_, text_.substr(begin, at_ - begin)) : kNone;
   return custom != kNone ? custom : m_.String(content);
 }
 

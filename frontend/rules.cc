@@ -10,18 +10,21 @@
 namespace mj {
 namespace {
 
-constexpr std::array<std::string_view, 14> kProtected{
-    "eval", "evalc", "chain", "let", "unify", "superpose", "collapse", "call", "translatePredicate",
-    "reduce", "if", "case", "catch", "cut"};
+constexpr std::array<std::string_view, 14> kProtected{"eval",     "evalc", "chain",
+                                                      "let",      "unify", "superpose",
+                                                      "collapse", "call",  "translatePredicate",
+                                                      "reduce",   "if",    "case",
+                                                      "catch",    "cut"};
 
 Term AddRule(Machine& m, const Term* args) {
   Symbols& symbols = m.runtime.symbols;
   const Term name = Deref(args[0]);
   if (!IsSymbol(name)) return RaiseBadArgument(m, 1, "Symbol", name);
   if (std::ranges::count(kProtected, symbols.Name(name)) != 0) {
-    return m.Raise(Formal(m, "permission_error",
-                          {symbols.Intern("register"), symbols.Intern("metta_protected_core"), name}),
-                   "cannot take over " + Quoted(symbols, name) + ", which the language rests on");
+    return m.Raise(
+        Formal(m, "permission_error",
+               {symbols.Intern("register"), symbols.Intern("metta_protected_core"), name}),
+        "cannot take over " + Quoted(symbols, name) + ", which the language rests on");
   }
   if (!m.at_rest) return m.Defer();
   Frontend::Of(m).rules.Add(name);

@@ -22,7 +22,7 @@ std::error_code Source::Open() {
   const int file = open(name_.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return LastError();
   const absl::Cleanup close_file = [file] { close(file); };
-  struct stat status {};
+  struct stat status{};
   if (fstat(file, &status) != 0) return LastError();
   if (status.st_size >= kLeastMappedBytes) {
     void* at = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
@@ -63,7 +63,8 @@ Source::Position Source::PositionOf(size_t offset) {
     line += all[i] == '\n' || (all[i] == '\r' && all.substr(i + 1, 1) != "\n") ? 1 : 0;
   }
   const auto starts_character = [](char c) { return (c & 0xC0) != 0x80; };
-  return {line, 1 + static_cast<size_t>(std::ranges::count_if(before.substr(start), starts_character)),
+  return {line,
+          1 + static_cast<size_t>(std::ranges::count_if(before.substr(start), starts_character)),
           all.substr(start, all.find_first_of("\r\n", offset) - start), offset - start};
 }
 

@@ -19,7 +19,8 @@ Liveness::Liveness(const Code& code)
     include(instruction.otherwise);
     include(instruction.unbound);
     for (const Term operand : instruction.operands()) {
-      if (IsSlot(operand)) live[SlotNumber(operand) / 64] |= uint64_t{1} << (SlotNumber(operand) % 64);
+      if (IsSlot(operand))
+        live[SlotNumber(operand) / 64] |= uint64_t{1} << (SlotNumber(operand) % 64);
     }
   }
 }

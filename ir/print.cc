@@ -14,7 +14,8 @@ std::string TypeName(Type type) {
   if (type == Type::kAny) return "any";
   if (type == Type::kNumber) return "number";
   if (type == Type::kInteger) return "integer";
-  constexpr std::array kNames{"int", "float", "bigint", "bool", "symbol", "expr", "string", "other"};
+  constexpr std::array kNames{"int",    "float", "bigint", "bool",
+                              "symbol", "expr",  "string", "other"};
   std::vector<std::string> names;
   for (size_t bit = 0; bit < kNames.size(); ++bit) {
     if (((static_cast<unsigned>(type) >> bit) & 1) != 0) names.emplace_back(kNames[bit]);
@@ -26,7 +27,8 @@ class Printer {
  public:
   Printer(const Symbols& symbols, const Code& code) : symbols_(symbols), code_(code) {
     for (const Instruction& instruction : code.instructions) {
-      const uint32_t next = instruction.op == Op::kJump || instruction.next > 1 ? instruction.next : 0;
+      const uint32_t next =
+          instruction.op == Op::kJump || instruction.next > 1 ? instruction.next : 0;
       for (const uint32_t distance : {next, instruction.otherwise, instruction.unbound}) {
         if (distance != 0) labels_[code.IndexOf(instruction) + distance] = 0;
       }
@@ -101,7 +103,8 @@ class Printer {
 }  // namespace
 
 std::string NameOf(const Symbols& symbols, const Version& version) {
-  std::string name = absl::StrCat(mj::Print(symbols, version.function->name), "/", version.function->arity);
+  std::string name =
+      absl::StrCat(mj::Print(symbols, version.function->name), "/", version.function->arity);
   const Mode& mode = version.mode;
   if (mode.expecting) name += "[expecting]";
   if (mode.shape != kNone) name += "[gives " + mj::Print(symbols, mode.shape, 40) + "]";

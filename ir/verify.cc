@@ -20,7 +20,8 @@ const char* FaultOf(const Code& code, const Instruction& instruction) {
   }
   if (instruction.dst + instruction.results > code.types.size()) return "writes no known register";
   for (const Term operand : instruction.operands()) {
-    if (IsSlot(operand) && SlotNumber(operand) >= code.types.size()) return "reads no known register";
+    if (IsSlot(operand) && SlotNumber(operand) >= code.types.size())
+      return "reads no known register";
     if (!IsSlot(operand) && operand != kNone && !IsCanonical(operand)) {
       return "has a constant that is not stored and ground";
     }
@@ -28,14 +29,16 @@ const char* FaultOf(const Code& code, const Instruction& instruction) {
   if (IsTest(instruction.op) && (instruction.results == 0) != (instruction.otherwise != 0)) {
     return "must either answer or branch";
   }
-  if (instruction.op == Op::kCall && instruction.operand_count != instruction.callee->Parameters()) {
+  if (instruction.op == Op::kCall &&
+      instruction.operand_count != instruction.callee->Parameters()) {
     return "passes the wrong number of arguments";
   }
   if (instruction.tail && (&instruction)[instruction.next].op != Op::kReturn) {
     return "is a tail call that no return follows";
   }
   if (instruction.op == Op::kMove) {
-    const Type from = IsSlot(instruction.a) ? code.types[SlotNumber(instruction.a)] : TypeOf(instruction.a);
+    const Type from =
+        IsSlot(instruction.a) ? code.types[SlotNumber(instruction.a)] : TypeOf(instruction.a);
     if (!Within(from, code.types[instruction.dst])) return "moves a value into a narrower type";
   }
   return nullptr;
@@ -51,7 +54,8 @@ std::string Verify(const Code& code) {
     }
   }
   for (const uint32_t reg : Liveness(code).LiveAt(0)) {
-    if (reg >= code.version->Parameters()) return absl::StrCat("%", reg, " is read before it is written");
+    if (reg >= code.version->Parameters())
+      return absl::StrCat("%", reg, " is read before it is written");
   }
   return {};
 }

@@ -40,8 +40,8 @@ struct Plan {
   std::string file;            // Set if line tables are wanted.
   const Site* site = nullptr;  // Null for the start of the body.
   NativeCode* native = nullptr;
-  bool speculates = true;           // On the interpreter's notes.
-  bool guesses_parameters = true;   // That a loop's numbers keep their kind.
+  bool speculates = true;                     // On the interpreter's notes.
+  bool guesses_parameters = true;             // That a loop's numbers keep their kind.
   std::vector<std::unique_ptr<Body>> bodies;  // The entry's own comes first.
 };
 

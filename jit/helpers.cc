@@ -61,14 +61,17 @@ Term MatchConstant(Machine& m, Term a, Term constant) { return mj::MatchConstant
 Term OpenMatch(Machine& m, uint64_t count) { return mj::OpenMatch(m, count); }
 uint64_t Advance(Machine& m, Term cursor) { return static_cast<uint64_t>(mj::Advance(m, cursor)); }
 Term DropChoice(Machine& m, Term choice, Term base) { return m.DropChoice(choice, base); }
-Term EndCatch(Machine& m, Term choice, Term ended, Term base) { return m.EndCatch(choice, ended, base); }
+Term EndCatch(Machine& m, Term choice, Term ended, Term base) {
+  return m.EndCatch(choice, ended, base);
+}
 
 Term CopyArguments(Machine& m, uint64_t count) {
   CopyAll(m, {m.args, count});
   return kNil;
 }
 
-MJ_ENTRY Term Interrupt(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4, Term a5) {
+MJ_ENTRY Term Interrupt(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                        Term a5) {
   m.PassArguments(a0, a1, a2, a3, a4, a5);
   return m.LeaveToCall(static_cast<Version*>(entry));
 }
@@ -79,7 +82,8 @@ MJ_ENTRY Term Interrupt(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Ter
 const Helpers& RuntimeHelpers() {
   static const Helpers kHelpers{
       .rows = {{
-#define MJ_HELPER(name, convention) {reinterpret_cast<uintptr_t>(&helper::name), Helpers::Convention::convention},
+#define MJ_HELPER(name, convention) \
+  {reinterpret_cast<uintptr_t>(&helper::name), Helpers::Convention::convention},
           MJ_HELPERS(MJ_HELPER)
 #undef MJ_HELPER
       }},

@@ -10,23 +10,23 @@ namespace mj::jit {
 
 // Each takes the machine and some words, and returns a word. A rare one keeps
 // its caller's registers, so that it costs the common path nothing.
-#define MJ_HELPERS(MJ_HELPER)          \
-  MJ_HELPER(Allocate, kRare)        \
-  MJ_HELPER(BoxFloat, kRare)        \
-  MJ_HELPER(ExitFrame, kRare)       \
-  MJ_HELPER(SaveFrame, kRare)       \
+#define MJ_HELPERS(MJ_HELPER)        \
+  MJ_HELPER(Allocate, kRare)         \
+  MJ_HELPER(BoxFloat, kRare)         \
+  MJ_HELPER(ExitFrame, kRare)        \
+  MJ_HELPER(SaveFrame, kRare)        \
   MJ_HELPER(LeaveWithAnswer, kPlain) \
-  MJ_HELPER(NoteTailError, kPlain)  \
-  MJ_HELPER(FinishList, kPlain)     \
-  MJ_HELPER(Release, kPlain)        \
-  MJ_HELPER(Primitive, kPlain)      \
-  MJ_HELPER(Unify, kPlain)          \
-  MJ_HELPER(TryUnify, kPlain)       \
-  MJ_HELPER(MatchConstant, kPlain)  \
-  MJ_HELPER(CopyArguments, kPlain)  \
-  MJ_HELPER(OpenMatch, kPlain)      \
-  MJ_HELPER(Advance, kPlain)        \
-  MJ_HELPER(DropChoice, kPlain)     \
+  MJ_HELPER(NoteTailError, kPlain)   \
+  MJ_HELPER(FinishList, kPlain)      \
+  MJ_HELPER(Release, kPlain)         \
+  MJ_HELPER(Primitive, kPlain)       \
+  MJ_HELPER(Unify, kPlain)           \
+  MJ_HELPER(TryUnify, kPlain)        \
+  MJ_HELPER(MatchConstant, kPlain)   \
+  MJ_HELPER(CopyArguments, kPlain)   \
+  MJ_HELPER(OpenMatch, kPlain)       \
+  MJ_HELPER(Advance, kPlain)         \
+  MJ_HELPER(DropChoice, kPlain)      \
   MJ_HELPER(EndCatch, kPlain)
 
 enum class Helper : uint8_t {

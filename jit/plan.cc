@@ -33,7 +33,8 @@ std::vector<bool> Reached(const ir::Code& code, uint32_t start) {
 
 class Planner {
  public:
-  Planner(Runtime& runtime, Native& native, Plan& plan) : runtime_(runtime), native_(native), plan_(plan) {}
+  Planner(Runtime& runtime, Native& native, Plan& plan)
+      : runtime_(runtime), native_(native), plan_(plan) {}
 
   Body& Snapshot(ir::Code& code, int depth) {
     Body& body = *plan_.bodies.emplace_back(std::make_unique<Body>());
@@ -53,7 +54,8 @@ class Planner {
       if (plan_.speculates) notes.before = &code.SiteBefore(index);
       if (at.op == Op::kCall) notes.callee = at.callee;
       if (at.op == Op::kDispatch && plan_.speculates) Guess(*at.dispatcher, notes);
-      if (notes.callee != nullptr && at.seen != 0) notes.inlined = Inlined(*notes.callee, depth + 1);
+      if (notes.callee != nullptr && at.seen != 0)
+        notes.inlined = Inlined(*notes.callee, depth + 1);
       if (runtime_.options.perf && depth == 0) NoteLine(code.origins[index], notes);
     }
     body.instructions = code.instructions;
@@ -69,7 +71,8 @@ class Planner {
 
   void Guess(const Dispatcher& site, Body::Notes& notes) {
     if (site.resolve != ResolveApply || site.varies || site.version == nullptr) return;
-    const Function* function = runtime_.program.Find(site.scope, site.name, site.captured + site.count - 1);
+    const Function* function =
+        runtime_.program.Find(site.scope, site.name, site.captured + site.count - 1);
     if (function != site.version->function) return;
     native_.assumptions.AssumeName(runtime_.program, site.name);
     native_.guessed.push_back(function);
@@ -124,7 +127,8 @@ void Native::NoteExit(Machine& m) {
 
 std::string NameOf(const Symbols& symbols, const Entry& entry) {
   const std::string name = ir::NameOf(symbols, *ir::CodeOf(entry).version);
-  return entry.is_site ? absl::StrCat(name, "@", static_cast<const Site&>(entry).instruction) : name;
+  return entry.is_site ? absl::StrCat(name, "@", static_cast<const Site&>(entry).instruction)
+                       : name;
 }
 
 Plan MakePlan(Runtime& runtime, Native& native) {

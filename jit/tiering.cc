@@ -28,7 +28,8 @@ const Function& FunctionOf(const Entry& entry) { return *ir::CodeOf(entry).versi
 
 Tiering::Tiering(Runtime& runtime)
     : runtime_(runtime),
-      threshold_(runtime.options.jit_threshold != 0 ? runtime.options.jit_threshold : kDefaultThreshold),
+      threshold_(runtime.options.jit_threshold != 0 ? runtime.options.jit_threshold
+                                                    : kDefaultThreshold),
       one_core_(HasOneCore()) {
   runtime.jit = this;
 }
@@ -46,7 +47,8 @@ void Tiering::Watch(Entry& entry) {
   if (entry.hot_at > entry.heat) return;
   // Each change to a function, and each time its code was thrown away, doubles the wait.
   constexpr uint32_t kMostDoublings = 10;
-  const uint32_t doublings = std::min(FunctionOf(entry).relowerings + entry.attempts, kMostDoublings);
+  const uint32_t doublings =
+      std::min(FunctionOf(entry).relowerings + entry.attempts, kMostDoublings);
   entry.hot_at = entry.heat + (IsEager(entry) ? 1 : threshold_ << doublings);
 }
 
@@ -63,7 +65,8 @@ bool Tiering::CanAfford() const {
 bool Tiering::StartWorker() {
   if (worker_) return false;
   const Options& options = runtime_.options;
-  const bool verifies = options.gc_stress || options.jit == JitMode::kEager || options.jit_threshold != 0;
+  const bool verifies =
+      options.gc_stress || options.jit == JitMode::kEager || options.jit_threshold != 0;
   worker_.emplace(BackendOptions{&RuntimeHelpers(), options.dump_llvm, verifies, options.perf},
                   [&machine = runtime_.machine] { machine.Attend(); });
   return true;
@@ -120,8 +123,8 @@ void Tiering::Poll() {
 void Tiering::Submit(Entry& entry) {
   if (!worker_->fault().empty()) {
     if (std::exchange(warned_, true)) return;
-    absl::FPrintF(runtime_.options.diagnostics, "metta-jit: warning: running without native code: %s\n",
-                  worker_->fault());
+    absl::FPrintF(runtime_.options.diagnostics,
+                  "metta-jit: warning: running without native code: %s\n", worker_->fault());
     return;
   }
   in_flight_ = runtime_.New<Native>(entry);
@@ -139,15 +142,16 @@ void Tiering::Install() {
   std::fputs(compiled.listing.c_str(), runtime_.options.diagnostics);
   seconds_ += result->time.count();
   if (compiled.code == nullptr) {
-    absl::FPrintF(runtime_.options.diagnostics, "metta-jit: warning: %s stays interpreted: %s\n", name,
-                  compiled.fault);
+    absl::FPrintF(runtime_.options.diagnostics, "metta-jit: warning: %s stays interpreted: %s\n",
+                  name, compiled.fault);
     return;
   }
   native.code = compiled.code;
   native.memory = std::move(compiled.memory);
   native.bytes = compiled.bytes;
   runtime_.NoteGrowth(native.Bytes());
-  if (++compiled_ <= kMostRecords) records_.push_back({name, entry.is_site, native.bytes, result->time.count()});
+  if (++compiled_ <= kMostRecords)
+    records_.push_back({name, entry.is_site, native.bytes, result->time.count()});
   if (runtime_.options.perf) WritePerfMap(native, name);
   if (entry.body != native.body) return;
   entry.native = &native;
@@ -155,8 +159,8 @@ void Tiering::Install() {
 }
 
 void Tiering::WritePerfMap(const Native& native, const std::string& name) {
-  std::ofstream(absl::StrFormat("/tmp/perf-%d.map", getpid()), std::ios::app)
-      << absl::StrFormat("%x %x %s\n", reinterpret_cast<uintptr_t>(native.code), native.bytes, name);
+  std::ofstream(absl::StrFormat("/tmp/perf-%d.map", getpid()), std::ios::app) << absl::StrFormat(
+      "%x %x %s\n", reinterpret_cast<uintptr_t>(native.code), native.bytes, name);
 }
 
 void Tiering::Trace(Marker& marker) {

@@ -50,10 +50,10 @@ Engine::Failure Engine::Run(uint32_t source) {
 
 std::string Engine::Statistics() {
   const Stats& stats = parts_->runtime.stats;
-  return absl::StrFormat("lowered: %d bodies\n%scollector: %d minor and %d full collections, %.1f ms\n",
-                         stats.lowered, parts_->tiering ? parts_->tiering->Report() : "",
-                         stats.minor_collections, stats.full_collections,
-                         stats.collector_time.count() * 1000);
+  return absl::StrFormat(
+      "lowered: %d bodies\n%scollector: %d minor and %d full collections, %.1f ms\n", stats.lowered,
+      parts_->tiering ? parts_->tiering->Report() : "", stats.minor_collections,
+      stats.full_collections, stats.collector_time.count() * 1000);
 }
 
 }  // namespace mj

@@ -28,7 +28,8 @@ void Describe(CLI::App& app, Call& call) {
   const std::map<std::string, mj::JitMode> modes{
       {"auto", mj::JitMode::kAuto}, {"off", mj::JitMode::kOff}, {"eager", mj::JitMode::kEager}};
   app.set_version_flag("--version", "metta-jit " MJ_VERSION);
-  app.footer("Usage with a program: metta-jit [OPTIONS] FILE [ARG...]\nA FILE of - is standard input.");
+  app.footer(
+      "Usage with a program: metta-jit [OPTIONS] FILE [ARG...]\nA FILE of - is standard input.");
   app.prefix_command();
   app.add_option("-e", call.expressions, "Run EXPR as a ! form, after FILE if there is one")
       ->type_name("EXPR")
@@ -45,9 +46,11 @@ void Describe(CLI::App& app, Call& call) {
       ->check(CLI::PositiveNumber);
   app.add_flag("--dump-ir", options.dump_ir, "Print the IR of each function as it is lowered");
   app.add_flag("--dump-llvm", options.dump_llvm, "Print the LLVM IR of what is compiled");
-  app.add_flag("--stats", call.stats, "Say what was compiled, and the time in LLVM and the collector");
+  app.add_flag("--stats", call.stats,
+               "Say what was compiled, and the time in LLVM and the collector");
   app.add_flag("--gc-stress", options.gc_stress, "Collect at nearly every safepoint");
-  app.add_option("--max-memory", call.memory_mb, "Most live data, in MB")->check(CLI::PositiveNumber);
+  app.add_option("--max-memory", call.memory_mb, "Most live data, in MB")
+      ->check(CLI::PositiveNumber);
   app.add_option("--max-depth", options.limits.frames, "Most calls waiting for an answer")
       ->check(CLI::PositiveNumber);
   app.add_option("--max-integer-bits", options.limits.integer_bits, "Largest integer, in bits")
@@ -60,12 +63,14 @@ mj::Engine::Failure RunAll(mj::Engine& engine, const Call& call) {
   mj::Engine::Failure failure;
   if (!call.options.arguments.empty()) {
     const std::string& file = call.options.arguments[0];
-    failure = file == "-" ? engine.RunText({std::istreambuf_iterator<char>(std::cin), {}}, "<stdin>")
-                          : engine.RunFile(file);
+    failure = file == "-"
+                  ? engine.RunText({std::istreambuf_iterator<char>(std::cin), {}}, "<stdin>")
+                  : engine.RunFile(file);
   }
   for (const std::string& expression : call.expressions) {
     if (failure) break;
-    failure = engine.RunText(expression.starts_with('!') ? expression : "!" + expression, "<expression>");
+    failure =
+        engine.RunText(expression.starts_with('!') ? expression : "!" + expression, "<expression>");
   }
   return failure;
 }

@@ -11,7 +11,8 @@ Node* Translator::Superpose(Arguments a) {
   if (Elements(a[0], choices) != kNil) return nullptr;
   Node* out = arena_.Variable();
   std::vector<Block> branches;
-  for (const Term choice : choices) branches.push_back(Branch(out, [&] { return Expression(choice); }));
+  for (const Term choice : choices)
+    branches.push_back(Branch(out, [&] { return Expression(choice); }));
   Choose(Goal::Kind::kOr, {}, branches);
   return out;
 }
@@ -63,7 +64,8 @@ ir::Nodes Translator::Generator(Term t) {
   if (IsSymbol(parts[0])) {
     Assume(parts[0]);
     const Function* own = program_.Find(scope_, parts[0], parts.size() - 1);
-    const bool is_form = frontend_.vocabulary->forms.contains(parts[0]) && (own == nullptr || own->space == nullptr);
+    const bool is_form =
+        frontend_.vocabulary->forms.contains(parts[0]) && (own == nullptr || own->space == nullptr);
     if (is_form || frontend_.rules.Has(parts[0])) return {};
   }
   return Expressions(parts);
@@ -97,7 +99,8 @@ Node* Translator::Foldall(Arguments a) {
   Node* cell = Internal("__new-cell", {Expression(a[2])});
   Exhaust([&] {
     Node* answer = Generate(a[1], call);
-    Internal("__set-cell", {cell, CallValue(combine, std::array{Internal("__get-cell", {cell}), answer})});
+    Internal("__set-cell",
+             {cell, CallValue(combine, std::array{Internal("__get-cell", {cell}), answer})});
   });
   return Internal("__get-cell", {cell});
 }

@@ -11,7 +11,9 @@ Node* Translator::Internal(std::string_view spelling, std::initializer_list<Node
 }
 
 Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
-  const auto given = [&](Node* result) { return out == nullptr ? result : (Unify(out, result), out); };
+  const auto given = [&](Node* result) {
+    return out == nullptr ? result : (Unify(out, result), out);
+  };
   if (function.kind == Function::Kind::kForm && arguments.size() == 2 &&
       frontend_.vocabulary->forms.at(function.name).translate == &Translator::Cons) {
     Node* cell = arena_.Variable();
@@ -43,7 +45,8 @@ Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
   std::pmr::vector<Node*> own(arena_.resource());
   slots_.swap(own);
   auto argument = arguments.begin();
-  ForEachElement(equation.parameters, [&](Term parameter) { Unify(*argument++, Pattern(parameter)); });
+  ForEachElement(equation.parameters,
+                 [&](Term parameter) { Unify(*argument++, Pattern(parameter)); });
   Node* out = arena_.Variable();
   Unify(out, AsWritten(quoted.empty() ? equation.body : quoted[1]));
   slots_.swap(own);
@@ -52,7 +55,8 @@ Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
 
 Node* Translator::CallByName(Term name, NodeSpan arguments) {
   Assume(name);
-  if (Function* function = program_.Find(scope_, name, arguments.size())) return Call(*function, arguments);
+  if (Function* function = program_.Find(scope_, name, arguments.size()))
+    return Call(*function, arguments);
   if (Function* first = program_.FindCurried(scope_, name, arguments.size(), &code_.assumptions)) {
     return CallValue(Call(*first, arguments.first(first->arity)), arguments.subspan(first->arity));
   }
@@ -73,7 +77,8 @@ Node* Translator::CallValue(Node* head, NodeSpan arguments) {
   }
   all.insert(all.end(), arguments.begin(), arguments.end());
   if (head->kind == Node::Kind::kPartial) return CallByName(head->value, all);
-  if (head->IsConstant() && IsPartial(head->value)) return CallByName(PartialName(head->value), all);
+  if (head->IsConstant() && IsPartial(head->value))
+    return CallByName(PartialName(head->value), all);
   if (head->IsConstant() && IsSymbol(head->value)) return CallByName(head->value, all);
 
   // Most variable heads turn out to be data, which is then built in line.
@@ -92,7 +97,8 @@ Node* Translator::CallValue(Node* head, NodeSpan arguments) {
   return out;
 }
 
-Node* Translator::Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments, Node* out) {
+Node* Translator::Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments,
+                           Node* out) {
   if (arguments.size() >= kMaxArguments) {
     Node* whole = arena_.List(arguments);
     return Dispatch(ResolveReduce, "reduce", {&whole, 1}, out);

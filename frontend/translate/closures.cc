@@ -68,14 +68,17 @@ Terms Translator::Captured(Term parameters, Term body) {
   Terms all = captured;
   Elements(parameters, all);
   if (all.size() >= kMaxArguments) {
-    Refuse("resource_error", absl::StrCat("a lambda's parameters and the variables that it captures "
-                                          "may number at most ", kMaxArguments - 1));
+    Refuse("resource_error",
+           absl::StrCat("a lambda's parameters and the variables that it captures "
+                        "may number at most ",
+                        kMaxArguments - 1));
   }
   return captured;
 }
 
 Node* Translator::Lambda(Arguments a) {
-  if (!IsList(a[0])) Refuse("syntax_error", "`|->` needs a list of parameters, as in (|-> ($x) BODY)");
+  if (!IsList(a[0]))
+    Refuse("syntax_error", "`|->` needs a list of parameters, as in (|-> ($x) BODY)");
   const Terms captured = Captured(a[0], a[1]);
   const Equation equation{m_.runtime.store.List(captured, a[0]), a[1], origin_.top, scope_.library};
   const Term name = frontend_.Anonymous(Function::Kind::kEquations, scope_, equation, false).name;
@@ -84,7 +87,9 @@ Node* Translator::Lambda(Arguments a) {
   return values.empty() ? Value(name) : arena_.Partial(name, values);
 }
 
-Node* Translator::MapAtom(Arguments a) { return Loop(Function::Kind::kMap, a.first(1), a.subspan(1)); }
+Node* Translator::MapAtom(Arguments a) {
+  return Loop(Function::Kind::kMap, a.first(1), a.subspan(1));
+}
 
 Node* Translator::FilterAtom(Arguments a) {
   return Loop(Function::Kind::kFilter, a.first(1), a.subspan(1));
@@ -108,12 +113,13 @@ Node* Translator::Loop(Function::Kind kind, Arguments inputs, Arguments rest) {
     Node* function = Expression(rest[0]);
     const bool partial = function->kind == Node::Kind::kPartial;
     if (partial && function->items[0]->kind == Node::Kind::kList) {
-      arguments.assign(function->items[0]->elements().begin(), function->items[0]->elements().end());
+      arguments.assign(function->items[0]->elements().begin(),
+                       function->items[0]->elements().end());
     } else if (!partial && !function->IsConstant()) {
       arguments.push_back(function);
     }
     for (uint32_t i = 0; i < arguments.size(); ++i) parameters.push_back(Slot(i));
-    body = partial ? store.Partial(function->value, store.List(parameters))
+    body = partial                  ? store.Partial(function->value, store.List(parameters))
            : function->IsConstant() ? function->value
                                     : Slot(0);
     for (size_t i = 0; i < inputs.size(); ++i) parameters.push_back(Slot(parameters.size()));
@@ -154,9 +160,11 @@ std::span<ir::Clause> Translator::LoopClauses() {
     ForEachElement(equation.parameters, [&](Term t) { parameters.push_back(AsWritten(t)); });
     // A written body cannot bind the variables around it.
     const size_t copied = function_.applies ? 0 : captured;
-    Add(Goal::Kind::kCopy, NodeSpan(inputs).first(copied), arena_.List(NodeSpan(parameters).first(copied)));
+    Add(Goal::Kind::kCopy, NodeSpan(inputs).first(copied),
+        arena_.List(NodeSpan(parameters).first(copied)));
     for (size_t i = copied; i < inputs.size(); ++i) Unify(parameters[i], inputs[i]);
-    if (function_.applies) return CallValue(AsWritten(equation.body), NodeSpan(inputs).subspan(captured));
+    if (function_.applies)
+      return CallValue(AsWritten(equation.body), NodeSpan(inputs).subspan(captured));
     Node* value = nullptr;
     Scoped(Goal::Kind::kScope, [&] { value = Expression(equation.body); });
     return Internal("id", {value});
@@ -169,9 +177,8 @@ std::span<ir::Clause> Translator::LoopClauses() {
     } else if (function_.kind == Function::Kind::kMap) {
       step.result = keep(compute());
     } else {
-      const Block holds = Nested([&] {
-        Scoped(Goal::Kind::kOnce, [&] { Append(Branch(Value(kTrue), compute)); });
-      });
+      const Block holds = Nested(
+          [&] { Scoped(Goal::Kind::kOnce, [&] { Append(Branch(Value(kTrue), compute)); }); });
       step.result = arena_.Variable();
       Choose(Goal::Kind::kSoftIf, {},
              std::array{holds, Branch(step.result, [&] { return keep(element); }),

@@ -40,7 +40,8 @@ class CallTerms {
 bool NumberUntouched(Term variables, VariableNumbers& numbers) {
   bool untouched = true;
   uint32_t count = 0;
-  ForEachElement(variables, [&](Term t) { untouched &= IsVariable(t) && numbers.NumberOf(t) == count++; });
+  ForEachElement(variables,
+                 [&](Term t) { untouched &= IsVariable(t) && numbers.NumberOf(t) == count++; });
   return untouched;
 }
 
@@ -58,7 +59,8 @@ Node* Translator::Expand(Term name, Arguments arguments) {
   ir::Nodes values;
   const Block before = Nested([&] {
     const std::vector<Term> arrows = ArrowsFor(name, arguments.size());
-    values = arrows.empty() ? Expressions(arguments) : TypedArguments(arguments, ArrowNodes(arrows[0]));
+    values =
+        arrows.empty() ? Expressions(arguments) : TypedArguments(arguments, ArrowNodes(arrows[0]));
   });
 
   CallTerms call(m_);

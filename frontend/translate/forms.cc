@@ -84,7 +84,8 @@ Node* Translator::Let(Arguments a) {
 
 Node* Translator::LetStar(Arguments a) {
   Terms bindings;
-  if (Elements(a[0], bindings) != kNil) Refuse("syntax_error", "`let*` needs a list of (PATTERN VALUE) pairs");
+  if (Elements(a[0], bindings) != kNil)
+    Refuse("syntax_error", "`let*` needs a list of (PATTERN VALUE) pairs");
   for (const Term binding : bindings) {
     Terms pair;
     if (Elements(binding, pair) != kNil || pair.size() != 2) {
@@ -98,7 +99,8 @@ Node* Translator::LetStar(Arguments a) {
 
 Node* Translator::Case(Arguments a) {
   Terms branches;
-  if (Elements(a[1], branches) != kNil) Refuse("syntax_error", "`case` needs a list of (PATTERN RESULT) branches");
+  if (Elements(a[1], branches) != kNil)
+    Refuse("syntax_error", "`case` needs a list of (PATTERN RESULT) branches");
   Node* key = nullptr;
   const Block key_goals = Nested([&] { key = Expression(a[0]); });
   Node* out = arena_.Variable();
@@ -137,12 +139,14 @@ Node* Translator::Prog1(Arguments a) { return Expressions(a).front(); }
 // The expected result does not flow into the second operand of these two.
 Node* Translator::AndThen(Arguments a) {
   return If(
-      Expression(a[0]), [&] { return Internal("id", {Expression(a[1])}); }, [&] { return Value(kFalse); });
+      Expression(a[0]), [&] { return Internal("id", {Expression(a[1])}); },
+      [&] { return Value(kFalse); });
 }
 
 Node* Translator::OrElse(Arguments a) {
   return If(
-      Expression(a[0]), [&] { return Value(kTrue); }, [&] { return Internal("id", {Expression(a[1])}); });
+      Expression(a[0]), [&] { return Value(kTrue); },
+      [&] { return Internal("id", {Expression(a[1])}); });
 }
 
 Node* Translator::Quote(Arguments a) { return AsWritten(a[0]); }
@@ -176,7 +180,9 @@ Node* Translator::Trace(Arguments a) {
   return Expression(a[1]);
 }
 
-Node* Translator::Eval(Arguments a) { return Dispatch(ResolveEval, "eval", std::array{AsWritten(a[0])}); }
+Node* Translator::Eval(Arguments a) {
+  return Dispatch(ResolveEval, "eval", std::array{AsWritten(a[0])});
+}
 
 Node* Translator::EvalIn(Arguments a) {
   return Dispatch(ResolveEvalIn, "evalc", std::array{AsWritten(a.front()), Expression(a.back())});
@@ -211,7 +217,9 @@ Node* Translator::CallForm(Arguments a) {
   return Dispatch(ResolveCall, "call", call);
 }
 
-Node* Translator::AddAtom(Arguments a) { return Internal("add-atom", {Expression(a[0]), AsWritten(a[1])}); }
+Node* Translator::AddAtom(Arguments a) {
+  return Internal("add-atom", {Expression(a[0]), AsWritten(a[1])});
+}
 
 Node* Translator::RemoveAtom(Arguments a) {
   return Internal("remove-atom", {Expression(a[0]), AsWritten(a[1])});

@@ -26,10 +26,12 @@ ir::Code* Lower(Frontend& frontend, Machine& m, Version& version) {
   if (runtime.options.dump_ir) {
     std::fputs((ir::Print(runtime.symbols, *code) + "\n").c_str(), runtime.options.diagnostics);
   }
-  if (runtime.options.gc_stress || runtime.options.dump_ir || runtime.options.jit == JitMode::kEager) {
+  if (runtime.options.gc_stress || runtime.options.dump_ir ||
+      runtime.options.jit == JitMode::kEager) {
     if (const std::string fault = ir::Verify(*code); !fault.empty()) {
       m.Raise(runtime.symbols.Intern("internal_error"),
-              "the compiler made faulty code for " + ir::NameOf(runtime.symbols, version) + ": " + fault,
+              "the compiler made faulty code for " + ir::NameOf(runtime.symbols, version) + ": " +
+                  fault,
               Error::Kind::kFatal);
       return nullptr;
     }
@@ -53,9 +55,12 @@ std::span<ir::Clause> Translator::Clauses() {
 
   if (!function_.anonymous) code_.assumptions.AssumeEquations(function_);
   // A rule that runs on the way may change the function.
-  const absl::InlinedVector<Equation, 4> equations(function_.equations.begin(), function_.equations.end());
-  const bool extends_builtin = function_.name == sym::kGetType && function_.arity == 1 && function_.space != nullptr;
-  const std::span<ir::Clause> clauses = arena_.Array<ir::Clause>(equations.size() + (extends_builtin ? 1 : 0));
+  const absl::InlinedVector<Equation, 4> equations(function_.equations.begin(),
+                                                   function_.equations.end());
+  const bool extends_builtin =
+      function_.name == sym::kGetType && function_.arity == 1 && function_.space != nullptr;
+  const std::span<ir::Clause> clauses =
+      arena_.Array<ir::Clause>(equations.size() + (extends_builtin ? 1 : 0));
   ir::Clause* clause = clauses.data();
   if (extends_builtin) {
     Node* atom = arena_.Variable();
@@ -82,7 +87,8 @@ ir::Clause Translator::ClauseOf(const Equation& equation, bool body_as_written) 
   ir::Clause clause;
   clause.body = Nested([&] {
     ir::Nodes patterns;
-    ForEachElement(equation.parameters, [&](Term parameter) { patterns.push_back(Pattern(parameter)); });
+    ForEachElement(equation.parameters,
+                   [&](Term parameter) { patterns.push_back(Pattern(parameter)); });
     clause.patterns = arena_.Nodes(patterns);
     clause.result = body_as_written ? AsWritten(equation.body) : Expression(equation.body);
   });
@@ -147,7 +153,8 @@ Node* Translator::AsWritten(Term t) {
   ir::Nodes elements;
   const Term tail = ForEachElement(IsCons(t) ? t : PartialArguments(t),
                                    [&](Term element) { elements.push_back(AsWritten(element)); });
-  return IsCons(t) ? arena_.List(elements, AsWritten(tail)) : arena_.Partial(PartialName(t), elements);
+  return IsCons(t) ? arena_.List(elements, AsWritten(tail))
+                   : arena_.Partial(PartialName(t), elements);
 }
 
 Node* Translator::Foreign(Term t, std::vector<Node*>& slots) {
@@ -214,7 +221,8 @@ Node* Translator::Compound(Term t, const Terms& parts) {
 // A rule, a form or a call. Null if the name is none of these.
 Node* Translator::Named(Term name, Arguments arguments) {
   Assume(name);
-  if (Node* expansion = frontend_.rules.Has(name) ? Expand(name, arguments) : nullptr) return expansion;
+  if (Node* expansion = frontend_.rules.Has(name) ? Expand(name, arguments) : nullptr)
+    return expansion;
   Function* function = program_.Find(scope_, name, arguments.size());
   if (function == nullptr || function->space == nullptr) {
     const auto& forms = frontend_.vocabulary->forms;
@@ -226,7 +234,8 @@ Node* Translator::Named(Term name, Arguments arguments) {
   }
   if (function == nullptr && !program_.IsFunction(scope_, name)) return nullptr;
   const bool keeps_builtin = scope_.library && function != nullptr && function->space == nullptr;
-  const std::vector<Term> arrows = keeps_builtin ? std::vector<Term>() : ArrowsFor(name, arguments.size());
+  const std::vector<Term> arrows =
+      keeps_builtin ? std::vector<Term>() : ArrowsFor(name, arguments.size());
   if (!arrows.empty()) return TypedCall(name, arguments, arrows);
   const ir::Nodes values = Expressions(arguments);
   return function != nullptr ? Call(*function, values) : CallByName(name, values);
@@ -270,7 +279,8 @@ Node* Translator::Pattern(Term t) {
 }
 
 Goal& Translator::Add(Goal::Kind kind, NodeSpan arguments, Node* out) {
-  Goal* goal = arena_.New(Goal{.kind = kind, .arguments = arena_.Nodes(arguments), .out = out, .origin = origin_});
+  Goal* goal = arena_.New(
+      Goal{.kind = kind, .arguments = arena_.Nodes(arguments), .out = out, .origin = origin_});
   Append({goal, goal});
   return *goal;
 }
@@ -296,7 +306,8 @@ ir::Block Translator::Branch(Node* out, Maker make) {
   });
 }
 
-void Translator::Choose(Goal::Kind kind, NodeSpan arguments, std::span<const Block> blocks, Node* out) {
+void Translator::Choose(Goal::Kind kind, NodeSpan arguments, std::span<const Block> blocks,
+                        Node* out) {
   Goal& goal = Add(kind, arguments, out);
   goal.blocks = arena_.Array<Block>(blocks.size());
   std::ranges::copy(blocks, goal.blocks.begin());

@@ -81,7 +81,8 @@ class Translator {
   Block Branch(Node* out, Maker make);
   // Appends a goal that limits the cuts in the block that it makes.
   Goal& Scoped(Goal::Kind kind, Action action);
-  void Choose(Goal::Kind kind, NodeSpan arguments, std::span<const Block> blocks, Node* out = nullptr);
+  void Choose(Goal::Kind kind, NodeSpan arguments, std::span<const Block> blocks,
+              Node* out = nullptr);
   Node* If(Node* condition, Maker then, Maker otherwise);
   Node* Value(Term constant) { return arena_.Value(constant); }
   Node* Fail();
@@ -92,7 +93,8 @@ class Translator {
   Node* Inline(const Equation& equation, NodeSpan arguments);
   Node* CallByName(Term name, NodeSpan arguments);
   Node* CallValue(Node* head, NodeSpan arguments);
-  Node* Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments, Node* out = nullptr);
+  Node* Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments,
+                 Node* out = nullptr);
 
   // types.cc
   std::vector<Term> ArrowsFor(Term name, size_t count);

@@ -9,8 +9,8 @@ namespace {
 bool IsAtomType(const ir::Node* type) { return type->IsConstant() && type->value == sym::kAtom; }
 
 bool IsUnchecked(const ir::Node* type) {
-  return IsAtomType(type) ||
-         (type->IsConstant() && (type->value == sym::kUndefined || type->value == sym::kUnderscore));
+  return IsAtomType(type) || (type->IsConstant() &&
+                              (type->value == sym::kUndefined || type->value == sym::kUnderscore));
 }
 
 size_t ParameterCount(Term arrow) {

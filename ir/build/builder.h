@@ -77,7 +77,8 @@ class Builder {
   // calls.cc
   bool IsBranchingTest(const Goal& goal) const;
   Term Decide(const Goal& goal) const;
-  void EmitBuiltin(const Builtin& builtin, std::span<const Term> operands, Emitter::Branches branches);
+  void EmitBuiltin(const Builtin& builtin, std::span<const Term> operands,
+                   Emitter::Branches branches);
   void LowerBuiltin(Goal& goal, bool tail);
   void LowerCall(Goal& goal, bool tail);
   void LowerDispatch(Goal& goal, bool tail);

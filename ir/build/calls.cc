@@ -124,7 +124,8 @@ bool Builder::Returns(Node* out) const {
   if (mode_.expecting) return true;
   const Node* given = ResolveBuilt(out);
   const Node* result = ResolveBuilt(result_);
-  return given == result || (given->IsConstant() && result->IsConstant() && given->value == result->value);
+  return given == result ||
+         (given->IsConstant() && result->IsConstant() && given->value == result->value);
 }
 
 void Builder::LowerCall(Goal& goal, bool tail) {
@@ -160,7 +161,8 @@ void Builder::LowerCall(Goal& goal, bool tail) {
 void Builder::LowerDispatch(Goal& goal, bool tail) {
   const size_t mark = trail_.size();
   Terms operands = MaterializeAll(goal.arguments);
-  Dispatcher& dispatcher = *code_.dispatchers.emplace_back(std::make_unique<Dispatcher>(*goal.dispatcher));
+  Dispatcher& dispatcher =
+      *code_.dispatchers.emplace_back(std::make_unique<Dispatcher>(*goal.dispatcher));
   dispatcher.count = operands.size();
   dispatcher.expecting = !IsFresh(goal.out);
   dispatcher.origin = goal.origin;
@@ -214,7 +216,8 @@ void Builder::LowerCopy(const Goal& goal) {
   if (goal.arguments.empty()) return;
   out_.Emit(Op::kCopy, MaterializeAll(goal.arguments), {});
   const uint32_t first = SlotNumber(out_.Results(Type::kAny, goal.arguments.size()));
-  for (uint32_t i = 0; i < goal.arguments.size(); ++i) UnifyValue(Slot(first + i), goal.out->items[i]);
+  for (uint32_t i = 0; i < goal.arguments.size(); ++i)
+    UnifyValue(Slot(first + i), goal.out->items[i]);
 }
 
 void Builder::Finish() {

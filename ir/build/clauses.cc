@@ -58,7 +58,8 @@ void Builder::LowerClause(std::span<Clause> clauses, size_t index, std::span<con
   Number(clause.body);
   result_ = mode_.shape != kNone ? NodeForShape(mode_.shape) : clause.result;
   ++visit_;
-  for (Node* node : {result_, clause.result}) Walk(node, [](Node* part) { part->last_use = UINT32_MAX; });
+  for (Node* node : {result_, clause.result})
+    Walk(node, [](Node* part) { part->last_use = UINT32_MAX; });
 
   const auto unify_head = [&] {
     for (uint32_t i = 0; i < clause.patterns.size(); ++i) UnifyValue(Slot(i), clause.patterns[i]);

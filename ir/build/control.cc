@@ -114,7 +114,8 @@ void Builder::Branch(Join& join, Action action) {
   for (const auto& [variable, reg] : join.outputs) {
     if (!out_.reachable()) break;
     const Term value = Materialize(variable);
-    out_.Move(reg, value, join.outputs.size() == 1 && IsSlot(value) && SlotNumber(value) >= first_new);
+    out_.Move(reg, value,
+              join.outputs.size() == 1 && IsSlot(value) && SlotNumber(value) >= first_new);
   }
   out_.Jump(join.end);
   Undo(mark);

@@ -79,7 +79,8 @@ void Emitter::Move(uint32_t to, Term from, bool last_use) {
   if (!reachable_) return;
   types_[to] = types_[to] | TypeOfOperand(from);
   const bool just_computed = last_use && last_landing_ != instructions_.size() &&
-                             instructions_.back().results == 1 && Slot(instructions_.back().dst) == from;
+                             instructions_.back().results == 1 &&
+                             Slot(instructions_.back().dst) == from;
   Instruction& instruction = just_computed ? instructions_.back() : Emit(Op::kMove, {from});
   instruction.dst = to;
   instruction.results = 1;

@@ -77,7 +77,8 @@ void Builder::UnifyValue(Term value, Node* pattern) {
       [&] {
         Nodes parts;
         const Term first = EmitUnpack(value, pattern, {out_.fail(), unbound}, parts);
-        for (uint32_t i = 0; i < parts.size(); ++i) UnifyValue(Slot(SlotNumber(first) + i), parts[i]);
+        for (uint32_t i = 0; i < parts.size(); ++i)
+          UnifyValue(Slot(SlotNumber(first) + i), parts[i]);
       },
       [&] { out_.Emit(Op::kUnify, {value, Materialize(pattern)}); });
   Bind(pattern, arena_.Value(value));

@@ -32,13 +32,16 @@ bool CountEntry(Machine& m, Entry& entry) {
 
 Entry* AsEntry(Instruction* instruction) { return reinterpret_cast<Entry*>(instruction); }
 
-MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4, Term a5);
+MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                          Term a5);
 
 template <bool kChecked>
-MJ_ENTRY Term Enter(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4, Term a5) {
+MJ_ENTRY Term Enter(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                    Term a5) {
   Instruction* first = CodeOf(*entry).instructions.data();
   Term* r = m.register_top;
-  if (!kChecked && (++entry->heat == entry->hot_at || StackPointer() < m.stack_limit.load(std::memory_order_relaxed) ||
+  if (!kChecked && (++entry->heat == entry->hot_at ||
+                    StackPointer() < m.stack_limit.load(std::memory_order_relaxed) ||
                     r + first->frame_size + kRegisterArguments > m.register_limit)) [[unlikely]] {
     [[clang::musttail]] return EnterSlowly(m, entry, a0, a1, a2, a3, a4, a5);
   }
@@ -48,14 +51,15 @@ MJ_ENTRY Term Enter(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3
 #pragma clang loop vectorize(disable) unroll(disable)
     for (uint32_t i = kRegisterArguments; i < parameters; ++i) r[i] = m.args[i];
   }
-  [[clang::musttail]] return first->run(m, AsEntry(first), std::bit_cast<Term>(r), m.choice, Unused(),
-                                        Unused(), Unused(), Unused());
+  [[clang::musttail]] return first->run(m, AsEntry(first), std::bit_cast<Term>(r), m.choice,
+                                        Unused(), Unused(), Unused(), Unused());
 }
 
-[[gnu::noinline]] MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3,
-                                            Term a4, Term a5) {
+[[gnu::noinline]] MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2,
+                                            Term a3, Term a4, Term a5) {
   --entry->heat;
-  if (CountEntry(m, *entry)) [[clang::musttail]] return entry->code(m, entry, a0, a1, a2, a3, a4, a5);
+  if (CountEntry(m, *entry)) [[clang::musttail]]
+    return entry->code(m, entry, a0, a1, a2, a3, a4, a5);
   if (StackPointer() >= m.stack_limit.load(std::memory_order_relaxed) &&
       HasRoom(m, CodeOf(*entry).types.size())) {
     [[clang::musttail]] return Enter<true>(m, entry, a0, a1, a2, a3, a4, a5);
@@ -71,16 +75,19 @@ Term Postpone(Machine& m, const Site& site, Term frame, Term value, Term base) {
     m.LeaveToBacktrack();
   } else {
     m.LeaveWithAnswer(value);
-    std::copy_n(Words(frame) + frame::kValues, site.live.size(), m.SaveFrame(&site) + frame::kValues);
+    std::copy_n(Words(frame) + frame::kValues, site.live.size(),
+                m.SaveFrame(&site) + frame::kValues);
   }
   m.ReleaseChoices(base);
   return kLeave;
 }
 
-MJ_ENTRY Term Resume(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term, Term) {
+MJ_ENTRY Term Resume(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term,
+                     Term) {
   const auto& site = static_cast<Site&>(*entry);
   if (site.kind != Site::Kind::kBefore && CountEntry(m, *entry)) {
-    [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(), Unused());
+    [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(),
+                                           Unused());
   }
   Instruction* at = &CodeOf(site).instructions[site.instruction];
   if (!HasRoom(m, at->frame_size)) return Postpone(m, site, frame, value, base);
@@ -103,9 +110,11 @@ MJ_ENTRY Term Resume(Machine& m, Entry* entry, Term frame, Term value, Term base
                                  Unused(), Unused());
 }
 
-MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term, Term) {
+MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term,
+                         Term) {
   Activate(m, *entry);
-  [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(), Unused());
+  [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(),
+                                         Unused());
 }
 
 }  // namespace

@@ -13,8 +13,8 @@
   MJ_ENTRY Term name(Machine& m, Entry* at, Term registers, Term base, Term, Term, Term, Term)
 #define MJ_STEP \
   Step { m, *reinterpret_cast<Instruction*>(at), std::bit_cast<Term*>(registers) }
-#define MJ_CONTINUE(next)                                                                   \
-  const Next to = next;                                                                     \
+#define MJ_CONTINUE(next)                                                                       \
+  const Next to = next;                                                                         \
   [[clang::musttail]] return to->run(m, reinterpret_cast<Entry*>(const_cast<Instruction*>(to)), \
                                      registers, base, Unused(), Unused(), Unused(), Unused())
 
@@ -60,7 +60,9 @@ Next Run(Tag<Op::kUnify>, const Step& s, Term a, Term b) {
   return Unify(s.m, a, b) ? &s.at + 1 : &kBacktrack;
 }
 
-Next Run(Tag<Op::kTryUnify>, const Step& s, Term a, Term b) { return s.Branch(TryUnify(s.m, a, b)); }
+Next Run(Tag<Op::kTryUnify>, const Step& s, Term a, Term b) {
+  return s.Branch(TryUnify(s.m, a, b));
+}
 
 // Looks through a variable, noting that there was one.
 Term Through(const Step& s, Term t) {
@@ -106,6 +108,7 @@ Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
 Next Run(Tag<Op::kIsTrue>, const Step& s, Term a, Term) { return s.Branch(Through(s, a) == kTrue); }
 
 Next Run(Tag<Op::kBuiltin>, const Step& s, Term, Term) {
+  s.at.seen |= seen::kNext;
   s.PassOperands();
   return Answered(s, s.at.builtin->run(s.m, s.m.args));
 }
@@ -163,7 +166,9 @@ template <Op kOp>
 
 // These move the base.
 Term Run(Tag<Op::kCut>, Machine& m, Term base, Term barrier, Term) { return m.Cut(barrier, base); }
-Term Run(Tag<Op::kDrop>, Machine& m, Term base, Term choice, Term) { return m.DropChoice(choice, base); }
+Term Run(Tag<Op::kDrop>, Machine& m, Term base, Term choice, Term) {
+  return m.DropChoice(choice, base);
+}
 Term Run(Tag<Op::kEndCatch>, Machine& m, Term base, Term choice, Term ended) {
   return m.EndCatch(choice, ended, base);
 }
@@ -200,15 +205,15 @@ MJ_HANDLER(HandleReturn) {
 }
 
 // A tail call is real only if this body has no choice point to come back to.
-#define MJ_CALL(callee, argument)                                                          \
-  const std::array x{argument(0), argument(1), argument(2),                                \
-                     argument(3), argument(4), argument(5)};                               \
-  if (kTail && m.choice == base) [[likely]] {                                              \
+#define MJ_CALL(callee, argument)                                                             \
+  const std::array x{                                                                         \
+      argument(0), argument(1), argument(2), argument(3), argument(4), argument(5)};          \
+  if (kTail && m.choice == base) [[likely]] {                                                 \
     [[clang::musttail]] return (callee)->code(m, callee, x[0], x[1], x[2], x[3], x[4], x[5]); \
-  }                                                                                        \
-  m.register_top = s.r + s.at.frame_size;                                                  \
-  const Term answer = (callee)->code(m, callee, x[0], x[1], x[2], x[3], x[4], x[5]);       \
-  m.register_top = s.r;                                                                    \
+  }                                                                                           \
+  m.register_top = s.r + s.at.frame_size;                                                     \
+  const Term answer = (callee)->code(m, callee, x[0], x[1], x[2], x[3], x[4], x[5]);          \
+  m.register_top = s.r;                                                                       \
   MJ_CONTINUE(Answered(s, answer))
 
 template <uint32_t kCount, bool kTail>
@@ -218,7 +223,9 @@ template <uint32_t kCount, bool kTail>
   if constexpr (kCount == kRegisterArguments) {
     for (uint32_t i = kCount; i < s.at.operand_count; ++i) m.args[i] = s.Get(s.at.first_operand[i]);
   }
-  const auto argument = [&s](uint32_t i) { return i < kCount ? s.Get(s.at.first_operand[i]) : Unused(); };
+  const auto argument = [&s](uint32_t i) {
+    return i < kCount ? s.Get(s.at.first_operand[i]) : Unused();
+  };
   Entry* callee = s.at.callee;
   MJ_CALL(callee, argument);
 }
@@ -239,7 +246,8 @@ MJ_HANDLER(HandleDispatch) {
 MJ_HANDLER(HandleBacktrack) {
   (void)at, (void)registers;
   if (m.choice == base) return kFail;
-  [[clang::musttail]] return Backtrack(m, nullptr, Unused(), Unused(), base, Unused(), Unused(), Unused());
+  [[clang::musttail]] return Backtrack(m, nullptr, Unused(), Unused(), base, Unused(), Unused(),
+                                       Unused());
 }
 
 MJ_HANDLER(HandlePassLeave) {

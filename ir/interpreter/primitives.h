@@ -74,7 +74,8 @@ template <bool kEqual>
   }
   s.at.seen |= seen::kFloats;
   if (a == b) return Bool(kEqual);
-  if ((IsImmediate(a) && !IsVariable(b)) || (IsImmediate(b) && !IsVariable(a))) return Bool(!kEqual);
+  if ((IsImmediate(a) && !IsVariable(b)) || (IsImmediate(b) && !IsVariable(a)))
+    return Bool(!kEqual);
   return kNone;
 }
 
@@ -84,7 +85,7 @@ template <Op kOp>
     return OnNumbers<kOp>(s, a, b);
   }
   if constexpr (kOp == Op::kEqual || kOp == Op::kNotEqual) {
-    return OnEquality<kOp == Op::kEqual>(s, a, b);
+    return OnEquality < kOp == Op::kEqual > (s, a, b);
   }
   s.at.seen |= seen::kInts;
   if constexpr (kOp == Op::kCar) return IsCons(a) ? Head(a) : kNone;

@@ -44,7 +44,8 @@ class OrcBackend final : public Backend {
       auto linker = std::make_unique<orc::RTDyldObjectLinkingLayer>(
           session, [] { return std::make_unique<llvm::SectionMemoryManager>(); });
       linker->registerJITEventListener(*llvm::JITEventListener::createGDBRegistrationListener());
-      if (options_.perf) linker->registerJITEventListener(*llvm::JITEventListener::createPerfJITEventListener());
+      if (options_.perf)
+        linker->registerJITEventListener(*llvm::JITEventListener::createPerfJITEventListener());
       return linker;
     };
     auto jit = orc::LLJITBuilder()
@@ -72,7 +73,8 @@ class OrcBackend final : public Backend {
     Optimize(function);
     if (options_.verifies && llvm::verifyModule(module, &fault)) return compiled;
     if (options_.lists) llvm::raw_string_ostream(compiled.listing) << function << "\n";
-    if (llvm::Error error = Link(module, plan.name, compiled)) fault << llvm::toString(std::move(error));
+    if (llvm::Error error = Link(module, plan.name, compiled))
+      fault << llvm::toString(std::move(error));
     return compiled;
   }
 
@@ -87,10 +89,12 @@ class OrcBackend final : public Backend {
       debug.createCompileUnit(llvm::dwarf::DW_LANG_C, file, "metta-jit", true, "", 0, "",
                               llvm::DICompileUnit::LineTablesOnly);
       const uint32_t line = plan.bodies[0]->notes[0].line;
-      codegen.scope = debug.createFunction(file, plan.name, "", file, line,
-                                           debug.createSubroutineType(debug.getOrCreateTypeArray({})), line,
-                                           llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
-      module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
+      codegen.scope =
+          debug.createFunction(file, plan.name, "", file, line,
+                               debug.createSubroutineType(debug.getOrCreateTypeArray({})), line,
+                               llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
+      module.addModuleFlag(llvm::Module::Warning, "Debug Info Version",
+                           llvm::DEBUG_METADATA_VERSION);
     }
     llvm::Function& function = *codegen.Run(plan.name);
     if (options_.perf) function.addFnAttr("frame-pointer", "all");
@@ -125,7 +129,8 @@ class OrcBackend final : public Backend {
     for (const auto& [symbol, size] : llvm::object::computeSymbolSizes(**file)) {
       compiled.bytes = std::max(compiled.bytes, size);
     }
-    orc::JITDylib& library = jit_->getExecutionSession().createBareJITDylib(std::to_string(++libraries_));
+    orc::JITDylib& library =
+        jit_->getExecutionSession().createBareJITDylib(std::to_string(++libraries_));
     compiled.memory = std::shared_ptr<void>(&library, [jit = jit_](orc::JITDylib* unused) {
       llvm::consumeError(jit->getExecutionSession().removeJITDylib(*unused));
     });

@@ -19,7 +19,8 @@ Type GuessParameter(const Body& body, uint32_t parameter) {
     if (!numeric && (at.op != Op::kEqual || kinds != ir::seen::kInts)) continue;
     for (size_t i = 0; i < at.operand_count; ++i) {
       if (at.operands()[i] != Slot(parameter)) continue;
-      const uint8_t ints = ir::seen::kInts | (i == 0 ? ir::seen::kIntThenFloat : ir::seen::kFloatThenInt);
+      const uint8_t ints =
+          ir::seen::kInts | (i == 0 ? ir::seen::kIntThenFloat : ir::seen::kFloatThenInt);
       if ((kinds & ir::seen::kSlow) != 0) return Type::kAny;
       if ((kinds & ints) != 0) type = type | Type::kInt;
       if ((kinds & ~ints) != 0) type = type | Type::kFloat;
@@ -34,7 +35,8 @@ bool Loops(const Body& body, const Version* version, int depth) {
     const Body::Notes& notes = body.notes[i];
     if (!body.instructions[i].tail) continue;
     if (notes.callee == version) return true;
-    if (depth < kMostInlineDepth && notes.inlined != nullptr && Loops(*notes.inlined, version, depth + 1)) {
+    if (depth < kMostInlineDepth && notes.inlined != nullptr &&
+        Loops(*notes.inlined, version, depth + 1)) {
       return true;
     }
   }
@@ -57,7 +59,8 @@ std::vector<Codegen::Word> Codegen::BoxedAll(std::vector<Val>& values, bool rare
 }
 
 llvm::CallInst* Codegen::CallEntry(Word code, Word entry, std::span<const Word> arguments) {
-  llvm::SmallVector<llvm::Value*, 8> values(2 + kRegisterArguments, llvm::PoisonValue::get(b_.getInt64Ty()));
+  llvm::SmallVector<llvm::Value*, 8> values(2 + kRegisterArguments,
+                                            llvm::PoisonValue::get(b_.getInt64Ty()));
   values[0] = machine_;
   values[1] = entry;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -67,8 +70,7 @@ llvm::CallInst* Codegen::CallEntry(Word code, Word entry, std::span<const Word> 
       b_.CreateStore(arguments[i], Argument(i));
     }
   }
-  llvm::CallInst* call =
-      b_.CreateCall(entry_type_, b_.CreateIntToPtr(code, b_.getPtrTy()), values);
+  llvm::CallInst* call = b_.CreateCall(entry_type_, b_.CreateIntToPtr(code, b_.getPtrTy()), values);
   call->setCallingConv(llvm::CallingConv::PreserveNone);
   return call;
 }
@@ -85,7 +87,8 @@ void Codegen::Deliver(Word outcome) {
 
 void Codegen::DeliverAnswer(Val answer) {
   if (activation_->sink == nullptr) return Deliver(Boxed(answer));
-  activation_->sink->answers.push_back({b_.GetInsertBlock(), {{answer}, nullptr, state_.checkpoint}});
+  activation_->sink->answers.push_back(
+      {b_.GetInsertBlock(), {{answer}, nullptr, state_.checkpoint}});
   EndPath();
 }
 
@@ -116,7 +119,8 @@ void Codegen::PassLeave() {
 
 void Codegen::OnStatus(const Instruction& at, Word status) {
   if (at.unbound != 0) {
-    Unless(b_.CreateNot(Equals(status, kUndecided)), [&] { Follow(at.unbound, ir::seen::kUnbound); });
+    Unless(b_.CreateNot(Equals(status, kUndecided)),
+           [&] { Follow(at.unbound, ir::seen::kUnbound); });
   }
   NoteEffect();
   Unless(Equals(status, kLeave), [&] { Fail(); }, /*likely=*/false);
@@ -136,13 +140,16 @@ void Codegen::Receive(const Instruction& at, Word outcome) {
 
 void Codegen::Return(Val answer) {
   if (state_.base != nullptr) {
-    Unless(b_.CreateICmpEQ(Choice(), state_.base),
-           [&] { Deliver(Help(Helper::kLeaveWithAnswer, {Boxed(answer), state_.base})); }, /*likely=*/false);
+    Unless(
+        b_.CreateICmpEQ(Choice(), state_.base),
+        [&] { Deliver(Help(Helper::kLeaveWithAnswer, {Boxed(answer), state_.base})); },
+        /*likely=*/false);
   }
   DeliverAnswer(answer);
 }
 
-void Codegen::EmitBody(const Body& body, std::vector<Val> arguments, Sink* sink, Activation* caller) {
+void Codegen::EmitBody(const Body& body, std::vector<Val> arguments, Sink* sink,
+                       Activation* caller) {
   const int depth = activation_ == nullptr ? 0 : activation_->depth + 1;
   Activation& activation = activations_.emplace_back(Activation{body, sink, caller, depth});
   activation.edges.resize(body.instructions.size());
@@ -164,7 +171,8 @@ void Codegen::BeginLoop(Activation& activation) {
   std::vector<Val> values;
   Aside(activation.loop, [&] {
     for (uint32_t i = 0; i < body.parameters; ++i) {
-      const Type type = plan_.speculates && plan_.guesses_parameters ? GuessParameter(body, i) : Type::kAny;
+      const Type type =
+          plan_.speculates && plan_.guesses_parameters ? GuessParameter(body, i) : Type::kAny;
       Val& value = values.emplace_back(Val{.type = type});
       (type == Type::kFloat ? value.real : value.word) =
           b_.CreatePHI(type == Type::kFloat ? b_.getDoubleTy() : b_.getInt64Ty(), 2);
@@ -175,10 +183,12 @@ void Codegen::BeginLoop(Activation& activation) {
   b_.SetInsertPoint(activation.loop);
   std::ranges::copy(values, state_.registers.begin());
   NoteEffect();
-  Word limit = b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
+  Word limit =
+      b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
   Unless(b_.CreateICmpNE(limit, Constant(Machine::kAttention)), [&] {
     const std::vector<Word> words = BoxedAll(values, /*rarely=*/true);
-    DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words, true);
+    DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words,
+                true);
   });
 }
 
@@ -193,7 +203,8 @@ void Codegen::Repeat(Activation& activation, std::vector<Val>& arguments) {
   }
   for (size_t i = 0; i < values.size(); ++i) {
     const Val& phi = activation.loop_values[i];
-    llvm::cast<llvm::PHINode>(phi.real != nullptr ? phi.real : phi.word)->addIncoming(values[i], b_.GetInsertBlock());
+    llvm::cast<llvm::PHINode>(phi.real != nullptr ? phi.real : phi.word)
+        ->addIncoming(values[i], b_.GetInsertBlock());
   }
   b_.CreateBr(activation.loop);
   EndPath();
@@ -202,16 +213,19 @@ void Codegen::Repeat(Activation& activation, std::vector<Val>& arguments) {
 // Is this a call of the body itself whose answer is only the tail of the list that it returns?
 bool Codegen::BuildsList(const Body& body, uint32_t index) const {
   const Instruction* at = &body.instructions[index];
-  if (at->op != Op::kCall || at->tail || at->callee != body.version || body.version->mode != Mode{}) return false;
+  if (at->op != Op::kCall || at->tail || at->callee != body.version || body.version->mode != Mode{})
+    return false;
   const Term answer = Slot(at->dst);
   return at[1].op == Op::kList && at[1].operands().back() == answer &&
-         llvm::count(at[1].operands(), answer) == 1 && at[2].op == Op::kReturn && at[2].a == Slot(at[1].dst);
+         llvm::count(at[1].operands(), answer) == 1 && at[2].op == Op::kReturn &&
+         at[2].a == Slot(at[1].dst);
 }
 
 // Recursion under `cons` as a loop, which links each cell to the one before.
 void Codegen::EmitListLoop(const Body& body, std::vector<Val> arguments) {
   llvm::IRBuilder<> start(&function_->getEntryBlock(), function_->getEntryBlock().begin());
-  Sink sink{.hole = start.CreateAlloca(b_.getInt64Ty()), .open = start.CreateAlloca(b_.getInt64Ty())};
+  Sink sink{.hole = start.CreateAlloca(b_.getInt64Ty()),
+            .open = start.CreateAlloca(b_.getInt64Ty())};
   llvm::Value* first = start.CreateAlloca(b_.getInt64Ty());
   Word first_address = b_.CreatePtrToInt(first, b_.getInt64Ty());
   b_.CreateStore(first_address, sink.hole);
@@ -234,7 +248,8 @@ void Codegen::EmitListLoop(const Body& body, std::vector<Val> arguments) {
 void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   Activation& self = *activation_;
   const Body::Notes& notes = self.body.notes[index_];
-  if (self.depth == 0 && self.sink != nullptr && state_.base == nullptr && BuildsList(self.body, index_)) {
+  if (self.depth == 0 && self.sink != nullptr && state_.base == nullptr &&
+      BuildsList(self.body, index_)) {
     // The guards come first, since an exit must not find the cell linked.
     for (size_t i = 0; i < arguments.size(); ++i) {
       if (self.loop_values[i].type == Type::kFloat) AsFloat(arguments[i], Exit());
@@ -249,11 +264,14 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
     return Repeat(self, arguments);
   }
   if (at.tail && state_.base != nullptr) {
-    Unless(b_.CreateICmpEQ(Choice(), state_.base), [&] {
-      std::vector<Val> copies = arguments;
-      EmitOutOfLine(at, Address(notes.callee), BoxedAll(copies));
-      if (Reachable()) Goto(at.next);
-    }, /*likely=*/false);
+    Unless(
+        b_.CreateICmpEQ(Choice(), state_.base),
+        [&] {
+          std::vector<Val> copies = arguments;
+          EmitOutOfLine(at, Address(notes.callee), BoxedAll(copies));
+          if (Reachable()) Goto(at.next);
+        },
+        /*likely=*/false);
     state_.base = nullptr;
   }
   for (Activation* outer = &self; at.tail && outer != nullptr; outer = outer->caller) {
@@ -265,7 +283,8 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   if (callee != nullptr && self.depth < (recursive ? 1 : kMostInlineDepth) &&
       inlined_weight_ + callee->weight <= kMostInlinedWeight) {
     bool builds_list = false;
-    for (uint32_t i = 0; i < callee->instructions.size(); ++i) builds_list |= BuildsList(*callee, i);
+    for (uint32_t i = 0; i < callee->instructions.size(); ++i)
+      builds_list |= BuildsList(*callee, i);
     if (!builds_list) return EmitInlined(at, *callee, std::move(arguments));
   }
   EmitOutOfLine(at, Address(notes.callee), BoxedAll(arguments));
@@ -273,7 +292,8 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
 
 void Codegen::EmitOutOfLine(const Instruction& at, Word entry, std::span<const Word> arguments) {
   Word code = CodeOf(entry);
-  if (at.tail && state_.base == nullptr) return DeliverCall(code, entry, arguments, /*rarely=*/false);
+  if (at.tail && state_.base == nullptr)
+    return DeliverCall(code, entry, arguments, /*rarely=*/false);
   Receive(at, CallEntry(code, entry, arguments));
 }
 
@@ -302,7 +322,9 @@ void Codegen::EmitInlined(const Instruction& at, const Body& callee, std::vector
   if (Merge(slow, [](uint32_t) { return true; })) {
     Word outcome = state_.registers[0].word;
     state_ = before;
-    Unless(b_.CreateNot(HasTag(outcome, tag::kMask, tag::kStatus)), [&] { OnStatus(at, outcome); }, false);
+    Unless(
+        b_.CreateNot(HasTag(outcome, tag::kMask, tag::kStatus)), [&] { OnStatus(at, outcome); },
+        false);
     // An answer from the interpreter stays there, so that it does not spoil what is known here.
     Define(at, {.word = outcome});
     Transfer(*self->body.notes[index + at.next].before, Constant(kNil));
@@ -340,18 +362,25 @@ void Codegen::EmitDispatch(const Instruction& at) {
   NoteEffect();
   auto* type = llvm::FunctionType::get(b_.getInt64Ty(), {b_.getPtrTy(), b_.getInt64Ty()}, false);
   Word resolver = Address(reinterpret_cast<void*>(at.dispatcher->resolve));
-  Word entry = b_.CreateCall(type, b_.CreateIntToPtr(resolver, b_.getPtrTy()), {machine_, Address(at.dispatcher)});
-  Unless(b_.CreateIsNotNull(entry), [&] {
-    Receive(at, Load(Field(offsetof(Registers, outcome))));
-    Goto(at.next);
-  }, /*likely=*/false);
+  Word entry = b_.CreateCall(type, b_.CreateIntToPtr(resolver, b_.getPtrTy()),
+                             {machine_, Address(at.dispatcher)});
+  Unless(
+      b_.CreateIsNotNull(entry),
+      [&] {
+        Receive(at, Load(Field(offsetof(Registers, outcome))));
+        Goto(at.next);
+      },
+      /*likely=*/false);
   std::array<Word, kRegisterArguments> arguments{};
   for (size_t i = 0; i < arguments.size(); ++i) arguments[i] = Load(Argument(i));
   if (at.tail && state_.base != nullptr) {
-    Unless(b_.CreateICmpEQ(Choice(), state_.base), [&] {
-      EmitOutOfLine(at, entry, arguments);
-      Goto(at.next);
-    }, /*likely=*/false);
+    Unless(
+        b_.CreateICmpEQ(Choice(), state_.base),
+        [&] {
+          EmitOutOfLine(at, entry, arguments);
+          Goto(at.next);
+        },
+        /*likely=*/false);
     state_.base = nullptr;
   }
   EmitOutOfLine(at, entry, arguments);

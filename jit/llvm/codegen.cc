@@ -37,10 +37,12 @@ void Codegen::EnterAtStart() {
     arguments[i].word = i < kRegisterArguments ? function_->getArg(2 + i) : Load(Argument(i));
   }
   Word stack = b_.CreatePtrToInt(b_.CreateStackSave(), b_.getInt64Ty());
-  Word limit = b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
+  Word limit =
+      b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
   Unless(b_.CreateICmpUGE(stack, limit), [&] {
     const std::vector<Word> words = BoxedAll(arguments);
-    DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words, true);
+    DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words,
+                true);
   });
   for (uint32_t i = 0; i < body.instructions.size(); ++i) {
     if (BuildsList(body, i)) return EmitListLoop(body, std::move(arguments));
@@ -81,9 +83,11 @@ void Codegen::EmitFrom(Activation& activation, uint32_t start) {
     activation_ = &activation;
     index_ = i;
     const Instruction& at = body.instructions[i];
-    if (!Merge(activation.edges[i], [&](uint32_t reg) { return body.liveness->IsLive(i, reg); })) continue;
+    if (!Merge(activation.edges[i], [&](uint32_t reg) { return body.liveness->IsLive(i, reg); }))
+      continue;
     if (scope != nullptr && body.notes[i].line != 0) {
-      b_.SetCurrentDebugLocation(llvm::DILocation::get(b_.getContext(), body.notes[i].line, 0, scope));
+      b_.SetCurrentDebugLocation(
+          llvm::DILocation::get(b_.getContext(), body.notes[i].line, 0, scope));
     }
     EnsureCheckpoint();
     Emit(at);
@@ -97,8 +101,9 @@ void Codegen::Require(llvm::Value* condition, Block* otherwise, bool likely) {
   if (condition == b_.getTrue()) return;
   constexpr uint32_t kNearlyAlways = 2000;
   Block* next = NewBlock();
-  b_.CreateCondBr(condition, next, otherwise,
-                  likely ? llvm::MDBuilder(b_.getContext()).createBranchWeights(kNearlyAlways, 1) : nullptr);
+  b_.CreateCondBr(
+      condition, next, otherwise,
+      likely ? llvm::MDBuilder(b_.getContext()).createBranchWeights(kNearlyAlways, 1) : nullptr);
   b_.SetInsertPoint(next);
 }
 
@@ -134,7 +139,8 @@ bool Codegen::Expects(uint32_t distance, uint8_t seen) const {
   constexpr uint8_t kEdges = ir::seen::kNext | ir::seen::kOtherwise | ir::seen::kUnbound;
   const bool has_branched = at.otherwise == 0 ? at.seen != 0 : (at.seen & kEdges) != 0;
   // Returning and failing are less code than an exit.
-  return !plan_.speculates || !has_branched || (at.seen & seen) != 0 || ir::EndsPath((&at)[distance].op);
+  return !plan_.speculates || !has_branched || (at.seen & seen) != 0 ||
+         ir::EndsPath((&at)[distance].op);
 }
 
 void Codegen::Follow(uint32_t distance, uint8_t seen) {
@@ -178,7 +184,8 @@ bool Codegen::Merge(std::vector<Edge>& edges, llvm::function_ref<bool(uint32_t)>
              .type = Type::kNothing,
              .is_floor = true};
     const bool optional = value.real != nullptr || value.truth != nullptr;
-    value.word = join([&](State& s) { return optional ? s.registers[reg].word : Boxed(s.registers[reg]); });
+    value.word =
+        join([&](State& s) { return optional ? s.registers[reg].word : Boxed(s.registers[reg]); });
     for (const Edge& edge : edges) {
       value.type = value.type | edge.state.registers[reg].type;
       value.is_floor &= edge.state.registers[reg].is_floor;

@@ -78,7 +78,9 @@ class Codegen {
   llvm::ConstantInt* Constant(uint64_t bits) { return b_.getInt64(bits); }
   llvm::ConstantInt* Constant(Term term) { return Constant(Bits(term)); }
   llvm::ConstantInt* Address(const void* at) { return Constant(reinterpret_cast<uintptr_t>(at)); }
-  llvm::Value* Field(size_t offset) { return b_.CreateConstGEP1_64(b_.getInt8Ty(), machine_, offset); }
+  llvm::Value* Field(size_t offset) {
+    return b_.CreateConstGEP1_64(b_.getInt8Ty(), machine_, offset);
+  }
   llvm::Value* Argument(size_t i) { return Field(offsetof(Registers, args) + i * sizeof(Term)); }
   llvm::Value* At(Word address, int word);
   Word Load(llvm::Value* pointer) { return b_.CreateLoad(b_.getInt64Ty(), pointer); }
@@ -155,7 +157,9 @@ class Codegen {
   void EmitNext(const Instruction& at, Word retried);
   Word PushChoice(const Site& site, Word height);
   Word Base() { return state_.base != nullptr ? state_.base : Choice(); }
-  bool MeetsVariables(const Instruction& at) const { return !Knows(at) || (at.seen & ir::seen::kSlow) != 0; }
+  bool MeetsVariables(const Instruction& at) const {
+    return !Knows(at) || (at.seen & ir::seen::kSlow) != 0;
+  }
   void Mismatch(const Instruction& at, Word culprit);
   void Decide(const Instruction& at, llvm::Value* holds);
 

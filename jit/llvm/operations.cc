@@ -12,7 +12,8 @@ void Codegen::Emit(const Instruction& at) {
       return Define(at, Operand(at.a));
     case Op::kDeref: {
       const Val& value = Operand(at.a);
-      return Define(at, Excludes(value.type, Type::kNothing) ? value : Val{.word = Deref(value.word)});
+      return Define(at,
+                    Excludes(value.type, Type::kNothing) ? value : Val{.word = Deref(value.word)});
     }
     case Op::kNewVariable: {
       Word cell = Allocate(2);
@@ -25,14 +26,16 @@ void Codegen::Emit(const Instruction& at) {
     }
     case Op::kList: {
       Word tail = Boxed(at.operands().back());
-      return Define(at, {.word = Cells(at.operands().first(at.operand_count - 1), tail), .type = Type::kExpression});
+      return Define(at, {.word = Cells(at.operands().first(at.operand_count - 1), tail),
+                         .type = Type::kExpression});
     }
     case Op::kPartial: {
       Word list = Boxed(at.b);
       Word box = Allocate(2);
       b_.CreateStore(Constant(Header(Box::kPartial, SymbolId(at.a))), At(box, 0));
       b_.CreateStore(list, At(box, 1));
-      return Define(at, {.word = b_.CreateAdd(box, b_.CreateOr(b_.CreateAnd(list, tag::kOpen), tag::kBox))});
+      return Define(
+          at, {.word = b_.CreateAdd(box, b_.CreateOr(b_.CreateAnd(list, tag::kOpen), tag::kBox))});
     }
     case Op::kCopy:
       return EmitCopy(at);
@@ -54,7 +57,8 @@ void Codegen::Emit(const Instruction& at) {
       PassOperands(at);
       auto* type = llvm::FunctionType::get(b_.getInt64Ty(), {b_.getPtrTy(), b_.getPtrTy()}, false);
       Word code = Address(reinterpret_cast<void*>(at.builtin->run));
-      return Receive(at, b_.CreateCall(type, b_.CreateIntToPtr(code, b_.getPtrTy()), {machine_, Argument(0)}));
+      return Receive(
+          at, b_.CreateCall(type, b_.CreateIntToPtr(code, b_.getPtrTy()), {machine_, Argument(0)}));
     }
     case Op::kReturn:
       return Return(Operand(at.a));
@@ -92,7 +96,8 @@ void Codegen::Emit(const Instruction& at) {
 }
 
 void Codegen::PassOperands(const Instruction& at) {
-  for (size_t i = 0; i < at.operand_count; ++i) b_.CreateStore(Boxed(at.operands()[i]), Argument(i));
+  for (size_t i = 0; i < at.operand_count; ++i)
+    b_.CreateStore(Boxed(at.operands()[i]), Argument(i));
 }
 
 // Ends the path by the outcome of a test.
@@ -110,16 +115,19 @@ void Codegen::Decide(const Instruction& at, llvm::Value* holds) {
 // Ends the path of a match that has failed at `culprit`, which may be a variable.
 void Codegen::Mismatch(const Instruction& at, Word culprit) {
   if (!MeetsVariables(at)) {
-    if (Expects(at.otherwise, ir::seen::kOtherwise)) Require(b_.CreateNot(IsVariable(culprit)), Exit());
+    if (Expects(at.otherwise, ir::seen::kOtherwise))
+      Require(b_.CreateNot(IsVariable(culprit)), Exit());
   } else if (at.unbound != 0) {
-    Unless(b_.CreateNot(IsVariable(culprit)), [&] { Follow(at.unbound, ir::seen::kUnbound); }, false);
+    Unless(
+        b_.CreateNot(IsVariable(culprit)), [&] { Follow(at.unbound, ir::seen::kUnbound); }, false);
   }
   Follow(at.otherwise, ir::seen::kOtherwise);
 }
 
 void Codegen::EmitUnpack(const Instruction& at) {
   const bool derefs = MeetsVariables(at);
-  const bool mismatches = (at.seen & (ir::seen::kOtherwise | ir::seen::kUnbound)) != 0 || !Knows(at);
+  const bool mismatches =
+      (at.seen & (ir::seen::kOtherwise | ir::seen::kUnbound)) != 0 || !Knows(at);
   Word list = Boxed(at.a);
   std::vector<Edge> failures;
   const auto check = [&](Word& term, llvm::function_ref<llvm::Value*()> holds) {
@@ -182,7 +190,8 @@ void Codegen::EmitUnify(const Instruction& at) {
   const auto refuse = [&] { at.op == Op::kUnify ? Fail() : Goto(at.otherwise); };
   Unless(b_.CreateICmpNE(a, b), [&] { Goto(at.next); }, /*likely=*/false);
   constexpr Type kImmediate = Type::kInt | Type::kBool | Type::kSymbol;
-  if (Within(Operand(at.a).type, kImmediate) && Within(Operand(at.b).type, kImmediate)) return refuse();
+  if (Within(Operand(at.a).type, kImmediate) && Within(Operand(at.b).type, kImmediate))
+    return refuse();
   NoteEffect();
   Word unifies = Help(at.op == Op::kUnify ? Helper::kUnify : Helper::kTryUnify, {a, b});
   Unless(b_.CreateIsNotNull(unifies), refuse, /*likely=*/false);
@@ -191,7 +200,8 @@ void Codegen::EmitUnify(const Instruction& at) {
 void Codegen::EmitCopy(const Instruction& at) {
   Word open = Constant(uint64_t{0});
   for (const Term operand : at.operands()) {
-    if (!Excludes(Operand(operand).type, Type::kExpression)) open = b_.CreateOr(Boxed(operand), open);
+    if (!Excludes(Operand(operand).type, Type::kExpression))
+      open = b_.CreateOr(Boxed(operand), open);
   }
   Unless(HasTag(open, tag::kOpen, 0), [&] {
     PassOperands(at);
@@ -221,7 +231,8 @@ void Codegen::EmitCut(const Instruction& at) {
   };
   if (!subject.is_floor) return in_general();
   Unless(b_.CreateICmpEQ(Choice(), subject.word), in_general);
-  b_.CreateStore(Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kPrevious)), newest);
+  b_.CreateStore(Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kPrevious)),
+                 newest);
   state_.base = nullptr;
 }
 
@@ -249,7 +260,9 @@ void Codegen::EmitNext(const Instruction& at, Word retried) {
   NoteEffect();
   Word height = Load(Field(offsetof(Registers, trail_height)));
   Word step = Help(Helper::kAdvance, {Boxed(at.a)});
-  const auto is = [&](Yield yield) { return b_.CreateICmpEQ(step, Constant(static_cast<uint64_t>(yield))); };
+  const auto is = [&](Yield yield) {
+    return b_.CreateICmpEQ(step, Constant(static_cast<uint64_t>(yield)));
+  };
   const auto take_outputs = [&] {
     for (uint32_t i = 0; i < at.results; ++i) Define(at, {.word = Load(Argument(i))}, i);
     Goto(at.next);

@@ -23,14 +23,17 @@ llvm::Value* Codegen::AsFloat(Val& value, Block* slow) {
     Require(HasTag(word, 7, tag::kBox), slow);
     Require(Equals(Part(word, 0), Header(Box::kFloat, 0)), slow);
   }
-  value = {.word = word, .real = b_.CreateBitCast(Part(word, 1), b_.getDoubleTy()), .type = Type::kFloat};
+  value = {.word = word,
+           .real = b_.CreateBitCast(Part(word, 1), b_.getDoubleTy()),
+           .type = Type::kFloat};
   return value.real;
 }
 
 llvm::Value* Codegen::AsTruth(Val& value, Block* slow) {
   if (value.truth != nullptr) return value.truth;
   Word word = Boxed(value);
-  if (value.type != Type::kBool) Require(Equals(b_.CreateOr(word, Bits(kTrue) ^ Bits(kFalse)), kTrue), slow);
+  if (value.type != Type::kBool)
+    Require(Equals(b_.CreateOr(word, Bits(kTrue) ^ Bits(kFalse)), kTrue), slow);
   value = {.word = word, .truth = Equals(word, kTrue), .type = Type::kBool};
   return value.truth;
 }
@@ -42,7 +45,9 @@ Codegen::Val Codegen::OnInts(Op op, Word a, Word b, Block* slow) {
     Require(b_.CreateNot(b_.CreateExtractValue(pair, 1)), slow);
     return integer(b_.CreateExtractValue(pair, 0));
   };
-  const auto untagged = [&](Word word) { return b_.CreateAShr(word, tag::kIntShift, "", /*isExact=*/true); };
+  const auto untagged = [&](Word word) {
+    return b_.CreateAShr(word, tag::kIntShift, "", /*isExact=*/true);
+  };
   Word zero = Constant(Int(0));
   if (op == Op::kDivide || op == Op::kModulo) Require(b_.CreateICmpSGT(b, zero), slow);
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(b);
@@ -82,7 +87,9 @@ Codegen::Val Codegen::OnInts(Op op, Word a, Word b, Block* slow) {
 }
 
 Codegen::Val Codegen::OnFloats(Op op, llvm::Value* a, llvm::Value* b, Block* slow) {
-  const auto magnitude = [&](llvm::Value* x) { return b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x); };
+  const auto magnitude = [&](llvm::Value* x) {
+    return b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+  };
   const auto finite = [&](llvm::Value* x) {
     Require(b_.CreateFCmpOLT(magnitude(x), llvm::ConstantFP::getInfinity(b_.getDoubleTy())), slow);
     return Val{.real = x, .type = Type::kFloat};
@@ -115,9 +122,12 @@ Codegen::Val Codegen::OnFloats(Op op, llvm::Value* a, llvm::Value* b, Block* slo
 Codegen::Val Codegen::OnEquality(const Instruction& at, uint8_t kinds, Block* slow) {
   Val& a = Operand(at.a);
   Val& b = Operand(at.b);
-  const auto answer = [&](llvm::Value* same) { return Truth(at.op == Op::kEqual ? same : b_.CreateNot(same)); };
+  const auto answer = [&](llvm::Value* same) {
+    return Truth(at.op == Op::kEqual ? same : b_.CreateNot(same));
+  };
   if (a.real != nullptr && b.real != nullptr) {
-    return answer(b_.CreateICmpEQ(b_.CreateBitCast(a.real, b_.getInt64Ty()), b_.CreateBitCast(b.real, b_.getInt64Ty())));
+    return answer(b_.CreateICmpEQ(b_.CreateBitCast(a.real, b_.getInt64Ty()),
+                                  b_.CreateBitCast(b.real, b_.getInt64Ty())));
   }
   if (kinds == seen::kInts) {
     AsInt(a, slow);
@@ -127,14 +137,17 @@ Codegen::Val Codegen::OnEquality(const Instruction& at, uint8_t kinds, Block* sl
   const auto settles = [&](Term operand, const Val& x, const Val& y) -> llvm::Value* {
     const bool is_immediate = operand == kNil || Within(x.type, kImmediate);
     llvm::Value* immediate = is_immediate ? b_.getTrue() : HasTag(x.word, 3, 0);
-    return Excludes(y.type, Type::kNothing) ? immediate : b_.CreateAnd(b_.CreateNot(IsVariable(y.word)), immediate);
+    return Excludes(y.type, Type::kNothing)
+               ? immediate
+               : b_.CreateAnd(b_.CreateNot(IsVariable(y.word)), immediate);
   };
   Word left = Boxed(a);
   llvm::Value* same = b_.CreateICmpEQ(left, Boxed(b));
   llvm::Value* settled = settles(at.b, b, a);
   if (at.b != kNil && !Within(b.type, kImmediate)) {
-    settled = at.a == kNil || Within(a.type, kImmediate) ? settles(at.a, a, b)
-                                                         : b_.CreateOr({same, settled, settles(at.a, a, b)});
+    settled = at.a == kNil || Within(a.type, kImmediate)
+                  ? settles(at.a, a, b)
+                  : b_.CreateOr({same, settled, settles(at.a, a, b)});
   }
   Require(settled, slow);
   return answer(same);
@@ -143,7 +156,8 @@ Codegen::Val Codegen::OnEquality(const Instruction& at, uint8_t kinds, Block* sl
 Codegen::Val Codegen::OnKind(const Instruction& at, uint8_t kinds, Block* slow) {
   Val& value = Operand(at.a);
   if (at.op == Op::kIsNumber && Within(value.type, Type::kNumber)) return Truth(b_.getTrue());
-  if (at.op == Op::kIsNumber && kinds == seen::kInts) return AsInt(value, slow), Truth(b_.getTrue());
+  if (at.op == Op::kIsNumber && kinds == seen::kInts)
+    return AsInt(value, slow), Truth(b_.getTrue());
   if (Excludes(value.type, at.op == Op::kIsCallable ? Type::kSymbol | Type::kBool
                            : at.op == Op::kIsNumber ? Type::kNumber
                                                     : Type::kNothing)) {
@@ -159,21 +173,27 @@ Codegen::Val Codegen::OnKind(const Instruction& at, uint8_t kinds, Block* slow) 
 
   std::vector<Edge> outcomes;
   const auto settle_if = [&](llvm::Value* condition, llvm::function_ref<llvm::Value*()> holds) {
-    Unless(b_.CreateNot(condition), [&] {
-      const Val outcome = Truth(holds());
-      outcomes.push_back({b_.GetInsertBlock(), {{outcome}}});
-    }, /*likely=*/false);
+    Unless(
+        b_.CreateNot(condition),
+        [&] {
+          const Val outcome = Truth(holds());
+          outcomes.push_back({b_.GetInsertBlock(), {{outcome}}});
+        },
+        /*likely=*/false);
   };
   const auto header_kind = [&] { return b_.CreateAnd(Part(term, 0), 0xFF); };
   if (at.op == Op::kIsNumber) {
-    settle_if(HasTag(term, 6, tag::kBox), [&] { return b_.CreateICmpULE(header_kind(), Constant(Header(Box::kBigInt, 0))); });
+    settle_if(HasTag(term, 6, tag::kBox),
+              [&] { return b_.CreateICmpULE(header_kind(), Constant(Header(Box::kBigInt, 0))); });
   } else {
     Word id = b_.CreateLShr(term, 4);
-    settle_if(HasTag(term, 6, tag::kBox), [&] { return Equals(header_kind(), Header(Box::kPartial, 0)); });
+    settle_if(HasTag(term, 6, tag::kBox),
+              [&] { return Equals(header_kind(), Header(Box::kPartial, 0)); });
     llvm::Value* known = b_.CreateICmpULT(id, Load(Field(offsetof(Registers, callable_count))));
     settle_if(b_.CreateAnd(HasTag(term, tag::kMask, tag::kSymbol), known), [&] {
       llvm::Value* flags = b_.CreateLoad(b_.getPtrTy(), Field(offsetof(Registers, callable)));
-      return b_.CreateIsNotNull(b_.CreateLoad(b_.getInt8Ty(), b_.CreateGEP(b_.getInt8Ty(), flags, id)));
+      return b_.CreateIsNotNull(
+          b_.CreateLoad(b_.getInt8Ty(), b_.CreateGEP(b_.getInt8Ty(), flags, id)));
     });
   }
   const Val otherwise = Truth(at.op == Op::kIsNumber ? HasTag(term, 7, 0) : b_.getFalse());
@@ -214,17 +234,22 @@ Codegen::Val Codegen::Quickly(const Instruction& at, uint8_t kinds, Block* slow)
       break;
   }
   // What is known beats what was seen, which may have come from other callers.
-  const auto is_float = [](const Val& value, bool was) { return value.type == Type::kFloat || (was && value.type != Type::kInt); };
+  const auto is_float = [](const Val& value, bool was) {
+    return value.type == Type::kFloat || (was && value.type != Type::kInt);
+  };
   const bool only_floats = kinds != 0 && (kinds & seen::kInts) == 0;
-  const bool a_float = is_float(a, only_floats && (kinds & (seen::kFloats | seen::kFloatThenInt)) != 0);
-  const bool b_float = is_float(b, only_floats && (kinds & (seen::kFloats | seen::kIntThenFloat)) != 0);
+  const bool a_float =
+      is_float(a, only_floats && (kinds & (seen::kFloats | seen::kFloatThenInt)) != 0);
+  const bool b_float =
+      is_float(b, only_floats && (kinds & (seen::kFloats | seen::kIntThenFloat)) != 0);
   if (!a_float && !b_float) {
     Word left = AsInt(a, slow);
     return OnInts(at.op, left, AsInt(b, slow), slow);
   }
   const auto real = [&](Val& value, bool already) {
     return already ? AsFloat(value, slow)
-                   : b_.CreateSIToFP(b_.CreateAShr(AsInt(value, slow), tag::kIntShift), b_.getDoubleTy());
+                   : b_.CreateSIToFP(b_.CreateAShr(AsInt(value, slow), tag::kIntShift),
+                                     b_.getDoubleTy());
   };
   llvm::Value* left = real(a, a_float);
   return OnFloats(at.op, left, real(b, b_float), slow);
@@ -232,8 +257,10 @@ Codegen::Val Codegen::Quickly(const Instruction& at, uint8_t kinds, Block* slow)
 
 void Codegen::EmitPrimitive(const Instruction& at) {
   const uint8_t kinds = at.seen & seen::kOperands & ~seen::kSlow;
-  const bool arithmetic = at.op <= Op::kAbsolute || (at.op >= Op::kLess && at.op <= Op::kGreaterOrEqual);
-  const bool one_case = Knows(at) && (at.seen & seen::kSlow) == 0 && (!arithmetic || std::has_single_bit(kinds));
+  const bool arithmetic =
+      at.op <= Op::kAbsolute || (at.op >= Op::kLess && at.op <= Op::kGreaterOrEqual);
+  const bool one_case =
+      Knows(at) && (at.seen & seen::kSlow) == 0 && (!arithmetic || std::has_single_bit(kinds));
   const auto conclude = [&](Val answer) {
     if (at.results == 0) return Decide(at, answer.truth);
     Define(at, answer);
@@ -253,7 +280,8 @@ void Codegen::EmitPrimitive(const Instruction& at) {
   Unless(b_.CreateNot(HasTag(answer, tag::kMask, tag::kStatus)), [&] { OnStatus(at, answer); });
   // These two bind an unbound argument.
   if (at.op == Op::kCar || at.op == Op::kCdr) NoteEffect();
-  conclude(ir::IsTest(at.op) || at.op == Op::kAcyclic ? Truth(Equals(answer, kTrue)) : Val{.word = answer});
+  conclude(ir::IsTest(at.op) || at.op == Op::kAcyclic ? Truth(Equals(answer, kTrue))
+                                                      : Val{.word = answer});
 }
 
 }  // namespace mj::jit

@@ -17,9 +17,11 @@ Codegen::Word Codegen::Help(Helper helper, std::initializer_list<Word> arguments
   values.append(arguments);
   llvm::SmallVector<llvm::Type*, 4> types(values.size(), b_.getInt64Ty());
   types[0] = b_.getPtrTy();
-  llvm::CallInst* call = b_.CreateCall(llvm::FunctionType::get(b_.getInt64Ty(), types, false),
-                                       b_.CreateIntToPtr(Constant(row.address), b_.getPtrTy()), values);
-  if (row.convention == Helpers::Convention::kRare) call->setCallingConv(llvm::CallingConv::PreserveMost);
+  llvm::CallInst* call =
+      b_.CreateCall(llvm::FunctionType::get(b_.getInt64Ty(), types, false),
+                    b_.CreateIntToPtr(Constant(row.address), b_.getPtrTy()), values);
+  if (row.convention == Helpers::Convention::kRare)
+    call->setCallingConv(llvm::CallingConv::PreserveMost);
   return call;
 }
 
@@ -74,7 +76,8 @@ Codegen::Val& Codegen::Operand(Term operand) {
 
 Codegen::Word Codegen::Boxed(Val& value, bool rarely) {
   if (value.word != nullptr) return value.word;
-  if (value.truth != nullptr) return value.word = b_.CreateSelect(value.truth, Constant(kTrue), Constant(kFalse));
+  if (value.truth != nullptr)
+    return value.word = b_.CreateSelect(value.truth, Constant(kTrue), Constant(kFalse));
   Word bits = b_.CreateBitCast(value.real, b_.getInt64Ty());
   if (rarely) return value.word = Help(Helper::kBoxFloat, {bits});
   Word box = Allocate(2);
@@ -85,7 +88,8 @@ Codegen::Word Codegen::Boxed(Val& value, bool rarely) {
 
 void Codegen::StoreValues(const Site& site, Word frame, bool rarely) {
   int word = site.FirstValue();
-  for (const uint32_t reg : site.live) b_.CreateStore(Boxed(state_.registers[reg], rarely), At(frame, word++));
+  for (const uint32_t reg : site.live)
+    b_.CreateStore(Boxed(state_.registers[reg], rarely), At(frame, word++));
 }
 
 // With `last`, the final tail is left for the caller to store there.
@@ -100,7 +104,8 @@ Codegen::Word Codegen::Cells(std::span<const Term> elements, Word tail, Word* la
     const Val& element = Operand(elements[i]);
     b_.CreateStore(element.word, At(cells, 2 * i));
     if (tail != nullptr) b_.CreateStore(tail, At(cells, 2 * i + 1));
-    if (!Excludes(element.type, Type::kExpression)) open = b_.CreateOr(b_.CreateAnd(element.word, tag::kOpen), open);
+    if (!Excludes(element.type, Type::kExpression))
+      open = b_.CreateOr(b_.CreateAnd(element.word, tag::kOpen), open);
     tail = b_.CreateAdd(b_.CreateAdd(cells, Constant(2 * sizeof(Term) * i + tag::kCons)), open);
   }
   return tail;

@@ -120,7 +120,8 @@ void AddLogicBuiltins(Program& program) {
   test("__is-bool", 1, Test<IsBool>);
   test("__is-callable", 1, MayBeCallable);
 
-  program.AddBuiltin({"get-metatype", 1, Metatype, Type::kSymbol, Effect::kPure, Answers::kAtMostOne});
+  program.AddBuiltin(
+      {"get-metatype", 1, Metatype, Type::kSymbol, Effect::kPure, Answers::kAtMostOne});
   program.AddBuiltin({"__literal-type", 1, LiteralType, Type::kSymbol | Type::kExpression});
   program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
   program.AddBuiltin({"copy_term", 1, CopyTerm});

@@ -87,7 +87,8 @@ template <int kFirst>
 Term RandomInt(Machine& m, const Term* args) {
   const Term low = Deref(args[kFirst]);
   const Term high = Deref(args[kFirst + 1]);
-  if (!IsInteger(low) || !IsInteger(high)) return RaiseTypeError(m, "integer", IsInteger(low) ? high : low);
+  if (!IsInteger(low) || !IsInteger(high))
+    return RaiseTypeError(m, "integer", IsInteger(low) ? high : low);
   if (CompareNumbers(low, high) > 0) return kFail;
   std::mt19937_64& random = m.runtime.Random();
   if (IsInt(low) && IsInt(high)) {

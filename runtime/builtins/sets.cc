@@ -21,12 +21,16 @@ bool CannotBeList(Term t) {
 }
 
 struct TermHash {
-  size_t operator()(Term t) const { return IsVariable(t) && !variants ? Mix(Bits(t), 0) : HashTerm(*m, t); }
+  size_t operator()(Term t) const {
+    return IsVariable(t) && !variants ? Mix(Bits(t), 0) : HashTerm(*m, t);
+  }
   Machine* m;
   bool variants;
 };
 struct TermEqual {
-  bool operator()(Term a, Term b) const { return variants ? Variant(*m, a, b) : Identical(*m, a, b); }
+  bool operator()(Term a, Term b) const {
+    return variants ? Variant(*m, a, b) : Identical(*m, a, b);
+  }
   Machine* m;
   bool variants;
 };

@@ -80,7 +80,8 @@ Term Arguments(Machine& m, const Term*) {
   for (const std::string& text : m.runtime.options.arguments) {
     if (!utf8::is_valid(text.begin(), text.end())) {
       return m.Raise(Formal(m, "representation_error", {m.runtime.symbols.Intern("utf8")}),
-                     absl::StrCat("argument ", arguments.size(), " is not UTF-8"), Error::Kind::kBare);
+                     absl::StrCat("argument ", arguments.size(), " is not UTF-8"),
+                     Error::Kind::kBare);
     }
     const Term number = ParseNumber(m, text);
     arguments.push_back(IsStatus(number) ? m.runtime.symbols.Intern(text) : number);

@@ -8,7 +8,8 @@ namespace {
 // The frame may be resumed again, so its prefix is copied.
 MJ_ENTRY Term Prepend(Machine& m, Entry*, Term frame, Term rest, Term, Term, Term, Term) {
   m.scratch.clear();
-  for (Term at = Words(frame)[frame::kValues]; at != kNil; at = Tail(at)) m.scratch.push_back(Head(at));
+  for (Term at = Words(frame)[frame::kValues]; at != kNil; at = Tail(at))
+    m.scratch.push_back(Head(at));
   return m.List(m.scratch, rest);
 }
 
@@ -72,8 +73,8 @@ Term Machine::String(std::string_view text) {
 
 void Machine::GrowTrail() {
   const uint64_t capacity = std::max<uint64_t>(1024, trail_capacity * 2);
-  trail = static_cast<Term*>(
-      GrowBlock(trail, trail_capacity * sizeof(Term), capacity * sizeof(Term)));
+  trail =
+      static_cast<Term*>(GrowBlock(trail, trail_capacity * sizeof(Term), capacity * sizeof(Term)));
   trail_capacity = capacity;
 }
 

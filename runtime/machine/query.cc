@@ -40,8 +40,8 @@ void Complete(Machine& m) {
   const Builtin* operation = SiteOf(m.continuation)->builtin;
   if (m.error.kind == Error::Kind::kInOperation && operation != nullptr) {
     context = m.List({sym::kContext, operation->name});
-    m.error.message =
-        absl::StrCat("`", std::string(m.runtime.symbols.Name(operation->name)), "` ", m.error.message);
+    m.error.message = absl::StrCat("`", std::string(m.runtime.symbols.Name(operation->name)), "` ",
+                                   m.error.message);
   }
   m.value = m.List({sym::kError, Copy(m, m.value), context});
 }

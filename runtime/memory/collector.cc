@@ -129,7 +129,9 @@ class Evacuation {
 // Drops the trail entries above `from` that no choice point will undo: those of variables newer
 // than the choice point below them. Without this a loop that binds would grow without end.
 void TidyTrail(Machine& m, uint64_t from) {
-  const auto height = [](Term choice) -> uint64_t { return IntValue(Words(choice)[frame::kTrail]); };
+  const auto height = [](Term choice) -> uint64_t {
+    return IntValue(Words(choice)[frame::kTrail]);
+  };
   std::vector<Term>& above = m.scratch;
   above.clear();
   Term below = m.choice;

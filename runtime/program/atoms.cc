@@ -20,7 +20,9 @@ int ArityOfHead(Term head) {
   return ForEachElement(Tail(head), [&count](Term) { ++count; }) == kNil ? count : -1;
 }
 
-bool IsEquation(const Term* parts) { return parts[0] == sym::kEquals && ArityOfHead(parts[1]) >= 0; }
+bool IsEquation(const Term* parts) {
+  return parts[0] == sym::kEquals && ArityOfHead(parts[1]) >= 0;
+}
 
 bool IsArrow(Term type) { return IsCons(type) && Deref(Head(type)) == sym::kArrow; }
 
@@ -54,10 +56,9 @@ void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type,
   SlotValues slots;
   const Term pair = m.List({Instantiate(m, subject, slots), Instantiate(m, type, slots)});
   Space::Rows same = declarations().Find(m, pair);
-  same.erase(std::remove_if(same.begin(), same.end(),
-                            [&](Space::Row row) {
-                              return !Variant(m, pair, declarations().AtomAt(m, row));
-                            }),
+  same.erase(std::remove_if(
+                 same.begin(), same.end(),
+                 [&](Space::Row row) { return !Variant(m, pair, declarations().AtomAt(m, row)); }),
              same.end());
   if (present && same.empty()) declarations().Add(pair);
   // Removal takes every atom that unifies, so no copy is left.
@@ -85,7 +86,8 @@ Term Program::Add(Machine& m, Space& space, Term atom, Location where, bool libr
   const Space::Row row = space.Add(atom);
   const Term left = row.columns()[1];
   const Term right = row.columns()[2];
-  if (arity >= 0) AddEquation(&space, Head(left), arity, {Tail(left), right, where, library, row.born()});
+  if (arity >= 0)
+    AddEquation(&space, Head(left), arity, {Tail(left), right, where, library, row.born()});
   if (first == sym::kColon) NoteDeclaration(m, space, left, right, /*present=*/true);
   return kTrue;
 }
@@ -110,7 +112,8 @@ Term Program::Remove(Machine& m, Space& space, Term pattern) {
   }
   space.Remove(rows);
   Terms parts;
-  return Bool(!rows.empty() || !IsForm(pattern, sym::kEquals, 3, parts) || !IsEquation(parts.data()));
+  return Bool(!rows.empty() || !IsForm(pattern, sym::kEquals, 3, parts) ||
+              !IsEquation(parts.data()));
 }
 
 }  // namespace mj

@@ -16,12 +16,11 @@ Term RaiseTooMany(Machine& m, Term name, std::span<const uint32_t> arities, size
   Terms known;
   for (const uint32_t arity : arities) known.push_back(Int(arity));
   const Term domain = Formal(m, "function_input_arities", {name, m.List(known)});
-  return m.Raise(Formal(m, "domain_error", {domain, Int(static_cast<int64_t>(given))}),
-                 absl::StrCat(Quoted(m.runtime.symbols, name), " takes ",
-                              absl::StrJoin(arities, " or "),
-                              arities.back() == 1 ? " argument" : " arguments", ", but is given ",
-                              given),
-                 Error::Kind::kBare);
+  return m.Raise(
+      Formal(m, "domain_error", {domain, Int(static_cast<int64_t>(given))}),
+      absl::StrCat(Quoted(m.runtime.symbols, name), " takes ", absl::StrJoin(arities, " or "),
+                   arities.back() == 1 ? " argument" : " arguments", ", but is given ", given),
+      Error::Kind::kBare);
 }
 
 Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, Term expected) {
@@ -30,7 +29,8 @@ Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, 
   return expected == kNone ? &function.Plain() : &function.In({.expecting = true});
 }
 
-Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> given, Term expected) {
+Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> given,
+               Term expected) {
   const Program& program = m.runtime.program;
   const Term name = IsPartial(head) ? PartialName(head) : head;
   Terms arguments;
@@ -96,7 +96,8 @@ Version* ResolveApply(Machine& m, Dispatcher& site) {
       }
     }
   }
-  return Apply(m, site, head, {args + 1, site.count - 1}, site.expecting ? args[site.count] : kNone);
+  return Apply(m, site, head, {args + 1, site.count - 1},
+               site.expecting ? args[site.count] : kNone);
 }
 
 Version* ResolveReduce(Machine& m, Dispatcher& site) {
@@ -108,11 +109,12 @@ Version* ResolveReduce(Machine& m, Dispatcher& site) {
 
 Version* ResolveCall(Machine& m, Dispatcher& site) {
   const Term head = Deref(m.args[0]);
-  if (IsPartial(head) || m.runtime.program.IsFunction(site.scope, head)) return ResolveApply(m, site);
+  if (IsPartial(head) || m.runtime.program.IsFunction(site.scope, head))
+    return ResolveApply(m, site);
   m.outcome = m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("function"), head}),
-                    absl::StrCat("`call` needs a function, and ", Quoted(m.runtime.symbols, head),
-                                 " has no equations"),
-                    Error::Kind::kBare);
+                      absl::StrCat("`call` needs a function, and ", Quoted(m.runtime.symbols, head),
+                                   " has no equations"),
+                      Error::Kind::kBare);
   return nullptr;
 }
 

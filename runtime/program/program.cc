@@ -10,7 +10,8 @@ namespace mj {
 void Assumptions::AssumeName(const Program& program, Term name) {
   // Repeats are harmless, so only the latest few are searched.
   const auto recent = names_.end() - std::min<ptrdiff_t>(std::ssize(names_), 32);
-  if (std::any_of(recent, names_.end(), [name](const auto& known) { return known.first == name; })) {
+  if (std::any_of(recent, names_.end(),
+                  [name](const auto& known) { return known.first == name; })) {
     return;
   }
   names_.emplace_back(name, program.Fingerprint(name));
@@ -22,7 +23,8 @@ void Assumptions::AssumeEquations(const Function& function) {
 
 bool Assumptions::Hold(const Program& program) const {
   return std::ranges::all_of(revisions_, [](auto r) { return r.first->revision == r.second; }) &&
-         std::ranges::all_of(names_, [&](auto n) { return program.Fingerprint(n.first) == n.second; });
+         std::ranges::all_of(names_,
+                             [&](auto n) { return program.Fingerprint(n.first) == n.second; });
 }
 
 void Assumptions::Trace(Marker& marker) const {

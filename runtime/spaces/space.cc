@@ -25,9 +25,7 @@ Shape ShapeOf(Term atom, Terms& columns) {
   return atom == kNil ? Shape::kRow : Shape::kOther;
 }
 
-void SortByAge(Space::Rows& rows) {
-  std::ranges::sort(rows, {}, &Space::Row::born);
-}
+void SortByAge(Space::Rows& rows) { std::ranges::sort(rows, {}, &Space::Row::born); }
 
 }  // namespace
 

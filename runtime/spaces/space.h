@@ -51,7 +51,9 @@ class Space {
   void Trace(Marker& marker) const;
 
  private:
-  Table*& SlotFor(const Table& table) { return &table == others_ ? others_ : tables_[table.width()]; }
+  Table*& SlotFor(const Table& table) {
+    return &table == others_ ? others_ : tables_[table.width()];
+  }
   void CompactIfWanted(Table*& table);
   void FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const;
   Rows AllRows() const;

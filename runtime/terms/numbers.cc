@@ -205,7 +205,8 @@ Term Multiply(Machine& m, const Term* args) {
             !__builtin_mul_overflow(static_cast<int64_t>(a), IntValue(b), &product)) {
           return static_cast<Term>(product);
         }
-        const size_t bits = mpz_sizeinbase(BigView(a).get(), 2) + mpz_sizeinbase(BigView(b).get(), 2);
+        const size_t bits =
+            mpz_sizeinbase(BigView(a).get(), 2) + mpz_sizeinbase(BigView(b).get(), 2);
         return CheckIntegerSize(m, static_cast<double>(bits)) ? Exactly(m, mpz_mul, a, b) : kLeave;
       },
       [&](Term a, Term b) { return CheckedFloat(m, ToDouble(a) * ToDouble(b)); });
