@@ -1,0 +1,40 @@
+# A test is added by adding a file; docs/development.md says which kind goes where.
+find_package(GTest REQUIRED)
+find_program(MJ_PYTHON python3 REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
+add_executable(unit-tests ${sources})
+target_link_libraries(unit-tests PRIVATE mj_seams GTest::gmock GTest::gtest_main)
+# Optimising GoogleTest's macros would take longer than the tests do.
+target_compile_options(unit-tests PRIVATE -O0)
+gtest_discover_tests(unit-tests TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+set(MJ_MODES off auto eager gc-stress)
+set(MJ_MODE_off --jit=off)
+set(MJ_MODE_auto --jit=auto --jit-threshold=3)
+set(MJ_MODE_eager --jit=eager)
+set(MJ_MODE_gc-stress --gc-stress --jit-threshold=20)
+
+# Runs each program below FOLDER, apart from those in parts/, once in every mode.
+function(mj_add_programs folder)
+  file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*.metta")
+  list(FILTER programs EXCLUDE REGEX "(^|/)parts/")
+  cmake_path(GET folder FILENAME group)
+  foreach(program IN LISTS programs)
+    cmake_path(REMOVE_EXTENSION program OUTPUT_VARIABLE name)
+    foreach(mode IN LISTS MJ_MODES)
+      add_test(NAME "${group}/${name}/${mode}"
+               COMMAND "${MJ_PYTHON}" "${PROJECT_SOURCE_DIR}/tests/run_program.py"
+                       "${folder}/${program}" $<TARGET_FILE:metta-jit> ${MJ_MODE_${mode}})
+    endforeach()
+  endforeach()
+endfunction()
+mj_add_programs("${CMAKE_CURRENT_SOURCE_DIR}/programs")
+mj_add_programs("${PROJECT_SOURCE_DIR}/examples")
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()

@@ -1,0 +1,7 @@
+set(golden "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/golden.py")
+file(GLOB programs CONFIGURE_DEPENDS *.metta)
+foreach(program IN LISTS programs)
+  cmake_path(GET program STEM name)
+  add_test(NAME "ir/${name}" COMMAND ${golden} $<TARGET_FILE:metta-jit> "${program}")
+endforeach()
+add_custom_target(update-ir COMMAND ${golden} --update $<TARGET_FILE:metta-jit> ${programs} VERBATIM)

@@ -1,0 +1,16 @@
+!(test (if True yes no) yes)
+!(test (if False yes no) no)
+; Anything but True takes the else branch, and an unbound condition stays unbound.
+!(test (if 1 yes no) no)
+!(test (if () yes no) no)
+!(test (if $c yes (is-var $c)) True)
+!(test (if True yes) yes)
+!(test (collapse (if False yes)) ())
+!(test (collapse (if (superpose (True False True)) yes no)) (yes no yes))
+!(test (collapse (if (empty) yes no)) ())
+!(test (if True safe (/ 1 0)) safe)
+
+!(test (and-then False (/ 1 0)) False)
+!(test (and-then True 5) 5)
+!(test (or-else True (/ 1 0)) True)
+!(test (or-else False 5) 5)
