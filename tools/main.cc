@@ -48,6 +48,8 @@ void Describe(CLI::App& app, Call& call) {
   app.add_flag("--dump-llvm", options.dump_llvm, "Print the LLVM IR of what is compiled");
   app.add_flag("--stats", call.stats,
                "Say what was compiled, and the time in LLVM and the collector");
+  app.add_flag("--perf", options.perf, "Name compiled code for perf, in a map and a jitdump file");
+  app.add_flag("--profile", options.profile, "Say where the time went, function by function");
   app.add_flag("--gc-stress", options.gc_stress, "Collect at nearly every safepoint");
   app.add_option("--max-memory", call.memory_mb, "Most live data, in MB")
       ->check(CLI::PositiveNumber);
