@@ -47,6 +47,8 @@ constexpr uint8_t kInts = 16;
 constexpr uint8_t kFloats = 32;
 constexpr uint8_t kIntThenFloat = 64;
 constexpr uint8_t kFloatThenInt = 128;
+constexpr uint8_t kBindsFirst = kInts;  // Of a unification: that operand was a variable.
+constexpr uint8_t kBindsSecond = kFloats;
 constexpr uint8_t kOperands = kSlow | kInts | kFloats | kIntThenFloat | kFloatThenInt;
 }  // namespace seen
 

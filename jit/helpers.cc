@@ -2,7 +2,6 @@
 
 #include "jit/plan.h"
 #include "runtime/builtins/builtins.h"
-#include "runtime/spaces/cursor.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/unify.h"
 
@@ -14,7 +13,7 @@ namespace {
 
 MJ_RARE Term* Allocate(Machine& m, size_t words) { return m.AllocateSlowly(words); }
 MJ_RARE Term BoxFloat(Machine& m, uint64_t bits) { return m.Float(std::bit_cast<double>(bits)); }
-MJ_RARE Term* SaveFrame(Machine& m, const Site* site) { return m.SaveFrame(site); }
+Term* SaveFrame(Machine& m, const Site* site) { return m.SaveFrame(site); }
 
 MJ_RARE Term* ExitFrame(Machine& m, const Site* site, Native* native) {
   native->NoteExit(m);
@@ -31,8 +30,8 @@ Term LeaveWithAnswer(Machine& m, Term answer, Term base) {
   return Release(m, base);
 }
 
-Term NoteTailError(Machine& m, const Site* site) {
-  if (m.pending == Machine::Pending::kError) m.SaveFrame(site);
+Term NoteError(Machine& m, const Site* site) {
+  if (m.pending == Machine::Pending::kError) m.SaveErrorFrame(*site);
   return kLeave;
 }
 
@@ -59,7 +58,7 @@ uint64_t Unify(Machine& m, Term a, Term b) { return mj::Unify(m, a, b) ? 1 : 0; 
 uint64_t TryUnify(Machine& m, Term a, Term b) { return mj::TryUnify(m, a, b) ? 1 : 0; }
 Term MatchConstant(Machine& m, Term a, Term constant) { return mj::MatchConstant(m, a, constant); }
 Term OpenMatch(Machine& m, uint64_t count) { return mj::OpenMatch(m, count); }
-uint64_t Advance(Machine& m, Term cursor) { return static_cast<uint64_t>(mj::Advance(m, cursor)); }
+
 Term DropChoice(Machine& m, Term choice, Term base) { return m.DropChoice(choice, base); }
 Term EndCatch(Machine& m, Term choice, Term ended, Term base) {
   return m.EndCatch(choice, ended, base);

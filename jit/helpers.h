@@ -14,9 +14,9 @@ namespace mj::jit {
   MJ_HELPER(Allocate, kRare)         \
   MJ_HELPER(BoxFloat, kRare)         \
   MJ_HELPER(ExitFrame, kRare)        \
-  MJ_HELPER(SaveFrame, kRare)        \
+  MJ_HELPER(SaveFrame, kPlain)       \
   MJ_HELPER(LeaveWithAnswer, kPlain) \
-  MJ_HELPER(NoteTailError, kPlain)   \
+  MJ_HELPER(NoteError, kPlain)       \
   MJ_HELPER(FinishList, kPlain)      \
   MJ_HELPER(Release, kPlain)         \
   MJ_HELPER(Primitive, kPlain)       \
@@ -25,7 +25,6 @@ namespace mj::jit {
   MJ_HELPER(MatchConstant, kPlain)   \
   MJ_HELPER(CopyArguments, kPlain)   \
   MJ_HELPER(OpenMatch, kPlain)       \
-  MJ_HELPER(Advance, kPlain)         \
   MJ_HELPER(DropChoice, kPlain)      \
   MJ_HELPER(EndCatch, kPlain)
 

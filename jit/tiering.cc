@@ -22,6 +22,12 @@ bool HasOneCore() {
   return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 && CPU_COUNT(&allowed) == 1;
 }
 
+bool CallsItself(const Entry& entry) {
+  return std::ranges::any_of(ir::CodeOf(entry).instructions, [&entry](const ir::Instruction& at) {
+    return at.op == ir::Op::kCall && at.callee == &entry;
+  });
+}
+
 const Function& FunctionOf(const Entry& entry) { return *ir::CodeOf(entry).version->function; }
 
 }  // namespace
@@ -106,7 +112,10 @@ Entry* Tiering::TakeHottest() {
   if (candidates_.empty()) return nullptr;
   const auto hottest = std::ranges::max_element(candidates_, {}, [](const Candidate& candidate) {
     const Entry& entry = *candidate.entry;
-    return entry.native != nullptr ? entry.native->exits : entry.heat - candidate.heat;
+    // A loop takes its small callees with it, so it goes before them.
+    const uint64_t entries =
+        entry.native != nullptr ? entry.native->exits : entry.heat - candidate.heat;
+    return entries * (CallsItself(entry) ? 4 : 1);
   });
   Entry* entry = hottest->entry;
   candidates_.erase(hottest);

@@ -57,6 +57,8 @@ Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
 }
 
 Next Run(Tag<Op::kUnify>, const Step& s, Term a, Term b) {
+  if (IsVariable(a) != IsVariable(b))
+    s.at.seen |= IsVariable(a) ? seen::kBindsFirst : seen::kBindsSecond;
   return Unify(s.m, a, b) ? &s.at + 1 : &kBacktrack;
 }
 
@@ -135,6 +137,10 @@ Next NextAnswer(const Step& s, Term cursor) {
   const uint64_t height = s.m.trail_height;
   const Yield step = Advance(s.m, cursor);
   if (step == Yield::kNoAnswer) return &kBacktrack;
+  if (step == Yield::kError) {
+    s.m.SaveErrorFrame(s.at.code->SiteFor(s.at));
+    return &kPassLeave;
+  }
   if (step == Yield::kAnswer && kRetry) s.m.choice = s.m.value;
   if (step == Yield::kAnswer && !kRetry) {
     const Site& site = s.at.code->SiteFor(s.at);

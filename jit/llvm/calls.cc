@@ -6,7 +6,8 @@ namespace {
 
 using ir::Op;
 
-constexpr uint32_t kMostInlinedWeight = 160;
+constexpr uint32_t kMostInlinedWeight = 80;
+constexpr uint32_t kMostUnrolledWeight = 10;
 constexpr int kMostInlineDepth = 3;
 
 // The kind of number that a body has always found in a parameter, or any.
@@ -86,10 +87,30 @@ void Codegen::Deliver(Word outcome) {
 }
 
 void Codegen::DeliverAnswer(Val answer) {
-  if (activation_->sink == nullptr) return Deliver(Boxed(answer));
+  if (activation_->sink == nullptr) {
+    const bool at_bottom = plan_.site != nullptr && plan_.site->kind == Site::Kind::kAfter;
+    return at_bottom ? Continue(Boxed(answer)) : Deliver(Boxed(answer));
+  }
   activation_->sink->answers.push_back(
       {b_.GetInsertBlock(), {{answer}, nullptr, state_.checkpoint}});
   EndPath();
+}
+
+// Resumes the next frame as the query would, which spares a return and gives each site an indirect
+// jump of its own to predict. The native stack must be empty.
+void Codegen::Continue(Word answer) {
+  llvm::Value* continuation = Field(offsetof(Registers, continuation));
+  Word frame = Load(continuation);
+  Word words = b_.CreateSub(frame, Constant(tag::kBox));
+  Word site = b_.CreateLShr(Load(At(words, 0)), 8);
+  Word code = CodeOf(site);
+  Word limit =
+      b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
+  Unless(
+      b_.CreateAnd(b_.CreateIsNotNull(code), b_.CreateICmpNE(limit, Constant(Machine::kAttention))),
+      [&] { Deliver(answer); });
+  b_.CreateStore(Load(At(words, frame::kParent)), continuation);
+  DeliverCall(code, site, std::array{frame, answer, Choice()}, /*rarely=*/true);
 }
 
 // Ends the path with whatever an entry returns.
@@ -125,7 +146,7 @@ void Codegen::OnStatus(const Instruction& at, Word status) {
   NoteEffect();
   Unless(Equals(status, kLeave), [&] { Fail(); }, /*likely=*/false);
   if (at.tail) {
-    Help(Helper::kNoteTailError, {Address(at.site)});
+    Help(Helper::kNoteError, {Address(at.site)});
   } else if (!ir::IsPrimitive(at.op)) {
     StoreValues(*at.site, Help(Helper::kSaveFrame, {Address(at.site)}), /*rarely=*/true);
   }
@@ -281,6 +302,7 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   const bool recursive = notes.callee == plan_.bodies[0]->version && plan_.site == nullptr;
   const Body* callee = notes.inlined;
   if (callee != nullptr && self.depth < (recursive ? 1 : kMostInlineDepth) &&
+      (!recursive || callee->weight <= kMostUnrolledWeight) &&
       inlined_weight_ + callee->weight <= kMostInlinedWeight) {
     bool builds_list = false;
     for (uint32_t i = 0; i < callee->instructions.size(); ++i)

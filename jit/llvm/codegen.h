@@ -126,6 +126,7 @@ class Codegen {
   // calls.cc: calls, loops, and the ways out of a body.
   void Deliver(Word outcome);
   void DeliverAnswer(Val answer);
+  void Continue(Word answer);
   void DeliverCall(Word code, Word entry, std::span<const Word> arguments, bool rarely);
   llvm::CallInst* CallEntry(Word code, Word entry, std::span<const Word> arguments);
   Word CodeOf(Word entry) { return Load(At(entry, 0)); }
@@ -151,6 +152,7 @@ class Codegen {
   void PassOperands(const Instruction& at);
   void EmitUnpack(const Instruction& at);
   void EmitIsConstant(const Instruction& at);
+  void EmitBind(const Instruction& at, Word variable, Word value);
   void EmitUnify(const Instruction& at);
   void EmitCopy(const Instruction& at);
   void EmitCut(const Instruction& at);

@@ -184,6 +184,22 @@ void Codegen::EmitIsConstant(const Instruction& at) {
   Follow(at.next, ir::seen::kNext);
 }
 
+// Ends the path if `variable` is unbound and `value` is no variable, and otherwise goes on.
+void Codegen::EmitBind(const Instruction& at, Word variable, Word value) {
+  Block* general = NewBlock();
+  Require(b_.CreateAnd(IsVariable(variable), b_.CreateNot(IsVariable(value))), general);
+  llvm::Value* cell = At(b_.CreateSub(variable, Constant(tag::kVariable)), 0);
+  Require(b_.CreateICmpEQ(Load(cell), variable), general);
+  Word height = Load(Field(offsetof(Registers, trail_height)));
+  Require(b_.CreateICmpNE(height, Load(Field(offsetof(Registers, trail_capacity)))), general);
+  llvm::Value* trail = b_.CreateLoad(b_.getPtrTy(), Field(offsetof(Registers, trail)));
+  b_.CreateStore(variable, b_.CreateGEP(b_.getInt64Ty(), trail, height));
+  b_.CreateStore(b_.CreateAdd(height, Constant(1)), Field(offsetof(Registers, trail_height)));
+  b_.CreateStore(value, cell);
+  Goto(at.next);
+  b_.SetInsertPoint(general);
+}
+
 void Codegen::EmitUnify(const Instruction& at) {
   Word a = Boxed(at.a);
   Word b = Boxed(at.b);
@@ -193,6 +209,11 @@ void Codegen::EmitUnify(const Instruction& at) {
   if (Within(Operand(at.a).type, kImmediate) && Within(Operand(at.b).type, kImmediate))
     return refuse();
   NoteEffect();
+  if (Knows(at) && at.op == Op::kUnify) {
+    // An unbound variable takes a value.
+    if ((at.seen & ir::seen::kBindsFirst) != 0) EmitBind(at, a, b);
+    if ((at.seen & ir::seen::kBindsSecond) != 0) EmitBind(at, b, a);
+  }
   Word unifies = Help(at.op == Op::kUnify ? Helper::kUnify : Helper::kTryUnify, {a, b});
   Unless(b_.CreateIsNotNull(unifies), refuse, /*likely=*/false);
 }
@@ -259,15 +280,26 @@ Codegen::Word Codegen::PushChoice(const Site& site, Word height) {
 void Codegen::EmitNext(const Instruction& at, Word retried) {
   NoteEffect();
   Word height = Load(Field(offsetof(Registers, trail_height)));
-  Word step = Help(Helper::kAdvance, {Boxed(at.a)});
+  Word cursor = b_.CreateSub(Boxed(at.a), Constant(tag::kBox));
+  auto* type = llvm::FunctionType::get(b_.getInt8Ty(), {b_.getPtrTy(), b_.getInt64Ty()}, false);
+  Word advance = Load(At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
+  Word step = b_.CreateCall(type, b_.CreateIntToPtr(advance, b_.getPtrTy()), {machine_, cursor});
   const auto is = [&](Yield yield) {
-    return b_.CreateICmpEQ(step, Constant(static_cast<uint64_t>(yield)));
+    return b_.CreateICmpEQ(step, b_.getInt8(static_cast<uint8_t>(yield)));
   };
   const auto take_outputs = [&] {
     for (uint32_t i = 0; i < at.results; ++i) Define(at, {.word = Load(Argument(i))}, i);
     Goto(at.next);
   };
-  Unless(b_.CreateNot(is(Yield::kNoAnswer)), [&] { Fail(); }, /*likely=*/false);
+  const auto no_answer = [&] {
+    Unless(is(Yield::kNoAnswer), [&] {
+      Help(Helper::kNoteError, {Address(at.site)});
+      PassLeave();
+    });
+    Fail();
+  };
+  Unless(b_.CreateICmpUGT(step, b_.getInt8(static_cast<uint8_t>(Yield::kError))), no_answer,
+         /*likely=*/false);
   Unless(is(Yield::kAnswer), take_outputs, /*likely=*/false);
   if (retried != nullptr) {
     b_.CreateStore(retried, Field(offsetof(Registers, choice)));

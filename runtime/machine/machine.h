@@ -24,6 +24,7 @@
 
 namespace mj {
 
+class Iterator;
 class Runtime;
 struct Version;
 
@@ -34,7 +35,8 @@ struct Registers {
   // A body whose stack pointer is below this leaves. Attend() raises it out of reach, so that
   // one comparison is the whole safepoint.
   std::atomic<uintptr_t> stack_limit = 0;
-  Term choice = kNil;  // The newest choice point.
+  Term choice = kNil;        // The newest choice point.
+  Term continuation = kNil;  // What follows the bodies on the native stack.
   Term* trail = nullptr;
   uint64_t trail_height = 0;
   uint64_t trail_capacity = 0;
@@ -181,6 +183,10 @@ class Machine : public Registers {
     hole = at + frame::kParent;
     return at;
   }
+  // A frame that only says where an error arose, and is never resumed.
+  void SaveErrorFrame(const Site& site) {
+    std::fill_n(SaveFrame(&site) + frame::kValues, site.words - frame::kValues, kNil);
+  }
   // Saves the start of a list that a loop was building, to be put in front of the answer.
   void SavePrefix(Term prefix) { SaveFrame(&prefix_site_)[frame::kValues] = prefix; }
   void ReleaseChoices(Term base) { released_base = base; }
@@ -200,6 +206,17 @@ class Machine : public Registers {
     }
   }
 
+  // Iterators that may still be asked, oldest first, each with its cursor. The cursors are not
+  // roots. One that no choice point holds has been cut, and AbandonIterations() says so to it.
+  struct Iteration {
+    Iterator* iterator;
+    Term cursor;
+  };
+  std::vector<Iteration> iterations;
+  void BeginIteration(Iterator& iterator, Term cursor);
+  void EndIteration(Iterator& iterator);
+  void AbandonIterations();
+
   // Asks for a stop at the next safepoint. Any thread may call it.
   void Attend() { stack_limit.store(kAttention, std::memory_order_release); }
   bool NeedsAttention() const { return stack_limit.load(std::memory_order_relaxed) == kAttention; }
@@ -209,7 +226,6 @@ class Machine : public Registers {
 
   Runtime& runtime;
   Heap heap;
-  Term continuation = kNil;
   bool at_rest = true;
 
   Pending pending = Pending::kAnswer;

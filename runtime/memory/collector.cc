@@ -23,27 +23,34 @@ class Evacuation {
     scan_ = top_;
   }
 
-  void Visit(Term& place) {
-    const Term t = place;
-    if (!IsOnHeap(t)) {
-      if constexpr (kFull) marker_.Mark(t);
-      return;
+  // A list's cells are moved one after another, so that an expression stays in one place.
+  [[gnu::always_inline]] void Visit(Term& start) {
+    for (Term* place = &start;;) {
+      const Term t = *place;
+      if (!IsOnHeap(t)) {
+        if constexpr (kFull) marker_.Mark(t);
+        return;
+      }
+      if (!HeapChunk::Of(t).moves) return;
+      Term* from = Words(t);
+      const Term first = from[0];
+      const uint64_t tags = Bits(t) & tag::kMask;
+      if (IsStatus(first)) {
+        *place = Tagged(Words(first), tags);
+        return;
+      }
+      const size_t words = IsBox(t) ? BoxWords(from) : 2;
+      if (top_ + words > limit_) OpenChunk(words);
+      Term* to = top_;
+      top_ += words;
+      std::memcpy(to, from, 2 * sizeof(Term));
+      if (words > 2) std::memcpy(to + 2, from + 2, (words - 2) * sizeof(Term));
+      from[0] = Tagged(to, tag::kStatus);
+      *place = Tagged(to, tags);
+      if (!IsCons(t)) return;
+      if (IsOnHeap(first)) __builtin_prefetch(Words(first), 1);
+      place = to + 1;
     }
-    if (!HeapChunk::Of(t).moves) return;
-    Term* from = Words(t);
-    const Term first = from[0];
-    const uint64_t tags = Bits(t) & tag::kMask;
-    if (IsStatus(first)) {
-      place = Tagged(Words(first), tags);
-      return;
-    }
-    const size_t words = IsBox(t) ? BoxWords(from) : 2;
-    if (top_ + words > limit_) OpenChunk(words);
-    Term* to = top_;
-    top_ += words;
-    for (size_t i = 0; i < words; i += 2) std::memcpy(to + i, from + i, 2 * sizeof(Term));
-    from[0] = Tagged(to, tag::kStatus);
-    place = Tagged(to, tags);
   }
 
   // Visits what the moved terms point at. Returns the bytes moved.
@@ -87,8 +94,7 @@ class Evacuation {
   size_t Scan(Term* at) {
     if (!IsSlot(at[0])) {
       Visit(at[0]);
-      Visit(at[1]);
-      return 2;
+      return 2;  // A tail has moved with its cell, and a variable's serial is a number.
     }
     const size_t words = BoxWords(at);
     size_t first_term = words;
@@ -102,7 +108,7 @@ class Evacuation {
         first_term = 1;
         break;
       case Box::kCursor:
-        if constexpr (kFull) marker_.Mark(reinterpret_cast<Cursor*>(at)->table);
+        if constexpr (kFull) marker_.Mark(reinterpret_cast<Cursor*>(at)->source);
         first_term = Cursor::kFirstTerm;
         break;
       default:
@@ -179,6 +185,7 @@ Survivors Evacuate(Machine& m, Marker& marker) {
   for (Term* root : {&m.continuation, &m.choice, &m.value, &m.caught}) evacuation.Visit(*root);
   for (uint32_t i = 0; i < m.live_args; ++i) evacuation.Visit(m.args[i]);
   for (Term& root : m.roots) evacuation.Visit(root);
+  for (Machine::Iteration& iteration : m.iterations) evacuation.Visit(iteration.cursor);
   for (Term& cell : m.runtime.states.Cells(/*only_new=*/!kFull)) evacuation.Visit(cell);
   const size_t bytes = evacuation.Finish();
   return {bytes, evacuation.frames};
@@ -249,6 +256,7 @@ bool Collect(Machine& m) {
   Runtime& runtime = m.runtime;
   heap.wants_collection = false;
   runtime.store.ForgetAddresses();
+  m.AbandonIterations();
   if (heap.full_at == 0) heap.full_at = runtime.options.gc_stress ? 1 : kLeastFullBytes;
   bool fine = true;
   if (heap.old_bytes + runtime.SharedBytes() >= heap.full_at) {

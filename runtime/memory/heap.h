@@ -38,7 +38,7 @@ struct Heap {
   Heap& operator=(const Heap&) = delete;
   ~Heap();
 
-  static constexpr size_t kLeastYoungBytes = size_t{4} << 20;
+  static constexpr size_t kLeastYoungBytes = size_t{1} << 20;
   static constexpr size_t kMostYoungBytes = size_t{32} << 20;
 
   Generation young;

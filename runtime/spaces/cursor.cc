@@ -43,13 +43,19 @@ struct Probe {
     keys = columns.keys;
   }
 
+  uint64_t Hash() const {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < paths.count; ++i) hash = Index::Fold(hash, keys[i]);
+    return hash;
+  }
+
   Paths paths;
   std::array<Term, Paths::kMost> keys;
   bool absent = false;  // Some part is stored nowhere, so only a row with variables can match.
 };
 
 // A cheap test that never refuses a row that unifies.
-bool MayUnify(Term pattern, Term stored) {
+[[gnu::always_inline]] inline bool MayUnify(Term pattern, Term stored) {
   if (pattern == stored || pattern == kNone || IsVariable(pattern) || IsSlot(stored)) return true;
   if (IsImmediate(pattern) || IsImmediate(stored)) return false;
   if (IsCanonical(pattern) && IsCanonical(stored)) return false;
@@ -58,21 +64,45 @@ bool MayUnify(Term pattern, Term stored) {
   return !IsImmediate(head) || !IsImmediate(Head(stored)) || head == Head(stored);
 }
 
+// A plain match has ground rows, and only stored terms and outputs in its pattern, so comparing
+// words decides it. kWidth is zero for any other match, and kAnyWidth for a wide plain one.
+constexpr size_t kAnyWidth = SIZE_MAX;
+
 // The first candidate at or after `row` on its chain.
+template <size_t kWidth>
 [[gnu::always_inline]] inline uint32_t Seek(Table& table, const Index* index, uint32_t row,
-                                            uint32_t end, uint64_t time,
-                                            std::span<const Term> pattern) {
+                                            uint32_t end, uint64_t time, const Term* pattern) {
+  const size_t width = kWidth == 0 || kWidth == kAnyWidth ? table.width() : kWidth;
   for (; row < end; row = index != nullptr ? index->After(row) : row + 1) {
     if (!table.AliveAt(row, time)) {
       table.NoteDeadRowSkipped();
       continue;
     }
     const Term* columns = table.Columns(row);
-    size_t i = 0;
-    while (i < pattern.size() && MayUnify(pattern[i], columns[i])) ++i;
-    if (i == pattern.size()) return row;
+    bool matches = true;
+    for (size_t i = 0; i < width && (matches || kWidth != 0); ++i) {
+      matches &= kWidth == 0
+                     ? MayUnify(pattern[i], columns[i])
+                     : static_cast<bool>((pattern[i] == columns[i]) | (pattern[i] == kNone));
+    }
+    if (matches) return row;
   }
   return kNoRow;
+}
+
+template <size_t kWidth>
+[[gnu::always_inline]] inline uint32_t SeekAfter(Cursor& cursor, uint32_t row) {
+  uint32_t next = row + 1;
+  if (Index* index = cursor.index) {
+    next = index->After(row);
+    if (next == kNoRow) return next;
+    if (next != row + 1) {
+      ++index->clustering.jumps;
+      __builtin_prefetch(&index->Link(next));
+    }
+  }
+  return Seek<kWidth>(cursor.table(), cursor.index, next, cursor.end_row, cursor.time,
+                      cursor.columns().data());
 }
 
 bool DeliverOpenRow(Machine& m, std::span<const Term> pattern, const Term* columns) {
@@ -102,57 +132,93 @@ bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns) 
 bool DeliverElement(Machine& m, Cursor& cursor, Term element) {
   const std::span<Term> pattern = cursor.columns();
   const bool whole = cursor.row != 0;
+  m.args[0] = kTrue;
   if (whole) return DeliverRow(m, pattern, &element);
   Terms columns(pattern.size());
   for (Term& column : columns) column = m.NewVariable();
-  return Unify(m, element, m.List(columns)) && DeliverRow(m, pattern, columns.data());
+  if (!Unify(m, element, m.List(columns))) return false;
+  for (Term& column : columns) column = Deref(column);
+  return DeliverRow(m, pattern, columns.data());
 }
 
-Cursor& NewCursor(Machine& m, std::span<const Term> columns) {
+Yield Found(bool more) { return more ? Yield::kAnswer : Yield::kLastAnswer; }
+
+template <size_t kWidth>
+Yield AdvancePlainly(Machine& m, Cursor& cursor) {
+  const size_t width = kWidth == kAnyWidth ? cursor.table().width() : kWidth;
+  const Term* columns = cursor.table().Columns(cursor.last_row = cursor.row);
+  const Term* pattern = cursor.columns().data();
+  Term* out = m.args;
+  *out = kTrue;
+  for (size_t i = 0; i < width; ++i) {
+    if (pattern[i] == kNone) *out++ = columns[i];
+  }
+  cursor.row = SeekAfter<kWidth>(cursor, cursor.row);
+  return Found(cursor.row != kNoRow);
+}
+
+Yield AdvanceInTable(Machine& m, Cursor& cursor) {
+  const uint64_t height = m.trail_height;
+  const Table& table = cursor.table();
+  for (bool more = true; more; m.Undo(height)) {
+    uint32_t& next = cursor.row < cursor.wild_row ? cursor.row : cursor.wild_row;
+    const uint32_t row = cursor.last_row = next;
+    next = SeekAfter<0>(cursor, row);
+    more = (cursor.row & cursor.wild_row) != kNoRow;
+    m.args[0] = kTrue;
+    if (table.HasVariables(row) ? DeliverOpenRow(m, cursor.columns(), table.Columns(row))
+                                : DeliverRow(m, cursor.columns(), table.Columns(row))) {
+      return Found(more);
+    }
+  }
+  return Yield::kNoAnswer;
+}
+
+Yield AdvanceInList(Machine& m, Cursor& cursor) {
+  for (const uint64_t height = m.trail_height; cursor.rest != kNil; m.Undo(height)) {
+    const Term element = Deref(Head(cursor.rest));
+    cursor.rest = Deref(Tail(cursor.rest));
+    if (DeliverElement(m, cursor, element)) return Found(cursor.rest != kNil);
+  }
+  return Yield::kNoAnswer;
+}
+
+Yield AdvanceIterator(Machine& m, Cursor& cursor) {
+  auto& iterator = static_cast<Iterator&>(*cursor.source);
+  cursor.last_row = 0;
+  for (const uint64_t height = m.trail_height;; m.Undo(height)) {
+    const Iterator::Item item = iterator.Next(m);
+    const bool ends = item.last || IsStatus(item.term);
+    if (ends) m.EndIteration(iterator);
+    if (item.term == kLeave) return Yield::kError;
+    if (item.term != kFail && DeliverElement(m, cursor, Deref(item.term))) return Found(!ends);
+    if (ends) return m.Undo(height), Yield::kNoAnswer;
+  }
+}
+
+[[gnu::always_inline]] inline Cursor& NewCursor(Machine& m, Cursor::Advancer advance,
+                                                Managed* source, std::span<const Term> columns) {
   const size_t words = Cursor::WordsFor(columns.size());
   Term* at = m.Allocate(words);
   at[words - 1] = kNil;
   auto& cursor = *reinterpret_cast<Cursor*>(at);
   cursor.header = Header(Box::kCursor, columns.size());
+  cursor.advance = advance;
+  cursor.source = source;
   cursor.rest = kNil;
   for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];
   return cursor;
 }
 
-}  // namespace
-
-Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
-  Store& store = m.runtime.store;
-  const bool scan = table.rows() - table.first_live() <= kMostRowsToScan;
-  Probe probe;
-  Term* pattern = m.args;
-  for (uint32_t i = 0; i < columns.size(); ++i) {
-    const Term t = pattern[i] = Deref(columns[i]);
-    if (scan || t == kNone || IsVariable(t)) continue;
-    const Term key = IsCanonical(t) ? t : store.Find(t);
-    if (key == kNone) {
-      probe.AddParts(store, t, i, 8);
-    } else {
-      probe.Add(i, key);
-      if (key != kFail) pattern[i] = key;
-    }
-  }
-  if (probe.absent && !table.has_open_rows()) return kFail;
-  columns = {pattern, columns.size()};
-
-  Index* index = probe.paths.count != 0 ? table.IndexOn(probe.paths) : nullptr;
-  if (index == nullptr && probe.paths.count != 0) {
-    probe.DropNested();
-    if (probe.paths.count != 0) index = table.IndexOn(probe.paths);
-  }
-  uint32_t row = index != nullptr ? index->First(table, probe.keys.data()) : table.first_live();
-  uint32_t wild = index != nullptr ? index->FirstWild(table, probe.keys.data()) : kNoRow;
-  row = Seek(table, index, row, table.rows(), time, columns);
-  if (wild != kNoRow) wild = Seek(table, index, wild, table.rows(), time, columns);
-  if (row == kNoRow && wild == kNoRow) return kFail;
-
-  Cursor& cursor = NewCursor(m, columns);
-  cursor.table = &table;
+template <size_t kWidth>
+[[gnu::always_inline]] inline Term Start(Machine& m, Table& table, Index* index, uint32_t row,
+                                         uint32_t wild, uint64_t time,
+                                         std::span<const Term> pattern) {
+  row = Seek<kWidth>(table, index, row, table.rows(), time, pattern.data());
+  if (kWidth == 0) wild = Seek<0>(table, index, wild, table.rows(), time, pattern.data());
+  if ((row & wild) == kNoRow) return kFail;
+  Cursor& cursor =
+      NewCursor(m, kWidth == 0 ? AdvanceInTable : AdvancePlainly<kWidth>, &table, pattern);
   cursor.index = index;
   cursor.row = row;
   cursor.wild_row = wild;
@@ -161,40 +227,97 @@ Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> co
   return Tagged(&cursor.header, tag::kBox);
 }
 
+bool IsSmall(const Table& table) { return table.rows() - table.first_live() <= kMostRowsToScan; }
+
+// The common case of ReadTable: a narrow plain match whose index is ready.
+template <size_t kWidth>
+Term ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern) {
+  uint64_t bound = 0;
+  uint64_t hash = 0;
+#pragma clang loop unroll(full)
+  for (size_t i = 0; i < kWidth; ++i) {
+    if (pattern[i] == kNone) continue;
+    if (!IsCanonical(pattern[i])) return OpenTable(m, whole, time, {pattern, kWidth});
+    bound |= uint64_t{1} << i;
+    hash = Index::Fold(hash, pattern[i]);
+  }
+  if (bound == 0 || IsSmall(whole)) {
+    return Start<kWidth>(m, whole, nullptr, whole.first_live(), kNoRow, time, {pattern, kWidth});
+  }
+  Index* index = whole.ReadyIndexOn(bound);
+  if (index == nullptr) return OpenTable(m, whole, time, {pattern, kWidth});
+  uint32_t row = index->First(whole, hash);
+  if (row == kNoRow) return kFail;
+  Table& table = whole.ClusteredBy(*index, m.runtime);
+  if (&table != &whole) {
+    index = table.ReadyIndexOn(bound);
+    row = index->First(table, hash);
+  }
+  return Start<kWidth>(m, table, index, row, kNoRow, time, {pattern, kWidth});
+}
+
+}  // namespace
+
+Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
+  Store& store = m.runtime.store;
+  const bool scan = IsSmall(table);
+  bool plain = !table.has_open_rows();
+  Probe probe;
+  const std::span<Term> pattern(m.args, columns.size());
+  for (uint32_t i = 0; i < columns.size(); ++i) {
+    const Term t = pattern[i] = Deref(columns[i]);
+    if (t == kNone) continue;
+    const Term key = IsCanonical(t) ? t : scan || IsVariable(t) ? kNone : store.Find(t);
+    plain &= key != kNone;
+    if (scan || IsVariable(t)) continue;
+    if (key == kNone) {
+      probe.AddParts(store, t, i, 8);
+    } else {
+      probe.Add(i, key);
+      if (key != kFail) pattern[i] = key;
+    }
+  }
+  if (probe.absent && !table.has_open_rows()) return kFail;
+
+  Index* index = probe.paths.count != 0 ? table.IndexOn(probe.paths) : nullptr;
+  if (index == nullptr && probe.paths.count != 0) {
+    probe.DropNested();
+    if (probe.paths.count != 0) index = table.IndexOn(probe.paths);
+  }
+  const uint32_t row = index != nullptr ? index->First(table, probe.Hash()) : table.first_live();
+  if (plain) return Start<kAnyWidth>(m, table, index, row, kNoRow, time, pattern);
+  const uint32_t wild = index != nullptr ? index->FirstWild(table, probe.keys[0]) : kNoRow;
+  return Start<0>(m, table, index, row, wild, time, pattern);
+}
+
+Term ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
+  switch (table.has_open_rows() ? 0 : columns.size()) {
+    case 2:
+      return ReadPlainly<2>(m, table, time, columns.data());
+    case 3:
+      return ReadPlainly<3>(m, table, time, columns.data());
+    case 4:
+      return ReadPlainly<4>(m, table, time, columns.data());
+    default:
+      return OpenTable(m, table, time, columns);
+  }
+}
+
 Term OpenList(Machine& m, Term list, std::span<const Term> columns, bool whole) {
   if (list == kNil) return kFail;
-  Cursor& cursor = NewCursor(m, columns);
-  cursor.table = nullptr;
+  Cursor& cursor = NewCursor(m, AdvanceInList, nullptr, columns);
   cursor.row = whole ? 1 : 0;
   cursor.rest = list;
   return Tagged(&cursor.header, tag::kBox);
 }
 
-Yield Advance(Machine& m, Term cursor_term) {
-  Cursor& cursor = Cursor::Of(cursor_term);
-  const uint64_t height = m.trail_height;
-  const std::span<const Term> pattern = cursor.columns();
-  for (bool more = true; more; m.Undo(height)) {
-    bool delivered = false;
-    m.args[0] = kTrue;
-    if (cursor.table == nullptr) {
-      const Term element = Deref(Head(cursor.rest));
-      cursor.rest = Deref(Tail(cursor.rest));
-      more = cursor.rest != kNil;
-      delivered = DeliverElement(m, cursor, element);
-    } else {
-      Table& table = *cursor.table;
-      uint32_t& next = cursor.row < cursor.wild_row ? cursor.row : cursor.wild_row;
-      const uint32_t row = cursor.last_row = next;
-      next = Seek(table, cursor.index, cursor.index != nullptr ? cursor.index->After(row) : row + 1,
-                  cursor.end_row, cursor.time, pattern);
-      more = (cursor.row & cursor.wild_row) != kNoRow;
-      delivered = table.HasVariables(row) ? DeliverOpenRow(m, pattern, table.Columns(row))
-                                          : DeliverRow(m, pattern, table.Columns(row));
-    }
-    if (delivered) return more ? Yield::kAnswer : Yield::kLastAnswer;
-  }
-  return Yield::kNoAnswer;
+Term OpenIterator(Machine& m, Iterator& iterator, std::span<const Term> columns, bool whole) {
+  Cursor& cursor = NewCursor(m, AdvanceIterator, &iterator, columns);
+  cursor.row = whole ? 1 : 0;
+  cursor.last_row = kNoRow;
+  const Term term = Tagged(&cursor.header, tag::kBox);
+  m.BeginIteration(iterator, term);
+  return term;
 }
 
 }  // namespace mj

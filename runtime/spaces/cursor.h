@@ -1,9 +1,9 @@
 // How a builtin gives many answers.
 //
 // It returns a cursor: a heap box, so that a cut or an error frees it without a destructor. A
-// cursor has a pattern of columns and walks either the rows of a table or the elements of a list.
-// A column that is kNone is an output, and any other is unified. The cursor looks ahead, so that
-// no choice point outlives its last answer.
+// cursor has a pattern of columns and walks the rows of a table, the elements of a list or an
+// iterator. A column that is kNone is an output, and any other is unified. The cursor looks ahead,
+// so that no choice point outlives its last answer.
 #pragma once
 
 #include <span>
@@ -13,16 +13,39 @@
 
 namespace mj {
 
+enum class Yield : uint8_t { kNoAnswer, kError, kLastAnswer, kAnswer };
+
+// Answers that C++ code makes one at a time: a provider's atoms, or a plugin's results.
+//
+// A cut or an error simply stops asking. The machine calls Abandon() soon after, at the latest at
+// the next collection, so that a statement or a connection is not held for long.
+class Iterator : public Managed {
+ public:
+  struct Item {
+    Term term = kFail;  // kFail at the end, or kLeave from Machine::Raise.
+    bool last = false;  // Saying so saves a choice point.
+  };
+  // It runs with the native stack in use, so it cannot Defer() or run a Query.
+  virtual Item Next(Machine& m) = 0;
+  // Nothing will ask again. Called once, also after the last item.
+  virtual void Abandon() {}
+  void Trace(Marker&) const override {}
+  size_t Bytes() const override { return 1024; }
+};
+
 struct Cursor {
-  static constexpr size_t kFirstTerm = 6;
+  using Advancer = Yield (*)(Machine& m, Cursor& cursor);
+  static constexpr size_t kFirstTerm = 7;
   static constexpr size_t WordsFor(size_t columns) { return EvenWords(kFirstTerm + 1 + columns); }
   static Cursor& Of(Term t) { return *reinterpret_cast<Cursor*>(Words(t)); }
   std::span<Term> columns() { return {&rest + 1, Bits(header) >> 8}; }
+  Table& table() const { return *static_cast<Table*>(source); }
 
   Term header;
-  Table* table;  // Null for a list.
-  Index* index;  // Null for a scan.
-  uint32_t row;  // The next candidate among the rows that have the key.
+  Advancer advance;
+  Managed* source;  // The table or the iterator. Null for a list.
+  Index* index;     // Null for a scan.
+  uint32_t row;     // The next candidate among the rows that have the key.
   uint32_t wild_row;
   uint32_t end_row;
   uint32_t last_row;  // The row that answered last.
@@ -30,14 +53,19 @@ struct Cursor {
   Term rest;  // The elements still to come.
 };
 
-enum class Yield : uint8_t { kNoAnswer, kLastAnswer, kAnswer };
-
 // Finds the next answer, and puts its outputs in Machine::args.
-Yield Advance(Machine& m, Term cursor);
+// After an iterator has raised, the answer is kError.
+inline Yield Advance(Machine& m, Term cursor) {
+  return Cursor::Of(cursor).advance(m, Cursor::Of(cursor));
+}
 
 // Each returns a cursor, or kFail if there is plainly no answer.
 Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
+// The same for a reader that does not need Cursor::last_row, and so may be given a faster copy.
+Term ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
 // With one column, that stands for the whole element. With more, for the element's own elements.
 Term OpenList(Machine& m, Term list, std::span<const Term> columns, bool whole);
+// The same over the items of an iterator, which comes from Runtime::New.
+Term OpenIterator(Machine& m, Iterator& iterator, std::span<const Term> columns, bool whole);
 
 }  // namespace mj

@@ -18,18 +18,34 @@ Term At(const Term* columns, Path path) {
 
 }  // namespace
 
+uint64_t Paths::Columns() const {
+  uint64_t columns = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (at[i] > 0xFF) return 0;
+    columns |= uint64_t{1} << at[i];
+  }
+  return columns;
+}
+
+Index::Index(const Paths& paths, bool coarse)
+    : paths_(paths), columns_(paths.Columns()), coarse_(coarse) {
+  Resize(32);
+}
+
 uint32_t Index::HashRow(const Table& table, uint32_t row) {
   if (table.IsDead(row)) return 0;
-  std::array<Term, Paths::kMost> keys{};
+  const Term first = At(table.Columns(row), paths_.at[0]);
+  uint64_t hash = 0;
   bool wild = false;
   for (uint32_t i = 0; i < paths_.count; ++i) {
-    keys[i] = At(table.Columns(row), paths_.at[i]);
-    if (keys[i] == kFail) return 0;
-    wild |= IsOpen(keys[i]);
+    const Term key = At(table.Columns(row), paths_.at[i]);
+    if (key == kFail) return 0;
+    wild |= IsOpen(key);
+    hash = Fold(hash, key);
   }
-  if (!wild) return HashKeys(keys.data(), paths_.count);
+  if (!wild) return Shorten(hash);
   has_wild_ = true;
-  return IsOpen(keys[0]) && !coarse_ ? kNeedsCoarse : HashWild(keys[0]);
+  return IsOpen(first) && !coarse_ ? kNeedsCoarse : HashWild(first);
 }
 
 bool Index::CatchUp(const Table& table) {
@@ -52,30 +68,47 @@ bool Index::CatchUp(const Table& table) {
 }
 
 void Index::Append(uint32_t hash, uint32_t row) {
+  next_[row] = kNoRow;
   Bucket& bucket = BucketFor(hash);
   if (bucket.hash != 0) {
-    next_[row] = std::exchange(next_[bucket.last], row);
-    bucket.last = row;
+    next_[std::exchange(bucket.last, row)] = row;
     return;
   }
-  bucket = {hash, row};
-  next_[row] = row;
-  // A small table is kept sparse, because most probes of a join miss and a miss ends at a gap.
-  constexpr size_t kSmall = size_t{1} << 20;
-  if (++used_ * (buckets_.size() < kSmall ? 8 : 3) <= buckets_.size() * 2) return;
-  const FlatArray<Bucket> old = std::exchange(buckets_, FlatArray<Bucket>(buckets_.size() * 2));
-  for (const Bucket& moved : old) {
-    if (moved.hash != 0) BucketFor(moved.hash) = moved;
+  bucket = {hash, row, row};
+  FilterWord(hash) |= FilterBits(hash);
+  if (++used_ * 4 > buckets_.size() * 3) Resize(buckets_.size() * 2);
+}
+
+void Index::Resize(size_t buckets) {
+  // Past this the filter would miss the cache too, so it becomes one word that passes everything.
+  constexpr size_t kMostFiltered = size_t{1} << 21;
+  filter_ = FlatArray<uint64_t>(buckets <= kMostFiltered ? buckets / 16 : 1);
+  for (const Bucket& moved : std::exchange(buckets_, FlatArray<Bucket>(buckets))) {
+    if (moved.hash == 0) continue;
+    BucketFor(moved.hash) = moved;
+    FilterWord(moved.hash) |= FilterBits(moved.hash);
   }
 }
 
-// Cursors that are under way keep their links; only the way in changes.
-uint32_t Index::SkipDead(const Table& table, uint32_t last) {
-  uint32_t first = next_[last];
-  if (table.dead() == 0) return first;
-  while (first != last && table.IsDead(first)) first = next_[first];
-  next_[last] = first;
-  return table.IsDead(first) ? kNoRow : first;
+uint32_t Index::FirstInBucket(const Table& table, uint32_t hash) {
+  Bucket& bucket = BucketFor(hash);
+  if (bucket.hash == 0) return kNoRow;
+  __builtin_prefetch(&next_[bucket.first]);
+  // Cursors that are under way keep their links; only the way in moves past dead rows.
+  while (table.dead() != 0 && table.IsDead(bucket.first)) {
+    if (bucket.first == bucket.last) return kNoRow;
+    bucket.first = next_[bucket.first];
+  }
+  return bucket.first;
+}
+
+void Index::CopyByKey(const Table& table, Table& other) const {
+  for (const Bucket& bucket : buckets_) {
+    if (bucket.hash == 0) continue;
+    for (uint32_t row = bucket.first; row != kNoRow; row = next_[row]) {
+      if (!table.IsDead(row)) other.Append({table.Columns(row), table.width()}, table.Born(row));
+    }
+  }
 }
 
 }  // namespace mj

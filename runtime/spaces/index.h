@@ -22,6 +22,8 @@ using Path = uint32_t;
 struct Paths {
   static constexpr uint32_t kMost = 7;
   bool operator==(const Paths&) const = default;
+  // One bit for each column, or zero if some path goes deeper.
+  uint64_t Columns() const;
 
   uint32_t count = 0;
   std::array<Path, kMost> at{};
@@ -32,41 +34,52 @@ constexpr uint32_t kNoRow = UINT32_MAX;
 class Index {
  public:
   // Wild rows are chained by their first key, unless the index is `coarse`.
-  Index(const Paths& paths, bool coarse) : paths_(paths), coarse_(coarse), buckets_(16) {}
+  Index(const Paths& paths, bool coarse);
 
   const Paths& paths() const { return paths_; }
+  uint64_t columns() const { return columns_; }
   size_t rows() const { return next_.size(); }
-  size_t bytes() const { return buckets_.bytes() + next_.bytes(); }
+  size_t bytes() const { return buckets_.bytes() + next_.bytes() + filter_.bytes(); }
 
   // Indexes the rows added since the last time. Returns false if it takes a coarse index.
   bool CatchUp(const Table& table);
 
-  // The first live row with these keys, or kNoRow. `keys` holds one for each path.
-  uint32_t First(const Table& table, const Term* keys) {
-    return FirstWith(table, HashKeys(keys, paths_.count));
+  // A key's hash is Fold() over its parts, starting from zero.
+  static uint64_t Fold(uint64_t hash, Term key) { return Mix(hash, Bits(key)); }
+  // The first live row with that key, or kNoRow.
+  uint32_t First(const Table& table, uint64_t hash) { return FirstWith(table, Shorten(hash)); }
+  uint32_t FirstWild(const Table& table, Term first_key) {
+    return has_wild_ ? FirstWith(table, HashWild(first_key)) : kNoRow;
   }
-  uint32_t FirstWild(const Table& table, const Term* keys) {
-    return has_wild_ ? FirstWith(table, HashWild(keys[0])) : kNoRow;
-  }
-  uint32_t After(uint32_t row) const { return next_[row] > row ? next_[row] : kNoRow; }
+  uint32_t After(uint32_t row) const { return next_[row]; }
+  const uint32_t& Link(uint32_t row) const { return next_[row]; }
+  // Appends every live row to `other`, chain by chain.
+  void CopyByKey(const Table& table, Table& other) const;
+
+  // A copy of the table in which each chain is contiguous; see Table::ClusteredBy.
+  struct Clustering {
+    Table* copy = nullptr;
+    uint64_t changes = 0;  // Of the table, when `jumps` was last zero.
+    uint64_t jumps = 0;    // Steps along a chain to a row that was not the next in memory.
+  } clustering;
 
  private:
   static constexpr uint32_t kNeedsCoarse = 2;  // Not a hash: those are odd or large.
 
-  // A chain is a ring, so its last row leads to its first.
   struct Bucket {
     uint32_t hash;  // Never zero in a bucket that is in use.
+    uint32_t first;
     uint32_t last;
   };
 
-  static uint32_t HashKeys(const Term* keys, uint32_t count) {
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < count; ++i) hash = Mix(hash, Bits(keys[i]));
-    return static_cast<uint32_t>(hash >> 1) | (1U << 31);
-  }
+  static uint32_t Shorten(uint64_t hash) { return static_cast<uint32_t>(hash >> 1) | (1U << 31); }
   uint32_t HashWild(Term first_key) const {
     return coarse_ ? 1 : (static_cast<uint32_t>(Mix(1, Bits(first_key))) >> 1) | 1;
   }
+  static uint64_t FilterBits(uint32_t hash) {
+    return (uint64_t{1} << ((hash >> 19) % 64)) | (uint64_t{1} << ((hash >> 25) % 64));
+  }
+  uint64_t& FilterWord(uint32_t hash) { return filter_[hash & (filter_.size() - 1)]; }
   Bucket& BucketFor(uint32_t hash) {
     const size_t mask = buckets_.size() - 1;
     size_t at = hash & mask;
@@ -74,20 +87,23 @@ class Index {
     return buckets_[at];
   }
   uint32_t FirstWith(const Table& table, uint32_t hash) {
-    const Bucket& bucket = BucketFor(hash);
-    return bucket.hash == 0 ? kNoRow : SkipDead(table, bucket.last);
+    return (~FilterWord(hash) & FilterBits(hash)) != 0 ? kNoRow : FirstInBucket(table, hash);
   }
-  uint32_t SkipDead(const Table& table, uint32_t last);
+  uint32_t FirstInBucket(const Table& table, uint32_t hash);
   // Zero if no key can match the row, and kNeedsCoarse if its first key is wild.
   uint32_t HashRow(const Table& table, uint32_t row);
   void Append(uint32_t hash, uint32_t row);
+  void Resize(size_t buckets);
 
   Paths paths_;
+  uint64_t columns_;
   bool coarse_;
   bool has_wild_ = false;
   size_t used_ = 0;
   FlatArray<Bucket> buckets_;
   FlatArray<uint32_t> next_;
+  // A Bloom filter small enough to stay in the cache, since most probes of a join find nothing.
+  FlatArray<uint64_t> filter_;
 };
 
 }  // namespace mj

@@ -137,7 +137,7 @@ Term Space::Open(Machine& m, std::span<const Term> columns) {
   if (columns.size() >= tables_.size() || tables_[columns.size()] == nullptr) return kFail;
   Table*& table = tables_[columns.size()];
   CompactIfWanted(table);
-  return OpenTable(m, *table, clock_, columns);
+  return ReadTable(m, *table, clock_, columns);
 }
 
 Term Space::OpenAtom(Machine& m, Term pattern) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/runtime.h"
+
 namespace mj {
 
 void Table::Append(std::span<const Term> columns, uint64_t time) {
@@ -40,6 +42,14 @@ Index* Table::BuildIndex(const Paths& paths) {
   return found->get();
 }
 
+Table& Table::Cluster(Index& index, Runtime& runtime) {
+  Table& copy = *(index.clustering.copy = runtime.New<Table>(width_));
+  index.CopyByKey(*this, copy);
+  copy.IndexOn(index.paths());
+  runtime.NoteGrowth(copy.Bytes());
+  return copy;
+}
+
 void Table::CopyLiveRowsTo(Table& other) const {
   for (uint32_t row = first_live_; row < rows_; ++row) {
     if (!IsDead(row)) other.Append({Columns(row), width_}, Born(row));
@@ -47,6 +57,9 @@ void Table::CopyLiveRowsTo(Table& other) const {
 }
 
 void Table::Trace(Marker& marker) const {
+  for (const std::unique_ptr<Index>& index : indexes_) {
+    if (index->clustering.changes == Changes()) marker.Mark(index->clustering.copy);
+  }
   for (uint32_t row = 0; row < rows_; ++row) {
     for (uint32_t i = 0; i < width_; ++i) marker.Mark(Columns(row)[i]);
   }

@@ -14,6 +14,8 @@
 
 namespace mj {
 
+class Runtime;
+
 class Table final : public Managed {
  public:
   explicit Table(uint32_t width) : width_(width) {}
@@ -43,6 +45,24 @@ class Table final : public Managed {
     return BuildIndex(paths);
   }
 
+  // The same for whole columns, one bit for each. Null if there is none yet, or it is behind.
+  Index* ReadyIndexOn(uint64_t columns) const {
+    for (const std::unique_ptr<Index>& index : indexes_) {
+      if (index->columns() == columns && index->rows() == rows_) return index.get();
+    }
+    return nullptr;
+  }
+  // Following a chain through a large table misses the cache at every row. Once that has cost
+  // more than a copy would, and while the table stays as it is, this gives one sorted by the key.
+  Table& ClusteredBy(Index& index, Runtime& runtime) {
+    if (index.clustering.changes != Changes()) index.clustering = {.changes = Changes()};
+    if (index.clustering.copy != nullptr) return *index.clustering.copy;
+    constexpr uint32_t kLeastRows = 1 << 13;
+    return rows_ >= kLeastRows && index.clustering.jumps > uint64_t{rows_} * 2
+               ? Cluster(index, runtime)
+               : *this;
+  }
+
   void NoteDeadRowSkipped() { ++skipped_; }
   bool WantsCompaction() const {
     return dead_ > 32 && (dead_ > rows_ / 2 || skipped_ > uint64_t{rows_} * 8);
@@ -54,6 +74,8 @@ class Table final : public Managed {
 
  private:
   Index* BuildIndex(const Paths& paths);
+  Table& Cluster(Index& index, Runtime& runtime);
+  uint64_t Changes() const { return uint64_t{rows_} + dead_; }
 
   uint32_t width_;
   uint32_t rows_ = 0;

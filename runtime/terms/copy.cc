@@ -113,45 +113,71 @@ Term InstantiateDeep(Machine& m, Term stored, SlotValues& slots) {
   return done.back();
 }
 
-Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth) {
+Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth);
+
+[[gnu::always_inline]] inline Term InstantiatePart(Machine& m, Term stored, SlotValues& slots,
+                                                   int depth) {
   if (!IsOpen(stored)) return stored;
-  if (IsSlot(stored)) {
-    Term& value = slots[stored];
-    if (value == kNone) value = m.NewVariable();
-    return value;
-  }
-  if (depth > kQuickSteps) return InstantiateDeep(m, stored, slots);
-  const Term head = IsCons(stored) ? InstantiateAt(m, Head(stored), slots, depth + 1) : kNil;
-  return Rebuild(m, stored, head, InstantiateAt(m, Tail(stored), slots, depth + 1));
+  if (!IsSlot(stored)) return InstantiateAt(m, stored, slots, depth + 1);
+  Term& value = slots[stored];
+  if (value == kNone) value = m.NewVariable();
+  return value;
 }
 
-bool UnifyAt(Machine& m, Term term, Term stored, SlotValues& slots, int depth) {
-  while (true) {
-    term = Deref(term);
-    if (IsSlot(stored)) {
-      Term& value = slots[stored];
-      if (value != kNone) return Unify(m, term, value);
-      value = term;
-      return true;
-    }
-    if (IsVariable(term)) {
-      m.Bind(term, InstantiateAt(m, stored, slots, depth));
-      return true;
-    }
-    if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
-    if (!IsCons(stored) || !IsOpen(stored) || depth > kQuickSteps) {
-      return Unify(m, term, InstantiateAt(m, stored, slots, depth));
-    }
-    if (!IsCons(term)) return false;
-    if (Head(term) != Head(stored) && !UnifyAt(m, Head(term), Head(stored), slots, depth + 1)) {
-      return false;
-    }
-    term = Tail(term);
-    stored = Tail(stored);
+// `stored` is an open compound. Takes a few elements at a time.
+Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth) {
+  if (depth > kQuickSteps || !IsCons(stored)) return InstantiateDeep(m, stored, slots);
+  std::array<Term, 8> elements;
+  size_t count = 0;
+  for (; count < elements.size() && IsCons(stored) && IsOpen(stored); stored = Tail(stored)) {
+    elements[count++] = InstantiatePart(m, Head(stored), slots, depth);
   }
+  Term list = InstantiatePart(m, stored, slots, depth);
+  for (Term* cell = m.Allocate(2 * count) + 2 * count; count-- > 0;) {
+    cell -= 2;
+    cell[0] = elements[count];
+    cell[1] = list;
+    list = Tagged(cell, tag::kCons | ((Bits(elements[count]) | Bits(list)) & tag::kOpen));
+  }
+  return list;
+}
+
+bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth);
+
+[[gnu::always_inline]] inline bool UnifyPart(Machine& m, Term term, Term stored, SlotValues& slots,
+                                             int depth) {
+  term = Deref(term);
+  if (IsSlot(stored)) {
+    Term& value = slots[stored];
+    if (value != kNone) return Unify(m, term, value);
+    value = term;
+    return true;
+  }
+  if (IsVariable(term)) {
+    m.Bind(term, InstantiatePart(m, stored, slots, depth));
+    return true;
+  }
+  if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
+  if (IsCons(term) && IsCons(stored) && IsOpen(stored) && depth < kQuickSteps) {
+    return UnifyLists(m, term, stored, slots, depth + 1);
+  }
+  return Unify(m, term, InstantiatePart(m, stored, slots, depth));
+}
+
+bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth) {
+  for (; IsCons(term) && IsCons(stored); term = Tail(term), stored = Tail(stored)) {
+    if (Head(term) != Head(stored) && !UnifyPart(m, Head(term), Head(stored), slots, depth))
+      return false;
+  }
+  return term == stored || UnifyPart(m, term, stored, slots, depth);
 }
 
 }  // namespace
+
+Term& SlotValues::Further(uint32_t number) {
+  if (number >= rest_.size()) rest_.resize(number + 1, kNone);
+  return rest_[number];
+}
 
 void CopyAll(Machine& m, std::span<Term> terms) {
   Copier copier(m);
@@ -201,11 +227,11 @@ bool IsGround(Machine& m, Term term) {
 }
 
 Term Instantiate(Machine& m, Term stored, SlotValues& slots) {
-  return InstantiateAt(m, stored, slots, 0);
+  return InstantiatePart(m, stored, slots, 0);
 }
 
 bool UnifyWithTemplate(Machine& m, Term term, Term stored, SlotValues& slots) {
-  return UnifyAt(m, term, stored, slots, 0);
+  return UnifyPart(m, term, stored, slots, 0);
 }
 
 }  // namespace mj

@@ -25,13 +25,23 @@ bool IsGround(Machine& m, Term term);
 // The values of a template's slots during one use of it.
 class SlotValues {
  public:
+  // kNone if the slot has no value yet.
   Term& operator[](Term slot) {
-    if (SlotNumber(slot) >= values_.size()) values_.resize(SlotNumber(slot) + 1, kNone);
-    return values_[SlotNumber(slot)];
+    const uint32_t number = SlotNumber(slot);
+    if (number >= first_.size()) [[unlikely]] {
+      return Further(number);
+    }
+    if (((used_ >> number) & 1) == 0) first_[number] = kNone;
+    used_ |= 1U << number;
+    return first_[number];
   }
 
  private:
-  absl::InlinedVector<Term, 16> values_;
+  Term& Further(uint32_t number);
+
+  uint32_t used_ = 0;
+  std::array<Term, 32> first_;
+  std::vector<Term> rest_;
 };
 
 // A heap term from a template. Slots with no value yet become new variables.

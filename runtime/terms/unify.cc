@@ -84,23 +84,61 @@ std::strong_ordering CompareLeaves(const Symbols& symbols, Term a, Term b) {
   return by_name != 0 ? by_name : SymbolId(a) <=> SymbolId(b);
 }
 
+[[gnu::always_inline]] inline bool UnifyLeaves(Machine& m, Term a, Term b) {
+  // The newer variable is bound to the older, which keeps their order and the chains short.
+  if (IsVariable(b) && (!IsVariable(a) || VariableSerial(b) > VariableSerial(a))) std::swap(a, b);
+  if (!IsVariable(a)) return SameLeaf(a, b);
+  m.Bind(a, b);
+  return true;
+}
+
+[[gnu::noinline]] bool UnifyCarefully(Machine& m, Term a, Term b) {
+  return WalkTogether<true>(m, a, b, [&m](Term x, Term y) { return UnifyLeaves(m, x, y); });
+}
+
+// Most terms are small, and plain recursion is quickest for them. It stops after this many cells.
+constexpr int kQuickSteps = 48;
+
+bool UnifyLists(Machine& m, Term a, Term b, int& steps) {
+  for (; a != b; a = Deref(Tail(a)), b = Deref(Tail(b))) {
+    if (!IsCons(a) || !IsCons(b) || --steps < 0) return UnifyCarefully(m, a, b);
+    const Term x = Deref(Head(a));
+    const Term y = Deref(Head(b));
+    if (x == y) continue;
+    if (!(IsCompound(x) && IsCompound(y) ? UnifyLists(m, x, y, steps) : UnifyLeaves(m, x, y)))
+      return false;
+  }
+  return true;
+}
+
+bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
+  for (; a != b; a = Tail(a), b = Tail(b)) {
+    if (!IsCons(a) || !IsCons(b) || --steps < 0) {
+      return !(IsCanonical(a) && IsCanonical(b)) && WalkTogether<true>(m, a, b, SameLeaf);
+    }
+    if (Head(a) == Head(b)) continue;
+    if ((IsCanonical(Head(a)) && IsCanonical(Head(b))) ||
+        !IdenticalLists(m, Head(a), Head(b), steps))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool UnifySlowly(Machine& m, Term a, Term b) {
-  if (IsVariable(a) && !IsVariable(b) && Head(a) == a) {
-    m.Bind(a, b);
-    return true;
-  }
-  return WalkTogether<true>(m, a, b, [&m](Term x, Term y) {
-    // The newer variable is bound to the older, which keeps their order and the chains short.
-    if (IsVariable(y) && (!IsVariable(x) || VariableSerial(y) > VariableSerial(x))) std::swap(x, y);
-    if (!IsVariable(x)) return SameLeaf(x, y);
-    m.Bind(x, y);
-    return true;
-  });
+  a = Deref(a);
+  b = Deref(b);
+  if (a == b) return true;
+  if (!IsCompound(a) || !IsCompound(b)) return UnifyLeaves(m, a, b);
+  int steps = kQuickSteps;
+  return IsCons(a) && IsCons(b) ? UnifyLists(m, a, b, steps) : UnifyCarefully(m, a, b);
 }
 
-bool IdenticalSlowly(Machine& m, Term a, Term b) { return WalkTogether<true>(m, a, b, SameLeaf); }
+bool IdenticalSlowly(Machine& m, Term a, Term b) {
+  int steps = 8 * kQuickSteps;
+  return IdenticalLists(m, a, b, steps);
+}
 
 Term MatchConstant(Machine& m, Term term, Term constant) {
   if (Identical(m, term, constant)) return kTrue;
