@@ -7,3 +7,9 @@ target_link_libraries(micro-benchmarks PRIVATE mj_seams benchmark::benchmark_mai
 # One step of each, so that a benchmark that no longer works is noticed.
 add_test(NAME benchmarks/micro COMMAND micro-benchmarks --benchmark_min_time=0)
 set_tests_properties(benchmarks/micro PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR OCCURRED")
+
+add_test(NAME benchmarks/race COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/race" --runs 1
+                                      --engine $<TARGET_FILE:metta-jit>)
+add_test(NAME benchmarks/scaling
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/scaling" --scale 0.001
+                 --engine $<TARGET_FILE:metta-jit> --peer "$<TARGET_FILE:metta-jit> --jit=off")

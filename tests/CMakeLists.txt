@@ -8,7 +8,8 @@ add_executable(unit-tests ${sources})
 target_link_libraries(unit-tests PRIVATE mj_seams GTest::gmock GTest::gtest_main)
 # Optimising GoogleTest's macros would take longer than the tests do.
 target_compile_options(unit-tests PRIVATE -O0)
-gtest_discover_tests(unit-tests TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(unit-tests TEST_PREFIX unit/ NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                     DISCOVERY_TIMEOUT 60)
 
 set(MJ_MODES off auto eager gc-stress)
 set(MJ_MODE_off --jit=off)

@@ -1,0 +1,78 @@
+; A genetic search for a formula. Candidates are atoms that are rewritten, simplified and run with
+; `eval`; the search itself is lambdas, sorting and tuples that start with a variable.
+
+(: advance (-> Number Number))
+(= (advance $seed) (% (* $seed 16807) 2147483647))
+(= (draw $n)
+   (let $seed (advance (get-state seed)) (progn (change-state! seed $seed) (% $seed $n))))
+(= (pick $list) (index-atom $list (draw (size-atom $list))))
+(= (chance $percent) (< (draw 100) $percent))
+(= (times $n $make) (if (== $n 0) () (cons-atom ($make $n) (times (- $n 1) $make))))
+(= (front $n $list)
+   (if (== $n 0) () (let ($head $tail) (decons-atom $list) (cons-atom $head (front (- $n 1) $tail)))))
+
+(: plus (-> Number Number Number))
+(= (plus $a $b) (% (+ $a $b) 101))
+(: minus (-> Number Number Number))
+(= (minus $a $b) (% (- $a $b) 101))
+(: product (-> Number Number Number))
+(= (product $a $b) (% (* $a $b) 101))
+(= (meaning $op) (case $op ((Add plus) (Sub minus) (Mul product) (Max max))))
+
+(= (is-leaf $tree) (not (== (get-metatype $tree) Expression)))
+(= (random-tree $depth)
+   (if (or (== $depth 0) (chance 20))
+       (pick (x y x y 0 1 2 3))
+       (let* (($op (pick (Add Sub Mul Max)))
+              ($left (random-tree (- $depth 1)))
+              ($right (random-tree (- $depth 1))))
+             ($op $left $right))))
+(= (nodes $tree)
+   (if (is-leaf $tree) 1 (foldl-atom (cdr-atom $tree) 1 $sum $part (+ $sum (nodes $part)))))
+(= (some-part $tree)
+   (if (or (is-leaf $tree) (chance 35)) $tree (some-part (pick (cdr-atom $tree)))))
+(= (graft $tree $branch)
+   (if (or (is-leaf $tree) (chance 25))
+       $branch
+       (let ($op $left $right) $tree
+            (if (chance 50) ($op (graft $left $branch) $right) ($op $left (graft $right $branch))))))
+
+(= (tidy-node $tree)
+   (case $tree
+         (((Add 0 $a) $a) ((Add $a 0) $a) ((Sub $a 0) $a) ((Sub $a $a) 0) ((Mul 1 $a) $a)
+          ((Mul $a 1) $a) ((Mul 0 $_) 0) ((Mul $_ 0) 0) ((Max $a $a) $a) ($_ $tree))))
+(= (tidy $tree)
+   (if (is-leaf $tree)
+       $tree
+       (let ($op $left $right) $tree (tidy-node ($op (tidy $left) (tidy $right))))))
+
+(= (code-of $tree $x $y)
+   (if (is-leaf $tree)
+       (if (== $tree x) $x (if (== $tree y) $y $tree))
+       (cons-atom (meaning (car-atom $tree)) (map-atom (cdr-atom $tree) $part (code-of $part $x $y)))))
+(= (target $x $y) (% (+ (* $x (* $x $y)) (+ (* 7 $y) 19)) 101))
+(= (miss $tree ($x $y))
+   (let $code (code-of $tree $x $y) (abs-math (- (eval $code) (target $x $y)))))
+(= (samples) ((1 2) (3 5) (4 1) (7 7) (9 2) (2 8) (6 3) (5 9)))
+(= (scored $tree)
+   (let $misses (map-atom (samples) $point (miss $tree $point))
+        ((+ (* 4 (foldl-atom $misses 0 +)) (nodes $tree)) $tree)))
+
+(= (tournament $ranked)
+   (let* ((($a $first) (pick $ranked)) (($b $second) (pick $ranked))) (if (<= $a $b) $first $second)))
+(= (child $ranked)
+   (let* (($parent (tournament $ranked))
+          ($branch (if (chance 50) (random-tree 2) (some-part (tournament $ranked))))
+          ($tree (tidy (graft $parent $branch))))
+         (if (> (nodes $tree) 25) $parent $tree)))
+(= (rank $trees) (sort-atom (map-atom (unique-atom $trees) scored)))
+(= (evolve $n $ranked $history)
+   (if (== $n 0)
+       $history
+       (let* (($elite (map-atom (front 3 $ranked) (|-> ($entry) (index-atom $entry 1))))
+              ($young (times 40 (|-> ($i) (child $ranked))))
+              ($next (rank (union-atom $elite $young))))
+             (evolve (- $n 1) $next (foldl-atom $next $history $sum $entry (+ $sum (car-atom $entry)))))))
+
+!(change-state! seed 42)
+!(test (evolve 8 (rank (times 40 (|-> ($i) (random-tree 3)))) 0) 392816)

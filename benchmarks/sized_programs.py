@@ -1,0 +1,84 @@
+"""Self-checking programs of a chosen size, as lines of text."""
+
+import random
+from collections.abc import Callable, Iterator
+
+Sized = Callable[[int], Iterator[str]]
+
+REPEAT = "(= (repeat $i $f $sum) (if (== $i 0) $sum (repeat (- $i 1) $f (+ $sum ($f $i)))))"
+FILL = """(= (fill $i)
+   (if (== $i 0) filled (let $v (* 2 $i) (progn (add-atom &data (item $i $v)) (fill (- $i 1))))))"""
+# The multiplier is a prime that divides no size in use, so this is a permutation of 0 to n - 1.
+SHUFFLED = """(= (shuffled $i $n $list)
+   (if (== $i $n) $list (shuffled (+ $i 1) $n (cons (% (* $i 1000003) $n) $list))))"""
+
+
+def equations(n: int) -> Iterator[str]:
+    """One in a hundred is called."""
+    for i in range(n):
+        yield f"(= (rule-{i} $x) (if (< $x {i}) (Low $x {i}) (High (- $x {i}))))"
+    for i in range(0, n, 100):
+        yield f"!(test (rule-{i} {i + 1}) (High 1))"
+
+
+def facts(n: int) -> Iterator[str]:
+    """Random edges, and one query that makes an index."""
+    rng = random.Random(1)
+    sources = [rng.randrange(1_000_000) for _ in range(n)]
+    for source in sources:
+        yield f"(edge n{source} n{rng.randrange(1_000_000)} {rng.random():.15f})"
+    query = f"(length (collapse (match &self (edge n{sources[0]} $to $weight) $to)))"
+    # An engine may put off building an index until a query comes again.
+    yield from [f"!(test {query} {sources.count(sources[0])})"] * 3
+
+
+def lookups(n: int) -> Iterator[str]:
+    yield from (REPEAT, FILL, f"!(fill {n})", "(= (find $i) (match &data (item $i $v) $v))")
+    yield f"!(test (repeat {n} find 0) {n * (n + 1)})"
+
+
+def removal(n: int) -> Iterator[str]:
+    yield from (REPEAT, FILL, f"!(fill {n + 1})")
+    yield f"(= (drop $i) (progn (remove-atom &data (item $i $_)) 1)) !(repeat {n} drop 0)"
+    yield f"!(test (match &data (item $i $_) $i) {n + 1})"
+
+
+def collapse(n: int) -> Iterator[str]:
+    yield "(= (below $n) (if (> $n 0) (superpose ((Answer $n) (below (- $n 1))))))"
+    yield f"!(test (length (collapse (below {n}))) {n})"
+
+
+def sorting(n: int) -> Iterator[str]:
+    yield SHUFFLED
+    yield f"!(test (last (sort-atom (map-atom (shuffled 0 {n} ()) $x (Key $x)))) (Key {n - 1}))"
+
+
+def unique(n: int) -> Iterator[str]:
+    yield SHUFFLED
+    keys = f"(map-atom (shuffled 0 {n} ()) $x (Key (% $x {n // 2})))"
+    yield f"!(test (length (unique-atom {keys})) {n // 2})"
+
+
+def recursion(n: int) -> Iterator[str]:
+    yield "(= (depth $n) (if (== $n 0) 0 (+ 1 (depth (- $n 1)))))"
+    yield f"!(test (depth {n}) {n})"
+
+
+def building_loop(n: int) -> Iterator[str]:
+    """Each step builds a small expression and passes it to the next."""
+    yield "(= (step $n $state) (if (== $n 0) $state (step (- $n 1) (next $state))))"
+    yield "(= (next (State $a $b)) (State $b (+ $b 1)))"
+    yield f"!(test (step {n} (State -1 0)) (State {n - 1} {n}))"
+
+
+def matching_loop(n: int) -> Iterator[str]:
+    yield from (REPEAT, FILL, "!(fill 100)")
+    yield "(= (find $i) (match &data (item 1 $v) $v))"
+    yield f"!(test (repeat {n} find 0) {2 * n})"
+
+
+def churn(n: int) -> Iterator[str]:
+    """Adds and removes distinct atoms in turn."""
+    yield REPEAT
+    yield "(= (visit $i) (progn (add-atom &data (at (p $i))) (remove-atom &data (at (p $i))) 1))"
+    yield f"!(test (Both (repeat {n} visit 0) (collapse (get-atoms &data))) (Both {n} ()))"

@@ -1,0 +1,11 @@
+!(bind! counter (new-state 0))
+!(test (change-state! counter (+ (get-state counter) 1)) True)
+!(test (get-state counter) 1)
+; A write outlasts backtracking.
+!(test (collapse (let $n (superpose (10 20))
+                      (progn (change-state! counter (+ $n (get-state counter))) (empty))))
+       ())
+!(test (get-state counter) 31)
+!(test (progn (change-state! open (f $x)) (let $x 1 (get-state open))) (f $v))
+!(test (car-atom (catch (get-state absent))) Error)
+!(test (== (new-space) (new-space)) False)

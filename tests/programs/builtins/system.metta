@@ -1,0 +1,6 @@
+!(test (argv 0) system.metta)
+!(test (collapse (argv 1)) ())
+!(test (exists_file "system.metta") True)
+!(test (exists_file "absent.metta") False)
+!(test (> (current-time) 1e9) True)
+!(test (length (atom_chars (format-time "%Y-%m-%d"))) 10)

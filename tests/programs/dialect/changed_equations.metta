@@ -1,0 +1,16 @@
+(= (rate) 2)
+(= (total $n $sum) (if (== $n 0) $sum (total (- $n 1) (+ $sum (rate)))))
+!(test (total 100 0) 200)
+!(remove-atom &self (= (rate) 2))
+!(add-atom &self (= (rate) 0.5))
+!(test (total 100 0) 50.0)
+
+; A call in progress keeps the equations that it began with.
+(= (grow) (progn (add-atom &self (= (grow) added)) one))
+(= (grow) two)
+!(test (collapse (grow)) (one two))
+!(test (collapse (grow)) (one two added))
+(= (shrink) (progn (remove-atom &self (= (shrink) two)) one))
+(= (shrink) two)
+!(test (collapse (shrink)) (one two))
+!(test (collapse (shrink)) (one))

@@ -1,0 +1,11 @@
+; ARGS: -L parts/library
+!(import! &self parts/outer)
+!(test (from-sibling) beside-the-importer)
+!(test (from-entry) beside-the-entry-file)
+!(import! &self "parts/../parts/sibling.metta")
+!(test (collapse (from-sibling)) (beside-the-importer))
+!(import! &other parts/sibling)
+!(test (match &other (= (from-sibling) $x) $x) beside-the-importer)
+!(import! &self (library found))
+!(test (from-library) in-the-library)
+!(test (car-atom (catch (import! &self parts/absent))) Error)

@@ -1,0 +1,5 @@
+!(pair $b $a $b)
+!(progn (println! first) (superpose (1 2)))
+!(println! second)
+!(empty)
+!(let $x (f $x) $x)

@@ -1,0 +1,1 @@
+(= (from-entry) beside-the-entry-file)

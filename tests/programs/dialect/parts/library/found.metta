@@ -1,0 +1,1 @@
+(= (from-library) in-the-library)

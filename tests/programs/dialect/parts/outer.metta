@@ -1,0 +1,2 @@
+!(import! &self sibling)
+!(import! &self parts/by_entry)

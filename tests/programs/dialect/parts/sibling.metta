@@ -1,0 +1,1 @@
+(= (from-sibling) beside-the-importer)

@@ -1,0 +1,6 @@
+(: inc (-> Number Number))
+(: inc (-> Number Number))
+(: inc Operation)
+(= (inc $x) (+ $x 1))
+!(test (collapse (inc 1)) (2))
+!(test (collapse (get-type inc)) ((-> Number Number) Operation))

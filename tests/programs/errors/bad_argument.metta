@@ -1,0 +1,5 @@
+(= (area $w $h) (* $w $h))
+(= (report $w) (Area (area $w "wide")))
+!(println! before)
+!(report 3)
+!(println! after)

@@ -1,0 +1,3 @@
+!(println! never)
+(= (f $x)
+   (+ $x 1)

@@ -1,0 +1,23 @@
+(= (small) (superpose (1 2 3)))
+!(test (collapse (superpose ((small) (+ 2 2)))) (1 2 3 4))
+!(test (collapse (let $list (a b) (superpose $list))) (a b))
+!(test (collapse (empty)) ())
+!(test (collapse (collapse (small))) ((1 2 3)))
+!(test (once (small)) 1)
+!(test (collapse (once (empty))) ())
+; `collapse` copies its answers and keeps no binding.
+!(test (let $all (collapse (let $x (small) $x)) (is-var $x)) True)
+!(test (collapse (superpose ($x $x))) ($a $b))
+
+!(test (foldall + (small) 10) 16)
+!(test (foldall + (empty) 10) 10)
+!(test (foldall (|-> ($seen $x) (cons $x $seen)) (small) ()) (3 2 1))
+!(test (forall (small) (|-> ($x) (< $x 4))) True)
+!(test (forall (small) (|-> ($x) (< $x 3))) False)
+!(test (forall (empty) (|-> ($x) False)) True)
+
+!(test (collapse (unique (superpose (a b a c b)))) (a b c))
+!(test (collapse (alpha-unique (superpose ((f $x) (f $y) (g $x))))) ((f $a) (g $b)))
+!(test (collapse (union (superpose (a b)) (superpose (b c)))) (a b b c))
+!(test (collapse (intersection (superpose (a b b c)) (superpose (b c c)))) (b c))
+!(test (collapse (subtraction (superpose (a b b c)) (superpose (b c c)))) (a b))

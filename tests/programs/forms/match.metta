@@ -1,0 +1,28 @@
+(parent ann bo)
+(parent bo cy)
+(parent bo di)
+(likes $anyone tea)
+!(test (collapse (match &self (parent bo $child) $child)) (cy di))
+!(test (collapse (match &self (, (parent $a $b) (parent $b $c)) ($a $c))) ((ann cy) (ann di)))
+!(test (collapse (match &self ($relation ann $x) ($relation $x))) ((parent bo) (likes tea)))
+!(test (collapse (match &self (parent $x $x) $x)) ())
+!(test (let $pattern (parent ann $x) (match &self $pattern $x)) bo)
+!(test (let $query (, (parent ann $x) (likes $x $y)) (match &self $query ($x $y))) (bo tea))
+!(test (collapse (match &nowhere $x $x)) ())
+
+; Atoms and patterns are taken as written, and the template is evaluated.
+!(test (add-atom &sums (+ 1 2)) True)
+!(test (match &sums (+ $a $b) (* $a $b)) 2)
+
+!(add-atom &bag (item 1))
+!(add-atom &bag (item 2))
+!(add-atom &bag (item 1))
+!(add-atom &bag (other 1))
+!(test (remove-atom &bag (item 1)) True)
+!(test (collapse (get-atoms &bag)) ((item 2) (other 1)))
+!(test (remove-atom &bag (absent)) True)
+!(test (remove-atom &bag (= (absent) 1)) False)
+!(test (progn (remove-atom &bag ($_ $x)) (collapse (get-atoms &bag))) ())
+
+!(add-atom &loop (same $x $x))
+!(test (collapse (match &loop (same $y (f $y)) $y)) ())

@@ -1,0 +1,5 @@
+!(println! (a "b" 1.0 True))
+!(trace! noted (+ 1 2))
+!(assert (== 1 1))
+!(test (superpose (1 2)) (1 2))
+!(readln!)

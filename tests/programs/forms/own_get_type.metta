@@ -1,0 +1,6 @@
+(= (get-type (Even $n)) (if (== (% $n 2) 0) EvenNumber))
+(: halve (-> EvenNumber Number))
+(= (halve (Even $n)) (/ $n 2))
+!(test (halve (Even 8)) 4)
+!(test (collapse (halve (Even 7))) ())
+!(test (get-type 1) Number)

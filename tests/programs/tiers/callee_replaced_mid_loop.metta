@@ -1,0 +1,5 @@
+(= (weight) 1)
+(= (swap) (progn (remove-atom &self (= (weight) 1)) (add-atom &self (= (weight) 1000))))
+(= (sum $n $total)
+   (if (== $n 0) $total (progn (if (== $n 3) (swap) kept) (sum (- $n 1) (+ $total (weight))))))
+!(test (sum 100 0) 3097)

@@ -1,0 +1,8 @@
+(= (depth $n) (if (== $n 0) 0 (+ 1 (depth (- $n 1)))))
+(= (nest $n) (if (== $n 0) Z (S (nest (- $n 1)))))
+(= (fall $n) (if (== $n 0) (/ 1 0) (+ 1 (fall (- $n 1)))))
+(= (fork $n) (if (== $n 0) (superpose (0 1)) (+ 1 (fork (- $n 1)))))
+!(test (depth 30000) 30000)
+!(test (== (nest 30000) (nest 30000)) True)
+!(test (car-atom (catch (fall 30000))) Error)
+!(test (collapse (fork 30000)) (30000 30001))

@@ -1,0 +1,5 @@
+(= (power $base $n $product) (if (== $n 0) $product (power $base (- $n 1) (* $product $base))))
+!(test (power 1 100 1) 1)
+!(test (power 2 100 1) 1267650600228229401496703205376)
+!(test (power 0.5 10 1024) 1.0)
+!(test (catch (power 1e10 100 1.0)) (Error (evaluation_error float_overflow) (context *)))

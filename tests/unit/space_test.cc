@@ -1,0 +1,93 @@
+// Spaces and their indexes, against a plain scan of a vector.
+#include "runtime/spaces/cursor.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/unify.h"
+#include "tests/unit/terms_fixture.h"
+
+namespace mj {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+class SpaceAgainstScan : public TermsTest, public testing::WithParamInterface<int> {
+ protected:
+  SpaceAgainstScan() { random.seed(GetParam()); }
+
+  // Mostly rows of one relation, so that its table grows enough to be indexed.
+  std::string RandomAtom(bool ground) {
+    if (Below(10) == 0) return RandomText(2, ground);
+    return "(r " + RandomText(0, ground) + " (k " + RandomText(0, ground) + ") " +
+           RandomText(1, ground) + ")";
+  }
+
+  // The pattern as each atom that matches it leaves it.
+  Texts Scan(Term pattern) {
+    Texts answers;
+    for (const Term atom : atoms) {
+      if (Unify(m, pattern, atom)) Note(pattern, answers);
+      m.Undo(0);
+    }
+    return answers;
+  }
+
+  Texts Drain(Term cursor, Term pattern) {
+    Texts answers;
+    for (bool more = cursor != kFail; more; m.Undo(0)) {
+      const Yield yield = Advance(m, cursor);
+      if (yield != Yield::kNoAnswer) Note(pattern, answers);
+      more = yield == Yield::kAnswer;
+    }
+    return answers;
+  }
+
+  void Note(Term answer, Texts& answers) {
+    if (!IsCyclic(m, answer)) answers.push_back(Show(answer));
+  }
+
+  void Add() {
+    atoms.push_back(Read(RandomAtom(/*ground=*/GetParam() % 2 == 0 || Below(10) != 0)));
+    space.Add(atoms.back());
+  }
+
+  void Remove(Term pattern) {
+    const Space::Rows rows = space.Find(m, pattern);
+    ASSERT_EQ(rows.size(), std::erase_if(atoms, [&](Term t) { return Unifiable(m, pattern, t); }))
+        << Show(pattern);
+    space.Remove(rows);
+  }
+
+  Space& space = runtime.program.SpaceNamed(runtime.symbols.Intern("&tested"));
+  std::vector<Term> atoms;
+};
+
+TEST_P(SpaceAgainstScan, GivesTheSameAnswersInTheSameOrder) {
+  size_t answers = 0;
+  for (int round = 0; round < 400; ++round) {
+    for (size_t more = Below(6); more > 0; --more) Add();
+    const Term pattern = Read(RandomAtom(/*ground=*/false));
+    const Texts expected = Scan(pattern);
+    ASSERT_EQ(Drain(space.OpenAtom(m, pattern), pattern), expected) << Show(pattern);
+    answers += expected.size();
+    if (Below(8) == 0) Remove(pattern);
+    ASSERT_EQ(space.size(), atoms.size());
+  }
+  EXPECT_GT(answers, 400);
+}
+
+TEST_P(SpaceAgainstScan, ACursorSeesTheAtomsThatWerePresentWhenItOpened) {
+  for (int round = 0; round < 20; ++round) {
+    for (int i = 0; i < 200; ++i) Add();
+    const Term pattern = Read("(r " + RandomText(0) + " $b $c)");
+    const Texts expected = Scan(pattern);
+    const Term cursor = space.OpenAtom(m, pattern);
+    for (int i = 0; i < 50; ++i) Add();
+    // Removing nearly everything has the table replaced by a compact one.
+    Remove(Read(round % 2 == 0 ? "(r $a $b $c)" : "(r $a (k 1) $c)"));
+    ASSERT_EQ(Drain(cursor, pattern), expected) << Show(pattern);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, SpaceAgainstScan, testing::Range(0, 4));
+
+}  // namespace
+}  // namespace mj
