@@ -94,6 +94,8 @@ void Code::Trace(Marker& marker) const {
   for (const Instruction& instruction : instructions) {
     if (instruction.op == Op::kCall) marker.Mark(instruction.callee->function);
   }
+  for (const std::unique_ptr<Dispatcher>& dispatcher : dispatchers)
+    marker.Mark(dispatcher->context);
   for (const std::unique_ptr<Site>& site : sites_) marker.Mark(site->native);
 }
 

@@ -139,6 +139,8 @@ inline Code& CodeOf(const Entry& entry) { return static_cast<Code&>(*entry.body)
 
 // Such as `fib/1`, with the mode if it is not the plain one.
 std::string NameOf(const Symbols& symbols, const Version& version);
+// The row that --profile has for a body. All versions of a function share one.
+ProfileRow& ProfileRowOf(Machine& m, const Code& code);
 std::string Print(const Symbols& symbols, const Code& code);
 // What is wrong with the code, or nothing.
 std::string Verify(const Code& code);

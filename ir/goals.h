@@ -68,7 +68,7 @@ struct Goal {
   std::span<Block> blocks;
   const Builtin* builtin = nullptr;
   Function* function = nullptr;
-  const Dispatcher* dispatcher = nullptr;
+  Dispatcher* dispatcher = nullptr;
   Term check = kNone;
   Origin origin;
   Goal* next = nullptr;

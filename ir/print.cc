@@ -6,6 +6,8 @@
 #include <map>
 
 #include "ir/code.h"
+#include "runtime/machine/profile.h"
+#include "runtime/runtime.h"
 
 namespace mj::ir {
 namespace {
@@ -110,6 +112,14 @@ std::string NameOf(const Symbols& symbols, const Version& version) {
   if (mode.shape != kNone) name += "[gives " + mj::Print(symbols, mode.shape, 40) + "]";
   if (mode.check != kNone) name += "[checks " + mj::Print(symbols, mode.check) + "]";
   return name;
+}
+
+ProfileRow& ProfileRowOf(Machine& m, const Code& code) {
+  const Function& function = *code.version->function;
+  std::string name = mj::Print(m.runtime.symbols, function.name);
+  if (!function.anonymous) return m.profile->RowFor(absl::StrCat(name, "/", function.arity));
+  const Compiler::Line line = m.runtime.compiler->LineOf({function.equations[0].where});
+  return m.profile->RowFor(absl::StrCat(name, " at line ", line.number));
 }
 
 std::string Print(const Symbols& symbols, const Code& code) { return Printer(symbols, code).Run(); }

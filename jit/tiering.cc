@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "ir/interpreter/interpreter.h"
+#include "runtime/machine/profile.h"
 
 namespace mj::jit {
 namespace {
@@ -162,6 +163,11 @@ void Tiering::Install() {
   if (++compiled_ <= kMostRecords)
     records_.push_back({name, entry.is_site, native.bytes, result->time.count()});
   if (runtime_.options.perf) WritePerfMap(native, name);
+  if (runtime_.machine.profile != nullptr) {
+    ir::ProfileRowOf(runtime_.machine, ir::CodeOf(entry)).native = true;
+    for (const ir::Code* code : native.called)
+      ir::ProfileRowOf(runtime_.machine, *code).native = true;
+  }
   if (entry.body != native.body) return;
   entry.native = &native;
   if (entry.code != entry.relink) ir::Activate(runtime_.machine, entry);

@@ -9,6 +9,7 @@ Runtime::Runtime(Options chosen) : options(std::move(chosen)), machine(*this), p
   if (options.gc_stress) machine.heap.young_budget = kStressBytes;
   if (options.limits.memory_bytes == 0) options.limits.memory_bytes = DefaultMemoryLimit();
   AddLogicBuiltins(program);
+  AddTypeBuiltins(program);
   AddMathBuiltins(program);
   AddListBuiltins(program);
   AddSetBuiltins(program);

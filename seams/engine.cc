@@ -5,17 +5,21 @@
 #include "frontend/diagnostics.h"
 #include "frontend/frontend.h"
 #include "jit/tiering.h"
+#include "runtime/machine/profile.h"
 
 namespace mj {
 
 struct Engine::Parts {
   explicit Parts(Options options) : runtime(std::move(options)), frontend(runtime) {
+    if (std::getenv("METTA_JIT_PERF") != nullptr) runtime.options.perf = true;
+    if (runtime.options.profile) runtime.machine.profile = &profile.emplace();
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);
   }
 
   Runtime runtime;
   Frontend frontend;
   std::optional<jit::Tiering> tiering;
+  std::optional<Profile> profile;
 };
 
 Engine::Engine(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}
@@ -47,6 +51,8 @@ Engine::Failure Engine::Run(uint32_t source) {
   if (parts_->frontend.Run({source, runtime.program.self_scope(), write})) return std::nullopt;
   return Describe(runtime.machine, parts_->frontend.sources, runtime.machine.error);
 }
+
+std::string Engine::ProfileReport() { return parts_->profile ? parts_->profile->Report() : ""; }
 
 std::string Engine::Statistics() {
   const Stats& stats = parts_->runtime.stats;

@@ -26,6 +26,8 @@ class Engine {
 
   // What was compiled, and where the time went.
   std::string Statistics();
+  // Each function's calls and time, if Options::profile is set.
+  std::string ProfileReport();
 
  private:
   struct Parts;

@@ -98,6 +98,7 @@ int Main(int argc, char** argv) {
     failure = "metta-jit: error: cannot write the output\n";
   }
   if (failure) std::fputs(failure->c_str(), stderr);
+  std::fputs(engine.ProfileReport().c_str(), stderr);
   if (call.stats) std::fputs(engine.Statistics().c_str(), stderr);
   // Freeing the heap and waiting for the compile thread would only keep the user waiting.
   _exit(failure ? kError : 0);

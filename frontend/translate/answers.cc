@@ -46,6 +46,24 @@ Node* Translator::Collapse(Arguments a) {
   return Internal("__gathered", {cell});
 }
 
+// The length of a `collapse` is counted, and no list is made.
+Node* Translator::LengthOfCollapse(Arguments a) {
+  Terms parts;
+  Assume(sym::kCollapse);
+  if (!IsForm(a[0], sym::kCollapse, 2, parts) || program_.IsFunction(scope_, sym::kCollapse))
+    return nullptr;
+  for (const char* spelling : {"length", "size-atom"}) {
+    const Term name = m_.runtime.symbols.Intern(spelling);
+    if (!ArrowsFor(name, 1).empty()) return nullptr;
+  }
+  Node* cell = Internal("__new-cell", {Value(Int(0))});
+  Exhaust([&] {
+    Expression(parts[1]);
+    Internal("__count", {cell});
+  });
+  return Internal("__get-cell", {cell});
+}
+
 Node* Translator::Test(Arguments a) {
   Node* actual = Internal("__tested", {Collapse(a.first(1))});
   Node* expected = nullptr;

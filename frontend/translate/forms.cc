@@ -44,6 +44,8 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"cut", {0, 0, &T::Cut}},
       {"once", {1, 1, &T::Once}},
       {"collapse", {1, 1, &T::Collapse}},
+      {"length", {1, 1, &T::LengthOfCollapse}},
+      {"size-atom", {1, 1, &T::LengthOfCollapse}},
       {"test", {2, 2, &T::Test}},
       {"forall", {2, 2, &T::Forall}},
       {"foldall", {3, 3, &T::Foldall}},

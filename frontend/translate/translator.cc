@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_cat.h>
 
+#include "frontend/partition.h"
 #include "runtime/machine/errors.h"
 #include "runtime/terms/print.h"
 
@@ -53,6 +54,9 @@ std::span<ir::Clause> Translator::Clauses() {
   if (function_.kind >= Function::Kind::kMap) return LoopClauses();
   if (function_.kind != Function::Kind::kEquations) return {arena_.New(BuiltinClause()), 1};
 
+  if (Partition::Suits(function_) && function_.name != sym::kGetType)
+    return {arena_.New(PartitionClause()), 1};
+
   if (!function_.anonymous) code_.assumptions.AssumeEquations(function_);
   // A rule that runs on the way may change the function.
   const absl::InlinedVector<Equation, 4> equations(function_.equations.begin(),
@@ -102,6 +106,16 @@ ir::Clause Translator::BuiltinClause() {
   for (uint32_t i = 0; i < function_.arity; ++i) slots.push_back(Slot(i));
   const Term parameters = m_.runtime.store.List(slots);
   return ClauseOf({parameters, m_.runtime.store.Cons(function_.name, parameters)}, false);
+}
+
+ir::Clause Translator::PartitionClause() {
+  ir::Clause clause{.patterns = arena_.Array<Node*>(function_.arity)};
+  for (Node*& pattern : clause.patterns) pattern = arena_.Variable();
+  clause.body = Nested([&] {
+    clause.result = Dispatch(ResolvePartition, "partition", clause.patterns);
+    block_->last->dispatcher->context = m_.runtime.New<Partition>(function_);
+  });
+  return clause;
 }
 
 Node*& Translator::SlotNode(Term slot) {

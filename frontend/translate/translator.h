@@ -57,6 +57,7 @@ class Translator {
   void BeginEquation(const Equation& equation);
   ir::Clause ClauseOf(const Equation& equation, bool body_as_written);
   ir::Clause BuiltinClause();
+  ir::Clause PartitionClause();
   Node*& SlotNode(Term slot);
   Node* Variable(Term slot);
   Node* AsWritten(Term t);
@@ -136,6 +137,7 @@ class Translator {
   Node* Cut(Arguments a);
   Node* Once(Arguments a);
   Node* Collapse(Arguments a);
+  Node* LengthOfCollapse(Arguments a);
   Node* Test(Arguments a);
   Node* Forall(Arguments a);
   Node* Foldall(Arguments a);

@@ -44,10 +44,19 @@ bool Translator::ReturnsAtom(const Function& function) {
   });
 }
 
+// A type variable that occurs once becomes a hole.
 ir::Nodes Translator::ArrowNodes(Term arrow) {
   ir::Nodes types;
   std::vector<Node*> slots;
-  ForEachElement(arrow, [&](Term type) { types.push_back(Foreign(type, slots)); });
+  Terms written;
+  Elements(arrow, written);
+  for (const Term type : written) {
+    const auto mentions = [type](Term other) {
+      return std::ranges::count(SlotsIn(other), type) != 0;
+    };
+    const bool alone = IsSlot(type) && std::ranges::count_if(written, mentions) == 1;
+    types.push_back(alone ? Value(sym::kHole) : Foreign(type, slots));
+  }
   return types;
 }
 
@@ -98,6 +107,8 @@ const Builtin* Translator::LiteralTest(const Node* type) {
 
 void Translator::Check(Node* value, Node* type) {
   if (IsUnchecked(type)) return;
+  if (type->IsConstant() && type->value == sym::kHole)
+    return void(Internal("__check-any", {value}));
   const Block general = Nested([&] { Internal("__check", {value, type}); });
   const Builtin* test = LiteralTest(type);
   if (test == nullptr) return Append(general);

@@ -88,6 +88,8 @@ class Builder {
   Term ShapeOf(Node* node, int& budget);
   bool Returns(Node* out) const;
   void Finish();
+  // With --profile, says that this body is running: from its start, or again after a call.
+  void MarkRunning(bool starts);
 
   // clauses.cc
   Node* NodeForShape(Term shape);
@@ -102,6 +104,7 @@ class Builder {
   uint32_t visit_ = 0;
   uint32_t position_ = 0;
   Node* result_ = nullptr;
+  Term profile_row_ = kNone;
   Term barrier_ = kNone;  // What a cut cuts back to.
 };
 

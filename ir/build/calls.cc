@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/build/builder.h"
+#include "runtime/machine/profile.h"
 
 namespace mj::ir {
 namespace {
@@ -153,6 +154,7 @@ void Builder::LowerCall(Goal& goal, bool tail) {
   call.tail = is_tail;
   const Term answer = out_.Results(Type::kAny);
   if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
+  if (goal.function != code_.version->function) MarkRunning(/*starts=*/false);
   Refresh(mark, goal);
   if (!mode.expecting && !ResolveBuilt(goal.out)->IsConstant()) UnifyValue(answer, goal.out);
   if (!goal.blocks.empty()) Lower(goal.blocks[0], tail);
@@ -174,6 +176,7 @@ void Builder::LowerDispatch(Goal& goal, bool tail) {
   call.tail = is_tail;
   const Term answer = out_.Results(Type::kAny);
   if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
+  MarkRunning(/*starts=*/false);
   Refresh(mark, goal);
   if (!dispatcher.expecting) UnifyValue(answer, goal.out);
 }
@@ -218,6 +221,13 @@ void Builder::LowerCopy(const Goal& goal) {
   const uint32_t first = SlotNumber(out_.Results(Type::kAny, goal.arguments.size()));
   for (uint32_t i = 0; i < goal.arguments.size(); ++i)
     UnifyValue(Slot(first + i), goal.out->items[i]);
+}
+
+void Builder::MarkRunning(bool starts) {
+  if (runtime_.machine.profile == nullptr) return;
+  if (starts) profile_row_ = Profile::OperandFor(ProfileRowOf(runtime_.machine, code_));
+  EmitBuiltin(Profile::Marker(), std::array{profile_row_, Bool(starts)}, {});
+  out_.Results(Type::kBool);
 }
 
 void Builder::Finish() {

@@ -89,6 +89,7 @@ void Builder::LowerClause(std::span<Clause> clauses, size_t index, std::span<con
 
 void Builder::Run(std::span<Clause> clauses) {
   out_.NewRegisters(code_.version->Parameters(), Type::kAny);
+  MarkRunning(/*starts=*/true);
   if (std::ranges::any_of(clauses, &Clause::has_cut)) {
     out_.Emit(Op::kMark);
     barrier_ = out_.Results(Type::kOther);

@@ -1,6 +1,7 @@
 // The ways into the interpreter: at the start of a body, and at a site.
 #include "ir/interpreter/interpreter.h"
 #include "ir/interpreter/step.h"
+#include "runtime/machine/profile.h"
 #include "runtime/runtime.h"
 
 namespace mj::ir {
@@ -110,6 +111,30 @@ MJ_ENTRY Term Resume(Machine& m, Entry* entry, Term frame, Term value, Term base
                                  Unused(), Unused());
 }
 
+std::string WhyResumed(Machine& m, const Site& site) {
+  const Instruction& at = CodeOf(site).instructions[site.instruction];
+  const size_t line = m.runtime.compiler->LineOf(site.origin).number;
+  const std::string place = line != 0 ? " at line " + std::to_string(line) : "";
+  if (site.kind == Site::Kind::kRetry) return "a generator has many answers" + place;
+  if (site.kind != Site::Kind::kAfter) return "it backtracks to another equation or branch" + place;
+  const std::string callee = at.op == Op::kCall ? NameOf(m.runtime.symbols, *at.callee) : "a call";
+  return callee + place + " leaves choices behind, or recurses deeply";
+}
+
+MJ_ENTRY Term ResumeCounting(Machine& m, Entry* entry, Term frame, Term value, Term base, Term,
+                             Term, Term) {
+  auto& site = static_cast<Site&>(*entry);
+  if (site.row == nullptr) {
+    site.row = &ProfileRowOf(m, CodeOf(site));
+    site.resumptions = &site.row->resumptions[WhyResumed(m, site)];
+  }
+  ++*site.resumptions;
+  site.row->redos += site.kind != Site::Kind::kAfter ? 1 : 0;
+  m.profile->Enter(*site.row);
+  const EntryCode code = site.native != nullptr ? site.native->code : Resume;
+  [[clang::musttail]] return code(m, entry, frame, value, base, Unused(), Unused(), Unused());
+}
+
 MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term,
                          Term) {
   Activate(m, *entry);
@@ -128,12 +153,9 @@ void Activate(Machine& m, Entry& entry) {
   Runtime& runtime = m.runtime;
   if (entry.code == entry.relink) runtime.program.NoteLinked(entry);
   if (entry.native != nullptr && !entry.native->Holds(runtime.program)) entry.native = nullptr;
-  if (entry.native != nullptr) {
-    entry.code = entry.native->code;
-    return;
-  }
-  entry.code = entry.is_site ? Resume : Enter<false>;
-  if (runtime.jit != nullptr) runtime.jit->Watch(entry);
+  entry.code = entry.native != nullptr ? entry.native->code : entry.is_site ? Resume : Enter<false>;
+  if (entry.is_site && m.profile != nullptr) entry.code = ResumeCounting;
+  if (entry.native == nullptr && runtime.jit != nullptr) runtime.jit->Watch(entry);
 }
 
 }  // namespace mj::ir

@@ -10,6 +10,7 @@
 namespace mj {
 
 void AddLogicBuiltins(Program& program);
+void AddTypeBuiltins(Program& program);
 void AddMathBuiltins(Program& program);
 void AddListBuiltins(Program& program);
 void AddSetBuiltins(Program& program);

@@ -45,26 +45,6 @@ Term MayBeCallable(Machine& m, const Term* args) {
               (IsSymbol(t) && SymbolId(t) < m.callable_count && m.callable[SymbolId(t)] != 0));
 }
 
-Term Metatype(Machine& m, const Term* args) {
-  const Term t = Deref(args[0]);
-  Program& program = m.runtime.program;
-  if (IsVariable(t)) return sym::kVariable;
-  if (IsSymbol(t)) {
-    return IsBool(t) || program.IsFunction(program.self_scope(), t) ? sym::kGrounded : sym::kSymbol;
-  }
-  if (IsList(t)) return sym::kExpression;
-  return IsCompound(t) ? kFail : sym::kGrounded;
-}
-
-Term LiteralType(Machine&, const Term* args) {
-  const Term t = Deref(args[0]);
-  if (IsNumber(t)) return sym::kNumber;
-  if (IsString(t)) return sym::kString;
-  return IsBool(t) ? sym::kBool : kNil;
-}
-
-Term Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
-
 Term CopyTerm(Machine& m, const Term* args) { return Copy(m, args[0]); }
 Term Acyclic(Machine& m, const Term* args) { return IsCyclic(m, args[0]) ? kFail : kTrue; }
 Term Hash(Machine& m, const Term* args) {
@@ -81,6 +61,10 @@ Term SetCell(Machine& m, const Term* args) {
 }
 Term GatherAnswer(Machine& m, const Term* args) {
   Gather(m, args[0], args[1]);
+  return kTrue;
+}
+Term Count(Machine&, const Term* args) {
+  Words(args[0])[1] = Int(IntValue(Tail(args[0])) + 1);
   return kTrue;
 }
 Term Gathered(Machine& m, const Term* args) {
@@ -120,16 +104,13 @@ void AddLogicBuiltins(Program& program) {
   test("__is-bool", 1, Test<IsBool>);
   test("__is-callable", 1, MayBeCallable);
 
-  program.AddBuiltin(
-      {"get-metatype", 1, Metatype, Type::kSymbol, Effect::kPure, Answers::kAtMostOne});
-  program.AddBuiltin({"__literal-type", 1, LiteralType, Type::kSymbol | Type::kExpression});
-  program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
   program.AddBuiltin({"copy_term", 1, CopyTerm});
   program.AddBuiltin({"term_hash", 1, Hash});
   program.AddBuiltin({"__acyclic", 1, Acyclic, Type::kBool, Effect::kPure, Answers::kAtMostOne});
   program.AddBuiltin({"__new-cell", 1, NewCell});
   program.AddBuiltin({"__get-cell", 1, GetCell});
   program.AddBuiltin({"__set-cell", 2, SetCell, Type::kBool});
+  program.AddBuiltin({"__count", 1, Count, Type::kBool});
   program.AddBuiltin({"__gather", 2, GatherAnswer, Type::kBool});
   program.AddBuiltin({"__gathered", 1, Gathered, Type::kExpression});
 }

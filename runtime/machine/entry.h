@@ -21,6 +21,7 @@ class Machine;
 class Program;
 struct Builtin;
 struct Entry;
+struct ProfileRow;
 
 constexpr uint32_t kRegisterArguments = 6;
 constexpr uint32_t kMaxArguments = 256;
@@ -92,6 +93,10 @@ struct Site : Entry {
   Origin origin;
   Term function = kNone;
   const Builtin* builtin = nullptr;
+
+  // Where --profile counts it.
+  ProfileRow* row = nullptr;
+  uint64_t* resumptions = nullptr;
 };
 
 inline Term FrameHeader(const Site* site) {

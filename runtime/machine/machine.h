@@ -25,6 +25,7 @@
 namespace mj {
 
 class Iterator;
+class Profile;
 class Runtime;
 struct Version;
 
@@ -226,6 +227,7 @@ class Machine : public Registers {
 
   Runtime& runtime;
   Heap heap;
+  Profile* profile = nullptr;
   bool at_rest = true;
 
   Pending pending = Pending::kAnswer;

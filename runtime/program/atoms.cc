@@ -60,9 +60,14 @@ void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type,
                  same.begin(), same.end(),
                  [&](Space::Row row) { return !Variant(m, pair, declarations().AtomAt(m, row)); }),
              same.end());
-  if (present && same.empty()) declarations().Add(pair);
+  if (present && same.empty()) {
+    const Term* added = declarations().Add(pair).columns();
+    declared_types_.Add(added[0], added[1]);
+  }
   // Removal takes every atom that unifies, so no copy is left.
-  if (!present) declarations().Remove(same);
+  if (present) return;
+  for (const Space::Row row : same) declared_types_.Remove(row.columns()[0], row.columns()[1]);
+  declarations().Remove(same);
 }
 
 Term Program::Add(Machine& m, Space& space, Term atom, Location where, bool library) {

@@ -19,6 +19,7 @@ struct Dispatcher {
   uint32_t count = 0;  // Without the expected result.
   bool expecting = false;
   Origin origin;
+  Managed* context = nullptr;  // The resolver's own.
 
   // The last callee. The JIT calls it directly if there has been no other.
   Term name = kNone;

@@ -74,12 +74,13 @@ struct Function final : Managed {
   uint32_t arity;
   Space* space;
   Kind kind = Kind::kEquations;
-  bool hidden = false;     // Only the prelude and shipped libraries can name it.
-  bool published = false;  // A lambda: every scope can call it.
-  bool anonymous = false;  // A lambda, a loop, or made for an `eval` or a `!` form.
-  bool evaluated = false;  // Made for an `eval`; see EvalCache.
-  bool applies = false;    // A loop whose body is a function to call, not an expression.
-  uint64_t revision = 0;   // Counts changes to the equations.
+  bool hidden = false;       // Only the prelude and shipped libraries can name it.
+  bool published = false;    // A lambda: every scope can call it.
+  bool anonymous = false;    // A lambda, a loop, or made for an `eval` or a `!` form.
+  bool evaluated = false;    // Made for an `eval`; see EvalCache.
+  bool applies = false;      // A loop whose body is a function to call, not an expression.
+  bool indivisible = false;  // A group of equations that a Partition could not make smaller.
+  uint64_t revision = 0;     // Counts changes to the equations.
   uint32_t relowerings = 0;
   std::vector<Equation> equations;
   std::unique_ptr<Builtin> builtin;

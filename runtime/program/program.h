@@ -9,6 +9,7 @@
 #include <deque>
 #include <vector>
 
+#include "runtime/program/declared_types.h"
 #include "runtime/program/function.h"
 #include "runtime/spaces/space.h"
 
@@ -35,6 +36,7 @@ class Program {
   Scope self_scope() { return {&self()}; }
   // The (subject type) pairs of &self's declarations, each once.
   Space& declarations() { return spaces_[1]; }
+  const DeclaredTypes& declared_types() const { return declared_types_; }
   Space* FindSpace(Term name) const {
     return IsSymbol(name) && SymbolId(name) < names_.size() && names_[SymbolId(name)] != nullptr
                ? names_[SymbolId(name)]->space
@@ -104,6 +106,7 @@ class Program {
 
   Runtime& runtime_;
   std::deque<Space> spaces_;
+  DeclaredTypes declared_types_;
   std::deque<Name> records_;
   std::vector<Name*> names_;  // By symbol.
   std::vector<uint8_t> callable_;

@@ -71,9 +71,11 @@ constexpr size_t kAnyWidth = SIZE_MAX;
 // The first candidate at or after `row` on its chain.
 template <size_t kWidth>
 [[gnu::always_inline]] inline uint32_t Seek(Table& table, const Index* index, uint32_t row,
-                                            uint32_t end, uint64_t time, const Term* pattern) {
+                                            uint32_t end, uint64_t time, const Term* pattern,
+                                            Signature signature) {
   const size_t width = kWidth == 0 || kWidth == kAnyWidth ? table.width() : kWidth;
   for (; row < end; row = index != nullptr ? index->After(row) : row + 1) {
+    if (kWidth == 0 && signature.known != 0 && !signature.Admits(table.SignatureOf(row))) continue;
     if (!table.AliveAt(row, time)) {
       table.NoteDeadRowSkipped();
       continue;
@@ -102,17 +104,19 @@ template <size_t kWidth>
     }
   }
   return Seek<kWidth>(cursor.table(), cursor.index, next, cursor.end_row, cursor.time,
-                      cursor.columns().data());
+                      cursor.columns().data(), cursor.signature);
 }
 
 bool DeliverOpenRow(Machine& m, std::span<const Term> pattern, const Term* columns) {
   SlotValues slots;
   for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] != kNone && !UnifyWithTemplate(m, pattern[i], columns[i], slots)) return false;
+    if (pattern[i] == kNone || pattern[i] == columns[i]) continue;
+    if (!UnifyWithTemplate(m, pattern[i], columns[i], slots)) return false;
   }
   Term* out = m.args;
   for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == kNone) *out++ = Deref(Instantiate(m, columns[i], slots));
+    if (pattern[i] != kNone) continue;
+    *out++ = IsOpen(columns[i]) ? Deref(Instantiate(m, columns[i], slots)) : columns[i];
   }
   return true;
 }
@@ -214,8 +218,11 @@ template <size_t kWidth>
 [[gnu::always_inline]] inline Term Start(Machine& m, Table& table, Index* index, uint32_t row,
                                          uint32_t wild, uint64_t time,
                                          std::span<const Term> pattern) {
-  row = Seek<kWidth>(table, index, row, table.rows(), time, pattern.data());
-  if (kWidth == 0) wild = Seek<0>(table, index, wild, table.rows(), time, pattern.data());
+  const Signature signature =
+      kWidth == 0 && table.has_open_rows() ? Signature::Of(pattern) : Signature{};
+  row = Seek<kWidth>(table, index, row, table.rows(), time, pattern.data(), signature);
+  if (kWidth == 0)
+    wild = Seek<0>(table, index, wild, table.rows(), time, pattern.data(), signature);
   if ((row & wild) == kNoRow) return kFail;
   Cursor& cursor =
       NewCursor(m, kWidth == 0 ? AdvanceInTable : AdvancePlainly<kWidth>, &table, pattern);
@@ -224,10 +231,14 @@ template <size_t kWidth>
   cursor.wild_row = wild;
   cursor.end_row = table.rows();
   cursor.time = time;
+  cursor.signature = signature;
   return Tagged(&cursor.header, tag::kBox);
 }
 
-bool IsSmall(const Table& table) { return table.rows() - table.first_live() <= kMostRowsToScan; }
+bool IsSmall(const Table& table) {  // An index does little for rows with variables, and their
+                                    // signatures are quick to scan.
+  return table.rows() - table.first_live() <= kMostRowsToScan * (table.has_open_rows() ? 6 : 1);
+}
 
 // The common case of ReadTable: a narrow plain match whose index is ready.
 template <size_t kWidth>
@@ -259,17 +270,19 @@ Term ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern) {
 }  // namespace
 
 Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
+  const std::span<Term> pattern(m.args, columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Deref(columns[i]);
+  if (IsSmall(table)) return Start<0>(m, table, nullptr, table.first_live(), kNoRow, time, pattern);
+
   Store& store = m.runtime.store;
-  const bool scan = IsSmall(table);
   bool plain = !table.has_open_rows();
   Probe probe;
-  const std::span<Term> pattern(m.args, columns.size());
   for (uint32_t i = 0; i < columns.size(); ++i) {
-    const Term t = pattern[i] = Deref(columns[i]);
+    const Term t = pattern[i];
     if (t == kNone) continue;
-    const Term key = IsCanonical(t) ? t : scan || IsVariable(t) ? kNone : store.Find(t);
+    const Term key = IsCanonical(t) ? t : IsVariable(t) ? kNone : store.Find(t);
     plain &= key != kNone;
-    if (scan || IsVariable(t)) continue;
+    if (IsVariable(t)) continue;
     if (key == kNone) {
       probe.AddParts(store, t, i, 8);
     } else {

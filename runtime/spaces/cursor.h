@@ -35,7 +35,7 @@ class Iterator : public Managed {
 
 struct Cursor {
   using Advancer = Yield (*)(Machine& m, Cursor& cursor);
-  static constexpr size_t kFirstTerm = 7;
+  static constexpr size_t kFirstTerm = 9;
   static constexpr size_t WordsFor(size_t columns) { return EvenWords(kFirstTerm + 1 + columns); }
   static Cursor& Of(Term t) { return *reinterpret_cast<Cursor*>(Words(t)); }
   std::span<Term> columns() { return {&rest + 1, Bits(header) >> 8}; }
@@ -50,6 +50,7 @@ struct Cursor {
   uint32_t end_row;
   uint32_t last_row;  // The row that answered last.
   uint64_t time;
+  Signature signature;
   Term rest;  // The elements still to come.
 };
 

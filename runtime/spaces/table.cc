@@ -6,6 +6,29 @@
 
 namespace mj {
 
+Signature Signature::Of(std::span<const Term> columns) {
+  constexpr size_t kColumns = 4;
+  constexpr int kElements = 3;
+  Signature signature;
+  // Four bits for an immediate term, or for the immediate that an expression starts with.
+  const auto note = [&signature](Term t, size_t shift) {
+    const bool nested = IsCons(t);
+    if (nested) t = Deref(Head(t));
+    if (!IsImmediate(t)) return;
+    signature.bits |= (((Bits(t) >> 4) ^ (Bits(t) >> 8) ^ (nested ? 5 : 0)) & 15) << shift;
+    signature.known |= uint64_t{15} << shift;
+  };
+  for (size_t column = 0; column < std::min(columns.size(), kColumns); ++column) {
+    Term t = Deref(columns[column]);
+    note(t, 16 * column);
+    for (size_t i = 1; i <= kElements && IsCons(t); ++i) {
+      t = Deref(Tail(t));
+      if (IsCons(t)) note(Deref(Head(t)), 16 * column + 4 * i);
+    }
+  }
+  return signature;
+}
+
 void Table::Append(std::span<const Term> columns, uint64_t time) {
   if (rows_ == kNoRow - 1) OutOfMemory();
   Term* row = words_.Extend(width_ + 2);
@@ -18,6 +41,10 @@ void Table::Append(std::span<const Term> columns, uint64_t time) {
   row[1] = Term{UINT64_MAX};
   has_open_rows_ |= open != 0;
   ++rows_;
+  while (has_open_rows_ && signatures_.size() < rows_) {
+    const Signature signature = Signature::Of({Columns(signatures_.size()), width_});
+    *signatures_.Extend(1) = signature;
+  }
 }
 
 void Table::Kill(uint32_t row, uint64_t time) {
@@ -66,7 +93,7 @@ void Table::Trace(Marker& marker) const {
 }
 
 size_t Table::Bytes() const {
-  size_t bytes = sizeof(Table) + words_.bytes();
+  size_t bytes = sizeof(Table) + words_.bytes() + signatures_.bytes();
   for (const std::unique_ptr<Index>& index : indexes_) bytes += index->bytes();
   return bytes;
 }

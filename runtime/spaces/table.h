@@ -16,6 +16,18 @@ namespace mj {
 
 class Runtime;
 
+// A few bits about each of the first columns of a row or a pattern: what it is, and what its first
+// elements are. Most rows with variables that cannot unify fail this one comparison.
+struct Signature {
+  static Signature Of(std::span<const Term> columns);
+  bool Admits(const Signature& other) const {
+    return ((bits ^ other.bits) & known & other.known) == 0;
+  }
+
+  uint64_t bits = 0;
+  uint64_t known = 0;
+};
+
 class Table final : public Managed {
  public:
   explicit Table(uint32_t width) : width_(width) {}
@@ -31,6 +43,8 @@ class Table final : public Managed {
   bool HasVariables(uint32_t row) const { return IsOpen(Columns(row)[-2]); }
   bool AliveAt(uint32_t row, uint64_t time) const { return Bits(Columns(row)[-1]) > time; }
   bool IsDead(uint32_t row) const { return Bits(Columns(row)[-1]) != UINT64_MAX; }
+  // Only for a table that has open rows.
+  const Signature& SignatureOf(uint32_t row) const { return signatures_[row]; }
   // Every row before this is dead.
   uint32_t first_live() const { return first_live_; }
 
@@ -84,6 +98,7 @@ class Table final : public Managed {
   uint64_t skipped_ = 0;
   bool has_open_rows_ = false;
   FlatArray<Term> words_;  // For each row: born << 1 | open, the time of removal, the columns.
+  FlatArray<Signature> signatures_;
   std::vector<std::unique_ptr<Index>> indexes_;
   std::vector<std::unique_ptr<Index>> replaced_indexes_;  // Cursors may still follow these.
 };

@@ -1,0 +1,166 @@
+// Type checks that have at most one answer, which is nearly all of them.
+//
+// The prelude defines `get-type`. This follows that definition step by step, and gives up at the
+// first step that could go two ways.
+#include "runtime/builtins/builtins.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/copy.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+enum class Verdict : uint8_t { kNo, kOnce, kUnknown };
+
+Verdict OnceIf(bool holds) { return holds ? Verdict::kOnce : Verdict::kNo; }
+
+Term LiteralTypeOf(Term t) {
+  if (IsNumber(t)) return sym::kNumber;
+  if (IsString(t)) return sym::kString;
+  return IsBool(t) ? sym::kBool : kNil;
+}
+
+// Only kOnce leaves bindings. A type of kNone is a variable that nothing else mentions.
+class Checker {
+ public:
+  explicit Checker(Machine& m) : m_(m), declared_(m.runtime.program.declared_types()) {}
+
+  Verdict HasType(Term atom, Term type) {
+    constexpr int kMostDepth = 500;
+    if (++depth_ > kMostDepth) return Verdict::kUnknown;
+    const Verdict verdict = Candidate(Deref(atom), Deref(type));
+    --depth_;
+    return verdict != Verdict::kNo ? verdict : OnceIf(Takes(type, sym::kUndefined));
+  }
+
+ private:
+  bool Takes(Term type, Term value) { return type == kNone || TryUnify(m_, type, value); }
+
+  template <class Steps>
+  Verdict Attempt(Steps steps) {
+    const uint64_t height = m_.trail_height;
+    const Verdict verdict = steps();
+    if (verdict != Verdict::kOnce) m_.Undo(height);
+    return verdict;
+  }
+
+  Verdict Candidate(Term atom, Term type) {
+    if (IsVariable(atom)) return Verdict::kOnce;
+    const Term literal = LiteralTypeOf(atom);
+    if (literal != kNil && Takes(type, literal)) return Verdict::kOnce;
+    if (IsSymbol(atom)) return Declared(atom, type);
+    if (!IsList(atom)) return Verdict::kNo;
+    const Verdict applied = Attempt([&] { return Applied(atom, type); });
+    if (applied != Verdict::kNo) return applied;
+    if (type != kNone && !IsVariable(type)) {
+      if (!IsCons(type) && type != kNil) return Verdict::kNo;
+      // An application of another type is still no tuple.
+      const uint64_t height = m_.trail_height;
+      const Verdict any = Applied(atom, kNone);
+      m_.Undo(height);
+      if (any != Verdict::kNo) return any == Verdict::kOnce ? Verdict::kNo : any;
+    }
+    return Attempt([&] { return Tuple(atom, type); });
+  }
+
+  Verdict Declared(Term symbol, Term type) {
+    Term found = kNone;
+    for (const Term declared : declared_.Of(symbol)) {
+      const Term candidate = IsOpen(declared) ? Instantiate(m_, declared) : declared;
+      if (type != kNone && !Unifiable(m_, type, candidate)) continue;
+      if (std::exchange(found, candidate) != kNone) return Verdict::kUnknown;
+    }
+    if (found == kNone || !Takes(type, found)) return Verdict::kNo;
+    return type != kNone && IsCyclic(m_, type) ? Verdict::kUnknown : Verdict::kOnce;
+  }
+
+  Verdict Applied(Term call, Term type) {
+    if (call == kNil || !IsSymbol(Deref(Head(call)))) return Verdict::kNo;
+    Term arrow = kNone;
+    for (const Term declared : declared_.Of(Deref(Head(call)))) {
+      if (IsSlot(declared) || (IsCons(declared) && IsSlot(Head(declared))))
+        return Verdict::kUnknown;
+      if (!IsCons(declared) || Head(declared) != sym::kArrow) continue;
+      if (std::exchange(arrow, declared) != kNone) return Verdict::kUnknown;
+    }
+    if (arrow == kNone) return Verdict::kNo;
+    Terms types;
+    Terms arguments;
+    if (Elements(Instantiate(m_, Tail(arrow)), types) != kNil) return Verdict::kUnknown;
+    Elements(Tail(call), arguments);
+    if (types.size() != arguments.size() + 1 || !Takes(type, types.back())) return Verdict::kNo;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Verdict verdict = HasType(arguments[i], types[i]);
+      if (verdict != Verdict::kOnce) return verdict;
+    }
+    return Verdict::kOnce;
+  }
+
+  Verdict Tuple(Term list, Term type) {
+    for (; list != kNil; list = Deref(Tail(list))) {
+      if (type = Deref(type); IsVariable(type)) {
+        const Term head = m_.NewVariable();
+        const Term cell = m_.Cons(head, m_.NewVariable());
+        m_.Bind(std::exchange(type, cell), cell);
+      }
+      if (type != kNone && !IsCons(type)) return Verdict::kNo;
+      const Verdict verdict = HasType(Head(list), type == kNone ? type : Head(type));
+      if (verdict != Verdict::kOnce) return verdict;
+      if (type != kNone) type = Tail(type);
+    }
+    return OnceIf(Takes(type, kNil));
+  }
+
+  Machine& m_;
+  const DeclaredTypes& declared_;
+  int depth_ = 0;
+};
+
+Term Metatype(Machine& m, const Term* args) {
+  const Term t = Deref(args[0]);
+  Program& program = m.runtime.program;
+  if (IsVariable(t)) return sym::kVariable;
+  if (IsSymbol(t)) {
+    return IsBool(t) || program.IsFunction(program.self_scope(), t) ? sym::kGrounded : sym::kSymbol;
+  }
+  if (IsList(t)) return sym::kExpression;
+  return IsCompound(t) ? kFail : sym::kGrounded;
+}
+
+Term Check(Machine& m, const Term* args) {
+  const Program& program = m.runtime.program;
+  if (!program.declared_types().IsComplete() ||
+      program.Find({}, sym::kGetType, 1)->space != nullptr) {
+    return kUndecided;
+  }
+  const uint64_t height = m.trail_height;
+  const Verdict verdict = Checker(m).HasType(args[0], args[1]);
+  if (verdict == Verdict::kOnce) return kTrue;
+  m.Undo(height);
+  if (verdict == Verdict::kUnknown) return kUndecided;
+  const Term metatype = Metatype(m, args);
+  return metatype != kFail && Unify(m, args[1], metatype) ? kTrue : kFail;
+}
+
+// For a type variable that occurs once, only the number of answers matters.
+Term CheckAny(Machine& m, const Term* args) {
+  const std::array<Term, 2> pair{args[0], kNone};
+  return Check(m, pair.data());
+}
+
+Term LiteralType(Machine&, const Term* args) { return LiteralTypeOf(Deref(args[0])); }
+Term Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
+
+}  // namespace
+
+void AddTypeBuiltins(Program& program) {
+  constexpr Answers kMaybe = Answers::kAtMostOne;
+  program.AddBuiltin({"get-metatype", 1, Metatype, Type::kSymbol, Effect::kPure, kMaybe});
+  program.AddBuiltin({"__check", 2, Check, Type::kBool, Effect::kPure, kMaybe, "__check-each-way"});
+  program.AddBuiltin(
+      {"__check-any", 1, CheckAny, Type::kBool, Effect::kPure, kMaybe, "__check-any-way"});
+  program.AddBuiltin({"__literal-type", 1, LiteralType, Type::kSymbol | Type::kExpression});
+  program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
+}
+
+}  // namespace mj
