@@ -69,7 +69,7 @@ class OrcBackend final : public Backend {
     module.setTargetTriple(machine_->getTargetTriple().str());
     llvm::Function& function = Generate(module, plan);
     llvm::raw_string_ostream fault(compiled.fault);
-    if (options_.verifies && llvm::verifyModule(module, &fault)) return compiled;
+    if (llvm::verifyModule(module, &fault)) return compiled;
     Optimize(function);
     if (options_.verifies && llvm::verifyModule(module, &fault)) return compiled;
     if (options_.lists) llvm::raw_string_ostream(compiled.listing) << function << "\n";

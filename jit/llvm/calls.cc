@@ -163,7 +163,9 @@ void Codegen::Return(Val answer) {
   if (state_.base != nullptr) {
     Unless(
         b_.CreateICmpEQ(Choice(), state_.base),
-        [&] { Deliver(Help(Helper::kLeaveWithAnswer, {Boxed(answer), state_.base})); },
+        [&, copy = answer]() mutable {
+          Deliver(Help(Helper::kLeaveWithAnswer, {Boxed(copy), state_.base}));
+        },
         /*likely=*/false);
   }
   DeliverAnswer(answer);

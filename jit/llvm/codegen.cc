@@ -109,7 +109,8 @@ void Codegen::Require(llvm::Value* condition, Block* otherwise, bool likely) {
 
 void Codegen::Aside(Block* block, llvm::function_ref<void()> emit) {
   Block* present = b_.GetInsertBlock();
-  State state = state_;
+  // The aside works on a copy, so references to the present registers stay good.
+  State state = std::exchange(state_, State(state_));
   Activation* activation = activation_;
   const uint32_t index = index_;
   b_.SetInsertPoint(block);
