@@ -1,0 +1,177 @@
+"""Runs generated programs in every tier, and prints a shrunk form of each one that differs."""
+
+import argparse
+import itertools
+import re
+import resource
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from atoms import Program, source
+from generate import generate
+from model.predict import predict
+from shrink import shrink
+
+LIMITS = ["--max-integer-bits=4096", "--max-memory=200"]
+MODES = {
+    "off": ["--jit=off"],
+    "auto-2": ["--jit-threshold=2"],
+    "auto-7": ["--jit-threshold=7"],
+    "eager": ["--jit=eager"],
+    "gc-stress": ["--gc-stress", "--jit-threshold=20"],
+}
+# A program that needs more than this is passed over.
+REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 1, 3
+# A tier that needs more than this has hung.
+OTHER_CPU_SECONDS = 30
+MOST_OUTPUT = 100_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+
+    def lines(self) -> list[str]:
+        return [*self.stdout.splitlines(), *self.stderr.splitlines(), f"exit {self.status}"]
+
+    def said(self) -> list[str]:
+        """The lines that the program printed itself, with variables numbered by appearance."""
+        return [renumbered(line) for line in self.stdout.splitlines() if line.startswith("(Say ")]
+
+
+def renumbered(line: str) -> str:
+    numbers: dict[str, int] = {}
+    return re.sub(r"\$_\w+", lambda name: f"$_{numbers.setdefault(name[0], len(numbers))}", line)
+
+
+def run(command: list[str], file: Path, seconds: int) -> Outcome:
+    limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds))
+    done = subprocess.run(
+        [*command, file],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        preexec_fn=limit,
+        check=False,
+    )
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def first_difference(expected: list[str], actual: list[str]) -> str | None:
+    for wanted, got in itertools.zip_longest(expected, actual, fillvalue="nothing"):
+        if wanted != got:
+            return f"; interpreted: {wanted[:400]}\n; but there:   {got[:400]}"
+    return None
+
+
+class TooCostlyError(Exception):
+    pass
+
+
+@dataclass
+class Tester:
+    engine: str
+    peer: list[str]
+    file: Path
+
+    def interpret(self, program: Program) -> Outcome:
+        self.file.write_text(source(program), "utf-8")
+        outcome = run([self.engine, *LIMITS, *MODES["off"]], self.file, REFERENCE_CPU_SECONDS)
+        spent = re.search(
+            "resource_error (memory|recursion)|MB of memory|too deep",
+            outcome.stdout + outcome.stderr,
+        )
+        if outcome.status == -signal.SIGKILL or len(outcome.stdout) > MOST_OUTPUT or spent:
+            raise TooCostlyError
+        return outcome
+
+    def difference(self, program: Program, reference: Outcome, mode: str) -> str | None:
+        if mode == "off":
+            return None if reference.status in (0, 1) else f"; exit {reference.status}"
+        if mode == "model":
+            known, said = predict(program)
+            difference = first_difference(self.interpret(known).said(), said)
+            self.file.write_text(source(program), "utf-8")
+            return difference
+        if mode != "peer":
+            other = run([self.engine, *LIMITS, *MODES[mode]], self.file, OTHER_CPU_SECONDS)
+            return first_difference(reference.lines(), other.lines())
+        # Engines differ by design from the first error on, and a peer may not print cyclic terms.
+        if reference.status != 0 or "..." in reference.stdout:
+            return None
+        said = list(itertools.takewhile(lambda line: "(Error " not in line, reference.said()))
+        peer = run(self.peer, self.file, PEER_CPU_SECONDS)
+        if peer.status == -signal.SIGKILL:
+            raise TooCostlyError
+        return first_difference(said, peer.said()[: len(said)])
+
+    def differs(self, mode: str, program: Program) -> str | None:
+        try:
+            return self.difference(program, self.interpret(program), mode)
+        except TooCostlyError:
+            return None
+
+    def differs_alike(self, mode: str, original: str, program: Program) -> bool:
+        """Keeps a wrong answer from model.predict import predict
+        from shrinking into a program that one side merely refuses."""
+        try:
+            found = self.differs(mode, program)
+        except (ValueError, TypeError, IndexError, KeyError):
+            return False  # The model takes well-formed programs only.
+        return found is not None and found.count("(Say ") == original.count("(Say ")
+
+    def verdict(self, seed: int, modes: list[str], shrinks: bool) -> str:
+        program = generate(seed, portable=bool(self.peer))
+        reference = self.interpret(program)
+        for mode in modes:
+            if found := self.difference(program, reference, mode):
+                if shrinks:
+                    program = shrink(program, partial(self.differs_alike, mode, found))
+                    found = self.differs(mode, program) or found
+                print(f"; seed {seed}: {mode} differs\n{found}\n{source(program)}", flush=True)
+                return "differ"
+        return "agree"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("engine")
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--modes", nargs="+", choices=[*MODES, "model"], default=[*MODES, "model"])
+    parser.add_argument("--peer", type=shlex.split, default=[], help="another engine's command")
+    parser.add_argument("--first", action="store_true", help="stop at the first difference")
+    parser.add_argument("--no-shrink", action="store_true")
+    parser.add_argument("--print", action="store_true", help="only print the first program")
+    args = parser.parse_args()
+    if args.print:
+        print(source(generate(args.seed, portable=bool(args.peer))), end="")
+        return 0
+
+    modes = args.modes + (["peer"] if args.peer else [])
+    verdicts: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        tester = Tester(args.engine, args.peer, Path(folder) / "generated.metta")
+        for seed in range(args.seed, args.seed + args.count):
+            try:
+                verdicts[tester.verdict(seed, modes, not args.no_shrink)] += 1
+            except TooCostlyError:
+                verdicts["too costly"] += 1
+            if args.first and verdicts["differ"]:
+                break
+    print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+    return 1 if verdicts["differ"] or verdicts["agree"] <= verdicts["too costly"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

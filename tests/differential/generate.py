@@ -1,0 +1,157 @@
+"""Random programs: functions, and queries that first heat them and then surprise them."""
+
+import random
+from collections.abc import Iterator
+
+from atoms import Atom, Program, parse
+from expressions import Expressions, Function, Scope
+from templates import KEYS
+
+SHARED_PREAMBLE = """
+(= (inc $x) (+ $x 1))
+(= (scale $k $x) (* $k $x))
+(= (same $x $x) $x)
+(= (pick (cons $x $_)) $x)
+(= (pick (cons $_ $xs)) (pick $xs))
+(= (join () $back) $back)
+(= (join (cons $x $xs) $back) (let* (($all (cons $x $rest)) ($rest (join $xs $back))) $all))
+(: typed (-> Number Number))
+(= (typed $x) (- $x 1))
+(! (change-state! cell 0))
+"""
+OWN_PREAMBLE = """
+(= (adder $n) (|-> ($x) (+ $x $n)))
+(= (knob) 1)
+(= (set-knob $n) (progn (remove-atom &self (= (knob) $_)) (add-atom &self (= (knob) $n))))
+(: unless (-> Atom Atom Atom %Undefined%))
+(= (unless $c $else $then) (quote (if $c $then $else)))
+(! (add-translator-rule! unless))
+"""
+FACTS = """(edge a b) (edge b a) (edge a 1) (edge 1 2) (edge 2 (S a)) (edge $x $x) (edge (S $x) $y)
+    (edge () 0) (weight a 1) (weight b 2) (weight b 0.5) (weight $x 3)"""
+KINDS = "NNNBLLTTTF"
+TYPE_NAMES = {"#": "Number", "N": "Number", "B": "Bool", "L": "Expression"}
+
+
+class Generator:
+    def __init__(self, seed: int, portable: bool) -> None:
+        self.rng = random.Random(seed)
+        self.expressions = Expressions(self.rng, portable)
+        self.portable = portable
+        self.functions: list[Function] = []
+
+    def scope(self, function: Function) -> Scope:
+        earlier = self.functions[: self.functions.index(function)]
+        return Scope([], earlier, self.rng.randint(1, 4), [])
+
+    def equation(self, function: Function, hole: str) -> Atom:
+        scope = self.scope(function)
+        head = self.parameters(function.parameters, hole, scope)
+        return ("=", (function.name, *head), self.expressions.make(function.result, scope))
+
+    def parameters(self, kinds: str, hole: str, scope: Scope) -> list[Atom]:
+        return [self.expressions.fill_hole(hole + kind.replace("#", "N"), scope) for kind in kinds]
+
+    def table(self, function: Function) -> Iterator[Atom]:
+        """Enough small equations for the engine to index them, most with a constant first."""
+        first, others = function.parameters[0], function.parameters[1:]
+        for _ in range(self.rng.choice([8, 20, 70])):
+            scope = Scope([], [], self.rng.choice([0, 0, 1]), [])
+            keys = KEYS[first] if self.rng.random() < 0.95 else "$_"
+            key = self.expressions.fill(self.expressions.one_of(keys), first, scope)
+            head = (function.name, key, *self.parameters(others, "%", scope))
+            yield ("=", head, self.expressions.make(function.result, scope))
+
+    def over_counter(self, function: Function) -> Iterator[Atom]:
+        scope = self.scope(function)
+        head = self.parameters(function.parameters, "?", scope)
+        base = self.expressions.make(function.result, scope.inner(deeper=2))
+        step = self.step(function, ("-", head[0], "1"), scope)
+        branches = map(self.expressions.branch, (step, base))
+        yield ("=", (function.name, *head), ("if", (">", head[0], "0"), *branches))
+
+    def over_list(self, function: Function) -> Iterator[Atom]:
+        scope = self.scope(function)
+        others = self.parameters(function.parameters[1:], "?", scope)
+        base = self.expressions.make(function.result, scope.inner(deeper=2))
+        yield ("=", (function.name, (), *others), base)
+        cell = self.parameters("NL", "?", scope)
+        yield ("=", (function.name, ("cons", *cell), *others), self.step(function, cell[1], scope))
+
+    def step(self, function: Function, smaller: Atom, scope: Scope) -> Atom:
+        """A body that recurses: in tail position, under a constructor, or anywhere."""
+        if self.rng.random() < 0.5:
+            scope.recursion = [(function, smaller)]
+            return self.expressions.make(function.result, scope)
+        call = self.expressions.call(function, scope.inner(deeper=1), smaller)
+        wrapper = {"N": "+", "L": "cons", "T": self.rng.choice(["cons", "Pair"])}.get(
+            function.result
+        )
+        if wrapper is None or self.rng.random() < 0.4:
+            return call
+        return (wrapper, self.expressions.make("N", scope.inner(deeper=1)), call)
+
+    def declaration(self, function: Function) -> Atom:
+        kinds = function.parameters + function.result
+        types = (TYPE_NAMES.get(kind, "%Undefined%") for kind in kinds)
+        return (":", function.name, ("->", *types))
+
+    def define(self) -> Iterator[Atom]:
+        rng = self.rng
+        recursion = rng.choice(["", "", "", "#", "#", "L"])
+        parameters = recursion + "".join(rng.choices(KINDS, k=rng.choice([0, 1, 1, 2, 2, 3, 7])))
+        result = rng.choice(KINDS.replace("F", "") if self.portable else KINDS)
+        function = Function(f"f{len(self.functions)}", parameters, result)
+        self.functions.append(function)
+        if rng.random() < 0.2:
+            yield self.declaration(function)
+        if recursion:
+            yield from (self.over_counter if recursion == "#" else self.over_list)(function)
+            return
+        for _ in range(rng.choice([0, 0, 1, 2, 3])):
+            yield self.equation(function, "%")
+        if parameters and rng.random() < 0.15:
+            yield from self.table(function)
+        yield self.equation(function, "?")
+
+    def query(self, function: Function) -> Atom:
+        scope = Scope([], [], self.rng.choice([0, 0, 1]), [])
+        call = self.expressions.call(function, scope)
+        if self.rng.random() < 0.3:
+            pattern = self.expressions.fill_hole("%" + function.result, scope)
+            call = ("let", pattern, call, ("Got", *(name for name, _ in scope.variables)))
+        call = ("catch", ("With", call, "$u", "$v"))
+        if self.rng.random() < 0.3:
+            call = ("let", "$_", ("superpose", ("1", "2", "3")), call)
+        return ("!", ("println!", ("Say", ("collapse", call))))
+
+    def change(self) -> Atom:
+        function = self.rng.choice(self.functions)
+        if self.rng.random() < 0.3:
+            return self.declaration(function)
+        return self.equation(function, "%")
+
+    def forms(self) -> Iterator[Atom]:
+        rng = self.rng
+        yield from parse(SHARED_PREAMBLE + ("" if self.portable else OWN_PREAMBLE))
+        for fact in rng.sample(parse(FACTS), 8):
+            yield ("!", ("add-atom", "&facts", fact))
+        for _ in range(rng.choice([0, 0, 0, 30])):
+            fact = self.expressions.fill(("edge", "T", "T"), "T", Scope([], [], 0, []))
+            yield ("!", ("add-atom", "&facts", fact))
+        self.expressions.misfit_rate = rng.choice([0, 0, 0.02])
+        for _ in range(rng.randint(2, 6)):
+            yield from self.define()
+        for rate in (0, 0, 0.15, 0.4):
+            self.expressions.misfit_rate = rate
+            yield from map(self.query, self.functions)
+            if not self.portable and rng.random() < 0.2:
+                yield self.change()
+        if not self.portable:
+            # Outside a catch, so that reports of errors are compared too.
+            yield ("!", self.expressions.call(self.functions[-1], Scope([], [], 1, [])))
+
+
+def generate(seed: int, portable: bool) -> Program:
+    """A portable program keeps to the part of the language that follows PeTTa."""
+    return list(Generator(seed, portable).forms())
