@@ -15,11 +15,16 @@
 namespace mj {
 namespace {
 
+// So that nothing keeps what `parse` has answered.
+void NoteSyntaxChanged(Machine& m) { m.runtime.program.Touch(m.runtime.symbols.Intern("parse")); }
+
 Term RegisterToken(Machine& m, const Term* args) {
   const Term pattern = Deref(args[0]);
   const Term constructor = Deref(args[1]);
   if (!IsString(pattern)) return RaiseBadArgument(m, 1, "String", pattern);
   if (!IsSymbol(constructor)) return RaiseBadArgument(m, 2, "Symbol", constructor);
+  if (!m.at_rest) return m.Defer();
+  NoteSyntaxChanged(m);
   const std::string fault =
       Frontend::Of(m).tokens.Register(std::string(StringValue(pattern)), constructor);
   if (fault.empty()) return kTrue;
@@ -29,8 +34,19 @@ Term RegisterToken(Machine& m, const Term* args) {
 Term UnregisterToken(Machine& m, const Term* args) {
   const Term pattern = Deref(args[0]);
   if (!IsString(pattern)) return RaiseBadArgument(m, 1, "String", pattern);
+  if (!m.at_rest) return m.Defer();
+  NoteSyntaxChanged(m);
   Frontend::Of(m).tokens.Unregister(std::string(StringValue(pattern)));
   return kTrue;
+}
+
+absl::flat_hash_set<const Function*> CalleesOf(const Assuming* body) {
+  absl::flat_hash_set<const Function*> callees;
+  if (body == nullptr) return callees;
+  for (const ir::Instruction& at : static_cast<const ir::Code*>(body)->instructions) {
+    if (at.op == ir::Op::kCall) callees.insert(at.callee->function);
+  }
+  return callees;
 }
 
 std::string_view NameOfLoop(Function::Kind kind) {
@@ -43,19 +59,27 @@ std::string_view NameOfLoop(Function::Kind kind) {
 Frontend::Frontend(Runtime& owner) : runtime(owner) {
   runtime.compiler = this;
   Program& program = runtime.program;
-  program.AddBuiltin({"register-token!", 2, RegisterToken, Type::kBool, Effect::kWrites});
-  program.AddBuiltin({"unregister-token!", 1, UnregisterToken, Type::kBool, Effect::kWrites});
+  for (Builtin builtin : {Builtin{"register-token!", 2, RegisterToken},
+                          Builtin{"unregister-token!", 1, UnregisterToken}}) {
+    builtin.result = Type::kBool;
+    builtin.effect = Effect::kWrites;
+    builtin.needs = Capability::kProcess;
+    program.AddBuiltin(builtin);
+  }
   AddImportBuiltins(program);
   AddRuleBuiltins(program);
   ir::AssignPrimitives(program);
-  LoadPrelude();
+  AddModifierBuiltins(program);
+  LoadBuiltins("prelude");
   vocabulary = std::make_unique<Vocabulary>(runtime);
 }
 
 Frontend::~Frontend() { runtime.compiler = nullptr; }
 
-void Frontend::LoadPrelude() {
-  Reader reader(runtime.machine, ShippedText("prelude").value_or(""));
+void Frontend::LoadBuiltins(std::string_view name) {
+  if (std::ranges::count(builtin_files_, name) != 0) return;
+  builtin_files_.emplace_back(name);
+  Reader reader(runtime.machine, ShippedText(name).value_or(""));
   while (const std::optional<Reader::Form> form = reader.NextForm()) {
     Terms parts;
     Elements(runtime.store.Intern(form->term), parts);
@@ -77,12 +101,24 @@ bool Frontend::Link(Machine& m, Version& version) {
     m.roots.resize(first);
     if (code == nullptr) return false;
     if (version.body != nullptr) ++version.function->relowerings;
-    version.body = code;
+    const Assuming* before = std::exchange(version.body, code);
     version.native = nullptr;
     version.heat = version.hot_at = 0;
+    NoteCompiled(version, before);
   }
   ir::Activate(m, version);
   return true;
+}
+
+void Frontend::NoteCompiled(Version& version, const Assuming* before) {
+  const Hooks& hooks = runtime.hooks;
+  const Function& function = version.function->Source();
+  if (function.anonymous || function.space == nullptr) return;
+  if (!hooks.call_graph_changed.empty() && !version.intercepted &&
+      CalleesOf(before) != CalleesOf(version.body)) {
+    hooks.call_graph_changed.Notify(function);
+  }
+  if (depth == 0) hooks.compilation_settled.Notify(function);
 }
 
 Term Frontend::Parse(Machine& m, std::string_view text) {
@@ -130,6 +166,7 @@ Compiler::Line Frontend::LineOf(Origin origin) {
 void Frontend::Trace(Marker& marker) {
   evals.Trace(marker);
   rules.Trace(marker);
+  survey.Forget();
   for (const auto& [hash, functions] : anonymous_) {
     for (const Function* function : functions) marker.Mark(function);
   }

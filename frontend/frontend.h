@@ -8,8 +8,10 @@
 #include <string>
 
 #include "frontend/eval.h"
+#include "frontend/modifiers.h"
 #include "frontend/rules.h"
 #include "frontend/sources.h"
+#include "frontend/survey.h"
 #include "frontend/tokens.h"
 #include "runtime/runtime.h"
 
@@ -47,6 +49,11 @@ class Frontend final : public Compiler {
   // The builtin `import!`, at rest.
   Term Import(Machine& m, Space& space, const std::string& name);
 
+  // Adds the equations of a shipped file to the builtins, unless that has been done.
+  void LoadBuiltins(std::string_view name);
+  // The function that a `!` form is run as.
+  Function& FormFunction(Scope scope, Term term, Location where);
+
   // The one function for a lambda or a loop, however often and wherever it is written.
   Function& Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies);
 
@@ -55,14 +62,22 @@ class Frontend final : public Compiler {
   TokenClasses tokens;
   Rules rules;
   EvalCache evals;
+  Survey survey;
+  PatternModifiers modifiers;
+  // The functions in which (accept), (drop) and (refuse ...) are verdicts, never calls.
+  absl::flat_hash_set<Term> judges;
+  // For `check`. One decides whether a `!` form runs, and one sees each call that is translated.
+  std::function<bool(Scope, Term form, Location)> admits_form;
+  std::function<void(Scope, Term name, std::span<const Term> arguments, Origin)> on_call;
   std::unique_ptr<Vocabulary> vocabulary;
   uint32_t depth = 0;  // Of the forms being translated, across nested lowerings.
 
  private:
-  void LoadPrelude();
+  void NoteCompiled(Version& version, const Assuming* before);
   bool RunForm(const Load& load, Term term, Location where);
 
   std::vector<uint32_t> loading_;
+  std::vector<std::string> builtin_files_;
   absl::flat_hash_set<std::pair<const Space*, std::string>> loaded_;
   absl::flat_hash_map<uint64_t, absl::InlinedVector<Function*, 1>> anonymous_;
   uint32_t lambdas_ = 0;

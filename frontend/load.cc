@@ -9,6 +9,7 @@
 #include "frontend/library.h"
 #include "frontend/reader.h"
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/capabilities.h"
 #include "runtime/machine/errors.h"
 #include "runtime/machine/query.h"
 #include "runtime/terms/print.h"
@@ -64,7 +65,9 @@ Term Library(Machine& m, const Term* args) {
 }
 
 Term ImportFile(Machine& m, const Term* args) {
-  if (!IsSymbol(Deref(args[0]))) return RaiseTypeError(m, "space", args[0]);
+  const Space* known = m.runtime.program.FindSpace(Deref(args[0]));
+  if (known == nullptr && !IsSymbol(Deref(args[0]))) return RaiseTypeError(m, "space", args[0]);
+  if (known != m.runtime.confined_to && !Permits(m, Capability::kProcess, "import!")) return kLeave;
   const std::optional<std::string> name = TextOf(m.runtime.symbols, args[1]);
   if (!name) return RaiseTypeError(m, "path", args[1]);
   if (!m.at_rest) return m.Defer();
@@ -74,8 +77,11 @@ Term ImportFile(Machine& m, const Term* args) {
 }  // namespace
 
 void AddImportBuiltins(Program& program) {
-  program.AddBuiltin({"library", 1, Library, Type::kSymbol, Effect::kIo});
-  program.AddBuiltin({"import!", 2, ImportFile, Type::kBool, Effect::kIo});
+  for (Builtin builtin : {Builtin{"library", 1, Library, Type::kSymbol, Effect::kIo},
+                          Builtin{"import!", 2, ImportFile, Type::kBool, Effect::kIo}}) {
+    builtin.needs = Capability::kFile;
+    program.AddBuiltin(builtin);
+  }
 }
 
 bool Frontend::NoteLoaded(const Space& space, const std::string& path) {
@@ -110,16 +116,25 @@ Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
   } else if (const std::error_code failure = sources[number].Open()) {
     return RaiseMissing(m, name, "cannot read `" + path->string() + "`: " + failure.message());
   }
+  // A file's `!` forms are code of its space, and so have that space's grants.
+  const Confinement confinement(m.runtime, space);
   return Run({.source = number, .scope = {&space, shipped.has_value()}}) ? kTrue : m.RaiseAgain();
+}
+
+Function& Frontend::FormFunction(Scope scope, Term term, Location where) {
+  auto* function = runtime.New<Function>(runtime.symbols.Intern("!"), 0, scope.space);
+  function->anonymous = true;
+  function->equations.push_back({kNil, runtime.store.Intern(term), where, scope.library});
+  return *function;
 }
 
 bool Frontend::RunForm(const Load& load, Term term, Location where) {
   Machine& m = runtime.machine;
-  auto* function = runtime.New<Function>(runtime.symbols.Intern("!"), 0, load.scope.space);
-  function->anonymous = true;
-  function->equations.push_back({kNil, runtime.store.Intern(term), where, load.scope.library});
+  if (admits_form && !admits_form(load.scope, term, where)) return true;
+  runtime.hooks.form_run.Notify(true);
+  const absl::Cleanup ended = [this] { runtime.hooks.form_run.Notify(false); };
   std::vector<std::string> answers;
-  Query query(m, function->Plain(), {});
+  Query query(m, FormFunction(load.scope, term, where).Plain(), {});
   Term answer = query.Next();
   for (; !IsStatus(answer); answer = query.Next()) {
     if (load.on_answers) answers.push_back(Print(runtime.symbols, answer));
@@ -169,6 +184,7 @@ bool Frontend::Run(const Load& load) {
                                                        load.scope.library) != kLeave;
     if (!fine || !rest(form->offset)) return stop(form->offset);
   }
+  runtime.hooks.source_ended.Notify();
   const auto& error = reader.error();
   return !error || refuse(*error);
 }

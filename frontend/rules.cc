@@ -3,49 +3,285 @@
 #include <algorithm>
 #include <array>
 
-#include "frontend/frontend.h"
+#include "frontend/translate/translator.h"
 #include "runtime/machine/errors.h"
+#include "runtime/terms/copy.h"
 #include "runtime/terms/print.h"
+#include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
 
-constexpr std::array<std::string_view, 14> kProtected{"eval",     "evalc", "chain",
-                                                      "let",      "unify", "superpose",
-                                                      "collapse", "call",  "translatePredicate",
-                                                      "reduce",   "if",    "case",
-                                                      "catch",    "cut"};
+bool IsProtected(const Symbols& symbols, Term name) {
+  constexpr std::array<std::string_view, 14> kProtected{
+      "eval", "evalc", "chain", "let",  "unify", "superpose", "collapse",
+      "call", "cut",   "if",    "case", "catch", "reduce",    "translatePredicate"};
+  return std::ranges::count(kProtected, symbols.Name(name)) != 0;
+}
+
+// Checks one registration and works out its equations, changing nothing.
+class Registration {
+ public:
+  Registration(Machine& m, Space& space, Term name)
+      : m_(m), symbols_(m.runtime.symbols), name_(name) {
+    rule.space = &space;
+  }
+
+  // Each of these returns false after raising.
+  bool Read(Term declarations) {
+    Terms all;
+    if (IsCyclic(m_, declarations) || Elements(declarations, all) != kNil) {
+      return Misdeclared(declarations, "is not a list, such as ((direction bidirectional))");
+    }
+    rule.declarations = m_.runtime.store.Intern(declarations);
+    if (!std::ranges::all_of(all, [this](Term one) { return ReadOne(one); })) return false;
+    if ((left_ == kNone) != (right_ == kNone)) {
+      return Misdeclared(declarations, "needs both a `left` and a `right`");
+    }
+    if (left_ != kNone && rule.bidirectional) {
+      return Uninvertible("conjunctive-left-side", "it would have to assert what it matches");
+    }
+    return left_ != kNone ? DeriveJoin() : !rule.bidirectional || DeriveInverses();
+  }
+
+  Rule rule;
+  Terms inverses;  // The heads of the derived equations, other than the rule's own.
+
+ private:
+  bool ReadOne(Term declaration) {
+    Terms parts;
+    if (Elements(declaration, parts) != kNil || parts.empty() || !IsSymbol(parts[0])) {
+      return Misdeclared(declaration, "is not a (NAME VALUE) pair");
+    }
+    const std::string_view key = symbols_.Name(parts[0]);
+    const Term value = parts.size() == 2 ? parts[1] : kNone;
+    if (key == "direction") {
+      rule.bidirectional = value == symbols_.Intern("bidirectional");
+      return rule.bidirectional || value == symbols_.Intern("forward") ||
+             Misdeclared(declaration, "must say `forward` or `bidirectional`");
+    }
+    if (key == "cost") {
+      rule.cost = IntValue(value);
+      return (IsInt(value) && IntValue(value) >= 0) ||
+             Misdeclared(declaration, "needs a whole number that is not negative");
+    }
+    if (key == "extra-variables-exempt") {
+      if (!IsSymbol(value) && (!IsString(value) || StringValue(value).empty())) {
+        return Misdeclared(declaration, "needs a reason");
+      }
+      rule.exemption = m_.runtime.store.Intern(value);
+      return true;
+    }
+    if (key != "left" && key != "right") {
+      return Misdeclared(declaration,
+                         "is not a `direction`, `cost`, `left`, `right` or "
+                         "`extra-variables-exempt`");
+    }
+    (key == "left" ? left_ : right_) = value;
+    return value != kNone || Misdeclared(declaration, "needs exactly one value");
+  }
+
+  bool DeriveJoin() {
+    Terms patterns;
+    if (Elements(left_, patterns) != kNil || patterns.empty() || !IsCons(patterns[0]) ||
+        Deref(Head(patterns[0])) != name_ || !IsList(patterns[0])) {
+      return Misdeclared(left_, "must be a list that starts with a call of the rule");
+    }
+    Term body = Formal(m_, "noeval", {right_});
+    for (size_t i = patterns.size(); i-- > 1;) {
+      body = Formal(m_, "match", {rule.space->name(), patterns[i], body});
+    }
+    Derive(patterns[0], body);
+    return true;
+  }
+
+  bool DeriveInverses() {
+    const Program& program = m_.runtime.program;
+    const Scope scope{rule.space};
+    for (const uint32_t arity : program.Arities(scope, name_)) {
+      for (const Equation& equation : program.Find(scope, name_, arity)->equations) {
+        if (!Invert(equation)) return false;
+      }
+    }
+    return !rule.derived.empty() || Uninvertible("no-equation", "it has no equation yet");
+  }
+
+  bool Invert(const Equation& equation) {
+    const Term right = WrittenExpansion(symbols_, equation.body);
+    if (right == kNone) {
+      return Uninvertible("computed-expansion", "its body is not of the shape (noeval FORM)");
+    }
+    if (!IsCons(right) || !IsSymbol(Head(right)) || !IsList(right)) {
+      return Uninvertible("headless-expansion", "its expansion has no symbol at its head");
+    }
+    if (IsProtected(symbols_, Head(right))) {
+      return Uninvertible("protected-head", Quoted(symbols_, Head(right)) + " is protected");
+    }
+    if (!std::ranges::is_permutation(SlotsOf(equation.parameters), SlotsOf(right))) {
+      return Uninvertible("unshared-variables", "its two sides have different variables");
+    }
+    const Term head = Head(right);
+    if (head != name_ && Frontend::Of(m_).rules.Has(head)) {
+      return Uninvertible("head-is-a-rule", Quoted(symbols_, head) + " is a rule already");
+    }
+    SlotValues slots;
+    const Term left = m_.Cons(name_, Instantiate(m_, equation.parameters, slots));
+    Derive(Instantiate(m_, right, slots), Formal(m_, "noeval", {left}));
+    if (head != name_) inverses.push_back(head);
+    return true;
+  }
+
+  void Derive(Term head, Term body) {
+    rule.derived.push_back(m_.runtime.store.Intern(m_.List({sym::kEquals, head, body})));
+  }
+
+  bool Misdeclared(Term declaration, const std::string& fault) {
+    m_.Raise(Formal(m_, "metta_rule_declaration", {name_, declaration}),
+             "cannot register the rule " + Quoted(symbols_, name_) + ": " +
+                 Quoted(symbols_, declaration) + " " + fault,
+             Error::Kind::kBare);
+    return false;
+  }
+
+  bool Uninvertible(std::string_view why, const std::string& words) {
+    m_.Raise(Formal(m_, "metta_uninvertible_rule", {name_, symbols_.Intern(why)}),
+             "the rule " + Quoted(symbols_, name_) + " cannot be read backwards: " + words,
+             Error::Kind::kBare);
+    return false;
+  }
+
+  Machine& m_;
+  Symbols& symbols_;
+  Term name_;
+  Term left_ = kNone;
+  Term right_ = kNone;
+};
+
+Term AddRuleIn(Machine& m, Space& space, Term name, Term declarations) {
+  if (!IsSymbol(name)) return RaiseBadArgument(m, 1, "Symbol", name);
+  return m.at_rest ? Frontend::Of(m).rules.Add(m, space, name, declarations) : m.Defer();
+}
 
 Term AddRule(Machine& m, const Term* args) {
-  Symbols& symbols = m.runtime.symbols;
-  const Term name = Deref(args[0]);
-  if (!IsSymbol(name)) return RaiseBadArgument(m, 1, "Symbol", name);
-  if (std::ranges::count(kProtected, symbols.Name(name)) != 0) {
-    return m.Raise(
-        Formal(m, "permission_error",
-               {symbols.Intern("register"), symbols.Intern("metta_protected_core"), name}),
-        "cannot take over " + Quoted(symbols, name) + ", which the language rests on");
-  }
-  if (!m.at_rest) return m.Defer();
-  Frontend::Of(m).rules.Add(name);
-  m.runtime.program.Touch(name);
-  return kTrue;
+  return AddRuleIn(m, m.runtime.program.self(), Deref(args[0]), kNil);
+}
+
+Term AddDeclaredRule(Machine& m, const Term* args) {
+  return AddRuleIn(m, m.runtime.program.SpaceNamed(args[2]), Deref(args[0]), Deref(args[1]));
 }
 
 Term RemoveRule(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   if (!IsSymbol(name)) return RaiseBadArgument(m, 1, "Symbol", name);
-  if (!m.at_rest) return m.Defer();
-  Frontend::Of(m).rules.Remove(name);
-  m.runtime.program.Touch(name);
-  return kTrue;
+  return m.at_rest ? Frontend::Of(m).rules.Remove(m, name) : m.Defer();
 }
 
 }  // namespace
 
+Term WrittenExpansion(const Symbols& symbols, Term body) {
+  Terms parts;
+  if (Elements(body, parts) != kNil || parts.size() != 2 || !IsSymbol(parts[0])) return kNone;
+  return parts[0] == sym::kQuote || symbols.Name(parts[0]) == "noeval" ? parts[1] : kNone;
+}
+
+std::vector<Term> SlotsOf(Term t) {
+  const Terms slots = Translator::SlotsIn(t);
+  return {slots.begin(), slots.end()};
+}
+
+Term Rules::Add(Machine& m, Space& space, Term name, Term declarations) {
+  Symbols& symbols = m.runtime.symbols;
+  Program& program = m.runtime.program;
+  if (IsProtected(symbols, name)) {
+    return m.Raise(
+        Formal(m, "permission_error",
+               {symbols.Intern("register"), symbols.Intern("metta_protected_core"), name}),
+        "no rule may take over " + Quoted(symbols, name) + ", which the language rests on",
+        Error::Kind::kBare);
+  }
+  if (Has(name)) {
+    const Term before = Instantiate(m, Get(name).declarations);
+    if (Variant(m, before, declarations)) return kTrue;
+    return m.Raise(Formal(m, "metta_rule_conflict", {name, before, declarations}),
+                   "the rule " + Quoted(symbols, name) + " is registered with " +
+                       Quoted(symbols, before) + "; remove it before declaring it otherwise",
+                   Error::Kind::kBare);
+  }
+  const Runtime::Pin pin(m.runtime);
+  Registration registration(m, space, name);
+  if (!registration.Read(declarations)) return kLeave;
+  for (const Term equation : registration.rule.derived) {
+    if (program.Store(m, space, Instantiate(m, equation)) == kLeave) return kLeave;
+  }
+  const auto enter = [&](Term head, Rule rule) {
+    rule.takes_over =
+        Frontend::Of(m).vocabulary->forms.contains(head) || program.IsFunction({}, head);
+    rules_[head] = std::move(rule);
+    program.Touch(head);
+  };
+  enter(name, std::move(registration.rule));
+  for (const Term head : registration.inverses) {
+    enter(head, {.space = &space, .bidirectional = true, .inverse_of = name});
+  }
+  return kTrue;
+}
+
+Term Rules::Remove(Machine& m, Term name) {
+  if (!Has(name)) return kTrue;
+  // The two directions come and go together.
+  if (const Term source = Get(name).inverse_of; source != kNone) name = source;
+  Program& program = m.runtime.program;
+  const Rule rule = Get(name);
+  for (const Term equation : rule.derived) {
+    Space::Rows rows = rule.space->FindSame(m, Instantiate(m, equation));
+    if (!rows.empty()) program.Erase(m, *rule.space, {rows.back()});
+  }
+  absl::erase_if(rules_, [&](const auto& entry) {
+    if (entry.first != name && entry.second.inverse_of != name) return false;
+    program.Touch(entry.first);
+    return true;
+  });
+  return kTrue;
+}
+
+double Rules::Cost(Term form) const {
+  double cost = 0;
+  for (std::vector<Term> work{form}; !work.empty();) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (!IsCons(t)) {
+      cost += 1;
+      continue;
+    }
+    // The head is counted once more as an element.
+    const Term head = Deref(Head(t));
+    if (Has(head)) cost += static_cast<double>(Get(head).cost.value_or(1) - 1);
+    Elements(t, work);
+  }
+  return cost;
+}
+
+void Rules::Trace(Marker& marker) const {
+  for (const auto& [name, rule] : rules_) {
+    marker.Mark(rule.declarations);
+    marker.Mark(rule.exemption);
+    for (const Term equation : rule.derived) marker.Mark(equation);
+  }
+}
+
 void AddRuleBuiltins(Program& program) {
-  program.AddBuiltin({"add-translator-rule!", 1, AddRule, Type::kBool, Effect::kWrites});
-  program.AddBuiltin({"remove-translator-rule!", 1, RemoveRule, Type::kBool, Effect::kWrites});
+  const auto add = [&](std::string_view name, uint32_t arity, BuiltinCode run) -> Builtin& {
+    return *program
+                .AddBuiltin({.spelling = name,
+                             .arity = arity,
+                             .run = run,
+                             .result = Type::kBool,
+                             .effect = Effect::kWrites,
+                             .needs = Capability::kProcess})
+                .builtin;
+  };
+  add("__add-rule", 3, AddDeclaredRule).name = add("add-translator-rule!", 1, AddRule).name;
+  add("remove-translator-rule!", 1, RemoveRule);
 }
 
 }  // namespace mj

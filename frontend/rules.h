@@ -1,23 +1,51 @@
 // Translator rules: functions that run while their caller is compiled.
+//
+// A rule is a name. Its clauses are that function's equations, and this table holds only what was
+// declared about it. translate/expand.cc applies rules, and check/ reports on them.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
+#include <optional>
 
 #include "runtime/program/program.h"
 
 namespace mj {
 
+struct Rule {
+  Space* space = nullptr;    // Where it was registered.
+  Term declarations = kNil;  // As they were given.
+  bool bidirectional = false;
+  bool takes_over = false;  // It goes ahead of a form or a builtin.
+  std::optional<int64_t> cost;
+  Term exemption = kNone;     // Why it may invent variables.
+  Term inverse_of = kNone;    // The rule that this one was derived from.
+  std::vector<Term> derived;  // The equations that registering it added.
+};
+
 class Rules {
  public:
   bool Has(Term name) const { return !rules_.empty() && rules_.contains(name); }
-  void Add(Term name) { rules_.try_emplace(name); }
-  void Remove(Term name) { rules_.erase(name); }
-  void Trace(Marker&) const {}
+  const Rule& Get(Term name) const { return rules_.at(name); }
+  const absl::flat_hash_map<Term, Rule>& all() const { return rules_; }
+
+  // These run at rest, and return kTrue or raise.
+  Term Add(Machine& m, Space& space, Term name, Term declarations);
+  Term Remove(Machine& m, Term name);
+
+  // The nodes of a form, with the declared price for a rule's head.
+  double Cost(Term form) const;
+  void Trace(Marker& marker) const;
 
  private:
-  absl::flat_hash_map<Term, int> rules_;
+  absl::flat_hash_map<Term, Rule> rules_;
 };
 
 void AddRuleBuiltins(Program& program);
+
+// The form that a body such as (noeval FORM) writes out, or kNone.
+Term WrittenExpansion(const Symbols& symbols, Term body);
+// The slots of a template, each once and in order.
+std::vector<Term> SlotsOf(Term t);
 
 }  // namespace mj

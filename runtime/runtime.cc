@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/capabilities.h"
 
 namespace mj {
 
@@ -16,6 +17,8 @@ Runtime::Runtime(Options chosen) : options(std::move(chosen)), machine(*this), p
   AddSpaceBuiltins(program);
   AddTextBuiltins(program);
   AddSystemBuiltins(program);
+  AddCapabilityBuiltins(*this);
+  AddCountdownBuiltins(*this);
 }
 
 void Runtime::Sweep(Marker& marker) {
@@ -23,6 +26,7 @@ void Runtime::Sweep(Marker& marker) {
   program.Trace(marker);
   if (compiler != nullptr) compiler->Trace(marker);
   if (jit != nullptr) jit->Trace(marker);
+  for (const auto& [key, extension] : extensions_) extension->Trace(marker);
   marker.Finish();
   store.Sweep();
   managed_bytes_ = 0;

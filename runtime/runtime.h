@@ -58,7 +58,10 @@ class StateCells {
     if (added) values_.push_back(value);
     values_[entry->second] = value;
     changed_ |= IsOnHeap(value);
+    ++clock_;
   }
+  // Grows with every change.
+  uint64_t clock() const { return clock_; }
   std::span<Term> Cells(bool only_new) {
     return only_new && !changed_ ? std::span<Term>() : std::span<Term>(values_);
   }
@@ -68,6 +71,7 @@ class StateCells {
   absl::flat_hash_map<Term, size_t> positions_;
   std::vector<Term> values_;
   bool changed_ = false;
+  uint64_t clock_ = 0;
 };
 
 struct Stats {
@@ -107,6 +111,16 @@ class Runtime {
   };
   bool IsPinned() const { return pins_ != 0; }
 
+  // This runtime's one T, an Extension that is made from the runtime at first need.
+  template <class T>
+  T& Get() {
+    for (const auto& [key, extension] : extensions_) {
+      if (key == &kKeyOf<T>) return static_cast<T&>(*extension);
+    }
+    auto made = std::make_unique<T>(*this);
+    return static_cast<T&>(*extensions_.emplace_back(&kKeyOf<T>, std::move(made)).second);
+  }
+
   void WriteLine(std::string_view text) const;
   std::mt19937_64& Random();
 
@@ -118,6 +132,9 @@ class Runtime {
   Machine machine;
   Compiler* compiler = nullptr;
   Jit* jit = nullptr;
+  Hooks hooks;
+  // The restricted space that is being evaluated in, whose grants bind all the code that runs.
+  const Space* confined_to = nullptr;
 
  private:
   std::vector<std::unique_ptr<Managed>> managed_;
@@ -126,7 +143,12 @@ class Runtime {
   std::unique_ptr<std::mt19937_64> random_;
 
  public:
-  Program program;  // Last, since it uses all the rest.
+  Program program;  // It uses all of the above.
+
+ private:
+  template <class T>
+  static inline char kKeyOf = 0;
+  std::vector<std::pair<const char*, std::unique_ptr<Extension>>> extensions_;
 };
 
 }  // namespace mj

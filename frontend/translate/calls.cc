@@ -25,10 +25,14 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   }
   if (out == nullptr) out = arena_.Variable();
   if (function.kind != Function::Kind::kBuiltin) {
+    if (program_.counts_calls && &function != proceed_) Internal("__count-call", {});
     Add(Goal::Kind::kCall, arguments, out).function = &function;
     return out;
   }
   const Builtin& builtin = *function.builtin;
+  if (builtin.needs != Capability::kNone) {
+    Internal("__require", {Value(Int(static_cast<int>(builtin.needs))), Value(builtin.name)});
+  }
   Goal& goal = Add(Goal::Kind::kBuiltin, arguments, out);
   goal.builtin = &builtin;
   if (!builtin.relation.empty()) {
@@ -104,6 +108,7 @@ Node* Translator::Dispatch(Resolver resolver, std::string_view spelling, NodeSpa
     return Dispatch(ResolveReduce, "reduce", {&whole, 1}, out);
   }
   if (out == nullptr) out = arena_.Variable();
+  if (program_.counts_calls) Internal("__count-call", {});
   // The prelude is handed the program's functions, so it looks where the program does.
   const Scope scope = scope_.space != nullptr ? Scope{scope_.space} : program_.self_scope();
   Add(Goal::Kind::kDispatch, arguments, out).dispatcher =

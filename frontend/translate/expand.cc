@@ -1,18 +1,25 @@
 // Running a translator rule, and translating what it answers in the place of the call.
 #include "frontend/translate/translator.h"
+#include "runtime/machine/errors.h"
 #include "runtime/machine/query.h"
 #include "runtime/terms/copy.h"
 
 namespace mj {
-namespace {
 
 using ir::Node;
 
-// The call as the rule sees it: a term, with a real variable for each variable node.
-class CallTerms {
+// A call as its rule sees it: terms, with a real variable for each variable node.
+class Translator::CallTerms {
  public:
-  explicit CallTerms(Machine& m) : m_(m) {}
+  CallTerms(Machine& m, NodeSpan values) : m_(m) {
+    for (Node* value : values) arguments.push_back(Of(value));
+  }
 
+  Terms arguments;
+  ir::Nodes nodes;
+  Terms variables;  // One for each of `nodes`.
+
+ private:
   Term Of(Node* node) {
     if (node->kind == Node::Kind::kValue) return node->value;
     if (node->kind == Node::Kind::kPartial) return m_.Partial(node->value, Of(node->items[0]));
@@ -29,12 +36,10 @@ class CallTerms {
     return variables[known];
   }
 
-  ir::Nodes nodes;
-  Terms variables;
-
- private:
   Machine& m_;
 };
+
+namespace {
 
 // Numbers the call's variables first. False if the rule has bound one, even to another.
 bool NumberUntouched(Term variables, VariableNumbers& numbers) {
@@ -45,65 +50,109 @@ bool NumberUntouched(Term variables, VariableNumbers& numbers) {
   return untouched;
 }
 
+// True if the answer is (refuse REASON), which &metta then has once.
+bool PublishRefusal(Machine& m, Term rule, Term answer) {
+  Terms parts;
+  if (!IsForm(answer, m.runtime.symbols.Intern("refuse"), 2, parts)) return false;
+  Space& metta = m.runtime.program.SpaceNamed(sym::kMetta);
+  const Term row = Formal(m, "translator-rule-refusal", {rule, parts[1]});
+  if (metta.FindSame(m, row).empty()) metta.Add(row);
+  return true;
+}
+
 }  // namespace
 
+// An answer as a template of the equation being translated. Each of the call's variables takes the
+// slot that it has there, and any other a new one.
+Term Translator::AsTemplate(Term answer, VariableNumbers& numbers, NodeSpan given) {
+  m_.runtime.store.Intern(answer, numbers);
+  Captured(kNil, kNil);  // Finds the visible slots, before more are added.
+  size_t unused = std::max(slots_.size(), visible_.size());
+  for (const Term t : {equation_->parameters, equation_->body}) {
+    for (const Term slot : SlotsIn(t)) unused = std::max<size_t>(unused, SlotNumber(slot) + 1);
+  }
+  for (uint32_t i = 0; i < numbers.size(); ++i) {
+    Node* node = i < given.size() ? given[i] : arena_.Variable();
+    size_t number = std::ranges::find(slots_, node) - slots_.begin();
+    if (number == slots_.size()) {
+      SlotNode(Slot(number = unused++)) = node;
+      if (i < given.size()) NoteVisible(Slot(number));
+    }
+    m_.Bind(numbers[i], Slot(number));
+  }
+  return m_.runtime.store.Intern(Deref(answer));
+}
+
+// The first expansion that applies. kNone if there is none, and kUndecided if a two-way rule
+// applies but the call is the cheaper form.
+Term Translator::RunRule(Function& rule, NodeSpan values) {
+  const Rules& rules = frontend_.rules;
+  const CallTerms call(m_, values);
+  const bool priced = rules.Get(rule.name).bidirectional;
+  const double cost = priced ? rules.Cost(m_.Cons(rule.name, m_.List(call.arguments))) : 0;
+  const Root variables(m_, m_.List(call.variables));
+  Term verdict = kNone;
+  Query query(m_, rule.Plain(), call.arguments);
+  for (Term answer = query.Next(); answer != kFail; answer = query.Next()) {
+    if (answer == kLeave) {
+      if (m_.error.callers.empty()) m_.error.callers.push_back({function_.name, origin_});
+      m_.RaiseAgain();
+      throw Stopped{};
+    }
+    VariableNumbers numbers;
+    if (!NumberUntouched(*variables, numbers) || IsCyclic(m_, answer)) continue;
+    if (PublishRefusal(m_, rule.name, answer)) continue;
+    if (!priced || rules.Cost(answer) < cost) return AsTemplate(answer, numbers, call.nodes);
+    verdict = kUndecided;
+  }
+  return verdict;
+}
+
 Node* Translator::Expand(Term name, Arguments arguments) {
+  const Rule& declared = frontend_.rules.Get(name);
+  // The prelude and the shipped libraries keep the builtins.
+  if (scope_.space == nullptr || (scope_.library && declared.takes_over)) return nullptr;
   Function* rule = program_.Find(scope_, name, arguments.size());
+  Scope home = scope_;
+  if (rule == nullptr || rule->space == nullptr) {
+    home = {declared.space};
+    rule = program_.Find(home, name, arguments.size());
+  }
   // Inside its own equations a rule is an ordinary function.
   if (rule == nullptr || rule == &function_ || rule->space == nullptr) return nullptr;
-  if (!m_.at_rest) {
-    m_.LeaveToCall(code_.version);
-    throw Stopped{};
-  }
+  if (purpose_ == Purpose::kSurveyWithoutRules) throw Stopped{};
+  NeedRest();
   code_.assumptions.AssumeEquations(*rule);
+
   ir::Nodes values;
   const Block before = Nested([&] {
+    if (declared.inverse_of != kNone) {
+      for (const Term argument : arguments) values.push_back(AsWritten(argument));
+      return;
+    }
+    const Scope here = std::exchange(scope_, home);
     const std::vector<Term> arrows = ArrowsFor(name, arguments.size());
+    scope_ = here;
     values =
         arrows.empty() ? Expressions(arguments) : TypedArguments(arguments, ArrowNodes(arrows[0]));
   });
-
-  CallTerms call(m_);
-  Terms terms;
-  for (Node* value : values) terms.push_back(call.Of(value));
-  const Root variables(m_, m_.List(call.variables));
-  Term expansion = kNone;
-  {
-    Query query(m_, rule->Plain(), terms);
-    while (expansion == kNone) {
-      const Term answer = query.Next();
-      if (answer == kFail) return nullptr;
-      if (answer == kLeave) {
-        m_.RaiseAgain();
-        throw Stopped{};
-      }
-      VariableNumbers numbers;
-      if (!NumberUntouched(*variables, numbers) || IsCyclic(m_, answer)) continue;
-      // Each variable takes the slot that it has in the equation, or else a new one.
-      m_.runtime.store.Intern(answer, numbers);
-      Captured(kNil, kNil);
-      size_t unused = std::max(slots_.size(), visible_.size());
-      for (const Term t : {equation_->parameters, equation_->body}) {
-        for (const Term slot : SlotsIn(t)) unused = std::max<size_t>(unused, SlotNumber(slot) + 1);
-      }
-      for (uint32_t i = 0; i < numbers.size(); ++i) {
-        Node* node = i < call.nodes.size() ? call.nodes[i] : arena_.Variable();
-        size_t number = std::ranges::find(slots_, node) - slots_.begin();
-        if (number == slots_.size()) {
-          SlotNode(Slot(number = unused++)) = node;
-          if (i < call.nodes.size()) NoteVisible(Slot(number));
-        }
-        m_.Bind(numbers[i], Slot(number));
-      }
-      expansion = m_.runtime.store.Intern(Deref(answer));
-    }
+  const Term expansion = RunRule(*rule, values);
+  if (expansion == kNone) return nullptr;
+  Append(before);
+  if (expansion == kUndecided) {
+    values.insert(values.begin(), Value(name));
+    return arena_.List(values);
   }
   NoteVisible(expansion);
-  Append(before);
   const Term outer = std::exchange(expanding_, name);
   Node* result = Expression(expansion);
   expanding_ = outer;
   return result;
+}
+
+Node* Translator::AddRule(Arguments a) {
+  return Internal("__add-rule", {Expression(a[0]), a.size() == 2 ? AsWritten(a[1]) : Value(kNil),
+                                 ContextSpace({})});
 }
 
 }  // namespace mj

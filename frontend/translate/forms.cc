@@ -58,6 +58,10 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"map-atom", {2, 3, &T::MapAtom}},
       {"filter-atom", {2, 3, &T::FilterAtom}},
       {"foldl-atom", {3, 5, &T::FoldlAtom}},
+      {"take", {2, 2, &T::Take}},
+      {"add-translator-rule!", {1, 2, &T::AddRule}},
+      {"__proceed", {0, 0, &T::Proceed}},
+      {"__again", {0, 0, &T::Again}},
   };
   Program& program = runtime.program;
   for (const auto& [spelling, form] : table) forms.emplace(runtime.symbols.Intern(spelling), form);
@@ -187,7 +191,7 @@ Node* Translator::Eval(Arguments a) {
 }
 
 Node* Translator::EvalIn(Arguments a) {
-  return Dispatch(ResolveEvalIn, "evalc", std::array{AsWritten(a.front()), Expression(a.back())});
+  return Dispatch(ResolveEvalIn, "evalc", std::array{AsWritten(a.front()), SpaceOperand(a.back())});
 }
 
 Node* Translator::Metta(Arguments a) {
@@ -196,7 +200,9 @@ Node* Translator::Metta(Arguments a) {
   return result;
 }
 
-Node* Translator::ContextSpace(Arguments) { return Value(scope_.space->name()); }
+Node* Translator::ContextSpace(Arguments) {
+  return Value(scope_.space != nullptr ? scope_.space->name() : sym::kSelf);
+}
 
 // The head is looked up when the call is made, not when it is compiled.
 Node* Translator::Reduce(Arguments a) {
@@ -219,37 +225,19 @@ Node* Translator::CallForm(Arguments a) {
   return Dispatch(ResolveCall, "call", call);
 }
 
+// An expression that names a space stays as it is, and any other is evaluated.
+Node* Translator::SpaceOperand(Term t) {
+  if (!IsCons(t) || !IsSymbol(Head(t))) return Expression(t);
+  Assume(Head(t));
+  return program_.FindSpace(t) != nullptr ? Value(t) : Expression(t);
+}
+
 Node* Translator::AddAtom(Arguments a) {
-  return Internal("add-atom", {Expression(a[0]), AsWritten(a[1])});
+  return Internal("add-atom", {SpaceOperand(a[0]), AsWritten(a[1])});
 }
 
 Node* Translator::RemoveAtom(Arguments a) {
-  return Internal("remove-atom", {Expression(a[0]), AsWritten(a[1])});
-}
-
-void Translator::MatchPattern(Node* space, Term pattern) {
-  Terms parts;
-  const bool written = Elements(pattern, parts) == kNil && parts.size() <= Space::kMostColumns;
-  if (!parts.empty() && parts[0] == sym::kComma && IsList(pattern)) {
-    for (const Term conjunct : Arguments(parts).subspan(1)) MatchPattern(space, conjunct);
-  } else if (written) {
-    ir::Nodes columns{space};
-    for (const Term part : parts) columns.push_back(AsWritten(part));
-    Add(Goal::Kind::kMatch, columns).builtin = &frontend_.vocabulary->match;
-  } else {
-    Node* atom = AsWritten(pattern);
-    If(
-        Internal("__is-conjunction", {atom}),
-        [&] { return Internal("__match-all", {space, Internal("cdr-atom", {atom})}); },
-        [&] { return Internal("__match-atom", {space, atom}); });
-  }
-}
-
-Node* Translator::Match(Arguments a) {
-  MatchPattern(Expression(a[0]), a[1]);
-  Goal& acyclic = Add(Goal::Kind::kAcyclic, std::array<Node*, 1>{});
-  acyclic.builtin = frontend_.vocabulary->acyclic;
-  return acyclic.arguments[0] = Expression(a[2]);
+  return Internal("remove-atom", {SpaceOperand(a[0]), AsWritten(a[1])});
 }
 
 }  // namespace mj

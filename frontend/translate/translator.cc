@@ -12,20 +12,24 @@ namespace mj {
 using ir::Goal;
 using ir::Node;
 
-ir::Code* Lower(Frontend& frontend, Machine& m, Version& version) {
+ir::Code* Lower(Frontend& frontend, Machine& m, Version& version, Purpose purpose) {
   Runtime& runtime = m.runtime;
   const Runtime::Pin pin(runtime);
   auto* code = runtime.New<ir::Code>();
   code->version = &version;
+  code->assumptions.AssumeRegime(runtime.program);
   const auto arena = std::make_unique_for_overwrite<ir::Arena>();
   try {
-    ir::Build(runtime, *arena, Translator(frontend, m, *arena, *code).Clauses(), *code);
+    ir::Build(runtime, *arena, Translator(frontend, m, *arena, *code, purpose).Clauses(), *code);
   } catch (const Translator::Stopped&) {
     return nullptr;
   }
+  if (purpose != Purpose::kRun) return code;
   ++runtime.stats.lowered;
   if (runtime.options.dump_ir) {
-    std::fputs((ir::Print(runtime.symbols, *code) + "\n").c_str(), runtime.options.diagnostics);
+    std::string listing = ir::Print(runtime.symbols, *code) + "\n";
+    listing.insert(listing.find('\n'), "  ; " + ir::Describe(frontend.survey.Of(m, *code)));
+    std::fputs(listing.c_str(), runtime.options.diagnostics);
   }
   if (runtime.options.gc_stress || runtime.options.dump_ir ||
       runtime.options.jit == JitMode::kEager) {
@@ -40,15 +44,17 @@ ir::Code* Lower(Frontend& frontend, Machine& m, Version& version) {
   return code;
 }
 
-Translator::Translator(Frontend& frontend, Machine& m, ir::Arena& arena, ir::Code& code)
+Translator::Translator(Frontend& frontend, Machine& m, ir::Arena& arena, ir::Code& code,
+                       Purpose purpose)
     : frontend_(frontend),
       m_(m),
       program_(m.runtime.program),
       arena_(arena),
       code_(code),
-      function_(*code.version->function),
+      function_(code.version->function->Source()),
       scope_{function_.space},
-      slots_(arena.resource()) {}
+      slots_(arena.resource()),
+      purpose_(purpose) {}
 
 std::span<ir::Clause> Translator::Clauses() {
   if (function_.kind >= Function::Kind::kMap) return LoopClauses();
@@ -58,6 +64,11 @@ std::span<ir::Clause> Translator::Clauses() {
     return {arena_.New(PartitionClause()), 1};
 
   if (!function_.anonymous) code_.assumptions.AssumeEquations(function_);
+  const bool announced = purpose_ == Purpose::kRun && function_.space != nullptr &&
+                         (!function_.anonymous || function_.published);
+  if (announced) {
+    if (const auto clause = InterceptedClause()) return {arena_.New(*clause), 1};
+  }
   // A rule that runs on the way may change the function.
   const absl::InlinedVector<Equation, 4> equations(function_.equations.begin(),
                                                    function_.equations.end());
@@ -74,6 +85,9 @@ std::span<ir::Clause> Translator::Clauses() {
   }
   const bool as_written = ReturnsAtom(function_);
   for (const Equation& equation : equations) *clause++ = ClauseOf(equation, as_written);
+  for (const Equation& equation : equations) {
+    if (announced) m_.runtime.hooks.equation_compiled.Notify(function_, equation);
+  }
   return clauses;
 }
 
@@ -100,11 +114,15 @@ ir::Clause Translator::ClauseOf(const Equation& equation, bool body_as_written) 
   return clause;
 }
 
-// A builtin that is called as a value needs a body: (= (f $0 $1) (f $0 $1)).
-ir::Clause Translator::BuiltinClause() {
+Term Translator::ParameterSlots() {
   Terms slots;
   for (uint32_t i = 0; i < function_.arity; ++i) slots.push_back(Slot(i));
-  const Term parameters = m_.runtime.store.List(slots);
+  return m_.runtime.store.List(slots);
+}
+
+// A builtin that is called as a value needs a body: (= (f $0 $1) (f $0 $1)).
+ir::Clause Translator::BuiltinClause() {
+  const Term parameters = ParameterSlots();
   return ClauseOf({parameters, m_.runtime.store.Cons(function_.name, parameters)}, false);
 }
 
@@ -144,14 +162,6 @@ class Deeper {
   Deeper(const Deeper&) = delete;
   Deeper& operator=(const Deeper&) = delete;
   ~Deeper() { --frontend_.depth; }
-  bool TooDeep() const { return frontend_.depth > frontend_.runtime.options.limits.nesting; }
-  std::string Message(Term rule) const {
-    const Runtime& runtime = frontend_.runtime;
-    const uint32_t most = runtime.options.limits.nesting;
-    if (rule == kNone) return absl::StrCat("this code nests more than ", most, " deep");
-    return absl::StrCat("the translator rule ", Quoted(runtime.symbols, rule),
-                        " keeps expanding: its code nests more than ", most, " deep");
-  }
 
  private:
   Frontend& frontend_;
@@ -159,11 +169,24 @@ class Deeper {
 
 }  // namespace
 
+void Translator::CheckGrowth() {
+  constexpr size_t kMostExpandedParts = 1'000'000;
+  const uint32_t most = m_.runtime.options.limits.nesting;
+  const bool too_deep = frontend_.depth > most;
+  if (!too_deep && (expanding_ == kNone || ++expanded_ <= kMostExpandedParts)) return;
+  const std::string excess = too_deep ? absl::StrCat("nests more than ", most, " deep")
+                                      : absl::StrCat("has over ", kMostExpandedParts, " parts");
+  Refuse("resource_error", expanding_ == kNone
+                               ? "this code " + excess
+                               : "the translator rule " + Quoted(m_.runtime.symbols, expanding_) +
+                                     " keeps expanding: its code " + excess);
+}
+
 Node* Translator::AsWritten(Term t) {
   if (!IsOpen(t)) return Value(t);
   if (IsSlot(t)) return Variable(t);
   const Deeper deeper(frontend_);
-  if (deeper.TooDeep()) Refuse("resource_error", deeper.Message(expanding_));
+  CheckGrowth();
   ir::Nodes elements;
   const Term tail = ForEachElement(IsCons(t) ? t : PartialArguments(t),
                                    [&](Term element) { elements.push_back(AsWritten(element)); });
@@ -208,7 +231,7 @@ Node* Translator::Expression(Term t) {
   const Deeper deeper(frontend_);
   constexpr uint32_t kLookForDataEvery = 64;
   if (frontend_.depth % kLookForDataEvery == 0 && IsInert(t)) return Value(t);
-  if (deeper.TooDeep()) Refuse("resource_error", deeper.Message(expanding_));
+  CheckGrowth();
   Terms parts;
   if (Elements(t, parts) != kNil) return AsWritten(t);
   const Origin outer = origin_;
@@ -232,13 +255,23 @@ Node* Translator::Compound(Term t, const Terms& parts) {
   return CallValue(head, values);
 }
 
+bool Translator::IsVerdict(Term name) const {
+  const std::string_view word = m_.runtime.symbols.Name(name);
+  if (word != "refuse" && word != "accept" && word != "drop") return false;
+  return frontend_.judges.contains(function_.name) ||
+         (word == "refuse" && frontend_.rules.Has(function_.name));
+}
+
 // A rule, a form or a call. Null if the name is none of these.
 Node* Translator::Named(Term name, Arguments arguments) {
   Assume(name);
   if (Node* expansion = frontend_.rules.Has(name) ? Expand(name, arguments) : nullptr)
     return expansion;
   Function* function = program_.Find(scope_, name, arguments.size());
-  if (function == nullptr || function->space == nullptr) {
+  if (function != nullptr && function->space != nullptr && IsVerdict(name)) return nullptr;
+  // A shipped library keeps the forms, and replaces one only by a rule.
+  if (function == nullptr || function->space == nullptr || scope_.library ||
+      function->equations[0].library) {
     const auto& forms = frontend_.vocabulary->forms;
     const auto form = forms.find(name);
     if (form != forms.end() && arguments.size() >= form->second.least &&
@@ -247,6 +280,8 @@ Node* Translator::Named(Term name, Arguments arguments) {
     }
   }
   if (function == nullptr && !program_.IsFunction(scope_, name)) return nullptr;
+  if (function == nullptr && IsVerdict(name)) return nullptr;
+  if (frontend_.on_call) frontend_.on_call(scope_, name, arguments, origin_);
   const bool keeps_builtin = scope_.library && function != nullptr && function->space == nullptr;
   const std::vector<Term> arrows =
       keeps_builtin ? std::vector<Term>() : ArrowsFor(name, arguments.size());
@@ -276,7 +311,7 @@ Node* Translator::Pattern(Term t) {
   const Deeper deeper(frontend_);
   constexpr uint32_t kLookForDataEvery = 64;
   if (frontend_.depth % kLookForDataEvery == 0 && IsInert(t)) return Value(t);
-  if (deeper.TooDeep()) Refuse("resource_error", deeper.Message(expanding_));
+  CheckGrowth();
   Terms parts;
   if (Elements(t, parts) != kNil) return AsWritten(t);
   if (parts[0] == sym::kCons && parts.size() == 3) {

@@ -32,8 +32,11 @@ struct Vocabulary {
   Builtin match{.spelling = "match", .effect = Effect::kReads, .answers = Answers::kMany};
 };
 
-// The IR of a version, or null once a leave has been started.
-ir::Code* Lower(Frontend& frontend, Machine& m, Version& version);
+// A survey takes a function's own equations, and leaves no trace in dumps, counts or events.
+enum class Purpose : uint8_t { kRun, kSurvey, kSurveyWithoutRules };
+
+// The IR of a version, or null once a leave has been started. A survey may abandon that leave.
+ir::Code* Lower(Frontend& frontend, Machine& m, Version& version, Purpose purpose = Purpose::kRun);
 
 class Translator {
  public:
@@ -45,8 +48,9 @@ class Translator {
   // Thrown after a leave has been started, to abandon the translation.
   struct Stopped {};
 
-  Translator(Frontend& frontend, Machine& m, ir::Arena& arena, ir::Code& code);
+  Translator(Frontend& frontend, Machine& m, ir::Arena& arena, ir::Code& code, Purpose purpose);
   std::span<ir::Clause> Clauses();
+  static Terms SlotsIn(Term t);
 
  private:
   friend struct Vocabulary;
@@ -58,6 +62,9 @@ class Translator {
   ir::Clause ClauseOf(const Equation& equation, bool body_as_written);
   ir::Clause BuiltinClause();
   ir::Clause PartitionClause();
+  Term ParameterSlots();
+  void CheckGrowth();
+  bool IsVerdict(Term name) const;
   Node*& SlotNode(Term slot);
   Node* Variable(Term slot);
   Node* AsWritten(Term t);
@@ -128,8 +135,30 @@ class Translator {
   Node* CallForm(Arguments a);
   Node* AddAtom(Arguments a);
   Node* RemoveAtom(Arguments a);
+  Node* SpaceOperand(Term t);
+
+  // match.cc
   Node* Match(Arguments a);
+  // A limit is one that a provider may be told. With `ranked`, the best answers come first.
+  Node* MatchUpTo(Arguments a, Node* limit, bool ranked);
+  Node* MatchIn(Node* space, Arguments a, Node* limit, bool ranked);
   void MatchPattern(Node* space, Term pattern);
+  Node* Unmodified(Term pattern, std::vector<std::function<void()>>& guards);
+
+  // control.cc: the forms that bound or guard a computation, or that concern a whole space.
+  Node* Take(Arguments a);
+  Node* Top(Arguments a);
+  Node* First(Arguments a, bool ranked);
+  Node* Transaction(Arguments a);
+  Node* Timeout(Arguments a);
+  Node* Inferences(Arguments a);
+  Node* WithPragma(Arguments a);
+  Node* Elapsed(Arguments a);
+  Node* NotProvable(Arguments a);
+  Node* Explain(Arguments a);
+  Node* NewSpace(Arguments a);
+  Node* Thunk(Term body);
+  bool IsPlainData(Term t);
 
   // answers.cc: the forms that make, limit or gather many answers.
   Node* Superpose(Arguments a);
@@ -158,12 +187,23 @@ class Translator {
   Node* FoldlAtom(Arguments a);
   Node* Loop(Function::Kind kind, Arguments inputs, Arguments rest);
   std::span<ir::Clause> LoopClauses();
-  static Terms SlotsIn(Term t);
   Terms Captured(Term parameters, Term body);
   void NoteVisible(Term t);
 
   // expand.cc
+  class CallTerms;
   Node* Expand(Term name, Arguments arguments);
+  Term RunRule(Function& rule, NodeSpan values);
+  Term AsTemplate(Term answer, VariableNumbers& numbers, NodeSpan given);
+  Node* AddRule(Arguments a);
+
+  // intercept.cc
+  // Abandons the translation unless the machine is at rest, and has it begun again when it is.
+  void NeedRest();
+  std::optional<ir::Clause> InterceptedClause();
+  Node* CallWithOwnArguments(Function& function);
+  Node* Proceed(Arguments a);
+  Node* Again(Arguments a);
 
   Frontend& frontend_;
   Machine& m_;
@@ -182,6 +222,9 @@ class Translator {
   Block* block_ = nullptr;
   bool has_cut_ = false;
   Term expanding_ = kNone;  // The innermost rule whose expansion is being translated.
+  size_t expanded_ = 0;     // The parts of expansions so far.
+  Purpose purpose_;
+  Function* proceed_ = nullptr;
 };
 
 }  // namespace mj

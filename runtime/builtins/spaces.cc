@@ -2,6 +2,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/capabilities.h"
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
@@ -21,18 +22,25 @@ Term AddAtom(Machine& m, const Term* args) {
 Term RemoveAtom(Machine& m, const Term* args) {
   Program& program = m.runtime.program;
   const Term name = Deref(args[0]);
-  if (!IsSymbol(name)) return RaiseTypeError(m, "space", name);
-  return program.Remove(m, program.SpaceNamed(name), args[1]);
+  Space* space = program.FindSpace(name);
+  if (space == nullptr && !IsSymbol(name)) return RaiseTypeError(m, "space", name);
+  return program.Remove(m, space != nullptr ? *space : program.SpaceNamed(name), args[1]);
 }
 
-// A name that nothing has written to is an empty space.
-Term NoSuchSpace(Machine& m, Term name) {
-  return IsSymbol(name) ? kFail : RaiseTypeError(m, "space", name);
+// Reads anything but plain storage. A name that nothing has written to is an empty space.
+[[gnu::noinline]] Term OpenSlowly(Machine& m, Term name, std::span<const Term> given, bool whole) {
+  Program& program = m.runtime.program;
+  const Terms columns(given.begin(), given.end());
+  Space* space = program.SpaceToRead(name);
+  if (space == nullptr) return IsSymbol(name) ? kFail : RaiseTypeError(m, "space", name);
+  if (space->routes_reads) return program.router->Open(m, *space, columns, whole);
+  return whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);
 }
 
 Term OpenAtom(Machine& m, Term name, Term pattern) {
   Space* space = m.runtime.program.FindSpace(Deref(name));
-  return space != nullptr ? space->OpenAtom(m, pattern) : NoSuchSpace(m, Deref(name));
+  if (space != nullptr && !space->routes_reads) return space->OpenAtom(m, pattern);
+  return OpenSlowly(m, Deref(name), {&pattern, 1}, /*whole=*/true);
 }
 
 Term GetAtoms(Machine& m, const Term* args) { return OpenAtom(m, args[0], kNone); }
@@ -76,6 +84,8 @@ Term BindName(Machine& m, const Term* args) {
   if (IsForm(args[1], sym::kNewState, 2, parts)) return SetState(m, name, parts[1]);
   Space* space = program.FindSpace(Deref(args[1]));
   if (space == nullptr || !IsSymbol(name) || name == sym::kSelf) return kFail;
+  if (name == sym::kMetta) return kFail;
+  if (!Permits(m, Capability::kProcess, "bind!")) return kLeave;
   // Binding a name to a new space twice, as files that share it do, must not lose its atoms.
   if (space->size() != 0 || program.FindSpace(name) == nullptr) program.BindSpace(name, *space);
   return kTrue;
@@ -86,7 +96,8 @@ Term BindName(Machine& m, const Term* args) {
 Term OpenMatch(Machine& m, uint32_t count) {
   const Term name = Deref(m.args[0]);
   Space* space = m.runtime.program.FindSpace(name);
-  return space != nullptr ? space->Open(m, {m.args + 1, count}) : NoSuchSpace(m, name);
+  if (space != nullptr && !space->routes_reads) return space->Open(m, {m.args + 1, count});
+  return OpenSlowly(m, name, {m.args + 1, count}, /*whole=*/false);
 }
 
 void AddSpaceBuiltins(Program& program) {

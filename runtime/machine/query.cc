@@ -51,6 +51,9 @@ void Complete(Machine& m) {
 bool Poll(Machine& m) {
   m.stack_limit.exchange(StackPointer() - kNativeStackBytes);
   if (m.runtime.jit != nullptr) m.runtime.jit->Poll();
+  if (m.runtime.hooks.safepoint.Any([&m](const auto& handler) { return !handler.run(m); })) {
+    return false;
+  }
   return !m.heap.wants_collection || Collect(m);
 }
 
@@ -148,11 +151,13 @@ bool Query::Unwind() {
     if (SiteOf(at)->kind == Site::Kind::kCatch && IsVariable(Deref(Words(at)[frame::kSaved]))) {
       m.choice = at;
       m.caught = m.value;
+      m.runtime.hooks.unwound.Notify(IntValue(Words(at)[frame::kSerial]));
       return true;
     }
   }
   Locate(m);
   m.choice = *floor_;
+  m.runtime.hooks.unwound.Notify(IntValue(Words(m.choice)[frame::kSerial]));
   return false;
 }
 

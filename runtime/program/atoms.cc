@@ -20,7 +20,7 @@ int ArityOfHead(Term head) {
   return ForEachElement(Tail(head), [&count](Term) { ++count; }) == kNil ? count : -1;
 }
 
-bool IsEquation(const Term* parts) {
+bool IsEquationRow(const Term* parts) {
   return parts[0] == sym::kEquals && ArityOfHead(parts[1]) >= 0;
 }
 
@@ -38,11 +38,11 @@ std::vector<Term> Program::ArrowTypes(Machine& m, Scope scope, Term name) {
     }
   };
   if (scope.space == nullptr || !Record(name).has_arrows) return arrows;
-  for (Space* space : {scope.space, &self()}) {
+  for (Space* space = scope.space;; space = space->parent != nullptr ? space->parent : &self()) {
     for (const Space::Row row : space->Find(m, m.List({sym::kColon, name, m.NewVariable()}))) {
       if (space->IsExpression(row, 3) && row.columns()[1] == name) add(row.columns()[2]);
     }
-    if (!arrows.empty() || space == &self()) break;
+    if (!arrows.empty() || space == &self() || space->restricted) break;
   }
   return arrows;
 }
@@ -55,11 +55,7 @@ void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type,
   if (&space != &self()) return;
   SlotValues slots;
   const Term pair = m.List({Instantiate(m, subject, slots), Instantiate(m, type, slots)});
-  Space::Rows same = declarations().Find(m, pair);
-  same.erase(std::remove_if(
-                 same.begin(), same.end(),
-                 [&](Space::Row row) { return !Variant(m, pair, declarations().AtomAt(m, row)); }),
-             same.end());
+  const Space::Rows same = declarations().FindSame(m, pair);
   if (present && same.empty()) {
     const Term* added = declarations().Add(pair).columns();
     declared_types_.Add(added[0], added[1]);
@@ -70,13 +66,20 @@ void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type,
   declarations().Remove(same);
 }
 
-Term Program::Add(Machine& m, Space& space, Term atom, Location where, bool library) {
+bool Program::IsEquation(Term atom) {
+  Terms parts;
+  return IsForm(atom, sym::kEquals, 3, parts) && IsEquationRow(parts.data());
+}
+
+Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool library,
+                    Space::Row* added) {
   atom = Deref(atom);
   if (IsCyclic(m, atom)) return RaiseCyclic(m);
   const Term first = IsCons(atom) ? Deref(Head(atom)) : kNil;
   Terms parts;
   if ((first != sym::kEquals && first != sym::kColon) || !IsForm(atom, first, 3, parts)) {
-    space.Add(atom);
+    const Space::Row row = space.Add(atom);
+    if (added != nullptr) *added = row;
     return kTrue;
   }
 
@@ -89,6 +92,7 @@ Term Program::Add(Machine& m, Space& space, Term atom, Location where, bool libr
   const bool retypes = first == sym::kColon && MayBeFunction(parts[1]) && IsArrow(parts[2]);
   if ((arity >= 0 || retypes) && !m.at_rest) return m.Defer();
   const Space::Row row = space.Add(atom);
+  if (added != nullptr) *added = row;
   const Term left = row.columns()[1];
   const Term right = row.columns()[2];
   if (arity >= 0)
@@ -97,28 +101,47 @@ Term Program::Add(Machine& m, Space& space, Term atom, Location where, bool libr
   return kTrue;
 }
 
-Term Program::Remove(Machine& m, Space& space, Term pattern) {
+Term Program::Discard(Machine& m, Space& space, Term pattern,
+                      std::vector<Space::Removed>* removed) {
   const Space::Rows rows = space.Find(m, pattern);
   for (const Space::Row row : rows) {
     if (m.at_rest || !space.IsExpression(row, 3)) continue;
     const Term* parts = row.columns();
-    if (IsEquation(parts) || (parts[0] == sym::kColon && MayBeFunction(parts[1]))) {
+    if (IsEquationRow(parts) || (parts[0] == sym::kColon && MayBeFunction(parts[1]))) {
       // Finding the rows has used the arguments' place.
       m.args[0] = space.name();
       m.args[1] = pattern;
       return m.Defer();
     }
   }
+  if (removed != nullptr) {
+    for (const Space::Row row : rows) removed->push_back(space.Remember(row));
+  }
+  Erase(m, space, rows);
+  return Bool(!rows.empty() || !IsEquation(pattern));
+}
+
+void Program::Erase(Machine& m, Space& space, const Space::Rows& rows) {
   for (const Space::Row row : rows) {
     if (!space.IsExpression(row, 3)) continue;
     const Term* parts = row.columns();
-    if (IsEquation(parts)) RemoveEquation(space, row);
+    if (IsEquationRow(parts)) RemoveEquation(space, row);
     if (parts[0] == sym::kColon) NoteDeclaration(m, space, parts[1], parts[2], /*present=*/false);
   }
   space.Remove(rows);
-  Terms parts;
-  return Bool(!rows.empty() || !IsForm(pattern, sym::kEquals, 3, parts) ||
-              !IsEquation(parts.data()));
+}
+
+void Program::Restore(Machine& m, Space& space, const std::vector<Space::Removed>& removed) {
+  space.Restore(removed);
+  for (const auto& [row, among_others] : removed) {
+    if (!space.IsExpression(row, 3)) continue;
+    const Term* parts = row.columns();
+    if (IsEquationRow(parts)) {
+      AddEquation(&space, Head(parts[1]), ArityOfHead(parts[1]),
+                  {.parameters = Tail(parts[1]), .body = parts[2], .born = row.born()});
+    }
+    if (parts[0] == sym::kColon) NoteDeclaration(m, space, parts[1], parts[2], /*present=*/true);
+  }
 }
 
 }  // namespace mj

@@ -15,6 +15,9 @@ enum class Effect : uint8_t { kPure, kReads, kNondeterministic, kWrites, kIo };
 
 enum class Answers : uint8_t { kOne, kAtMostOne, kMany };
 
+// What code in a restricted space must have been granted.
+enum class Capability : uint8_t { kNone, kFile, kProcess, kNetwork };
+
 // A set of the kinds of term that a value may be.
 enum class Type : uint8_t {
   kNothing = 0,
@@ -63,6 +66,7 @@ struct Builtin {
   Answers answers = Answers::kOne;
   // The prelude function that takes over when `run` returns kUndecided.
   std::string_view relation;
+  Capability needs = Capability::kNone;
   Term name = kNone;
   uint8_t primitive = 0;  // The IR operation that stands for it, if any.
 };

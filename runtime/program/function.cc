@@ -29,6 +29,8 @@ Version& Function::In(const Mode& mode) {
 }
 
 void Function::Trace(Marker& marker) const {
+  marker.Mark(outer);
+  for (const Function* twin : inner) marker.Mark(twin);
   for (const Equation& equation : equations) {
     marker.Mark(equation.parameters);
     marker.Mark(equation.body);

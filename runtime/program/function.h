@@ -47,6 +47,7 @@ struct Version : Entry {
 
   Function* function = nullptr;
   Mode mode;
+  bool intercepted = false;  // Its body is an extension's; see Hooks::intercept.
 };
 
 struct Function final : Managed {
@@ -66,6 +67,8 @@ struct Function final : Managed {
   bool Exists() const { return kind != Kind::kEquations || !equations.empty(); }
   Version& Plain() { return versions.empty() ? In({}) : *versions.front(); }
   Version& In(const Mode& mode);
+  // The function whose equations this one runs.
+  Function& Source() { return outer != nullptr ? *outer : *this; }
 
   void Trace(Marker& marker) const override;
   size_t Bytes() const override;
@@ -85,6 +88,11 @@ struct Function final : Managed {
   std::vector<Equation> equations;
   std::unique_ptr<Builtin> builtin;
   std::vector<std::unique_ptr<Version>> versions;  // The plain one first.
+
+  // The body that an extension puts in a function's place calls an inner twin of the function.
+  std::vector<Function*> inner;
+  Function* outer = nullptr;
+  uint64_t under_handler = 0;  // In a twin: the handler that calls it.
 };
 
 inline uint32_t Version::Parameters() const { return function->arity + (mode.expecting ? 1 : 0); }

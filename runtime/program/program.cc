@@ -21,8 +21,17 @@ void Assumptions::AssumeEquations(const Function& function) {
   revisions_.emplace_back(&function, function.revision);
 }
 
+void Assumptions::AssumeRegime(const Program& program) { regime_ = program.regime(); }
+
+void Assumptions::Include(const Assumptions& other) {
+  names_.insert(names_.end(), other.names_.begin(), other.names_.end());
+  revisions_.insert(revisions_.end(), other.revisions_.begin(), other.revisions_.end());
+  if (!regime_) regime_ = other.regime_;
+}
+
 bool Assumptions::Hold(const Program& program) const {
-  return std::ranges::all_of(revisions_, [](auto r) { return r.first->revision == r.second; }) &&
+  return regime_.value_or(program.regime()) == program.regime() &&
+         std::ranges::all_of(revisions_, [](auto r) { return r.first->revision == r.second; }) &&
          std::ranges::all_of(names_,
                              [&](auto n) { return program.Fingerprint(n.first) == n.second; });
 }
@@ -43,25 +52,63 @@ Program::Name& Program::Record(Term name) {
   return *record;
 }
 
+Space* Program::FindParametric(Term name) const {
+  if (parametric_.empty() || !IsCons(name) || (IsStored(name) && IsOpen(name))) return nullptr;
+  const auto found = parametric_.find(runtime_.store.Find(name));
+  return found != parametric_.end() ? found->second : nullptr;
+}
+
 Space& Program::SpaceNamed(Term name) {
-  Space*& space = Record(name).space;
-  if (space == nullptr) space = &spaces_.emplace_back(runtime_, name);
-  return *space;
+  if (Space* known = FindSpace(name)) return *known;
+  name = runtime_.store.Intern(name);
+  Space& space = spaces_.emplace_back(runtime_, name);
+  (IsSymbol(name) ? Record(name).space : parametric_[name]) = &space;
+  if (router != nullptr) router->NoteCreated(space);
+  return space;
+}
+
+Space* Program::SpaceToRead(Term name) {
+  Space* space = FindSpace(name);
+  if (space != nullptr || router == nullptr || !router->Provides(name)) return space;
+  return &SpaceNamed(name);
+}
+
+void Program::Unbind(const Space& space) {
+  parametric_.erase(space.name());
+  for (Name& record : records_) {
+    if (record.space == &space) record.space = nullptr;
+  }
 }
 
 int Program::Distance(Scope scope, const Function& function) const {
+  constexpr int kSelf = INT32_MAX - 2;
+  constexpr int kBuiltin = INT32_MAX - 1;
   if (function.published) return 0;
   if (function.space == nullptr) {
     if (function.hidden && scope.space != nullptr && !scope.library) return -1;
-    return scope.library ? 0 : 3;
+    return scope.library ? 0 : kBuiltin;
   }
+  const bool in_self = function.space == &spaces_.front();
   // The prelude's type checks must see what a program adds to `get-type`.
-  if (function.name == sym::kGetType && function.space == &spaces_.front()) {
-    return function.space == scope.space || scope.library || scope.space == nullptr ? 0 : 2;
+  if (function.name == sym::kGetType && in_self) {
+    return function.space == scope.space || scope.library || scope.space == nullptr ? 0 : kSelf;
   }
-  if (scope.space == nullptr) return -1;
-  if (function.space == scope.space) return 1;
-  return function.space == &spaces_.front() ? 2 : -1;
+  int distance = 1;
+  for (const Space* space = scope.space; space != nullptr; space = space->parent, ++distance) {
+    if (space == function.space) return distance;
+    if (space->restricted) return -1;
+  }
+  return in_self && scope.space != nullptr ? kSelf : -1;
+}
+
+std::vector<Function*> Program::Functions() const {
+  std::vector<Function*> all;
+  for (const Name& record : records_) {
+    for (Function* function : record.functions) {
+      if (function->Exists() && !function->anonymous) all.push_back(function);
+    }
+  }
+  return all;
 }
 
 Function* Program::Find(Scope scope, Term name, uint32_t arity) const {
@@ -143,6 +190,7 @@ Function& Program::Own(Space* space, Term name, uint32_t arity) {
 }
 
 void Program::NoteExistenceChanged(const Function& function) {
+  ++changes_;
   Name& record = Record(function.name);
   record.fingerprint ^= Mix(std::bit_cast<uint64_t>(&function), 1);
   if (SymbolId(function.name) >= callable_.size()) callable_.resize(SymbolId(function.name) + 1);
@@ -174,10 +222,18 @@ void Program::Publish(Function& function) {
 
 void Program::AddEquation(Space* space, Term name, uint32_t arity, const Equation& equation) {
   Function& function = Own(space, name, arity);
-  function.equations.push_back(equation);
-  ++function.revision;
+  // Only a rollback brings an equation that is not the newest.
+  function.equations.insert(
+      std::ranges::upper_bound(function.equations, equation.born, {}, &Equation::born), equation);
   if (function.equations.size() == 1) NoteExistenceChanged(function);
+  NoteEquationsChanged(function);
+}
+
+void Program::NoteEquationsChanged(Function& function) {
+  ++function.revision;
   UnlinkAll();
+  runtime_.hooks.function_changed.Notify(function);
+  if (function.equations.empty()) runtime_.hooks.function_removed.Notify(function);
 }
 
 void Program::RemoveEquation(Space& space, Space::Row row) {
@@ -187,13 +243,18 @@ void Program::RemoveEquation(Space& space, Space::Row row) {
   Function& function = Own(&space, Head(head), parameters.size());
   function.equations.erase(
       std::ranges::lower_bound(function.equations, row.born(), {}, &Equation::born));
-  ++function.revision;
   if (function.equations.empty()) NoteExistenceChanged(function);
-  UnlinkAll();
+  NoteEquationsChanged(function);
 }
 
 void Program::Touch(Term name) {
   Record(name).fingerprint ^= Mix(epoch_, 2);
+  ++changes_;
+  UnlinkAll();
+}
+
+void Program::TouchAll() {
+  ++regime_;
   UnlinkAll();
 }
 
@@ -204,7 +265,10 @@ void Program::UnlinkAll() {
 }
 
 void Program::Trace(Marker& marker) const {
-  for (const Space& space : spaces_) space.Trace(marker);
+  for (const Space& space : spaces_) {
+    marker.Mark(space.name());
+    space.Trace(marker);
+  }
   for (const Name& record : records_) {
     for (const Function* function : record.functions) marker.Mark(function);
   }

@@ -6,11 +6,14 @@
 // removed and defined again disturbs nobody.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <deque>
 #include <vector>
 
 #include "runtime/program/declared_types.h"
 #include "runtime/program/function.h"
+#include "runtime/program/hooks.h"
 #include "runtime/spaces/space.h"
 
 namespace mj {
@@ -20,12 +23,15 @@ class Assumptions {
  public:
   void AssumeName(const Program& program, Term name);
   void AssumeEquations(const Function& function);
+  void AssumeRegime(const Program& program);
+  void Include(const Assumptions& other);
   bool Hold(const Program& program) const;
   void Trace(Marker& marker) const;
 
  private:
   absl::InlinedVector<std::pair<Term, uint64_t>, 8> names_;
   absl::InlinedVector<std::pair<const Function*, uint64_t>, 1> revisions_;
+  std::optional<uint64_t> regime_;
 };
 
 class Program {
@@ -38,11 +44,20 @@ class Program {
   Space& declarations() { return spaces_[1]; }
   const DeclaredTypes& declared_types() const { return declared_types_; }
   Space* FindSpace(Term name) const {
-    return IsSymbol(name) && SymbolId(name) < names_.size() && names_[SymbolId(name)] != nullptr
+    if (!IsSymbol(name)) [[unlikely]] {
+      return FindParametric(name);
+    }
+    return SymbolId(name) < names_.size() && names_[SymbolId(name)] != nullptr
                ? names_[SymbolId(name)]->space
                : nullptr;
   }
+  // Makes the space if need be. The name is a symbol or a ground expression.
   Space& SpaceNamed(Term name);
+  // The space to read, or null if the name has neither been written to nor is provided.
+  Space* SpaceToRead(Term name);
+  // Frees its names for another space.
+  void Unbind(const Space& space);
+  std::deque<Space>& spaces() { return spaces_; }
   size_t space_count() const { return spaces_.size(); }
   void BindSpace(Term name, Space& space) { Record(name).space = &space; }
 
@@ -62,6 +77,9 @@ class Program {
                : 0;
   }
 
+  // Every function that has a name.
+  std::vector<Function*> Functions() const;
+
   // A function of the prelude or the engine, which must exist.
   Function& Internal(std::string_view spelling, uint32_t arity) const;
   Function& AddBuiltin(Builtin builtin);
@@ -72,8 +90,22 @@ class Program {
 
   // Adding and removing atoms, with what they mean. If that changes the program and the machine
   // is not at rest, these do nothing and return kLeave from Machine::Defer.
-  Term Add(Machine& m, Space& space, Term atom, Location where = {}, bool library = false);
-  Term Remove(Machine& m, Space& space, Term pattern);
+  Term Add(Machine& m, Space& space, Term atom, Location where = {}, bool library = false) {
+    return RoutesWrites(space) ? router->Add(m, space, atom, where, library)
+                               : Store(m, space, atom, where, library);
+  }
+  Term Remove(Machine& m, Space& space, Term pattern) {
+    return RoutesWrites(space) ? router->Remove(m, space, pattern) : Discard(m, space, pattern);
+  }
+  // The same on the space's own storage, past the router. They say which rows they touch.
+  Term Store(Machine& m, Space& space, Term atom, Location where = {}, bool library = false,
+             Space::Row* added = nullptr);
+  Term Discard(Machine& m, Space& space, Term pattern,
+               std::vector<Space::Removed>* removed = nullptr);
+  // These two need the machine at rest.
+  void Erase(Machine& m, Space& space, const Space::Rows& rows);
+  void Restore(Machine& m, Space& space, const std::vector<Space::Removed>& removed);
+  static bool IsEquation(Term atom);
 
   // Something else about a name has changed, which its callers must see.
   void Touch(Term name);
@@ -81,8 +113,21 @@ class Program {
   void NoteLinked(Entry& entry) { linked_.push_back(&entry); }
   void UnlinkAll();
   uint64_t epoch() const { return epoch_; }
+  // Has all code lowered again.
+  void TouchAll();
+  uint64_t regime() const { return regime_; }
+  // Counts the changes to what names mean and to the type declarations.
+  uint64_t changes() const { return changes_ + spaces_[1].clock(); }
 
   void Trace(Marker& marker) const;
+
+  SpaceRouter* router = nullptr;
+  uint32_t routes_all_writes = 0;  // The number of reasons to.
+  // These change how calls and matches are translated, so TouchAll() must follow.
+  bool counts_calls = false;
+  bool has_providers = false;
+  bool keeps_errors = false;       // Some provider's failures are answers of `match`.
+  bool guards_evaluation = false;  // Some space restricts or covers what `evalc` runs in it.
 
  private:
   struct Name {
@@ -92,6 +137,11 @@ class Program {
     Space* space = nullptr;
   };
 
+  bool RoutesWrites(const Space& space) const {
+    return space.routes_writes || routes_all_writes != 0;
+  }
+  Space* FindParametric(Term name) const;
+  void NoteEquationsChanged(Function& function);
   Name& Record(Term name);
   bool MayBeFunction(Term name) const {
     return IsSymbol(name) && SymbolId(name) < callable_.size() && callable_[SymbolId(name)] != 0;
@@ -111,7 +161,10 @@ class Program {
   std::vector<Name*> names_;  // By symbol.
   std::vector<uint8_t> callable_;
   std::vector<Entry*> linked_;
+  absl::flat_hash_map<Term, Space*> parametric_;
   uint64_t epoch_ = 1;
+  uint64_t regime_ = 0;
+  uint64_t changes_ = 0;
 };
 
 }  // namespace mj

@@ -108,6 +108,51 @@ Space::Rows Space::Find(Machine& m, Term pattern) {
   return rows;
 }
 
+Space::Rows Space::FindSame(Machine& m, Term atom) {
+  Rows rows = Find(m, atom);
+  const auto differs = [&](Row row) { return !Variant(m, atom, AtomAt(m, row)); };
+  rows.erase(std::remove_if(rows.begin(), rows.end(), differs), rows.end());
+  return rows;
+}
+
+std::optional<Space::Row> Space::Locate(Row row) {
+  const uint32_t width = row.table->width();
+  for (Table* table : {width < tables_.size() ? tables_[width] : nullptr, others_}) {
+    if (table == nullptr) continue;
+    uint32_t low = 0;
+    for (uint32_t high = table->rows(); low < high;) {
+      const uint32_t middle = low + (high - low) / 2;
+      table->Born(middle) < row.born() ? low = middle + 1 : high = middle;
+    }
+    if (low < table->rows() && table->Born(low) == row.born() && !table->IsDead(low)) {
+      return Row{table, low};
+    }
+  }
+  return std::nullopt;
+}
+
+void Space::Restore(std::vector<Removed> removed) {
+  ++clock_;
+  size_ += removed.size();
+  std::ranges::sort(removed, {}, [](const Removed& one) { return one.row.born(); });
+  // Indexes have forgotten the dead rows, so each table that gets some back is made anew.
+  absl::flat_hash_map<Table**, Rows> by_table;
+  for (const auto& [row, other] : removed) {
+    by_table[other ? &others_ : &tables_[row.table->width()]].push_back(row);
+  }
+  for (auto& [slot, merged] : by_table) {
+    Table* table = *slot;
+    const size_t restored = merged.size();
+    for (uint32_t row = table->first_live(); row < table->rows(); ++row) {
+      if (!table->IsDead(row)) merged.push_back({table, row});
+    }
+    std::ranges::inplace_merge(merged, merged.begin() + restored, {}, &Row::born);
+    *slot = runtime_.New<Table>(table->width());
+    for (const Row& row : merged) (*slot)->Append({row.columns(), table->width()}, row.born());
+    runtime_.NoteGrowth((*slot)->Bytes());
+  }
+}
+
 Term Space::AtomAt(Machine& m, Row row) const {
   const std::span<const Term> columns(row.columns(), row.table->width());
   if (row.table == others_) return Instantiate(m, columns[0]);

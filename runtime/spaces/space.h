@@ -6,6 +6,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,20 +28,36 @@ class Space {
     uint32_t number;
   };
   using Rows = absl::InlinedVector<Row, 4>;
+  struct Removed {
+    Row row;
+    bool among_others;
+  };
 
   Space(Runtime& runtime, Term name) : runtime_(runtime), name_(name) {}
 
   Term name() const { return name_; }
   size_t size() const { return size_; }
+  // Grows with every change.
+  uint64_t clock() const { return clock_; }
 
   // The atom must not be cyclic.
   Row Add(Term atom);
   void Remove(const Rows& rows);
   // The rows that unify with a pattern, in order.
   Rows Find(Machine& m, Term pattern);
+  // The rows that are this atom, up to the names of variables.
+  Rows FindSame(Machine& m, Term atom);
+  Rows AllRows() const;
+  // Where a row is now, which compaction changes. Nothing if it has been removed.
+  std::optional<Row> Locate(Row row);
+  // Puts removed rows back in their old places.
+  void Restore(std::vector<Removed> removed);
+  // What Restore() needs, to be taken before the row is removed.
+  Removed Remember(Row row) const { return {row, row.table == others_}; }
   Term AtomAt(Machine& m, Row row) const;
+  Term ListOf(Machine& m, const Rows& rows) const;
   bool IsExpression(Row row, uint32_t length) const {
-    return row.table != others_ && row.table->width() == length;
+    return row.table->width() == length && (length != 1 || row.table != others_);
   }
 
   // A cursor over the expressions that match these columns, or kFail.
@@ -50,14 +67,20 @@ class Space {
 
   void Trace(Marker& marker) const;
 
+  // These go to the program's SpaceRouter.
+  bool routes_reads = false;
+  bool routes_writes = false;
+  bool foreign = false;     // A provider has its atoms, and only its equations are kept here too.
+  Space* parent = nullptr;  // Where names and atoms are looked for next.
+  bool restricted = false;  // Its code does not see &self, and has only the granted capabilities.
+  uint8_t grants = 0;       // A bit for each Capability.
+
  private:
   Table*& SlotFor(const Table& table) {
     return &table == others_ ? others_ : tables_[table.width()];
   }
   void CompactIfWanted(Table*& table);
   void FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const;
-  Rows AllRows() const;
-  Term ListOf(Machine& m, const Rows& rows) const;
 
   Runtime& runtime_;
   Term name_;

@@ -1,0 +1,30 @@
+#include "frontend/survey.h"
+
+#include "frontend/translate/translator.h"
+
+namespace mj {
+
+ir::Facts Survey::Of(Machine& m, Version& version, Effort effort) {
+  const Program& program = m.runtime.program;
+  const Purpose purpose =
+      effort.runs_rules && m.at_rest ? Purpose::kSurvey : Purpose::kSurveyWithoutRules;
+  size_t bodies = 0;
+  return ir::InferFacts(m.runtime, version, [&](Version& reached) -> ir::Code* {
+    if (++bodies > effort.most_bodies) return nullptr;
+    if (reached.body != nullptr && !reached.intercepted && reached.body->Holds(program)) {
+      return &ir::CodeOf(reached);
+    }
+    const auto known = lowered_.find(&reached);
+    if (known != lowered_.end() && known->second->Holds(program)) return known->second;
+    ir::Code* code = Lower(Frontend::Of(m), m, reached, purpose);
+    if (code != nullptr) lowered_[&reached] = code;
+    return code;
+  });
+}
+
+ir::Facts Survey::Of(Machine& m, ir::Code& code) {
+  if (!code.version->intercepted) lowered_[code.version] = &code;
+  return Of(m, *code.version, {});
+}
+
+}  // namespace mj

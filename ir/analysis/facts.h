@@ -1,0 +1,40 @@
+// What a function may do, inferred from its IR and that of all it can call.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <optional>
+
+#include "ir/code.h"
+#include "runtime/terms/lists.h"
+
+namespace mj::ir {
+
+struct Facts {
+  // The class that programs see: giving many answers lifts a read-only effect.
+  Effect Class() const {
+    return answers == Answers::kMany ? std::max(effect, Effect::kNondeterministic) : effect;
+  }
+
+  Effect effect = Effect::kPure;    // The strongest of its operations.
+  Term culprit = kNone;             // The name of an operation that has that effect.
+  Answers answers = Answers::kOne;  // Of a call whose arguments are ground, errors aside.
+  uint32_t self_calls = 0;          // The most on one path through its own body.
+  // It asks for types or for what names mean, and so also depends on Program::changes().
+  bool reflects = false;
+  Terms spaces;                  // Those that it reads by a written name.
+  bool reads_elsewhere = false;  // It also reads a computed space, or a state cell.
+  Assumptions assumptions;       // All this is true for as long as these hold.
+};
+
+// The IR of a version's own equations, or null if it cannot be had, which counts as the worst.
+using CodeSource = absl::FunctionRef<Code*(Version&)>;
+Facts InferFacts(Runtime& runtime, Version& version, CodeSource source);
+
+// As programs spell it, such as `pureStructural`.
+std::string_view NameOf(Effect effect);
+std::optional<Effect> EffectNamed(std::string_view name);
+// Such as "pureStructural, one answer".
+std::string Describe(const Facts& facts);
+
+}  // namespace mj::ir

@@ -1,0 +1,78 @@
+#include "runtime/builtins/capabilities.h"
+
+#include "runtime/machine/errors.h"
+#include "runtime/terms/print.h"
+
+namespace mj {
+namespace {
+
+constexpr std::array<std::string_view, 4> kNames{"", "file", "process", "network"};
+
+// The restricted spaces around the innermost, whose grants bind as well.
+struct OuterConfinements final : Extension {
+  explicit OuterConfinements(Runtime&) {}
+  std::vector<const Space*> spaces;
+};
+
+Term Require(Machine& m, const Term* args) {
+  const auto capability = static_cast<Capability>(IntValue(args[0]));
+  return Permits(m, capability, m.runtime.symbols.Name(args[1])) ? kTrue : kLeave;
+}
+
+}  // namespace
+
+bool Permits(Machine& m, Capability capability, std::string_view operation) {
+  const Space* space = m.runtime.confined_to;
+  if (space == nullptr) return true;
+  const auto denies = [&](const Space* one) { return (one->grants & GrantBit(capability)) == 0; };
+  if (!denies(space)) {
+    const auto& outer = m.runtime.Get<OuterConfinements>().spaces;
+    const auto found = std::ranges::find_if(outer, denies);
+    if (found == outer.end()) return true;
+    space = *found;
+  }
+  Symbols& symbols = m.runtime.symbols;
+  const Term name = symbols.Intern(operation);
+  const Term needed = symbols.Intern(NameOf(capability));
+  m.Raise(Formal(m, "metta_space_capability_required", {space->name(), name, needed}),
+          Quoted(symbols, name) + " needs the capability " + Quoted(symbols, needed) +
+              ", which the restricted space " + Quoted(symbols, space->name()) + " was not granted",
+          Error::Kind::kBare);
+  return false;
+}
+
+std::string_view NameOf(Capability capability) { return kNames[static_cast<size_t>(capability)]; }
+
+std::optional<Capability> CapabilityNamed(std::string_view name) {
+  const auto* found = std::find(kNames.begin() + 1, kNames.end(), name);
+  if (found == kNames.end()) return std::nullopt;
+  return static_cast<Capability>(found - kNames.begin());
+}
+
+Confinement::Confinement(Runtime& runtime, const Space& space)
+    : runtime_(runtime), outer_(runtime.confined_to), restricts_(space.restricted) {
+  if (!restricts_) return;
+  if (outer_ != nullptr) runtime.Get<OuterConfinements>().spaces.push_back(outer_);
+  runtime.confined_to = &space;
+  ++runtime.program.routes_all_writes;
+}
+
+Confinement::~Confinement() {
+  if (!restricts_) return;
+  if (outer_ != nullptr) runtime_.Get<OuterConfinements>().spaces.pop_back();
+  runtime_.confined_to = outer_;
+  --runtime_.program.routes_all_writes;
+}
+
+void AddCapabilityBuiltins(Runtime& runtime) {
+  Program& program = runtime.program;
+  program.AddBuiltin({"__require", 2, Require, Type::kBool, Effect::kReads});
+  program.Internal("exists_file", 1).builtin->needs = Capability::kFile;
+  program.Internal("readln!", 0).builtin->needs = Capability::kProcess;
+  program.Internal("new-space", 0).builtin->needs = Capability::kProcess;
+  Builtin& arguments = *program.Internal("__arguments", 0).builtin;
+  arguments.needs = Capability::kProcess;
+  arguments.name = runtime.symbols.Intern("argv");
+}
+
+}  // namespace mj

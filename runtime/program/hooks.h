@@ -1,0 +1,125 @@
+// Where extensions plug into the runtime.
+//
+// A hook is a list of handlers. At an event all of them run, so none can silence another. At an
+// ownership hook the first that claims the request has it. No hook is consulted by compiled code,
+// so one without handlers costs a running program nothing.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/program/function.h"
+
+namespace mj {
+
+class Assumptions;
+
+// Names a handler, for removal. Later handlers have greater ids, and zero is none.
+using HandlerId = uint64_t;
+
+// Handlers may be added and removed at any time, also by a handler that is running.
+template <class Signature>
+class Handlers {
+ public:
+  struct Handler {
+    HandlerId id;
+    std::function<Signature> run;
+  };
+
+  HandlerId Add(std::function<Signature> run) {
+    handlers_.push_back(std::make_shared<Handler>(Handler{++last_id_, std::move(run)}));
+    return last_id_;
+  }
+  void Remove(HandlerId id) {
+    std::erase_if(handlers_, [id](const auto& handler) { return handler->id == id; });
+  }
+  bool empty() const { return handlers_.empty(); }
+
+  // Visits the handlers after `id` in order, until `visit` returns true.
+  template <class Visit>
+  bool Any(Visit visit, HandlerId id = 0) const {
+    while (true) {
+      const auto next = std::ranges::find_if(handlers_, [id](const auto& h) { return h->id > id; });
+      if (next == handlers_.end()) return false;
+      const std::shared_ptr<const Handler> handler = *next;
+      id = handler->id;
+      if (visit(*handler)) return true;
+    }
+  }
+  template <class... Arguments>
+  void Notify(Arguments&&... arguments) const {
+    if (!empty()) Any([&](const Handler& handler) { return handler.run(arguments...), false; });
+  }
+
+ private:
+  std::vector<std::shared_ptr<Handler>> handlers_;
+  HandlerId last_id_ = 0;
+};
+
+// A function that is about to be compiled for some of its callers.
+struct Interception {
+  Function& function;  // Its `space` tells it from others of the same name.
+  const Mode& mode;
+  // The handler is asked again once these no longer hold, or after Program::Touch(function.name).
+  Assumptions& assumptions;
+};
+
+struct Hooks {
+  // Ownership. Takes over every call of a function, by answering a body to run in its place: a
+  // template whose first slots are the arguments. There `(__proceed)` runs the function itself, as
+  // later handlers leave it, and `(__again)` makes the whole call anew. kNone declines, and kLeave
+  // asks to be consulted again at rest.
+  Handlers<Term(Machine&, const Interception&)> intercept;
+  // Declaration. An effect that a function has beyond what its code shows.
+  Handlers<Effect(const Function&)> declared_effect;
+  // Ownership. (CHOICE REASON) for `explain`, or kNone. The machine is at rest.
+  Handlers<Term(Machine&, Function&)> explain_cache;
+
+  // Events.
+  Handlers<void(const Function&)> function_changed;  // It gained or lost an equation.
+  Handlers<void(const Function&)> function_removed;  // It lost its last.
+  Handlers<void(const Function&, const Equation&)> equation_compiled;
+  Handlers<void(const Function&)> call_graph_changed;   // Its new code has other callees.
+  Handlers<void(const Function&)> compilation_settled;  // Compiled, and nothing else half is.
+  Handlers<void(Term name)> cache_policy_changed;
+  Handlers<void()> source_ended;
+  Handlers<void(bool started)> form_run;  // Around each `!` form.
+  // An error has ended all that began at or after that Machine::serial.
+  Handlers<void(int64_t serial)> unwound;
+  // At a safepoint that Machine::Attend() asked for. A handler returns false if it has raised.
+  Handlers<bool(Machine&)> safepoint;
+};
+
+// The state of an extension, which its runtime makes at first need; see Runtime::Get.
+class Extension {
+ public:
+  Extension() = default;
+  Extension(const Extension&) = delete;
+  Extension& operator=(const Extension&) = delete;
+  virtual ~Extension() = default;
+
+  // Marks the stored terms and functions that it holds.
+  virtual void Trace(Marker&) const {}
+};
+
+// Takes the reads and writes of spaces that are more than plain storage. Each operation returns
+// what the builtin does, and may defer.
+class SpaceRouter {
+ public:
+  virtual ~SpaceRouter() = default;
+
+  // Is there something to read under a name that nothing has written to?
+  virtual bool Provides(Term name) = 0;
+  // Sets Space::routes_reads and Space::routes_writes for a space that has just been made.
+  virtual void NoteCreated(Space& space) = 0;
+  // A cursor whose outputs are the columns that are kNone. With `whole`, the one column is the
+  // atom. It must not defer.
+  virtual Term Open(Machine& m, Space& space, std::span<const Term> columns, bool whole) = 0;
+  virtual Term Add(Machine& m, Space& space, Term atom, Location where, bool library) = 0;
+  virtual Term Remove(Machine& m, Space& space, Term pattern) = 0;
+};
+
+}  // namespace mj
