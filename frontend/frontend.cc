@@ -157,6 +157,12 @@ Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& 
   return function;
 }
 
+std::vector<Function*> Frontend::AnonymousFunctions() const {
+  std::vector<Function*> all;
+  for (const auto& [hash, alike] : anonymous_) all.insert(all.end(), alike.begin(), alike.end());
+  return all;
+}
+
 Compiler::Line Frontend::LineOf(Origin origin) {
   if (origin.top.source == 0) return {};
   Source& source = sources[origin.top.source];

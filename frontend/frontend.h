@@ -56,6 +56,7 @@ class Frontend final : public Compiler {
 
   // The one function for a lambda or a loop, however often and wherever it is written.
   Function& Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies);
+  std::vector<Function*> AnonymousFunctions() const;
 
   Runtime& runtime;
   Sources sources;

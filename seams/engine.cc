@@ -6,6 +6,9 @@
 #include "frontend/frontend.h"
 #include "jit/tiering.h"
 #include "runtime/machine/profile.h"
+#include "seams/check/calls.h"
+#include "seams/check/confluence.h"
+#include "seams/install.h"
 
 namespace mj {
 
@@ -13,6 +16,12 @@ struct Engine::Parts {
   explicit Parts(Options options) : runtime(std::move(options)), frontend(runtime) {
     if (std::getenv("METTA_JIT_PERF") != nullptr) runtime.options.perf = true;
     if (runtime.options.profile) runtime.machine.profile = &profile.emplace();
+    for (const auto install :
+         {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
+          InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
+          InstallLimits, InstallExplain}) {
+      install(runtime);
+    }
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);
   }
 
@@ -45,6 +54,7 @@ Engine::Failure Engine::RunText(std::string text, std::string name) {
 Engine::Failure Engine::Run(uint32_t source) {
   Runtime& runtime = parts_->runtime;
   const auto write = [&runtime](const std::vector<std::string>& answers) {
+    if (Frontend::Of(runtime.machine).admits_form) return;
     for (const std::string& answer : answers) runtime.WriteLine(answer);
     std::fflush(runtime.options.output);
   };
@@ -53,6 +63,21 @@ Engine::Failure Engine::Run(uint32_t source) {
 }
 
 std::string Engine::ProfileReport() { return parts_->profile ? parts_->profile->Report() : ""; }
+
+Engine::Findings Engine::CheckFile(const std::string& path) {
+  auto& checker = parts_->runtime.Get<CallChecker>();
+  checker.Start();
+  const Failure failure = RunFile(path);
+  Findings findings{failure.value_or(""), failure.has_value()};
+  for (const CallChecker::Finding& finding : checker.Finish()) {
+    findings.problems += finding.text;
+    findings.has_errors |= finding.is_error;
+  }
+  findings.rules = ReportOnRules(parts_->runtime.machine);
+  return findings;
+}
+
+Runtime& Engine::runtime() { return parts_->runtime; }
 
 std::string Engine::Statistics() {
   const Stats& stats = parts_->runtime.stats;

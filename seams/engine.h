@@ -9,6 +9,8 @@
 
 namespace mj {
 
+class Runtime;
+
 class Engine {
  public:
   // An error as a person reads it, with its place and source line. Nothing means success.
@@ -23,6 +25,17 @@ class Engine {
   Failure RunFile(const std::string& path);
   // `name` stands for the text in errors.
   Failure RunText(std::string text, std::string name = "<text>");
+
+  // Loads a program without running its work, and looks for mistakes in it.
+  struct Findings {
+    std::string problems;  // Errors and warnings, each with its place.
+    bool has_errors = false;
+    std::string rules;  // The report on confluence and termination.
+  };
+  Findings CheckFile(const std::string& path);
+
+  // For extensions written in C++; see runtime/program/hooks.h and seams/spaces/spaces.h.
+  Runtime& runtime();
 
   // What was compiled, and where the time went.
   std::string Statistics();

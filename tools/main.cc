@@ -19,6 +19,7 @@ constexpr int kWrongCall = 2;
 struct Call {
   mj::Options options;
   std::vector<std::string> expressions;
+  bool checks = false;
   bool stats = false;
   size_t memory_mb = 0;
 };
@@ -29,7 +30,8 @@ void Describe(CLI::App& app, Call& call) {
       {"auto", mj::JitMode::kAuto}, {"off", mj::JitMode::kOff}, {"eager", mj::JitMode::kEager}};
   app.set_version_flag("--version", "metta-jit " MJ_VERSION);
   app.footer(
-      "Usage with a program: metta-jit [OPTIONS] FILE [ARG...]\nA FILE of - is standard input.");
+      "Usage with a program: metta-jit [OPTIONS] FILE [ARG...]\nA FILE of - is standard input.\n\n"
+      "To look for mistakes without running it: metta-jit [OPTIONS] check FILE");
   app.prefix_command();
   app.add_option("-e", call.expressions, "Run EXPR as a ! form, after FILE if there is one")
       ->type_name("EXPR")
@@ -61,7 +63,16 @@ void Describe(CLI::App& app, Call& call) {
       ->check(CLI::Range(16, 4000));
 }
 
+mj::Engine::Failure Check(mj::Engine& engine, const std::string& file) {
+  const mj::Engine::Findings findings = engine.CheckFile(file);
+  std::fputs(findings.rules.c_str(), stdout);
+  if (findings.has_errors) return findings.problems;
+  std::fputs(findings.problems.c_str(), stderr);
+  return std::nullopt;
+}
+
 mj::Engine::Failure RunAll(mj::Engine& engine, const Call& call) {
+  if (call.checks) return Check(engine, call.options.arguments[1]);
   mj::Engine::Failure failure;
   if (!call.options.arguments.empty()) {
     const std::string& file = call.options.arguments[0];
@@ -86,6 +97,10 @@ int Main(int argc, char** argv) {
     call.options.arguments = app.remaining();
     const std::string first = call.options.arguments.empty() ? "" : call.options.arguments[0];
     if (first.size() > 1 && first[0] == '-') throw CLI::ExtrasError({first});
+    call.checks = first == "check";
+    if (call.checks && (call.options.arguments.size() != 2 || !call.expressions.empty())) {
+      throw CLI::ValidationError("check takes one FILE, and its options come before the word");
+    }
     if (first.empty() && call.expressions.empty()) throw CLI::RequiredError("FILE or -e EXPR");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;

@@ -19,9 +19,7 @@ Node* Translator::First(Arguments a, bool ranked) {
       Assume(match);
       const bool matches = IsForm(a[1], match, 4, parts) && !frontend_.rules.Has(match) &&
                            program_.Find(scope_, match, 3)->space == nullptr;
-      // Only if each atom is one answer does the count bound the atoms too.
-      Node* limit =
-          matches && Identical(m_, parts[2], parts[3]) && IsPlainData(parts[3]) ? count : nullptr;
+      Node* limit = matches && AnswersAreAtoms(parts[2], parts[3]) ? count : nullptr;
       result = matches ? MatchUpTo(Arguments(parts).subspan(1), limit, ranked) : Expression(a[1]);
     });
     If(Internal("__count-down", {left}), [&] { return Cut({}); }, [&] { return Value(kTrue); });
@@ -31,6 +29,77 @@ Node* Translator::First(Arguments a, bool ranked) {
 }
 
 Node* Translator::Take(Arguments a) { return First(a, /*ranked=*/false); }
+
+Node* Translator::Top(Arguments a) { return First(a, /*ranked=*/true); }
+
+// (|-> () BODY), for a builtin that runs the body as a query of its own.
+Node* Translator::Thunk(Term body) { return Lambda(std::array{kNil, body}); }
+
+Node* Translator::Transaction(Arguments a) { return Internal("__transaction", {Thunk(a[0])}); }
+
+Node* Translator::WithPragma(Arguments a) {
+  return Internal("__with-pragmas", {AsWritten(a[0]), Thunk(a[1])});
+}
+
+namespace {
+
+// ((KEY VALUE))
+Node* OnePragma(ir::Arena& arena, Term key, Node* value) {
+  return arena.List(std::array{arena.List(std::array{arena.Value(key), value})});
+}
+
+}  // namespace
+
+Node* Translator::Timeout(Arguments a) {
+  const Term key = m_.runtime.symbols.Intern("max-time");
+  return Internal("__timeout", {OnePragma(arena_, key, Expression(a[0])), Thunk(a[1])});
+}
+
+Node* Translator::Inferences(Arguments a) {
+  const Term key = m_.runtime.symbols.Intern("max-inferences");
+  return Internal("__inferences", {OnePragma(arena_, key, Expression(a[0])), Thunk(a[1])});
+}
+
+Node* Translator::Elapsed(Arguments a) {
+  Node* start = Internal("__now", {});
+  Node* value = Expression(a[0]);
+  return arena_.List(std::array{value, Internal("-", {Internal("__now", {}), start})});
+}
+
+Node* Translator::NotProvable(Arguments a) {
+  Internal("__enter-negation", {AsWritten(a[0])});
+  const Block proof = Nested([&] {
+    Scoped(Goal::Kind::kOnce,
+           [&] { If(Expression(a[0]), [&] { return Value(kTrue); }, [&] { return Fail(); }); });
+  });
+  Node* out = arena_.Variable();
+  const auto verdict = [&](Term value) {
+    return Branch(out, [&] { return Internal("__leave-negation", {Value(value)}); });
+  };
+  Choose(Goal::Kind::kSoftIf, {}, std::array{proof, verdict(kFalse), verdict(kTrue)});
+  return out;
+}
+
+Node* Translator::Explain(Arguments a) {
+  Terms parts;
+  if (!IsForm(a[0], frontend_.vocabulary->match.name, 4, parts)) {
+    return Internal("__explain-call", {ContextSpace({}), AsWritten(a[0])});
+  }
+  return Internal("__explain-match", {SpaceOperand(parts[1]), AsWritten(parts[2]),
+                                      Value(Bool(AnswersAreAtoms(parts[2], parts[3])))});
+}
+
+Node* Translator::NewSpace(Arguments a) {
+  return a.size() == 1 ? Internal("__new-space", {AsWritten(a[0])})
+                       : Internal("__new-space", {AsWritten(a[0]), AsWritten(a[1])});
+}
+
+// Is each atom that matches one answer, so that a bound on the answers bounds the atoms too?
+bool Translator::AnswersAreAtoms(Term pattern, Term result) {
+  std::vector<std::function<void()>> guards;
+  Unmodified(pattern, guards);
+  return guards.empty() && Identical(m_, pattern, result) && IsPlainData(result);
+}
 
 // Does evaluating it give the same expression, once?
 bool Translator::IsPlainData(Term t) {

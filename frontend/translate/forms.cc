@@ -59,6 +59,15 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"filter-atom", {2, 3, &T::FilterAtom}},
       {"foldl-atom", {3, 5, &T::FoldlAtom}},
       {"take", {2, 2, &T::Take}},
+      {"top", {2, 2, &T::Top}},
+      {"transaction", {1, 1, &T::Transaction}},
+      {"timeout", {2, 2, &T::Timeout}},
+      {"inferences", {2, 2, &T::Inferences}},
+      {"with-pragma!", {2, 2, &T::WithPragma}},
+      {"elapsed", {1, 1, &T::Elapsed}},
+      {"not-provable", {1, 1, &T::NotProvable}},
+      {"explain", {1, 1, &T::Explain}},
+      {"new-space", {1, 2, &T::NewSpace}},
       {"add-translator-rule!", {1, 2, &T::AddRule}},
       {"__proceed", {0, 0, &T::Proceed}},
       {"__again", {0, 0, &T::Again}},
@@ -191,7 +200,11 @@ Node* Translator::Eval(Arguments a) {
 }
 
 Node* Translator::EvalIn(Arguments a) {
-  return Dispatch(ResolveEvalIn, "evalc", std::array{AsWritten(a.front()), SpaceOperand(a.back())});
+  Node* term = AsWritten(a.front());
+  Node* space = SpaceOperand(a.back());
+  return If(
+      Internal("__is-guarded", {space}), [&] { return Internal("__eval-guarded", {term, space}); },
+      [&] { return Dispatch(ResolveEvalIn, "evalc", std::array{term, space}); });
 }
 
 Node* Translator::Metta(Arguments a) {
@@ -233,7 +246,15 @@ Node* Translator::SpaceOperand(Term t) {
 }
 
 Node* Translator::AddAtom(Arguments a) {
-  return Internal("add-atom", {SpaceOperand(a[0]), AsWritten(a[1])});
+  Node* space = SpaceOperand(a[0]);
+  Node* atom = AsWritten(a[1]);
+  if (frontend_.judges.empty()) return Internal("add-atom", {space, atom});
+  // Once some space has a hook, it is called in line, where the JIT can see it.
+  frontend_.LoadBuiltins("admission");
+  Node* judge = Internal("__only-judge", {space, atom});
+  return If(
+      Internal("==", {judge, Value(kFalse)}), [&] { return Internal("add-atom", {space, atom}); },
+      [&] { return Internal("__add-judged", {judge, space, atom}); });
 }
 
 Node* Translator::RemoveAtom(Arguments a) {

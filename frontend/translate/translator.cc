@@ -286,7 +286,13 @@ Node* Translator::Named(Term name, Arguments arguments) {
   const std::vector<Term> arrows =
       keeps_builtin ? std::vector<Term>() : ArrowsFor(name, arguments.size());
   if (!arrows.empty()) return TypedCall(name, arguments, arrows);
-  const ir::Nodes values = Expressions(arguments);
+  ir::Nodes values;
+  const bool builtin = function != nullptr && function->builtin != nullptr;
+  for (const Term argument : arguments) {
+    // A builtin with an effect may take a space first.
+    const bool space = builtin && values.empty() && function->builtin->effect != Effect::kPure;
+    values.push_back(space ? SpaceOperand(argument) : Expression(argument));
+  }
   return function != nullptr ? Call(*function, values) : CallByName(name, values);
 }
 

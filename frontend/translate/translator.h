@@ -158,6 +158,7 @@ class Translator {
   Node* Explain(Arguments a);
   Node* NewSpace(Arguments a);
   Node* Thunk(Term body);
+  bool AnswersAreAtoms(Term pattern, Term result);
   bool IsPlainData(Term t);
 
   // answers.cc: the forms that make, limit or gather many answers.

@@ -126,8 +126,7 @@ class Program {
   // These change how calls and matches are translated, so TouchAll() must follow.
   bool counts_calls = false;
   bool has_providers = false;
-  bool keeps_errors = false;       // Some provider's failures are answers of `match`.
-  bool guards_evaluation = false;  // Some space restricts or covers what `evalc` runs in it.
+  bool keeps_errors = false;  // Some provider's failures are answers of `match`.
 
  private:
   struct Name {

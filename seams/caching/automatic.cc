@@ -1,0 +1,214 @@
+// Automatic caching, for pure functions that branch into calls of themselves.
+//
+// Only a call that has ground arguments, gives a ground answer and leaves no choice is kept, so
+// the answers, their order and their number cannot change. A cache that is hit too rarely is
+// retired: its function is compiled again as if it had never had one.
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
+
+#include "frontend/frontend.h"
+#include "seams/caching/keys.h"
+#include "seams/caching/manual.h"
+#include "seams/contract/catalog.h"
+#include "seams/install.h"
+
+namespace mj {
+namespace {
+
+constexpr size_t kMostEntries = size_t{1} << 19;
+// A cache must be hit once for every few misses, in each run of this many.
+constexpr size_t kTrialMisses = 1024;
+constexpr size_t kMostMissesPerHit = 4;
+// A cached call is no tail call, so a long loop has to get its own code back.
+constexpr int64_t kMostUnfinished = 100'000;
+constexpr size_t kMostBodiesSurveyed = 64;
+
+// Calls of a function that compute an argument. One that only takes its argument apart seldom
+// meets the same part twice.
+size_t ComputedSelfCalls(const Program& program, const Function& function, Term body) {
+  size_t count = 0;
+  for (Terms work{body}; !work.empty();) {
+    const Term t = work.back();
+    work.pop_back();
+    if (!IsCons(t) || !IsOpen(t)) continue;
+    bool computes = false;
+    ForEachElement(t, [&](Term part) {
+      work.push_back(part);
+      computes |= Head(t) == function.name && IsCons(part) &&
+                  program.IsFunction({function.space}, Head(part));
+    });
+    count += computes ? 1 : 0;
+  }
+  return count;
+}
+
+class AutomaticCaching final : public Extension {
+ public:
+  explicit AutomaticCaching(Runtime& runtime) : runtime_(runtime) {}
+
+  Term Intercept(Machine& m, const Interception& call) {
+    // An expected result flows into the body, and so is part of the question.
+    if (call.function.anonymous || call.mode.expecting || call.mode.shape != kNone) return kNone;
+    Decision decision = Decide(m, call.function);
+    if (decision.waits_for_rest) return kLeave;
+    if (!decision.caches) return kNone;
+    call.assumptions.Include(decision.facts->assumptions);
+    if (numbers_.empty()) {
+      runtime_.hooks.function_changed.Add(std::bind_front(&AutomaticCaching::NoteChanged, this));
+    }
+    int64_t& number = numbers_[&call.function];
+    const auto known = caches_.find(number);
+    if (known == caches_.end() || !known->second.facts.assumptions.Hold(runtime_.program)) {
+      caches_.erase(number);
+      caches_[number = ++last_number_] = {&call.function, std::move(*decision.facts),
+                                          decision.choice == "forced"};
+    }
+    return InterceptingBody(m, call.function, Int(number), R"(
+        (case (__cache-find SUBJECT ARGUMENTS)
+              ((($answer) $answer)
+               (False (__proceed))
+               ($ticket (__cache-keep SUBJECT $ticket (__proceed))))))");
+  }
+
+  Term Explain(Machine& m, Function& function) {
+    const Decision decision = Decide(m, function);
+    if (decision.choice.empty()) return kNone;
+    return m.List({Word(m, decision.choice), decision.reason.empty()
+                                                 ? EffectReason(m, *decision.facts)
+                                                 : Word(m, decision.reason)});
+  }
+
+  // (ANSWER) on a hit, False for a call that cannot be kept, and else a ticket for Keep().
+  Term Find(Machine& m, const Term* args) {
+    const auto found = caches_.find(IntValue(args[0]));
+    if (found == caches_.end()) return kFalse;
+    Cache& cache = found->second;
+    if (!cache.forced && (cache.failed_trial || cache.unfinished > kMostUnfinished)) {
+      if (!m.at_rest) return m.Defer();
+      retired_.insert(cache.function);
+      runtime_.program.Touch(cache.function->name);
+      caches_.erase(found);
+      return kFalse;
+    }
+    if (cache.facts.reflects && cache.changes != runtime_.program.changes()) {
+      cache.changes = runtime_.program.changes();
+      cache.answers.clear();
+    }
+    // Storing an expression costs its size, which only a forced cache may spend.
+    bool small = true;
+    ForEachElement(args[1], [&](Term t) { small &= !IsOnHeap(t) || IsFloat(t); });
+    if (!small && !(cache.forced && IsGround(m, args[1]) && !IsCyclic(m, args[1]))) {
+      cache.NoteMiss();
+      return kFalse;
+    }
+    const Term key = runtime_.store.Intern(args[1]);
+    if (const auto known = cache.answers.find(key); known != cache.answers.end()) {
+      ++cache.hits;
+      return m.List({known->second});
+    }
+    ++cache.unfinished;
+    return m.NewCell(m.Cons(key, m.choice));
+  }
+
+  Term Keep(Machine& m, const Term* args) {
+    const Term answer = args[2];
+    const auto found = caches_.find(IntValue(args[0]));
+    if (found == caches_.end()) return answer;
+    Cache& cache = found->second;
+    cache.NoteMiss();
+    const Term call = Tail(args[1]);
+    if (call == kNil) return answer;
+    m.SetCell(args[1], kNil);
+    --cache.unfinished;
+    if (Tail(call) != m.choice || !IsGround(m, answer) || IsCyclic(m, answer)) return answer;
+    if (cache.answers.size() == kMostEntries) cache.answers.clear();
+    return cache.answers[Head(call)] = runtime_.store.Intern(answer);
+  }
+
+  void NoteChanged(const Function& function) {
+    if (const auto found = numbers_.find(&function); found != numbers_.end()) {
+      caches_.erase(found->second);
+    }
+  }
+
+  void Trace(Marker& marker) const override {
+    for (const auto& [number, cache] : caches_) {
+      cache.facts.assumptions.Trace(marker);
+      for (const auto& [key, answer] : cache.answers) marker.Mark(key), marker.Mark(answer);
+    }
+  }
+
+ private:
+  struct Cache {
+    void NoteMiss() {
+      if (++misses < kTrialMisses) return;
+      failed_trial |= hits * kMostMissesPerHit < misses;
+      hits = misses = 0;
+    }
+
+    Function* function;
+    ir::Facts facts;
+    bool forced;
+    bool failed_trial = false;
+    size_t hits = 0;
+    size_t misses = 0;  // Counted as they finish, since a deep recursion starts with no hits.
+    int64_t unfinished = 0;
+    uint64_t changes = 0;
+    absl::flat_hash_map<Term, Term> answers;
+  };
+  struct Decision {
+    std::string_view choice;  // Empty if another extension has made it.
+    std::string_view reason;  // Empty for the effect in `facts`.
+    bool caches = false;
+    bool waits_for_rest = false;
+    std::optional<ir::Facts> facts;
+  };
+
+  Decision Decide(Machine& m, Function& function) {
+    const std::string_view policy = runtime_.Get<Catalog>().Setting("cache", function.name);
+    const bool forced = policy == "force";
+    if (IsMemoized(runtime_, function) || IsTabled(runtime_, function)) return {};
+    if (policy == "refuse") return {"refused", "declared"};
+    if (forced && !m.at_rest) return {.waits_for_rest = true};
+    if (!forced) {
+      if (retired_.contains(&function)) return {"declined", "did-not-pay"};
+      if (std::ranges::none_of(function.equations, [&](const Equation& equation) {
+            return ComputedSelfCalls(runtime_.program, function, equation.body) > 1;
+          })) {
+        return {"declined", "no-branching-recursion"};
+      }
+    }
+    const Survey::Effort effort =
+        forced ? Survey::Effort{true} : Survey::Effort{false, kMostBodiesSurveyed};
+    ir::Facts facts = Frontend::Of(m).survey.Of(m, function.Plain(), effort);
+    if (facts.effect != Effect::kPure) return {.choice = "declined", .facts = std::move(facts)};
+    if (!forced && facts.self_calls < 2) return {"declined", "no-branching-recursion"};
+    return {.choice = forced ? "forced" : "automatic",
+            .reason = forced ? "declared" : "branching-recursion",
+            .caches = true,
+            .facts = std::move(facts)};
+  }
+
+  Runtime& runtime_;
+  // Code names its cache by a number that is never used again, so old code cannot fill a new one.
+  absl::node_hash_map<int64_t, Cache> caches_;
+  absl::flat_hash_map<const Function*, int64_t> numbers_;
+  int64_t last_number_ = 0;
+  absl::flat_hash_set<const Function*> retired_;
+};
+
+}  // namespace
+
+void InstallAutomaticCaching(Runtime& runtime) {
+  using A = AutomaticCaching;
+  AddKeyBuiltins(runtime.program);
+  runtime.program.AddBuiltin(
+      {"__cache-find", 2, Method<A, &A::Find, 2>, Type::kAny, Effect::kWrites});
+  runtime.program.AddBuiltin(
+      {"__cache-keep", 3, Method<A, &A::Keep, 3>, Type::kAny, Effect::kWrites});
+  A& caching = runtime.Get<A>();
+  runtime.hooks.intercept.Add(std::bind_front(&A::Intercept, &caching));
+  runtime.hooks.explain_cache.Add(std::bind_front(&A::Explain, &caching));
+}
+
+}  // namespace mj

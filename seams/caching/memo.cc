@@ -1,0 +1,407 @@
+// lib_memo: every answer of a call, kept for the functions that a program names.
+#include <absl/container/node_hash_map.h>
+
+#include <cmath>
+#include <list>
+
+#include "frontend/diagnostics.h"
+#include "frontend/frontend.h"
+#include "runtime/terms/numbers.h"
+#include "seams/caching/keys.h"
+#include "seams/caching/manual.h"
+#include "seams/contract/catalog.h"
+#include "seams/install.h"
+
+namespace mj {
+namespace {
+
+constexpr double kBytesPerGigabyte = 1 << 30;
+
+struct Settings {
+  std::string strategy = "wtinylfu";
+  int64_t unique_limit = 100'000;
+  int64_t size_limit = int64_t{1} << 30;
+  std::optional<int64_t> float_digits;
+  int64_t answer_limit = 2048;
+  std::string aggregate = "none";
+};
+
+// The entries of one function, the least recently used first.
+struct Cache {
+  struct Entry {
+    Term key;
+    Term answers;  // A template, or True if there are too many to keep.
+    int64_t bytes;
+  };
+
+  Function* function;
+  ir::Facts facts;
+  uint64_t changes = 0;
+  std::list<Entry> entries;
+  absl::flat_hash_map<Term, std::list<Entry>::iterator> by_key;
+};
+
+// Roughly how often each key has been asked for lately.
+class Popularity {
+ public:
+  void Note(Term key) {
+    counts_.resize(kCounters);
+    uint8_t& count = counts_[Mix(Bits(key), 0) % kCounters];
+    count += count < UINT8_MAX ? 1 : 0;
+    if (++noted_ % (8 * kCounters) != 0) return;
+    for (uint8_t& aged : counts_) aged /= 2;
+  }
+  int Of(Term key) const { return counts_.empty() ? 0 : counts_[Mix(Bits(key), 0) % kCounters]; }
+
+ private:
+  static constexpr size_t kCounters = size_t{1} << 16;
+  std::vector<uint8_t> counts_;
+  size_t noted_ = 0;
+};
+
+class Memo final : public Extension {
+ public:
+  explicit Memo(Runtime& runtime) : runtime_(runtime) {}
+
+  bool Covers(const Function& function) const {
+    return std::ranges::any_of(requests_, [&](const Request& request) {
+      return request.name == function.name && request.Covers(function.arity) &&
+             runtime_.program.Find({request.space}, function.name, function.arity) == &function;
+    });
+  }
+
+  Term Intercept(Machine& m, const Interception& call) {
+    Function& function = call.function;
+    if (!Covers(function)) return kNone;
+    if (!m.at_rest) return kLeave;
+    ir::Facts facts = FactsOf(m, function);
+    call.assumptions.Include(facts.assumptions);
+    if (!MayCache(function, facts)) {
+      const std::string warning = "not memoized: " + DescribeEffect(m, function, facts);
+      const Origin where{function.equations[0].where};
+      std::fputs(Describe(m, Frontend::Of(m).sources, where, "warning", warning).c_str(),
+                 runtime_.options.diagnostics);
+      return kNone;
+    }
+    int64_t& number = numbers_[&function];
+    if (!caches_.contains(number) || !caches_[number].facts.assumptions.Hold(runtime_.program)) {
+      Forget(number);
+      caches_[number = ++last_number_] = {&function, std::move(facts)};
+    }
+    // An answer travels with the bindings that it gives the call's variables.
+    return InterceptingBody(m, function, Int(number), R"(
+        (let* (($variables (__variables-of ARGUMENTS))
+               ($key (__memo-key ARGUMENTS))
+               ($answers
+                (case (__memo-find SUBJECT $key)
+                      ((False (__memo-keep SUBJECT $key $variables
+                                           (collapse (take (__memo-most-answers)
+                                                           (cons (__proceed) $variables)))))
+                       ($known $known)))))
+              (if (== $answers True)
+                  (__proceed)
+                  (let (cons $answer $variables) (superpose $answers) $answer))))");
+  }
+
+  Term Explain(Machine& m, Function& function) {
+    if (!Covers(function)) return kNone;
+    const ir::Facts facts = FactsOf(m, function);
+    return MayCache(function, facts) ? Formal(m, "manual", {Word(m, "memoized")})
+                                     : Formal(m, "declined", {EffectReason(m, facts)});
+  }
+
+  // (SPACE NAME ARITY), where () is every arity.
+  Term Memoize(Machine& m, const Term* args) {
+    if (!m.at_rest) return m.Defer();
+    const std::optional<Request> request = ReadRequest(m, args);
+    if (!request) return kLeave;
+    const Program& program = runtime_.program;
+    for (const uint32_t arity : program.Arities({request->space}, request->name)) {
+      if (!request->Covers(arity)) continue;
+      Function& function = *program.Find({request->space}, request->name, arity);
+      if (function.space == nullptr) {
+        return Refuse(m, "metta_cache_refused", {function.name, Word(m, "builtin")},
+                      "cannot memoize " + Quoted(m, function.name) + ", which is a builtin");
+      }
+      const ir::Facts facts = FactsOf(m, function);
+      if (MayCache(function, facts)) continue;
+      return Refuse(m, "metta_cache_refused", {function.name, EffectReason(m, facts)},
+                    "cannot memoize: " + DescribeEffect(m, function, facts) + "; add (cache " +
+                        std::string(WordOf(m, function.name)) +
+                        " unchecked) to &metta to accept stale answers");
+    }
+    if (requests_.empty()) {
+      runtime_.hooks.function_changed.Add([this](const Function& changed) {
+        if (const auto found = numbers_.find(&changed); found != numbers_.end())
+          Forget(found->second);
+      });
+    }
+    if (std::ranges::count(requests_, *request) == 0) requests_.push_back(*request);
+    runtime_.program.Touch(request->name);
+    return kTrue;
+  }
+
+  Term IsRequested(Machine& m, const Term* args) {
+    const std::optional<Request> asked = ReadRequest(m, args);
+    if (!asked) return kLeave;
+    return Bool(std::ranges::any_of(requests_, [&](const Request& request) {
+      return request.space == asked->space && request.name == asked->name &&
+             (!asked->arity || request.Covers(*asked->arity));
+    }));
+  }
+
+  Term Key(Machine& m, const Term* args) {
+    if (!settings_.float_digits) return VariantKey(m, args[0]);
+    const double scale = std::pow(10.0, static_cast<double>(*settings_.float_digits));
+    Terms arguments = PartsOf(args[0]);
+    for (Term& argument : arguments) {
+      const double scaled = IsFloat(argument) ? FloatValue(argument) * scale : INFINITY;
+      if (std::isfinite(scaled)) argument = m.Float(std::round(scaled) / scale);
+    }
+    return VariantKey(m, m.List(arguments));
+  }
+
+  // One more than may be kept, which shows that there are too many.
+  Term MostAnswers(Machine&, const Term*) {
+    return Int(settings_.aggregate != "none" ? kMaxInt : settings_.answer_limit + 1);
+  }
+
+  Term Find(Machine& m, const Term* args) {
+    const auto found = caches_.find(IntValue(args[0]));
+    if (found == caches_.end()) return kFalse;
+    Cache& cache = found->second;
+    if (cache.facts.reflects && cache.changes != runtime_.program.changes()) {
+      cache.changes = runtime_.program.changes();
+      while (!cache.entries.empty()) Evict(cache);
+    }
+    popularity_.Note(args[1]);
+    const auto known = cache.by_key.find(args[1]);
+    ++(known == cache.by_key.end() ? misses_ : hits_);
+    if (known == cache.by_key.end()) return kFalse;
+    cache.entries.splice(cache.entries.end(), cache.entries, known->second);
+    return Instantiate(m, known->second->answers);
+  }
+
+  // (CACHE KEY VARIABLES ANSWERS)
+  Term Keep(Machine& m, const Term* args) {
+    Term answers = args[3];
+    if (settings_.aggregate != "none" && args[2] == kNil) answers = Aggregate(m, answers);
+    if (answers == kLeave) return kLeave;
+    if (settings_.aggregate == "none" && std::ssize(PartsOf(answers)) > settings_.answer_limit) {
+      ++overflows_;
+      answers = kTrue;
+    }
+    const auto found = caches_.find(IntValue(args[0]));
+    if (found != caches_.end() && !IsCyclic(m, answers)) Admit(found->second, args[1], answers);
+    return answers;
+  }
+
+  Term Configure(Machine& m, const Term* args) {
+    if (!m.at_rest) return m.Defer();
+    Settings next = settings_;
+    for (const Term option : PartsOf(args[0])) {
+      if (ReadOption(m, PartsOf(option), next)) continue;
+      return m.Raise(Formal(m, "domain_error", {Word(m, "memoize_option"), option}),
+                     "does not know the option " + Quoted(m, option) +
+                         "; there are (strategy lru|wtinylfu), (unique-limit N), (size-limit GB), "
+                         "(float DIGITS), (answer-limit N) and (aggregate none|min|max|sum|count)");
+    }
+    settings_ = next;
+    return Clear(m, args);
+  }
+
+  Term Configuration(Machine& m, const Term*) {
+    const Settings& s = settings_;
+    return m.List({Formal(m, "strategy", {Word(m, s.strategy)}),
+                   Formal(m, "unique-limit", {Int(s.unique_limit)}),
+                   Formal(m, "size-limit", {Int(s.size_limit)}),
+                   Formal(m, "float", {s.float_digits ? Int(*s.float_digits) : Word(m, "exact")}),
+                   Formal(m, "answer-limit", {Int(s.answer_limit)}),
+                   Formal(m, "aggregate", {Word(m, s.aggregate)})});
+  }
+
+  Term Clear(Machine& m, const Term*) {
+    if (!m.at_rest) return m.Defer();
+    for (const Request& request : requests_) runtime_.program.Touch(request.name);
+    caches_.clear();
+    bytes_ = 0;
+    return kTrue;
+  }
+
+  // The caches of the function's callers assume its name too.
+  Term Invalidate(Machine& m, const Term* args) {
+    if (!IsSymbol(args[0])) return RaiseBadArgument(m, 1, "Symbol", args[0]);
+    if (!m.at_rest) return m.Defer();
+    runtime_.program.Touch(args[0]);
+    return kTrue;
+  }
+
+  Term Statistics(Machine& m, const Term*) {
+    Terms rows;
+    for (const auto& [name, count] : {std::pair{"cache_miss", misses_},
+                                      {"cache_hit", hits_},
+                                      {"evicted", evictions_},
+                                      {"answer_limit_exceeded", overflows_}}) {
+      if (count != 0) rows.push_back(Formal(m, name, {Int(count)}));
+    }
+    return m.List(rows);
+  }
+
+  Term ClearStatistics(Machine&, const Term*) {
+    misses_ = hits_ = evictions_ = overflows_ = 0;
+    return kTrue;
+  }
+
+  void Trace(Marker& marker) const override {
+    for (const auto& [number, cache] : caches_) {
+      cache.facts.assumptions.Trace(marker);
+      for (const Cache::Entry& entry : cache.entries) {
+        marker.Mark(entry.key);
+        marker.Mark(entry.answers);
+      }
+    }
+  }
+
+ private:
+  struct Request {
+    bool operator==(const Request&) const = default;
+    bool Covers(int64_t count) const { return arity.value_or(count) == count; }
+
+    Space* space;
+    Term name;
+    std::optional<int64_t> arity;
+  };
+
+  std::optional<Request> ReadRequest(Machine& m, const Term* args) {
+    if (!IsSymbol(args[1])) return RaiseBadArgument(m, 1, "Symbol", args[1]), std::nullopt;
+    Request request{&runtime_.program.SpaceNamed(args[0]), args[1]};
+    if (args[2] == kNil) return request;
+    if (!IsInt(args[2]) || IntValue(args[2]) < 0) {
+      return RaiseTypeError(m, "nonnegative_integer", args[2]), std::nullopt;
+    }
+    request.arity = IntValue(args[2]);
+    return request;
+  }
+
+  static bool ReadOption(Machine& m, const Terms& option, Settings& settings) {
+    if (option.size() != 2) return false;
+    const std::string_view key = WordOf(m, option[0]);
+    const std::string_view word = WordOf(m, option[1]);
+    const int64_t count = IsInt(option[1]) ? IntValue(option[1]) : -1;
+    if (key == "strategy") return settings.strategy = word, word == "lru" || word == "wtinylfu";
+    if (key == "unique-limit") return settings.unique_limit = count, count > 0;
+    if (key == "answer-limit") return settings.answer_limit = count, count > 0 && count < kMaxInt;
+    if (key == "float" && word == "exact") return settings.float_digits.reset(), true;
+    if (key == "float") return settings.float_digits = count, count >= 0;
+    if (key == "size-limit") {
+      const double bytes = IsNumber(option[1]) ? ToDouble(option[1]) * kBytesPerGigabyte : 0;
+      if (!(bytes >= 1 && bytes < static_cast<double>(kMaxInt))) return false;
+      settings.size_limit = static_cast<int64_t>(bytes);
+      return true;
+    }
+    settings.aggregate = word;
+    return key == "aggregate" &&
+           (word == "none" || word == "min" || word == "max" || word == "sum" || word == "count");
+  }
+
+  static ir::Facts FactsOf(Machine& m, Function& function) {
+    return Frontend::Of(m).survey.Of(m, function.Plain(), {.runs_rules = true});
+  }
+
+  bool MayCache(const Function& function, const ir::Facts& facts) const {
+    return facts.effect == Effect::kPure ||
+           runtime_.Get<Catalog>().Setting("cache", function.name) == "unchecked";
+  }
+
+  Term Aggregate(Machine& m, Term answers) const {
+    const Terms all = PartsOf(answers);
+    const std::string& mode = settings_.aggregate;
+    if (all.empty() && (mode == "min" || mode == "max")) return kNil;
+    Term total = mode == "count" ? Int(std::ssize(all)) : mode == "sum" ? Int(0) : Head(all[0]);
+    const BuiltinCode combine = mode == "sum" ? Add : mode == "min" ? Minimum : Maximum;
+    for (size_t i = 0; mode != "count" && i < all.size(); ++i) {
+      total = combine(m, std::array{total, Head(all[i])}.data());
+      if (total == kLeave) return kLeave;
+    }
+    return m.List({m.List({total})});
+  }
+
+  void Admit(Cache& cache, Term key, Term answers) {
+    constexpr int64_t kBytesPerEntry = 96;
+    if (cache.by_key.contains(key)) return;
+    if (std::ssize(cache.entries) >= settings_.unique_limit) {
+      // A key that was asked for once does not push out one that is asked for often.
+      const bool rarer = popularity_.Of(key) * 2 < popularity_.Of(cache.entries.front().key) / 2;
+      if (settings_.strategy == "wtinylfu" && rarer) return;
+      Evict(cache);
+      ++evictions_;
+    }
+    const size_t before = runtime_.store.bytes();
+    const Term stored = runtime_.store.Intern(answers);
+    const auto bytes = static_cast<int64_t>(runtime_.store.bytes() - before) + kBytesPerEntry;
+    cache.by_key[key] = cache.entries.insert(cache.entries.end(), {key, stored, bytes});
+    for (bytes_ += bytes; bytes_ > settings_.size_limit; ++evictions_) {
+      Evict(std::ranges::max_element(caches_, {}, [](const auto& one) {
+              return one.second.entries.size();
+            })->second);
+    }
+  }
+
+  void Evict(Cache& cache) {
+    bytes_ -= cache.entries.front().bytes;
+    cache.by_key.erase(cache.entries.front().key);
+    cache.entries.pop_front();
+  }
+
+  void Forget(int64_t number) {
+    const auto found = caches_.find(number);
+    if (found == caches_.end()) return;
+    for (const Cache::Entry& entry : found->second.entries) bytes_ -= entry.bytes;
+    caches_.erase(found);
+  }
+
+  Runtime& runtime_;
+  Settings settings_;
+  std::vector<Request> requests_;
+  // Code names its cache by a number that is never used again, so old code cannot fill a new one.
+  absl::node_hash_map<int64_t, Cache> caches_;
+  absl::flat_hash_map<const Function*, int64_t> numbers_;
+  int64_t last_number_ = 0;
+  Popularity popularity_;
+  int64_t bytes_ = 0;
+  int64_t hits_ = 0;
+  int64_t misses_ = 0;
+  int64_t evictions_ = 0;
+  int64_t overflows_ = 0;
+};
+
+}  // namespace
+
+bool IsMemoized(Runtime& runtime, const Function& function) {
+  return runtime.Get<Memo>().Covers(function);
+}
+
+void InstallMemo(Runtime& runtime) {
+  const auto add = [&](std::string_view shown, std::string_view name, uint32_t arity,
+                       BuiltinCode run, Capability needs = Capability::kNone) {
+    AddBuiltinFor(runtime, shown, {name, arity, run, Type::kAny, Effect::kWrites, {}, {}, needs});
+  };
+  constexpr Capability kGlobal = Capability::kProcess;
+  add("memoize", "__memoize", 3, Method<Memo, &Memo::Memoize, 3>);
+  add("memoize", "__memo-key", 1, Method<Memo, &Memo::Key, 1>);
+  add("memoize", "__memo-most-answers", 0, Method<Memo, &Memo::MostAnswers, 0>);
+  add("memoize", "__memo-find", 2, Method<Memo, &Memo::Find, 2>);
+  add("memoize", "__memo-keep", 4, Method<Memo, &Memo::Keep, 4>);
+  add("is-memoized", "__is-memoized", 3, Method<Memo, &Memo::IsRequested, 3>);
+  add("config-memoize", "__memo-configure", 1, Method<Memo, &Memo::Configure, 1>, kGlobal);
+  add("get-memoize-config", "__memo-configuration", 0, Method<Memo, &Memo::Configuration, 0>);
+  add("clear-memoize", "__memo-clear", 0, Method<Memo, &Memo::Clear, 0>);
+  add("invalidate-memoize", "__memo-invalidate", 1, Method<Memo, &Memo::Invalidate, 1>);
+  add("get-memoize-stats", "__memo-statistics", 0, Method<Memo, &Memo::Statistics, 0>);
+  add("clear-memoize-stats", "__memo-clear-statistics", 0, Method<Memo, &Memo::ClearStatistics, 0>);
+  Memo& memo = runtime.Get<Memo>();
+  runtime.hooks.intercept.Add(std::bind_front(&Memo::Intercept, &memo));
+  runtime.hooks.explain_cache.Add(std::bind_front(&Memo::Explain, &memo));
+}
+
+}  // namespace mj

@@ -1,0 +1,127 @@
+// `explain`: what would be done with a query or a call, said without doing it.
+#include "frontend/frontend.h"
+#include "seams/install.h"
+#include "seams/spaces/spaces.h"
+
+namespace mj {
+namespace {
+
+Term Item(Machine& m, std::string_view name, std::string_view word,
+          std::string_view otherwise = "") {
+  return Formal(m, name, {Word(m, word.empty() ? otherwise : word)});
+}
+
+// (route PATTERN CLASS ORIGIN [REASON])
+Term RouteItem(Machine& m, Term pattern, const Spaces::Route& route) {
+  constexpr std::array kClasses{"refuse", "inexact", "exact"};
+  Terms item{Word(m, "route"), pattern, Word(m, kClasses[static_cast<size_t>(route.trust)]),
+             Word(m, route.origin)};
+  if (!route.reason.empty()) item.push_back(m.String(route.reason));
+  return m.List(item);
+}
+
+// (plan (claimed PATTERN...) (rest PATTERN...)), and the route of each pattern.
+bool ExplainJoin(Machine& m, const Space& space, std::span<const Term> patterns, Terms& items) {
+  const Spaces& spaces = m.runtime.Get<Spaces>();
+  const std::optional<SpaceProvider::Join> join = spaces.PlanOf(m, space, patterns);
+  if (!join) return false;
+  Terms plan{Word(m, "plan")};
+  const uint64_t height = m.trail_height;
+  for (const auto* positions : {&join->claimed, &join->rest}) {
+    Terms group{Word(m, positions == &join->rest ? "rest" : "claimed")};
+    for (const size_t position : *positions) {
+      const Term pattern = group.emplace_back(patterns[position]);
+      const std::optional<Spaces::Route> route = spaces.RouteOf(m, space, pattern);
+      if (!route) return false;
+      items.push_back(RouteItem(m, pattern, *route));
+      // The patterns after it will find its variables bound.
+      VariableNumbers variables;
+      m.runtime.store.Intern(pattern, variables);
+      for (uint32_t i = 0; i < variables.size(); ++i) m.Bind(variables[i], sym::kHole);
+    }
+    plan.push_back(m.List(group));
+  }
+  m.Undo(height);
+  items.push_back(m.List(plan));
+  return true;
+}
+
+// (SPACE QUERY ANSWERS-ARE-ATOMS)
+Term ExplainMatch(Machine& m, const Term* args) {
+  const Term query = Deref(args[1]);
+  const bool answers_are_atoms = args[2] == kTrue;
+  const Space* space = SpaceArgument(m, args[0]);
+  if (space == nullptr) return kLeave;
+  if (IsCyclic(m, query)) return RaiseCyclic(m);
+  const Spaces& spaces = m.runtime.Get<Spaces>();
+  const Catalog& catalog = m.runtime.Get<Catalog>();
+  const Terms parts = PartsOf(query);
+  const bool joins = !parts.empty() && parts[0] == sym::kComma;
+  const Term first = joins && parts.size() > 1 ? parts[1] : query;
+  const std::optional<Spaces::Route> route = spaces.RouteOf(m, *space, first);
+  if (!route) return kLeave;
+
+  const Terms entry = route->entry != kNone ? PartsOf(Instantiate(m, route->entry)) : Terms();
+  const std::optional<SpaceProvider::Delivery> delivery = spaces.DeliveryOf(*space);
+  const bool pushes = route->takes_limit && answers_are_atoms && !joins && space->parent == nullptr;
+  Terms items{entry.size() < 4
+                  ? Item(m, "handles", "none")
+                  : Formal(m, "handles",
+                           {entry[2], entry[3], entry.size() > 4 ? entry[4] : Word(m, "nondet")}),
+              Formal(m, "pushes", {Bool(pushes)}),
+              Item(m, "source", catalog.Setting("source", *space), "repeated"),
+              Item(m, "context", catalog.Setting("context", *space), "undeclared"),
+              Item(m, "annotations", catalog.Setting("annotations", *space), "bool"),
+              Item(m, "emits", catalog.Setting("emits", *space), "none"),
+              delivery
+                  ? Formal(m, "events", {Word(m, delivery->guarantee), Word(m, delivery->order)})
+                  : Item(m, "events", "none"),
+              Item(m, "writes", catalog.Setting("writes", *space), "undeclared"),
+              Item(m, "on-error", route->on_error),
+              Item(m, "merge", route->merge)};
+  if (!joins) items.push_back(RouteItem(m, query, *route));
+  if (joins && !ExplainJoin(m, *space, std::span<const Term>(parts).subspan(1), items))
+    return kLeave;
+  return m.List(items);
+}
+
+// (SPACE CALL)
+Term ExplainCall(Machine& m, const Term* args) {
+  if (!m.at_rest) return m.Defer();
+  Program& program = m.runtime.program;
+  const Scope scope{&program.SpaceNamed(args[0])};
+  const Terms call = PartsOf(args[1]);
+  if (call.empty() || !IsSymbol(call[0])) return RaiseTypeError(m, "call", args[1]);
+  Function* function = program.Find(scope, call[0], call.size() - 1);
+  if (function == nullptr) return m.List({Item(m, "effect", "none")});
+
+  const ir::Facts facts = Frontend::Of(m).survey.Of(m, function->Plain(), {.runs_rules = true});
+  Term cache = kNone;
+  m.runtime.hooks.explain_cache.Any([&](const auto& handler) {
+    if (function->space != nullptr) cache = handler.run(m, *function);
+    return cache != kNone;
+  });
+  constexpr std::array kCounts{"det", "semidet", "nondet"};
+  const Builtin* builtin = function->builtin.get();
+  Terms items;
+  if (builtin != nullptr) items.push_back(OperationRow(m, *function));
+  items.insert(items.end(),
+               {Item(m, "effect", ir::NameOf(facts.Class())),
+                Item(m, "answers", kCounts[static_cast<size_t>(facts.answers)]),
+                Formal(m, "inverse", {Bool(builtin == nullptr || !builtin->relation.empty())}),
+                Item(m, "annotations",
+                     m.runtime.Get<Catalog>().Setting("annotations", *scope.space), "bool"),
+                Item(m, "on-error", "abort"),
+                m.Cons(Word(m, "cache"), cache != kNone ? cache : Item(m, "declined", "builtin"))});
+  return m.List(items);
+}
+
+}  // namespace
+
+void InstallExplain(Runtime& runtime) {
+  const auto add = std::bind_front(AddBuiltinFor, std::ref(runtime), "explain");
+  add(Builtin{"__explain-match", 3, ExplainMatch, Type::kExpression, Effect::kReads});
+  add(Builtin{"__explain-call", 2, ExplainCall, Type::kExpression, Effect::kIo});
+}
+
+}  // namespace mj

@@ -1,0 +1,225 @@
+// Bounds on time and on calls: `timeout`, `inferences` and the pragmas.
+//
+// Time is watched by a thread that asks for a safepoint. Calls are counted by code that is
+// compiled in only while a budget is set. Running out is an error that no `catch` takes.
+#include <condition_variable>
+#include <thread>
+
+#include "runtime/terms/numbers.h"
+#include "seams/install.h"
+#include "seams/support.h"
+
+namespace mj {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Asks the machine to stop at a given time.
+class Alarm {
+ public:
+  explicit Alarm(Machine& m) : thread_([this, &m](const std::stop_token& stop) { Run(m, stop); }) {}
+
+  void Set(Clock::time_point when) {
+    const std::scoped_lock lock(mutex_);
+    when_ = when;
+    changed_.notify_one();
+  }
+
+ private:
+  void Run(Machine& m, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (!stop.stop_requested()) {
+      const Clock::time_point when = when_;
+      const auto moved = [&] { return when_ != when; };
+      if (when == Clock::time_point::max()) {
+        changed_.wait(lock, stop, moved);
+      } else if (!changed_.wait_until(lock, stop, when, moved) && !stop.stop_requested()) {
+        when_ = Clock::time_point::max();
+        m.Attend();
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Clock::time_point when_ = Clock::time_point::max();
+  std::jthread thread_;
+};
+
+struct Pragmas {
+  std::optional<double> seconds;
+  std::optional<int64_t> calls;
+  std::optional<int64_t> frames;
+  std::optional<int64_t> bytes;
+};
+
+class Budgets final : public Extension {
+ public:
+  explicit Budgets(Runtime& runtime) : runtime_(runtime), own_limits_(runtime.options.limits) {
+    runtime.hooks.safepoint.Add(std::bind_front(&Budgets::CheckTime, this));
+    runtime.hooks.form_run.Add(std::bind_front(&Budgets::NoteForm, this));
+  }
+
+  Term CountCall(Machine& m, const Term*) {
+    if (++calls_ <= bounds_.last_call) return kTrue;
+    return m.Raise(
+        Formal(m, "metta_control_signal", {Word(m, "inference_limit"), Int(bounds_.calls)}),
+        absl::StrCat("the budget of ", bounds_.calls, " inferences is spent"), Error::Kind::kFatal);
+  }
+
+  Term SetPragma(Machine& m, const Term* args) {
+    return Read(m, args[0], args[1], standing_) ? kNil : kLeave;
+  }
+
+  // (((KEY VALUE)...) THUNK)
+  Term Within(Machine& m, const Term* args) {
+    if (!m.at_rest) return m.Defer();
+    if (!IsList(args[0])) return RaiseBadArgument(m, 1, "Expression", args[0]);
+    Pragmas pragmas;
+    for (const Term setting : PartsOf(args[0])) {
+      const Terms pair = PartsOf(setting);
+      if (pair.size() != 2) return RaiseTypeError(m, "pair", setting);
+      if (!Read(m, pair[0], pair[1], pragmas)) return kLeave;
+    }
+    const Root thunk(m, args[1]);
+    const Bounds outer = Tighten(pragmas);
+    const Term answers = AllAnswersOf(m, *thunk);
+    Impose(outer);
+    return Replay(m, answers, CapturedBy(*thunk));
+  }
+
+ private:
+  // The tightest of all that are in force.
+  struct Bounds {
+    Clock::time_point deadline = Clock::time_point::max();
+    double seconds = 0;
+    int64_t last_call = INT64_MAX;
+    int64_t calls = 0;
+    std::optional<Limits> limits;
+  };
+
+  static bool Read(Machine& m, Term key, Term value, Pragmas& pragmas) {
+    const std::string_view name = WordOf(m, key);
+    const bool clears = value == sym::kNoContext;
+    if (name == "max-time") {
+      const bool fits = IsNumber(value) && ToDouble(value) > 0;
+      if (!clears && !fits) return RaiseTypeError(m, "positive_number", value), false;
+      pragmas.seconds = clears ? std::nullopt : std::optional(ToDouble(value));
+      return true;
+    }
+    std::optional<int64_t>* count = name == "max-inferences"    ? &pragmas.calls
+                                    : name == "max-stack-depth" ? &pragmas.frames
+                                    : name == "stack-limit"     ? &pragmas.bytes
+                                                                : nullptr;
+    if (count == nullptr) {
+      m.Raise(Formal(m, "domain_error", {Word(m, "pragma"), key}),
+              "does not know " + Quoted(m, key) +
+                  "; the keys are max-time, max-inferences, max-stack-depth and stack-limit");
+      return false;
+    }
+    if (!clears && (!IsInt(value) || IntValue(value) <= 0)) {
+      return RaiseTypeError(m, "positive_integer", value), false;
+    }
+    *count = clears ? std::nullopt : std::optional(IntValue(value));
+    return true;
+  }
+
+  // Returns the bounds as they were.
+  Bounds Tighten(const Pragmas& pragmas) {
+    Bounds next = bounds_;
+    if (pragmas.seconds) {
+      constexpr double kMostSeconds = 1e9;
+      const std::chrono::duration<double> span(std::min(*pragmas.seconds, kMostSeconds));
+      const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
+      if (deadline < next.deadline) next.deadline = deadline, next.seconds = *pragmas.seconds;
+    }
+    if (pragmas.calls && calls_ + *pragmas.calls < next.last_call) {
+      next.last_call = calls_ + *pragmas.calls;
+      next.calls = *pragmas.calls;
+      SetCounting(true);
+    }
+    Limits& limits = next.limits.emplace(runtime_.options.limits);
+    limits.frames = std::min<size_t>(limits.frames, pragmas.frames.value_or(INT64_MAX));
+    limits.memory_bytes = std::min<size_t>(limits.memory_bytes, pragmas.bytes.value_or(INT64_MAX));
+    const Bounds before = bounds_;
+    Impose(next);
+    return before;
+  }
+
+  void Impose(const Bounds& bounds) {
+    if (bounds.deadline != bounds_.deadline) {
+      if (!alarm_) alarm_.emplace(runtime_.machine);
+      alarm_->Set(bounds.deadline);
+    }
+    bounds_ = bounds;
+    runtime_.options.limits = bounds.limits.value_or(own_limits_);
+  }
+
+  void SetCounting(bool counts) {
+    Program& program = runtime_.program;
+    if (std::exchange(program.counts_calls, counts) == counts) return;
+    program.TouchAll();
+    // The functions have not changed, so the JIT has no cause to grow wary of them.
+    for (Function* function : program.Functions()) function->relowerings = 0;
+  }
+
+  // The standing pragmas bound each outermost `!` form by itself.
+  void NoteForm(bool started) {
+    if (started) {
+      if (forms_++ == 0) outside_form_ = Tighten(standing_);
+    } else if (forms_ == 0 || --forms_ == 0) {
+      // With none counted, this is the form in which the first limit was used.
+      if (outside_form_) Impose(*std::exchange(outside_form_, std::nullopt));
+      if (!standing_.calls && bounds_.last_call == INT64_MAX) SetCounting(false);
+    }
+  }
+
+  bool CheckTime(Machine& m) {
+    if (bounds_.deadline == Clock::time_point::max() || Clock::now() < bounds_.deadline)
+      return true;
+    m.Raise(Formal(m, "metta_control_signal", {Word(m, "time_limit"), m.Float(bounds_.seconds)}),
+            absl::StrCat("the time limit of ", bounds_.seconds, " s has passed"),
+            Error::Kind::kFatal);
+    return false;
+  }
+
+  Runtime& runtime_;
+  const Limits own_limits_;
+  Pragmas standing_;
+  Bounds bounds_;
+  std::optional<Bounds> outside_form_;
+  int64_t calls_ = 0;
+  int forms_ = 0;
+  std::optional<Alarm> alarm_;
+};
+
+Term Now(Machine& m, const Term*) {
+  return m.Float(std::chrono::duration<double>(Clock::now().time_since_epoch()).count());
+}
+
+}  // namespace
+
+void InstallLimits(Runtime& runtime) {
+  using B = Budgets;
+  Program& program = runtime.program;
+  // It is no effect of the program, but it may end it, so no call of it may be left out.
+  program.AddBuiltin({"__count-call", 0, Method<B, &B::CountCall, 0>, Type::kBool, Effect::kPure,
+                      Answers::kAtMostOne});
+  program.AddBuiltin({"pragma!",
+                      2,
+                      Method<B, &B::SetPragma, 2>,
+                      Type::kExpression,
+                      Effect::kWrites,
+                      {},
+                      {},
+                      Capability::kProcess});
+  AddBuiltinFor(runtime, "elapsed", {"__now", 0, Now, Type::kFloat, Effect::kIo});
+  for (const auto& [shown, name] : {std::pair{"with-pragma!", "__with-pragmas"},
+                                    {"timeout", "__timeout"},
+                                    {"inferences", "__inferences"}}) {
+    AddBuiltinFor(runtime, shown,
+                  {name, 2, Method<B, &B::Within, 2>, Type::kAny, Effect::kIo, Answers::kMany});
+  }
+}
+
+}  // namespace mj

@@ -1,0 +1,182 @@
+// Making, counting, clearing and dropping spaces.
+#include "runtime/builtins/capabilities.h"
+#include "seams/install.h"
+#include "seams/spaces/spaces.h"
+
+namespace mj {
+namespace {
+
+// What `new-space` is asked to build on: a parent, grants, or neither.
+struct Base {
+  Term parent = kNone;
+  std::optional<uint8_t> grants;
+};
+
+Term Unmade(Machine& m, std::string_view why, Term name, const std::string& words) {
+  return Refuse(m, "metta_space_refused", {name, Word(m, why)},
+                "cannot make the space " + Quoted(m, name) + ": " + words);
+}
+
+bool IsSpaceName(Machine& m, Term name) {
+  if (IsSymbol(name)) return WordOf(m, name).starts_with('&');
+  return IsCons(name) && !IsCyclic(m, name) && IsGround(m, name) && IsList(name) &&
+         IsSymbol(Deref(Head(name)));
+}
+
+std::optional<Base> ReadBase(Machine& m, Term written) {
+  const Terms parts = PartsOf(written);
+  const std::string_view word = parts.empty() ? "" : WordOf(m, parts[0]);
+  if (word == "inherits" && parts.size() == 2) {
+    const bool named = m.runtime.program.FindSpace(parts[1]) != nullptr ||
+                       (IsSymbol(parts[1]) && IsSpaceName(m, parts[1]));
+    return named ? std::optional(Base{parts[1]}) : std::nullopt;
+  }
+  if (word != "restricted" || parts.size() > 2) return std::nullopt;
+  Base base{.grants = 0};
+  if (parts.size() == 1) return base;
+  const Terms grants = PartsOf(parts[1]);
+  if (grants.empty() || WordOf(m, grants[0]) != "grants") return std::nullopt;
+  for (const Term grant : std::span<const Term>(grants).subspan(1)) {
+    const std::optional<Capability> capability = CapabilityNamed(WordOf(m, grant));
+    if (!capability) return std::nullopt;
+    *base.grants |= GrantBit(*capability);
+  }
+  return base;
+}
+
+// Writes or withdraws the rows of &metta that describe a space.
+void ReflectSpace(Machine& m, const Space& space, bool present) {
+  Spaces& spaces = m.runtime.Get<Spaces>();
+  const Term name = space.name();
+  if (IsCons(name)) spaces.Reflect(m, Formal(m, "parametric", {name}), present);
+  if (space.parent != nullptr) {
+    spaces.Reflect(m, Formal(m, "inherits", {name, space.parent->name()}), present);
+  }
+  if (space.restricted) spaces.Reflect(m, Formal(m, "restricted", {name}), present);
+  for (const Capability one : {Capability::kFile, Capability::kProcess, Capability::kNetwork}) {
+    if ((space.grants & GrantBit(one)) == 0) continue;
+    spaces.Reflect(m, Formal(m, "grants", {name, Word(m, NameOf(one))}), present);
+  }
+}
+
+// kNone if the space can be given this base, its name if it has it, and else kLeave.
+Term CheckBase(Machine& m, Term name, const Base& base) {
+  Program& program = m.runtime.program;
+  const Space* space = program.SpaceToRead(name);
+  const Space* parent = base.parent != kNone ? program.FindSpace(base.parent) : nullptr;
+  if (space != nullptr && (space->parent != nullptr || space->restricted)) {
+    const bool same = space->restricted ? base.grants == space->grants : parent == space->parent;
+    if (same) return space->name();
+    return Unmade(m, "other-base", name,
+                  space->restricted
+                      ? "it is restricted already, and its grants are fixed"
+                      : "it inherits from " + Quoted(m, space->parent->name()) + " already");
+  }
+  bool cycle = base.parent != kNone && Identical(m, name, base.parent);
+  for (const Space* link = parent; link != nullptr; link = link->parent) cycle |= link == space;
+  if (cycle) return Unmade(m, "cycle", name, "it would inherit from itself");
+  if (parent != nullptr && parent->restricted) {
+    return Unmade(m, "restricted-parent", name,
+                  Quoted(m, base.parent) + " is restricted, so nothing can inherit from it");
+  }
+  if (space == nullptr) return kNone;
+  const bool has_child = std::ranges::count(program.spaces(), space, &Space::parent) != 0;
+  const bool used = space->clock() != 0 || space->foreign || space == &program.self() ||
+                    (base.grants && has_child);
+  return used ? Unmade(m, "in-use", name, "it is in use, and a base must be named first") : kNone;
+}
+
+template <bool kHasBase>
+Term NewSpace(Machine& m, const Term* args) {
+  if (!m.at_rest) return m.Defer();
+  Program& program = m.runtime.program;
+  const Term name = Deref(args[0]);
+  if (!IsSpaceName(m, name)) {
+    return Unmade(m, "bad-name", name,
+                  "a name is a symbol that starts with `&`, or a ground expression that starts "
+                  "with a symbol");
+  }
+  const std::optional<Base> base = kHasBase ? ReadBase(m, args[1]) : Base{};
+  if (!base) {
+    return Unmade(m, "bad-base", name,
+                  Quoted(m, args[1]) +
+                      " is not (inherits SPACE), (restricted) or (restricted "
+                      "(grants ...)) with any of file, process and network");
+  }
+  if (const Term verdict = kHasBase ? CheckBase(m, name, *base) : kNone; verdict != kNone) {
+    return verdict;
+  }
+  const bool existed = program.FindSpace(name) != nullptr;
+  Space& space = program.SpaceNamed(name);
+  if (kHasBase) {
+    if (base->parent != kNone) space.parent = &program.SpaceNamed(base->parent);
+    space.restricted = base->grants.has_value();
+    space.grants = base->grants.value_or(0);
+    m.runtime.Get<Spaces>().Refresh(space);
+    // Something may have been evaluated in it.
+    if (existed) program.TouchAll();
+  }
+  if (IsCons(name) && !existed) program.Touch(Head(space.name()));
+  ReflectSpace(m, space, /*present=*/true);
+  return space.name();
+}
+
+Term CountAtoms(Machine& m, const Term* args) {
+  const Term name = Deref(args[0]);
+  const Space* space = m.runtime.program.SpaceToRead(name);
+  if (space == nullptr) return IsSymbol(name) ? Int(0) : RaiseTypeError(m, "space", name);
+  if (!space->foreign) return Int(static_cast<int64_t>(space->size()));
+  return m.Raise(Formal(m, "permission_error", {Word(m, "count"), Word(m, "foreign_space"), name}),
+                 "counts native spaces only, and a provider has " + Quoted(m, name));
+}
+
+Term ClearSpace(Machine& m, const Term* args) {
+  if (!m.at_rest) return m.Defer();
+  Space* space = SpaceArgument(m, args[0]);
+  return space != nullptr ? m.runtime.Get<Spaces>().Clear(m, *space) : kLeave;
+}
+
+Term DropSpace(Machine& m, const Term* args) {
+  if (!m.at_rest) return m.Defer();
+  Program& program = m.runtime.program;
+  Space* space = SpaceArgument(m, args[0]);
+  if (space == nullptr) return kLeave;
+  const Term name = space->name();
+  const auto refuse = [&](std::string_view why, const std::string& words) {
+    return Refuse(m, "metta_space_refused", {name, Word(m, why)},
+                  "cannot drop " + Quoted(m, name) + ": " + words);
+  };
+  if (name == sym::kSelf || name == sym::kMetta) return refuse("permanent", "it is the engine's");
+  if (space->foreign) return refuse("foreign", "a provider has it");
+  if (program.routes_all_writes != 0) {
+    return refuse("in-use", "a transaction or a restricted space is running");
+  }
+  const auto child = std::ranges::find(program.spaces(), space, &Space::parent);
+  if (child != program.spaces().end()) {
+    return refuse("has-child", Quoted(m, child->name()) + " inherits from it");
+  }
+  Spaces& spaces = m.runtime.Get<Spaces>();
+  if (spaces.Clear(m, *space) == kLeave) return kLeave;
+  ReflectSpace(m, *space, /*present=*/false);
+  space->parent = nullptr;
+  spaces.Refresh(*space);
+  program.Unbind(*space);
+  if (IsCons(name)) program.Touch(Head(name));
+  return kTrue;
+}
+
+}  // namespace
+
+void InstallNativeSpaces(Runtime& runtime) {
+  const auto writer = [](std::string_view name, uint32_t arity, BuiltinCode run) {
+    return Builtin{name, arity, run, Type::kAny, Effect::kWrites, {}, {}, Capability::kProcess};
+  };
+  AddBuiltinFor(runtime, "new-space", writer("__new-space", 1, NewSpace<false>));
+  AddBuiltinFor(runtime, "new-space", writer("__new-space", 2, NewSpace<true>));
+  Program& program = runtime.program;
+  program.AddBuiltin(writer("drop-space!", 1, DropSpace));
+  program.AddBuiltin({"clear-space!", 1, ClearSpace, Type::kBool, Effect::kWrites});
+  program.AddBuiltin({"space-atom-count", 1, CountAtoms, Type::kInt, Effect::kReads});
+}
+
+}  // namespace mj

@@ -1,0 +1,113 @@
+// Saving a space to a file, and loading one back.
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <filesystem>
+
+#include "runtime/builtins/builtins.h"
+#include "seams/install.h"
+#include "seams/spaces/formats.h"
+#include "seams/spaces/spaces.h"
+
+namespace mj {
+namespace {
+
+std::string SystemFault(std::string_view verb) {
+  return "cannot be " + std::string(verb) + ": " + std::generic_category().message(errno);
+}
+
+// The file is either as it was or whole, whenever the process or the machine stops.
+FormatFault WriteAtomically(const std::string& path, std::string_view bytes, bool compresses) {
+  const std::string draft = absl::StrCat(path, ".", getpid(), ".", gettid(), ".part");
+  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (file < 0) return SystemFault("written");
+  const absl::Cleanup tidy = [&] {
+    close(file);
+    unlink(draft.c_str());
+  };
+  std::error_code absent;
+  const std::filesystem::file_status before = std::filesystem::status(path, absent);
+  if (!absent) std::filesystem::permissions(draft, before.permissions(), absent);
+
+  gzFile stream = gzdopen(dup(file), compresses ? "wb" : "wbT");
+  if (stream == nullptr) return SystemFault("written");
+  const bool complete = gzfwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size();
+  if (gzclose(stream) != Z_OK || !complete || fsync(file) != 0 ||
+      std::rename(draft.c_str(), path.c_str()) != 0) {
+    return SystemFault("written");
+  }
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path() / ".";
+  if (const int entry = open(folder.c_str(), O_RDONLY | O_CLOEXEC); entry >= 0) {
+    fsync(entry);
+    close(entry);
+  }
+  return std::nullopt;
+}
+
+// zlib passes a file that is not compressed through as it is.
+FormatFault ReadWhole(const std::string& path, size_t most, std::string& bytes) {
+  gzFile stream = gzopen(path.c_str(), "rbe");
+  if (stream == nullptr) return SystemFault("read");
+  const absl::Cleanup close_stream = [stream] { gzclose(stream); };
+  std::string block(size_t{1} << 16, '\0');
+  while (const size_t count = gzfread(block.data(), 1, block.size(), stream)) {
+    bytes.append(block, 0, count);
+    if (bytes.size() > most) return "is larger than the memory limit";
+  }
+  int status = Z_OK;
+  gzerror(stream, &status);
+  if (status == Z_ERRNO) return SystemFault("read");
+  return status == Z_OK ? std::nullopt
+                        : FormatFault("is damaged: its compressed data is cut or changed");
+}
+
+template <Term (*kRun)(Machine&, Space&, const std::string&)>
+Term OnFile(Machine& m, const Term* args) {
+  if (!m.at_rest) return m.Defer();
+  const std::optional<std::string> path = TextOf(m.runtime.symbols, args[1]);
+  if (!path) return RaiseTypeError(m, "path", args[1]);
+  Space* space = SpaceArgument(m, args[0]);
+  return space != nullptr ? kRun(m, *space, *path) : kLeave;
+}
+
+Term RaiseFault(Machine& m, const std::string& path, const std::string& fault) {
+  return Refuse(m, "metta_space_file", {m.String(path), m.String(fault)},
+                "`" + path + "` " + fault);
+}
+
+Term Save(Machine& m, Space& space, const std::string& path) {
+  const Term atoms = m.runtime.Get<Spaces>().Stored(m, space, m.NewVariable());
+  if (atoms == kLeave) return kLeave;
+  const bool binary = path.ends_with(".space") || path.ends_with(".space.gz");
+  std::string bytes;
+  FormatFault fault = binary ? WriteBinary(m, atoms, bytes) : WriteText(m, atoms, bytes);
+  if (!fault) fault = WriteAtomically(path, bytes, path.ends_with(".gz"));
+  return fault ? RaiseFault(m, path, *fault) : kTrue;
+}
+
+Term Load(Machine& m, Space& space, const std::string& path) {
+  std::string bytes;
+  Term atoms = kNil;
+  FormatFault fault = ReadWhole(path, m.runtime.options.limits.memory_bytes, bytes);
+  if (!fault) fault = ReadAtoms(m, bytes, atoms);
+  if (fault) return RaiseFault(m, path, *fault);
+  Spaces& spaces = m.runtime.Get<Spaces>();
+  const auto add = [&] { return spaces.AddAll(m, space, atoms); };
+  // A hook may refuse an atom half way.
+  const bool can_undo = !space.foreign || spaces.ProviderOf(space)->Can(
+                                              space.name(), SpaceProvider::Ability::kTransactions);
+  return can_undo ? spaces.Transact(m, add) : add();
+}
+
+}  // namespace
+
+void InstallSnapshots(Runtime& runtime) {
+  for (const auto& [name, run] :
+       {std::pair{"save-space!", OnFile<Save>}, {"load-space!", OnFile<Load>}}) {
+    runtime.program.AddBuiltin({name, 2, run, Type::kBool, Effect::kIo, {}, {}, Capability::kFile});
+  }
+}
+
+}  // namespace mj

@@ -1,0 +1,103 @@
+#include "seams/support.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_replace.h>
+
+#include "frontend/reader.h"
+#include "runtime/machine/query.h"
+#include "runtime/spaces/cursor.h"
+
+namespace mj {
+namespace {
+
+// Nested queries use the native stack.
+struct Nesting final : Extension {
+  static constexpr int kMost = 500;
+  explicit Nesting(Runtime&) {}
+  int depth = 0;
+};
+
+// Gives `take` each answer until it returns false. Returns false after an error.
+template <class Take>
+bool Run(Machine& m, Function& function, std::span<const Term> arguments, Take take) {
+  int& depth = m.runtime.Get<Nesting>().depth;
+  if (depth == Nesting::kMost) {
+    Refuse(m, "resource_error", {Word(m, "nesting")},
+           absl::StrCat("transactions, limits and hooks nest more than ", Nesting::kMost, " deep"));
+    return false;
+  }
+  ++depth;
+  const absl::Cleanup leave = [&depth] { --depth; };
+  Term answer = kFail;
+  {
+    Query query(m, function.Plain(), arguments);
+    do answer = query.Next();
+    while (!IsStatus(answer) && take(answer));
+  }
+  return answer != kLeave || m.RaiseAgain() != kLeave;
+}
+
+}  // namespace
+
+Terms PartsOf(Term t) {
+  Terms parts;
+  if (Elements(t, parts) != kNil) parts.clear();
+  return parts;
+}
+
+Term Refuse(Machine& m, std::string_view name, std::initializer_list<Term> parts,
+            std::string message) {
+  return m.Raise(Formal(m, name, parts), std::move(message), Error::Kind::kBare);
+}
+
+void AddBuiltinFor(Runtime& runtime, std::string_view shown, Builtin builtin) {
+  runtime.program.AddBuiltin(builtin).builtin->name = runtime.symbols.Intern(shown);
+}
+
+Term FirstAnswer(Machine& m, Function& function, std::span<const Term> arguments) {
+  Term first = kFail;
+  const auto keep = [&](Term answer) { return first = Copy(m, answer), false; };
+  return Run(m, function, arguments, keep) ? first : kLeave;
+}
+
+Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments, Term witness) {
+  const Root held(m, witness);
+  const Root newest_first(m, kNil);
+  const auto keep = [&](Term answer) {
+    *newest_first = m.Cons(Copy(m, m.Cons(answer, *held)), *newest_first);
+    return true;
+  };
+  if (!Run(m, function, arguments, keep)) return kLeave;
+  Term answers = kNil;
+  for (Term at = *newest_first; at != kNil; at = Tail(at)) answers = m.Cons(Head(at), answers);
+  return answers;
+}
+
+Term AllAnswersOf(Machine& m, Term thunk) {
+  const Terms captured = PartsOf(CapturedBy(thunk));
+  const Term name = IsPartial(thunk) ? PartialName(thunk) : thunk;
+  return AllAnswers(m, *m.runtime.program.Find({}, name, captured.size()), captured,
+                    CapturedBy(thunk));
+}
+
+Term Replay(Machine& m, Term answers, Term witness) {
+  if (answers == kLeave) return kLeave;
+  std::vector<Term> pairs;
+  ForEachElement(answers, [&](Term one) { pairs.push_back(m.List({Head(one), Tail(one)})); });
+  return OpenList(m, m.List(pairs), std::array{kNone, witness}, /*whole=*/false);
+}
+
+Term InterceptingBody(Machine& m, const Function& function, Term subject, std::string_view text) {
+  std::string parameters;
+  for (uint32_t i = 0; i < function.arity; ++i) absl::StrAppend(&parameters, " $_", i);
+  const std::string arguments = "(quote (" + parameters + "))";
+  const std::string whole = absl::StrCat(
+      "($_subject (", parameters, ") ",
+      absl::StrReplaceAll(std::string(text), {{"ARGUMENTS", arguments}, {"SUBJECT", "$_subject"}}),
+      ")");
+  const Term read = Reader(m, whole).OnlyAtom().value();
+  m.Bind(Head(read), subject);
+  return Head(Tail(m.runtime.store.Intern(Tail(read))));
+}
+
+}  // namespace mj
