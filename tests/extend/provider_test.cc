@@ -1,0 +1,275 @@
+// The router, as a provider sees it.
+#include <absl/strings/str_join.h>
+
+#include "seams/spaces/spaces.h"
+#include "tests/extend/fixture.h"
+
+namespace mj {
+namespace {
+
+using testing::HasSubstr;
+using Ability = SpaceProvider::Ability;
+
+// Keeps its atoms as text, offers all of them for any pattern, and logs what it is asked.
+class ListProvider final : public SpaceProvider {
+ public:
+  bool Can(Term, Ability ability) const override { return std::ranges::count(lacks, ability) == 0; }
+  std::string Refusal(Term, Ability) const override { return "ask the librarian"; }
+  bool IsExact(Machine&, Term, Term) override { return exact; }
+  std::optional<Delivery> Delivers(Term) const override { return delivery; }
+  bool LostTransport() const override { return disconnected; }
+
+  std::unique_ptr<Candidates> Match(Machine& m, Term, Term pattern,
+                                    std::optional<size_t> limit) override {
+    Log("match " + Text(m, pattern) + (limit ? absl::StrCat(" limit ", *limit) : ""));
+    return std::make_unique<Each>(*this, atoms);
+  }
+  std::unique_ptr<Candidates> Enumerate(Machine&, Term) override {
+    Log("enumerate");
+    return std::make_unique<Each>(*this, atoms);
+  }
+  std::optional<Join> Plan(Machine&, Term, std::span<const Term>) override {
+    if (claimed.empty()) return std::nullopt;
+    return Join{claimed, rest, std::make_unique<Each>(*this, rows)};
+  }
+  Term Add(Machine& m, Term, Term atom) override {
+    if (Text(m, atom) == "unwanted") return kFail;
+    Log("add " + atoms.emplace_back(Text(m, atom)));
+    return kTrue;
+  }
+  Term AddMany(Machine& m, Term, std::span<const Term> batch) override {
+    for (const Term atom : batch) atoms.push_back(Text(m, atom));
+    return Log(absl::StrCat("add-many ", batch.size()));
+  }
+  Term Remove(Machine& m, Term, Term atom) override {
+    const auto found = std::ranges::find(atoms, Text(m, atom));
+    return Bool(found != atoms.end() && (atoms.erase(found), true));
+  }
+  Term Clear(Machine&, Term) override { return atoms.clear(), Log("clear"); }
+  Term Begin(Machine&, Term) override { return before_ = atoms, Log("begin"); }
+  Term Commit(Machine&, Term) override { return Log("commit"); }
+  void Rollback(Machine&, Term) override { atoms = before_, Log("rollback"); }
+
+  std::string TakeLog() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
+
+  // Reading the atom `fault` raises. A candidate's annotation is its length.
+  std::vector<std::string> atoms;
+  std::vector<Ability> lacks;
+  bool exact = false;
+  bool disconnected = false;
+  std::optional<Delivery> delivery;
+  std::vector<size_t> claimed;
+  std::vector<size_t> rest;
+  std::vector<std::string> rows;
+  size_t pulled = 0;
+
+ private:
+  class Each final : public Candidates {
+   public:
+    Each(ListProvider& owner, std::vector<std::string> texts)
+        : owner_(owner), texts_(std::move(texts)) {}
+    Term Next(Machine& m) override {
+      if (next_ == texts_.size()) return kFail;
+      ++owner_.pulled;
+      const std::string& text = texts_[next_++];
+      if (text == "fault") return m.Raise(Word(m, "disk-fault"), "met a disk fault");
+      return Reader(m, text).OnlyAtom().value();
+    }
+    double Annotation() const override { return static_cast<double>(texts_[next_ - 1].size()); }
+
+   private:
+    ListProvider& owner_;
+    std::vector<std::string> texts_;
+    size_t next_ = 0;
+  };
+
+  static std::string Text(Machine& m, Term t) { return Print(m.runtime.symbols, t); }
+  Term Log(std::string entry) { return log_.push_back(std::move(entry)), kTrue; }
+
+  std::vector<std::string> log_;
+  std::vector<std::string> before_;
+};
+
+class Provider : public ExtensionTest {
+ protected:
+  Provider() : ExtensionTest({.jit = JitMode::kOff, .gc_stress = true}) {
+    EXPECT_EQ(spaces.Claim(m, {{"&db"}, "list", shared}), kTrue);
+    db.atoms = {"(e a b)", "(e b ccc)", "(e c dd)"};
+  }
+
+  Spaces& spaces = runtime.Get<Spaces>();
+  std::shared_ptr<ListProvider> shared = std::make_shared<ListProvider>();
+  ListProvider& db = *shared;
+};
+
+TEST_F(Provider, CandidatesAreUnifiedAgainAndWritesReachIt) {
+  EXPECT_EQ(Run("!(match &db (e b $y) $y) !(add-atom &db (f 1)) !(remove-atom &db (e $_ $_)) "
+                "!(get-atoms &db) !(clear-space! &db) !(get-atoms &db)"),
+            "ccc true true (f 1) true");
+  EXPECT_THAT(Run("!(space-atom-count &db)"), HasSubstr("counts native spaces only"));
+}
+
+TEST_F(Provider, ClaimsClashByOwnerAndGiveWayToNativeStorage) {
+  EXPECT_EQ(spaces.Claim(m, {{"&d", true}, "rival", shared}), kLeave);
+  EXPECT_THAT(m.error.message, testing::AllOf(HasSubstr("`rival`"), HasSubstr("`list`")));
+  EXPECT_EQ(spaces.Claim(m, {{"db"}, "list", shared}), kLeave);
+  EXPECT_EQ(spaces.Claim(m, {{"&db"}, "list", shared}), kTrue);
+  EXPECT_EQ(spaces.Claim(m, {{"&db:", true}, "list", shared}), kTrue);
+  EXPECT_EQ(
+      Run("!(import! &self (library lib_reflect)) !(space-claims) !(match &db:x (e a $y) $y)"),
+      "true (&db list) ((prefix &db:) list) b");
+  EXPECT_EQ(spaces.Disclaim(m, {"&db"}, "rival"), kLeave);
+  EXPECT_EQ(spaces.Disclaim(m, {"&db"}, "list"), kTrue);
+  EXPECT_EQ(spaces.Disclaim(m, {"&db"}, "list"), kTrue);
+  EXPECT_EQ(Run("!(collapse (get-atoms &db))"), "()");
+}
+
+TEST_F(Provider, WhatItLacksIsRefusedByName) {
+  db.lacks = {Ability::kMatch, Ability::kRemove, Ability::kRules};
+  EXPECT_EQ(Run("!(match &db (e a $y) $y)"), "b");
+  EXPECT_THAT(Run("!(remove-atom &db x)"),
+              HasSubstr("`&db` does not offer `remove`: ask the librarian"));
+  EXPECT_THAT(Run("!(add-atom &db (= (f) 1))"), HasSubstr("does not offer `rules`"));
+  EXPECT_THAT(Run("!(add-atom &db unwanted)"), HasSubstr("failed at `add`"));
+  db.lacks.push_back(Ability::kEnumerate);
+  EXPECT_THAT(Run("!(match &db (e a $y) $y)"), HasSubstr("does not offer `match`"));
+}
+
+TEST_F(Provider, ABatchArrivesWholeUnlessItHoldsAnEquation) {
+  Run("!(add-atoms! &db (p q r))");
+  EXPECT_EQ(db.TakeLog(), "add-many 3");
+  EXPECT_EQ(Run("!(add-atoms! &db (quote (s (= (f) 5)))) !(evalc (f) &db) !(f)"), "true 5 (f)");
+  EXPECT_EQ(db.TakeLog(), "add s; add (= (f) 5)");
+  db.atoms.emplace_back("(= (g) 6)");
+  EXPECT_EQ(Run("!(remove-atom &db (= (f) $_)) !(evalc ((f) (g)) &db)"), "true ((f) (g))");
+}
+
+TEST_F(Provider, ItSeesBoundPositionsAndIsPulledLazily) {
+  EXPECT_EQ(Run("!(once (match &db (, (e $x $y) (e $y $z)) $z))"), "ccc");
+  EXPECT_EQ(db.TakeLog(), "match (e $_0 $_1); match (e b $_0)");
+  EXPECT_EQ(db.pulled, 3);
+}
+
+TEST_F(Provider, ALimitReachesOnlyAnExactPatternThatIsItsOwnTemplate) {
+  const std::string query = "(match &db (e $x $y) (e $x $y))";
+  const auto pushes = [&](const std::string& match) {
+    Run("!(take 2 " + match + ")");
+    const bool pushed = db.TakeLog().ends_with("limit 2");
+    EXPECT_THAT(Run("!(explain " + match + ")"),
+                HasSubstr(pushed ? "(pushes true)" : "(pushes false)"));
+    return pushed;
+  };
+  EXPECT_FALSE(pushes(query));
+  db.exact = true;
+  EXPECT_TRUE(pushes(query));
+  EXPECT_EQ(Run("!(take 2 " + query + ")"), "(e a b) (e b ccc)");
+  EXPECT_FALSE(pushes("(match &db (e $x $y) $x)"));
+  Run("!(add-atom &metta (handles &db (e $a $b) Partial))");
+  EXPECT_FALSE(pushes(query));
+}
+
+TEST_F(Provider, TheMostCautiousAdvisorWins) {
+  db.exact = true;
+  const auto advise = [&](Spaces::Trust trust) {
+    return spaces.AddAdvisor([trust](Machine&, const Space& space, Term) {
+      return space.foreign ? Spaces::Advice{trust, "it is stale"} : Spaces::Advice{};
+    });
+  };
+  advise(Spaces::Trust::kInexact);
+  const HandlerId refuser = advise(Spaces::Trust::kRefuse);
+  advise(Spaces::Trust::kExact);
+  EXPECT_THAT(Run("!(match &db (e a $y) $y)"),
+              HasSubstr("refuses the query `(e a $_0)`: it is stale"));
+  spaces.RemoveAdvisor(refuser);
+  EXPECT_THAT(Run("!(explain (match &db (e a b) (e a b)))"), HasSubstr("inexact advisor"));
+}
+
+TEST_F(Provider, AClaimedJoinIsTrustedAndTheRestIsMatched) {
+  db.claimed = {0, 2};
+  db.rest = {1};
+  db.rows = {"((from a) (to b))", "((from b) (to nowhere))"};
+  const std::string query = "(match &db (, (from $x) (e $x $y) (to $y)) ($x $y))";
+  EXPECT_EQ(Run("!" + query), "(a b)");
+  EXPECT_EQ(db.TakeLog(), "match (e a b); match (e b nowhere)");
+  EXPECT_THAT(Run("!(explain " + query + ")"),
+              HasSubstr("(plan (claimed (from $_0) (to $_1)) (rest (e $_0 $_1)))"));
+  db.rest = {};
+  EXPECT_THAT(Run("!" + query), HasSubstr("each pattern must be either claimed or left"));
+}
+
+TEST_F(Provider, TopTakesTheBestByAnnotation) {
+  EXPECT_EQ(Run("!(add-atom &metta (annotations &db ranked)) !(top 2 (match &db (e $_ $y) $y))"),
+            "true ccc dd");
+  db.exact = true;
+  db.TakeLog();
+  Run("!(add-atom &metta (emits &db best-first)) !(top 2 (match &db (e $x $y) (e $x $y)))");
+  EXPECT_EQ(db.TakeLog(), "match (e $_0 $_1) limit 2");
+}
+
+TEST_F(Provider, ATransactionBeginsOnceAndEndsOnce) {
+  Run("!(transaction (match &db (e a b) read)) !(transaction ((add-atom &db p) (add-atom &db q)))");
+  EXPECT_EQ(db.TakeLog(), "match (e a b); begin; add p; add q; commit");
+  Run("!(transaction (progn (add-atom &db r) (empty)))");
+  EXPECT_EQ(db.TakeLog(), "begin; add r; rollback");
+  EXPECT_THAT(Run("!(transaction (collapse (transaction (progn (add-atom &db r) (empty)))))"),
+              HasSubstr("cannot undo a part"));
+  EXPECT_EQ(db.TakeLog(), "begin; add r; rollback");
+  EXPECT_THAT(Run("!(add-atom &metta (writes &db atomic-single)) !(transaction (add-atom &db r))"),
+              HasSubstr("a transaction cannot write to `&db`"));
+  Run("!(add-atom &metta (writes &db best-effort)) !(transaction (add-atom &db r))");
+  EXPECT_EQ(db.TakeLog(), "add r");
+}
+
+TEST_F(Provider, AFailureAbortsEmptiesOrIsKept) {
+  db.atoms = {"(e a b)", "fault"};
+  const std::string query = "!(match &db (e $x $y) $y)";
+  EXPECT_THAT(Run(query), HasSubstr("met a disk fault"));
+  EXPECT_EQ(Run("!(add-atom &metta (on-error &db $any empty))" + query), "true b");
+  EXPECT_EQ(Run("!(add-atom &metta (on-error &db (e $a $b) keep))" + query),
+            "true b (Error (e $_0 $_1) disk-fault)");
+  db.disconnected = true;
+  EXPECT_THAT(Run(query), HasSubstr("met a disk fault"));
+}
+
+TEST_F(Provider, WatchingNeedsAPromise) {
+  Space& space = runtime.program.SpaceNamed(Word(m, "&db"));
+  EXPECT_EQ(spaces.Watch(m, &space, [](Machine&, const Spaces::Event&) { return true; }), 0);
+  const std::string reaction = "!(add-atom &metta (on &db $x (insert &log $x)))";
+  EXPECT_THAT(Run(reaction), HasSubstr("promises no events"));
+  db.delivery = {"at-most-once", "unordered"};
+  Run(reaction + "!(add-atom &db here)");
+  EXPECT_EQ(spaces.Announce(m, space, Word(m, "elsewhere"), /*added=*/true), kTrue);
+  EXPECT_EQ(Run("!(get-atoms &log)"), "here elsewhere");
+}
+
+TEST_F(Provider, EveryWatcherHearsEveryWriteAndOtherSpacesAreNotRouted) {
+  Space& watched = runtime.program.SpaceNamed(Word(m, "&w"));
+  std::string heard;
+  const HandlerId failing = spaces.Watch(m, &watched, [](Machine& m, const Spaces::Event&) {
+    return m.Raise(Word(m, "broken"), "has a broken watcher") != kLeave;
+  });
+  const HandlerId noting = spaces.Watch(m, &watched, [&](Machine&, const Spaces::Event& event) {
+    heard += (event.added ? "+" : "-") + Show(event.atom) + (event.undoes ? "! " : " ");
+    return true;
+  });
+  EXPECT_THAT(Run("!(add-atom &w (n 1))"), HasSubstr("has a broken watcher"));
+  spaces.Unwatch(failing);
+  Run("!(add-atom &w (n 2)) !(remove-atom &w (n $_)) !(transaction (progn (add-atom &w x) "
+      "(empty)))");
+  EXPECT_EQ(heard, "+(n 1) +(n 2) -(n 1) -(n 2) +x -x! ");
+  EXPECT_FALSE(runtime.program.self().routes_writes);
+  spaces.Unwatch(noting);
+  EXPECT_FALSE(watched.routes_writes);
+}
+
+TEST_F(Provider, ItCanBeAParentAndIsNeverTabledForLong) {
+  EXPECT_EQ(
+      Run("!(new-space &kid (inherits &db)) !(add-atom &kid (e a z)) !(match &kid (e a $y) $y)"),
+      "&kid true z b");
+  Run("!(import! &self (library lib_tabling)) !(tabled (t)) (= (t) (match &db (e a $y) $y)) !(t)");
+  db.atoms = {"(e a new)"};
+  EXPECT_EQ(Run("!(t)"), "new");
+}
+
+}  // namespace
+}  // namespace mj

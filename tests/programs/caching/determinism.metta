@@ -1,0 +1,13 @@
+; `det` is checked at each call. The other two are only recorded.
+(= (sign 0) zero)
+(= (sign 1) one)
+(= (sign 1) also-one)
+(= (fault $n) (case (catch (sign $n)) (((Error $formal $_) $formal) ($answer $answer))))
+!(test (collapse (fault 1)) (one also-one))
+!(add-atom &metta (determinism sign det))
+!(test (fault 0) zero)
+!(test (fault 1) (determinism_error sign det nondet))
+!(test (fault 2) (determinism_error sign det fail))
+!(remove-atom &metta (determinism sign det))
+!(add-atom &metta (determinism sign semidet))
+!(test (collapse (fault 1)) (one also-one))

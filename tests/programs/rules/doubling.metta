@@ -1,0 +1,4 @@
+(: wider (-> Atom %Undefined%))
+(= (wider $x) (noeval (wider (both $x $x))))
+!(add-translator-rule! wider)
+!(wider $y)

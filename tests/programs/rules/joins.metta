@@ -1,0 +1,16 @@
+; A left side may go on to match the space.
+(capital france paris)
+(river paris seine)
+(capital peru lima)
+(: water-of (-> Atom %Undefined%))
+!(add-translator-rule! water-of
+   ((left ((water-of $land) (capital $land $city) (river $city $water))) (right (on $water))))
+!(test (water-of france) (on seine))
+!(test (collapse (water-of peru)) ())
+!(remove-translator-rule! water-of)
+!(test (repr (water-of france)) "(water-of france)")
+!(test (let (Error $formal $_)
+            (catch (add-translator-rule! both ((left ((both $x) (p $x))) (right (q $x))
+                                               (direction bidirectional))))
+            $formal)
+       (metta_uninvertible_rule both conjunctive-left-side))

@@ -1,0 +1,12 @@
+; (refuse REASON) is a verdict in a rule, even where the program has such a function.
+(= (refuse $x) shadowed)
+(: halve (-> Atom %Undefined%))
+(= (halve $n) (if (== (% $n 2) 1) (refuse "odd") (/ $n 2)))
+(= (halve $n) (noeval (half-of $n)))
+!(add-translator-rule! halve)
+!(test (halve 8) 4)
+!(test (collapse (match &metta (translator-rule-refusal $rule $why) $why)) ())
+!(test (halve 7) (half-of 7))
+!(test (halve 9) (half-of 9))
+!(test (collapse (match &metta (translator-rule-refusal halve $why) $why)) ("odd"))
+!(test (refuse 1) shadowed)

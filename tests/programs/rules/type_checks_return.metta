@@ -1,0 +1,11 @@
+; A check that was settled while compiling follows the declaration.
+(: twice (-> Number Number))
+(= (twice $x) (quote ($x $x)))
+(= (use) (twice 2))
+!(test (collapse (use)) ())
+!(remove-atom &self (: twice (-> Number Number)))
+!(test (use) (2 2))
+!(add-atom &self (: twice (-> String Expression)))
+!(test (collapse (use)) ())
+!(add-atom &self (= (get-type 2) String))
+!(test (use) (2 2))

@@ -1,0 +1,27 @@
+; What `explain` says is what a query does.
+(= (item $name $items) (let (cons $name $rest) (superpose $items) $rest))
+!(add-atoms! &db ((edge a b) (edge b c) (start a)))
+!(test (explain (match &db (edge $x $y) $x))
+       ((handles none) (pushes False) (source repeated) (context undeclared) (annotations bool)
+        (emits none) (events per-write-exactly ordered) (writes undeclared) (on-error abort)
+        (merge depth) (route (edge $x $y) inexact default)))
+
+!(add-atom &metta (handles &db (edge $a $b) Refuse))
+!(add-atom &metta (handles &db (edge (in $a) $b) Exact semidet))
+!(test (item handles (explain (match &db (edge a $y) $y))) ((edge (in $a) $b) Exact semidet))
+!(test (match &db (edge a $y) $y) b)
+!(test (index-atom (item route (explain (match &db (edge $x $y) $x))) 1) refuse)
+!(test (car-atom (catch (match &db (edge $x $y) $x))) Error)
+!(test (collapse (index-atom (item route (explain (match &db (, (start $x) (edge $x $y)) $y))) 1))
+       (inexact exact))
+!(test (match &db (, (start $x) (edge $x $y)) $y) b)
+
+!(add-atom &feed (tick 1))
+!(add-atom &metta (source &feed linear))
+!(test (item route (explain (match &feed (tick 1) ok))) ((tick 1) inexact default))
+!(test (match &feed (tick $n) $n) 1)
+!(test (index-atom (item route (explain (match &feed (tick 1) ok))) 2) source)
+!(test (car-atom (catch (match &feed (tick $n) $n))) Error)
+
+!(test (item op (explain (+ 1 2))) (quote (+ 2 det)))
+!(test (explain (nothing 1)) ((effect none)))

@@ -1,0 +1,10 @@
+(flies tweety)
+(= (flier $x) (match &self (flies $x) True))
+!(test ((not-provable (flier tweety)) (not-provable (flier pingu)) (not-provable (> 1 2)))
+       (False True True))
+!(test (let (Error $formal $_) (catch (not-provable (flier $who))) $formal) instantiation_error)
+
+(= (online $x) (match &web (page $x) True))
+!(add-atom &metta (context &web open-world))
+!(test (let (Error $formal $_) (catch (not-provable (online x))) (car-atom $formal)) metta_route_refused)
+!(test (collapse (online x)) ())
