@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "runtime/program/program.h"
+#include "runtime/terms/symbols.h"
 
 namespace mj {
 

@@ -3,6 +3,7 @@
 // Time is watched by a thread that asks for a safepoint. Calls are counted by code that is
 // compiled in only while a budget is set. Running out is an error that no `catch` takes.
 #include <condition_variable>
+#include <mutex>
 #include <thread>
 
 #include "runtime/terms/numbers.h"

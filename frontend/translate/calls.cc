@@ -23,6 +23,7 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   if (function.space == nullptr && !function.anonymous && function.equations.size() == 1) {
     if (Node* result = Inline(function.equations[0], arguments)) return given(result);
   }
+  if (Node* result = InCallersSpace(function, arguments)) return given(result);
   if (out == nullptr) out = arena_.Variable();
   if (function.kind != Function::Kind::kBuiltin) {
     if (program_.counts_calls && &function != proceed_) Internal("__count-call", {});
@@ -55,6 +56,28 @@ Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
   Unify(out, AsWritten(quoted.empty() ? equation.body : quoted[1]));
   slots_.swap(own);
   return out;
+}
+
+// A shipped library's (= (f ARGUMENT...) (__builtin (context-space) ...)) acts on the space of its
+// caller, which may be one that inherits the library, so it is translated in the call's place.
+Node* Translator::InCallersSpace(const Function& function, NodeSpan arguments) {
+  if (function.anonymous || function.equations.size() != 1 || !function.equations[0].library) {
+    return nullptr;
+  }
+  const Equation& equation = function.equations[0];
+  Terms parts;
+  if (Elements(equation.body, parts) != kNil || parts.size() < 2 || !IsSymbol(parts[0]) ||
+      !IsCons(parts[1]) || Head(parts[1]) != m_.runtime.symbols.Intern("context-space")) {
+    return nullptr;
+  }
+  Function* builtin = program_.Find({}, parts[0], parts.size() - 1);
+  if (builtin == nullptr || !builtin->hidden) return nullptr;
+  code_.assumptions.AssumeEquations(function);
+  std::vector<Node*> slots;
+  Unify(arena_.List(arguments), Foreign(equation.parameters, slots));
+  ir::Nodes values{ContextSpace({})};
+  for (const Term part : Arguments(parts).subspan(2)) values.push_back(Foreign(part, slots));
+  return Call(*builtin, values);
 }
 
 Node* Translator::CallByName(Term name, NodeSpan arguments) {

@@ -99,6 +99,7 @@ class Translator {
   Node* Internal(std::string_view spelling, std::initializer_list<Node*> arguments);
   Node* Call(Function& function, NodeSpan arguments, Node* out = nullptr);
   Node* Inline(const Equation& equation, NodeSpan arguments);
+  Node* InCallersSpace(const Function& function, NodeSpan arguments);
   Node* CallByName(Term name, NodeSpan arguments);
   Node* CallValue(Node* head, NodeSpan arguments);
   Node* Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments,

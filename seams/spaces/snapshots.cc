@@ -105,7 +105,7 @@ Term Load(Machine& m, Space& space, const std::string& path) {
 
 void InstallSnapshots(Runtime& runtime) {
   for (const auto& [name, run] :
-       {std::pair{"save-space!", OnFile<Save>}, {"load-space!", OnFile<Load>}}) {
+       {std::pair{"save-space!", &OnFile<Save>}, {"load-space!", OnFile<Load>}}) {
     runtime.program.AddBuiltin({name, 2, run, Type::kBool, Effect::kIo, {}, {}, Capability::kFile});
   }
 }
