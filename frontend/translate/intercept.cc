@@ -37,6 +37,7 @@ std::optional<ir::Clause> Translator::InterceptedClause() {
     function_.inner.push_back(proceed_);
   }
   Assume(function_.name);
+  code_.assumptions.AssumeEquations(function_);
   const Location where = function_.equations.empty() ? Location{} : function_.equations[0].where;
   return ClauseOf({ParameterSlots(), body, where, /*library=*/true}, false);
 }

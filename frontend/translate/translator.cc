@@ -60,15 +60,17 @@ std::span<ir::Clause> Translator::Clauses() {
   if (function_.kind >= Function::Kind::kMap) return LoopClauses();
   if (function_.kind != Function::Kind::kEquations) return {arena_.New(BuiltinClause()), 1};
 
-  if (Partition::Suits(function_) && function_.name != sym::kGetType)
-    return {arena_.New(PartitionClause()), 1};
-
-  if (!function_.anonymous) code_.assumptions.AssumeEquations(function_);
-  const bool announced = purpose_ == Purpose::kRun && function_.space != nullptr &&
-                         (!function_.anonymous || function_.published);
+  // Extensions see a function whole, not the parts of its partition.
+  const bool announced =
+      purpose_ == Purpose::kRun && function_.space != nullptr &&
+      program_.Find({function_.space}, function_.name, function_.arity) == &function_;
   if (announced) {
     if (const auto clause = InterceptedClause()) return {arena_.New(*clause), 1};
   }
+  if (purpose_ == Purpose::kRun && Partition::Suits(function_) && function_.name != sym::kGetType)
+    return {arena_.New(PartitionClause()), 1};
+
+  if (!function_.anonymous) code_.assumptions.AssumeEquations(function_);
   // A rule that runs on the way may change the function.
   const absl::InlinedVector<Equation, 4> equations(function_.equations.begin(),
                                                    function_.equations.end());

@@ -92,7 +92,7 @@ class Inference {
   // Checking a type reads the declarations, which Facts::reflects accounts for.
   bool IsTypeCheck(const Function& function) const {
     const std::string_view name = runtime_.symbols.Name(function.name);
-    return function.hidden && (name == "__check" || name == "__checked") &&
+    return function.hidden && name.starts_with("__check") &&
            runtime_.program.Find({}, sym::kGetType, 1)->space == nullptr;
   }
 
@@ -125,7 +125,8 @@ class Inference {
     if (const Function* named = runtime_.program.Find({}, builtin.name, builtin.arity)) {
       NoteDeclared(*named);
     }
-    facts_.reflects |= builtin.spelling == "get-metatype" || builtin.spelling == "parse";
+    facts_.reflects |= builtin.spelling == "get-metatype" || builtin.spelling == "parse" ||
+                       builtin.spelling.starts_with("__check");
     if (builtin.effect == Effect::kPure || builtin.effect > Effect::kNondeterministic) return;
     const bool reads_space =
         at.op == Op::kOpen || builtin.spelling == "get-atoms" || builtin.spelling == "__match-atom";
