@@ -22,6 +22,10 @@ def plot(results: dict[str, tuple[Cost, Cost]], peer_name: str, path: Path) -> N
     time.set_ylim(len(results) - 0.5, -0.5)
     time.set(xscale="log", xlabel="seconds, whole process", xmargin=0.1)
     memory.set(xscale="log", xlabel="peak MB")
+    time.set_xlim(left=0.001)
+    memory.set_xlim(left=1)
+    for axes in (time, memory):
+        axes.xaxis.set_major_formatter("{x:g}")
     time.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
     with rc_context({"svg.fonttype": "none"}):
         figure.savefig(path)

@@ -1,8 +1,10 @@
 set(compare "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/compare.py" $<TARGET_FILE:metta-jit>)
-add_test(NAME differential/tiers COMMAND ${compare} --count 20)
+add_test(NAME differential/tiers COMMAND ${compare} --count 12)
+add_test(NAME differential/model COMMAND ${compare} --count 100 --modes model)
 
-# With a limit that one side lacks, the two do differ, and the tester has to say so.
+# The tester has to notice a peer that subtracts where it should add.
 add_test(NAME differential/finds_a_difference
-         COMMAND ${compare} --count 20 --first --modes off --peer
-                 "$<TARGET_FILE:metta-jit> --jit=off --max-integer-bits=1")
-set_tests_properties(differential/finds_a_difference PROPERTIES PASS_REGULAR_EXPRESSION "peer differs")
+         COMMAND ${compare} --count 50 --first --modes off --peer
+                 "sh -c 'sed \"s/(+ /(- /g\" \"$1\" | \"$0\" --jit=off -' '$<TARGET_FILE:metta-jit>'")
+set_tests_properties(differential/finds_a_difference
+                     PROPERTIES PASS_REGULAR_EXPRESSION "peer differs.*\\(\\+ ")
