@@ -77,7 +77,7 @@ Term Through(const Step& s, Term t) {
 
 Next Mismatch(const Step& s, Term t) { return IsVariable(t) ? s.Unbound() : s.Branch(false); }
 
-Next Run(Tag<Op::kUnpack>, const Step& s, Term list, Term head) {
+[[gnu::always_inline]] inline Next Unpack(const Step& s, Term list, Term head, uint32_t elements, bool open_tail) {
   if (head != kNone) {
     list = Through(s, list);
     if (!IsCons(list)) return Mismatch(s, list);
@@ -85,18 +85,23 @@ Next Run(Tag<Op::kUnpack>, const Step& s, Term list, Term head) {
     list = Tail(list);
   }
   Term* out = s.r + s.at.dst;
-  for (Term* end = out + s.at.results - (s.at.open_tail ? 1 : 0); out != end; ++out) {
-    list = Through(s, list);
-    if (!IsCons(list)) return Mismatch(s, list);
-    *out = Head(list);
+  for (uint32_t i = 0; i < elements; ++i) {
+    if (!IsCons(list)) [[unlikely]] {
+      if (list = Through(s, list); !IsCons(list)) return Mismatch(s, list);
+    }
+    out[i] = Head(list);
     list = Tail(list);
   }
-  if (s.at.open_tail) {
-    *out = list;
+  if (open_tail) {
+    out[elements] = list;
   } else if (list = Through(s, list); list != kNil) {
     return Mismatch(s, list);
   }
   return s.Branch(true);
+}
+
+Next Run(Tag<Op::kUnpack>, const Step& s, Term list, Term head) {
+  return Unpack(s, list, head, s.at.results - (s.at.open_tail ? 1 : 0), s.at.open_tail);
 }
 
 Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
@@ -198,6 +203,30 @@ template <Op kOp, bool kRegisterA, bool kRegisterB>
   MJ_CONTINUE(next);
 }
 
+// The commonest shapes have handlers of their own, whose branches are then predicted apart.
+template <bool kHead, uint32_t kElements, bool kOpenTail>
+[[gnu::flatten]] MJ_HANDLER(HandleUnpack) {
+  const Step s = MJ_STEP;
+  MJ_CONTINUE(Unpack(s, Operand<true>(s, s.at.a), kHead ? s.at.b : kNone, kElements, kOpenTail));
+}
+
+EntryCode UnpackHandler(const Instruction& instruction) {
+  static constexpr std::array<std::array<EntryCode, 4>, 2> kClosed{{
+      {nullptr, HandleUnpack<false, 1, false>, HandleUnpack<false, 2, false>, HandleUnpack<false, 3, false>},
+      {nullptr, HandleUnpack<true, 1, false>, HandleUnpack<true, 2, false>, HandleUnpack<true, 3, false>},
+  }};
+  const bool head = instruction.b != kNone;
+  if (!IsSlot(instruction.a) || instruction.results >= kClosed[0].size()) return nullptr;
+  if (!instruction.open_tail) return kClosed[head ? 1 : 0][instruction.results];
+  return !head && instruction.results == 2 ? HandleUnpack<false, 1, true> : nullptr;
+}
+
+template <bool kRegisterA, bool kRegisterB>
+[[gnu::flatten]] MJ_HANDLER(HandleCons) {
+  const Step s = MJ_STEP;
+  MJ_CONTINUE(s.Set(m.Cons(Operand<kRegisterA>(s, s.at.a), Operand<kRegisterB>(s, s.at.b))));
+}
+
 template <bool kInRegister>
 MJ_HANDLER(HandleReturn) {
   const Step s = MJ_STEP;
@@ -272,6 +301,8 @@ template <Op kOp>
 EntryCode HandlerOf(const Instruction& instruction) {
   const bool a = IsSlot(instruction.a);
   const bool b = IsSlot(instruction.b);
+  if (const EntryCode unpack = kOp == Op::kUnpack ? UnpackHandler(instruction) : nullptr) return unpack;
+  if (kOp == Op::kList && instruction.operand_count == 2 && a) return b ? HandleCons<true, true> : HandleCons<true, false>;
   if constexpr (kOp == Op::kCall) {
     constexpr auto kCounts = std::make_integer_sequence<uint32_t, kRegisterArguments + 1>();
     return instruction.tail ? CallHandler<true>(instruction.operand_count, kCounts)

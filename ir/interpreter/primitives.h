@@ -53,7 +53,7 @@ template <Op kOp>
 [[gnu::always_inline]] inline Term OnNumbers(const Step& s, Term a, Term b) {
   if constexpr (kOp == Op::kAbsolute) b = a;
   if (IsInt(Term{Bits(a) | Bits(b)})) [[likely]] {
-    s.at.seen |= seen::kInts;
+    s.Note(seen::kInts);
     return OnInts<kOp>(static_cast<int64_t>(a), static_cast<int64_t>(b));
   }
   const bool a_float = IsFloat(a);
@@ -69,10 +69,10 @@ template <Op kOp>
 template <bool kEqual>
 [[gnu::always_inline]] inline Term OnEquality(const Step& s, Term a, Term b) {
   if (IsInt(Term{Bits(a) | Bits(b)})) {
-    s.at.seen |= seen::kInts;
+    s.Note(seen::kInts);
     return Bool((a == b) == kEqual);
   }
-  s.at.seen |= seen::kFloats;
+  s.Note(seen::kFloats);
   if (a == b) return Bool(kEqual);
   if ((IsImmediate(a) && !IsVariable(b)) || (IsImmediate(b) && !IsVariable(a)))
     return Bool(!kEqual);
@@ -87,7 +87,7 @@ template <Op kOp>
   if constexpr (kOp == Op::kEqual || kOp == Op::kNotEqual) {
     return OnEquality < kOp == Op::kEqual > (s, a, b);
   }
-  s.at.seen |= seen::kInts;
+  s.Note(seen::kInts);
   if constexpr (kOp == Op::kCar) return IsCons(a) ? Head(a) : kNone;
   if constexpr (kOp == Op::kCdr) return IsCons(a) ? Tail(a) : kNone;
   if constexpr (kOp == Op::kAcyclic) return IsOpen(a) ? kNone : kTrue;
@@ -97,7 +97,7 @@ template <Op kOp>
   if (IsVariable(a)) return kNone;
   if constexpr (kOp == Op::kIsVariable) return kFalse;
   if constexpr (kOp == Op::kIsNumber) {
-    if (!IsInt(a)) s.at.seen |= seen::kFloats;
+    if (!IsInt(a)) s.Note(seen::kFloats);
     return Bool(IsNumber(a));
   }
   if constexpr (kOp == Op::kIsCallable) {

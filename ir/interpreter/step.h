@@ -18,12 +18,18 @@ struct Step {
     r[at.dst] = value;
     return &at + 1;
   }
+  // A store on every run would make each wait for the one before.
+  void Note(uint8_t what) const {
+    if ((at.seen & what) == 0) [[unlikely]] {
+      at.seen |= what;
+    }
+  }
   Next Branch(bool holds) const {
     if (holds) {
-      at.seen |= seen::kNext;
+      Note(seen::kNext);
       return &at + at.next;
     }
-    at.seen |= seen::kOtherwise;
+    Note(seen::kOtherwise);
     return &at + at.otherwise;
   }
   Next Unbound() const {

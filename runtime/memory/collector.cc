@@ -10,6 +10,8 @@
 namespace mj {
 namespace {
 
+// Fresh pages are dear, so some are kept.
+constexpr size_t kMostSpareChunks = 32;
 constexpr size_t kLeastFullBytes = size_t{24} << 20;
 
 // Cheney's algorithm. A first word tagged as a status is a forwarding address.
@@ -198,7 +200,7 @@ void ReleaseYoung(Machine& m) {
     heap.young.chunks.back()->top = m.heap_top;
     for (HeapChunk* chunk : heap.young.chunks) std::fill(chunk->begin(), chunk->top, Term{0xB2});
   }
-  heap.young.Release(heap.spare, heap.young_budget / kChunkBytes + 4);
+  heap.young.Release(heap.spare, kMostSpareChunks);
   m.heap_top = m.heap_limit = nullptr;
   heap.young_bytes = 0;
 }
@@ -235,7 +237,7 @@ bool CollectAll(Machine& m) {
   if (m.pending_version != nullptr) marker.Mark(m.pending_version->function);
   const Survivors survivors = Evacuate<true>(m, marker);
   ReleaseYoung(m);
-  condemned.Release(heap.spare, heap.young_budget / kChunkBytes + 4);
+  condemned.Release(heap.spare, kMostSpareChunks);
   heap.old_bytes = survivors.bytes;
   if (marker.enabled()) runtime.Sweep(marker);
 

@@ -47,7 +47,7 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
     site.captured = captured;
     site.from_partial = IsPartial(head);
     site.version = version;
-    site.epoch = program.epoch();
+    site.RecentFor(name) = {IsPartial(head) ? Head(head) : head, captured, program.epoch(), version};
     return version;
   }
   site.varies = true;
@@ -80,20 +80,19 @@ Version* ResolveApply(Machine& m, Dispatcher& site) {
   Term* args = m.args;
   const Term head = Deref(args[0]);
   const uint32_t rest = site.count - 1 + (site.expecting ? 1 : 0);
-  if (site.epoch == m.runtime.program.epoch()) {
-    if (head == site.name && site.captured == 0) {
-      for (uint32_t i = 0; i < rest; ++i) args[i] = args[i + 1];
-      return site.version;
-    }
-    if (IsBox(head) && Head(head) == Header(Box::kPartial, SymbolId(site.name))) {
-      // A partial application's list is always built whole.
-      uint32_t captured = 0;
-      for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) ++captured;
-      if (captured == site.captured && site.from_partial) {
-        if (captured != 1) std::memmove(args + captured, args + 1, rest * sizeof(Term));
-        for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) *args++ = Head(at);
-        return site.version;
-      }
+  const bool boxed = IsBox(head);
+  const Dispatcher::Recent& recent = site.RecentFor(boxed ? PartialName(head) : head);
+  if (recent.head == (boxed ? Head(head) : head) && recent.epoch == m.runtime.program.epoch()) {
+    // A partial application's list is always built whole.
+    const Term list = boxed ? PartialArguments(head) : kNil;
+    uint32_t captured = 0;
+    for (Term at = list; at != kNil; at = Tail(at)) ++captured;
+    if (captured == recent.captured) {
+#pragma clang loop vectorize(disable) unroll(disable)
+      for (uint32_t i = 0; captured == 0 && i < rest; ++i) args[i] = args[i + 1];
+      if (captured > 1) std::memmove(args + captured, args + 1, rest * sizeof(Term));
+      for (Term at = list; at != kNil; at = Tail(at)) *args++ = Head(at);
+      return recent.version;
     }
   }
   return Apply(m, site, head, {args + 1, site.count - 1},

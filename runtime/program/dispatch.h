@@ -5,6 +5,8 @@
 // (an answer, kFail or kLeave) in Machine::outcome.
 #pragma once
 
+#include <array>
+
 #include "runtime/program/function.h"
 
 namespace mj {
@@ -27,7 +29,15 @@ struct Dispatcher {
   bool from_partial = false;
   bool varies = false;
   Version* version = nullptr;
-  uint64_t epoch = 0;
+  // Recent callees, by a hash of the head. They hold until the program changes.
+  struct Recent {
+    Term head = kNone;  // A symbol, or the header of a partial application.
+    uint32_t captured = 0;
+    uint64_t epoch = 0;
+    Version* version = nullptr;
+  };
+  std::array<Recent, 4> recent;
+  Recent& RecentFor(Term name) { return recent[SymbolId(name) % recent.size()]; }
 };
 
 // (HEAD ARGUMENT...): a call if the head is a function or a partial application, and else data.

@@ -64,7 +64,7 @@ struct Probe {
   return !IsImmediate(head) || !IsImmediate(Head(stored)) || head == Head(stored);
 }
 
-// A plain match has ground rows, and only stored terms and outputs in its pattern, so comparing
+// A plain match meets only ground rows, and has only stored terms and outputs in its pattern, so comparing
 // words decides it. kWidth is zero for any other match, and kAnyWidth for a wide plain one.
 constexpr size_t kAnyWidth = SIZE_MAX;
 
@@ -219,7 +219,7 @@ template <size_t kWidth>
                                          uint32_t wild, uint64_t time,
                                          std::span<const Term> pattern) {
   const Signature signature =
-      kWidth == 0 && table.has_open_rows() ? Signature::Of(pattern) : Signature{};
+      kWidth == 0 && table.HasSignatures() ? Signature::Of(pattern) : Signature{};
   row = Seek<kWidth>(table, index, row, table.rows(), time, pattern.data(), signature);
   if (kWidth == 0)
     wild = Seek<0>(table, index, wild, table.rows(), time, pattern.data(), signature);
@@ -237,7 +237,7 @@ template <size_t kWidth>
 
 bool IsSmall(const Table& table) {  // An index does little for rows with variables, and their
                                     // signatures are quick to scan.
-  return table.rows() - table.first_live() <= kMostRowsToScan * (table.has_open_rows() ? 6 : 1);
+  return table.rows() - table.first_live() <= kMostRowsToScan * (table.HasSignatures() ? 6 : 1);
 }
 
 // The common case of ReadTable: a narrow plain match whose index is ready.
@@ -275,7 +275,8 @@ Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> co
   if (IsSmall(table)) return Start<0>(m, table, nullptr, table.first_live(), kNoRow, time, pattern);
 
   Store& store = m.runtime.store;
-  bool plain = !table.has_open_rows();
+  const bool ground = pattern.empty() || !table.HasOpenRowsFor(pattern[0]);
+  bool plain = ground;
   Probe probe;
   for (uint32_t i = 0; i < columns.size(); ++i) {
     const Term t = pattern[i];
@@ -290,10 +291,10 @@ Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> co
       if (key != kFail) pattern[i] = key;
     }
   }
-  if (probe.absent && !table.has_open_rows()) return kFail;
+  if (probe.absent && ground) return kFail;
 
   Index* index = probe.paths.count != 0 ? table.IndexOn(probe.paths) : nullptr;
-  if (index == nullptr && probe.paths.count != 0) {
+  if (index == nullptr && probe.paths.count != 0 && probe.paths.Columns() == 0) {
     probe.DropNested();
     if (probe.paths.count != 0) index = table.IndexOn(probe.paths);
   }
@@ -304,7 +305,7 @@ Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> co
 }
 
 Term ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
-  switch (table.has_open_rows() ? 0 : columns.size()) {
+  switch (columns.empty() || table.HasOpenRowsFor(columns[0]) ? 0 : columns.size()) {
     case 2:
       return ReadPlainly<2>(m, table, time, columns.data());
     case 3:

@@ -39,9 +39,10 @@ void Table::Append(std::span<const Term> columns, uint64_t time) {
   }
   row[0] = Term{(time << 1) | open};
   row[1] = Term{UINT64_MAX};
-  has_open_rows_ |= open != 0;
+  if (open != 0) open_firsts_ |= BitsFor(columns[0]);
   ++rows_;
-  while (has_open_rows_ && signatures_.size() < rows_) {
+  constexpr uint32_t kMostSignatures = 4096;
+  while (open_firsts_ != 0 && signatures_.size() < std::min(rows_, kMostSignatures)) {
     const Signature signature = Signature::Of({Columns(signatures_.size()), width_});
     *signatures_.Extend(1) = signature;
   }
@@ -59,6 +60,12 @@ Index* Table::BuildIndex(const Paths& paths) {
   auto found = std::ranges::find(indexes_, paths, &Index::paths);
   if (found == indexes_.end()) {
     if (indexes_.size() >= (nested ? 12 : 32)) return nullptr;
+    // Building an index costs about ten scans, and many queries of a large table are asked once.
+    constexpr uint32_t kLarge = 1 << 14;
+    if (rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, paths) < 2) {
+      scans_.push_back(paths);
+      return nullptr;
+    }
     found = indexes_.insert(found, std::make_unique<Index>(paths, /*coarse=*/false));
   }
   if (!(*found)->CatchUp(*this)) {
@@ -72,7 +79,8 @@ Index* Table::BuildIndex(const Paths& paths) {
 Table& Table::Cluster(Index& index, Runtime& runtime) {
   Table& copy = *(index.clustering.copy = runtime.New<Table>(width_));
   index.CopyByKey(*this, copy);
-  copy.IndexOn(index.paths());
+  copy.indexes_.emplace_back(std::make_unique<Index>(index.paths(), /*coarse=*/true))
+      ->CatchUp(copy);
   runtime.NoteGrowth(copy.Bytes());
   return copy;
 }

@@ -35,7 +35,10 @@ class Table final : public Managed {
   uint32_t width() const { return width_; }
   uint32_t rows() const { return rows_; }
   uint32_t dead() const { return dead_; }
-  bool has_open_rows() const { return has_open_rows_; }
+  // Could a row with variables start with this term? Equations share their table with other atoms
+  // of three elements, and should not slow those down.
+  bool HasOpenRowsFor(Term first) const { return (open_firsts_ & BitsFor(first)) != 0; }
+  bool HasSignatures() const { return signatures_.size() == rows_; }
 
   const Term* Columns(uint32_t row) const { return &words_[size_t{row} * (width_ + 2) + 2]; }
   // When the row was added, by its space's clock. It also identifies the row.
@@ -43,7 +46,7 @@ class Table final : public Managed {
   bool HasVariables(uint32_t row) const { return IsOpen(Columns(row)[-2]); }
   bool AliveAt(uint32_t row, uint64_t time) const { return Bits(Columns(row)[-1]) > time; }
   bool IsDead(uint32_t row) const { return Bits(Columns(row)[-1]) != UINT64_MAX; }
-  // Only for a table that has open rows.
+  // Only a modest table with open rows has them.
   const Signature& SignatureOf(uint32_t row) const { return signatures_[row]; }
   // Every row before this is dead.
   uint32_t first_live() const { return first_live_; }
@@ -51,7 +54,8 @@ class Table final : public Managed {
   void Append(std::span<const Term> columns, uint64_t time);
   void Kill(uint32_t row, uint64_t time);
 
-  // An up-to-date index on these paths, or null if the table has too many already.
+  // An up-to-date index on these paths. Null if the table has too many already, or if a scan is
+  // cheaper so far.
   Index* IndexOn(const Paths& paths) {
     for (const std::unique_ptr<Index>& index : indexes_) {
       if (index->paths() == paths && index->rows() == rows_) return index.get();
@@ -87,6 +91,9 @@ class Table final : public Managed {
   size_t Bytes() const override;
 
  private:
+  static uint64_t BitsFor(Term first) {
+    return IsCanonical(first) ? uint64_t{1} << (Bits(first) >> 4) % 64 : UINT64_MAX;
+  }
   Index* BuildIndex(const Paths& paths);
   Table& Cluster(Index& index, Runtime& runtime);
   uint64_t Changes() const { return uint64_t{rows_} + dead_; }
@@ -96,9 +103,10 @@ class Table final : public Managed {
   uint32_t dead_ = 0;
   uint32_t first_live_ = 0;
   uint64_t skipped_ = 0;
-  bool has_open_rows_ = false;
+  uint64_t open_firsts_ = 0;  // A Bloom filter.
   FlatArray<Term> words_;  // For each row: born << 1 | open, the time of removal, the columns.
   FlatArray<Signature> signatures_;
+  std::vector<Paths> scans_;  // The first few queries that had no index.
   std::vector<std::unique_ptr<Index>> indexes_;
   std::vector<std::unique_ptr<Index>> replaced_indexes_;  // Cursors may still follow these.
 };
