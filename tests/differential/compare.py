@@ -143,6 +143,10 @@ class Tester:
         return "agree"
 
 
+def tally(verdicts: Counter[str]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine")
@@ -167,9 +171,11 @@ def main() -> int:
                 verdicts[tester.verdict(seed, modes, not args.no_shrink)] += 1
             except TooCostlyError:
                 verdicts["too costly"] += 1
+            if verdicts.total() % 100 == 0:
+                print(f"after seed {seed}: {tally(verdicts)}", file=sys.stderr)
             if args.first and verdicts["differ"]:
                 break
-    print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+    print(tally(verdicts))
     return 1 if verdicts["differ"] or verdicts["agree"] <= verdicts["too costly"] else 0
 
 

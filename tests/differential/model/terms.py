@@ -1,5 +1,6 @@
 """Terms: a symbol or a string is a `str`, and an expression is nested (head, tail) pairs."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from atoms import Atom
 
 Term = Any
+MOST_NODES = 5000
 
 
 class UnknownError(Exception):
@@ -71,10 +73,18 @@ def deref(term: Term) -> Term:
 
 
 def resolved(term: Term) -> Term:
-    term = deref(term)
-    if isinstance(term, Partial):
-        return Partial(term.function, resolved(term.arguments))
-    return (resolved(term[0]), resolved(term[1])) if is_cons(term) else term
+    """Gives up on a large term, since shared parts can make one exponential."""
+    nodes = itertools.count()
+
+    def walk(term: Term) -> Term:
+        if next(nodes) > MOST_NODES:
+            raise UnknownError
+        term = deref(term)
+        if isinstance(term, Partial):
+            return Partial(term.function, walk(term.arguments))
+        return (walk(term[0]), walk(term[1])) if is_cons(term) else term
+
+    return walk(term)
 
 
 def variables(term: Term) -> Iterator[Variable]:
