@@ -105,6 +105,11 @@ class Command(unittest.TestCase):
         self.assertEqual(run.stdout, "4950\n")
         self.assertRegex(run.stderr, r"compiled: from/1.*, search")
 
+    def test_a_profile_names_the_hot_function(self) -> None:
+        run = self.call("--profile", "-", stdin=FIB)
+        self.assertEqual(run.stdout, "610\n")
+        self.assertIn("fib/1", run.stderr)
+
     def test_dumps_go_to_stderr(self) -> None:
         run = self.call("--dump-ir", "-", stdin=FIB)
         self.assertEqual(run.stdout, "610\n")
