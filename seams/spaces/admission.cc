@@ -93,7 +93,9 @@ Term Spaces::OnlyJudge(const Space& space, Term atom) const {
 }
 
 Term Spaces::AddJudged(Machine& m, Space& space, Term atom, Term verdict) {
-  const Term admitted = Obey(m, space, "pre-add", atom, verdict);
+  const bool accepts =
+      IsCons(verdict) && Tail(verdict) == kNil && WordOf(m, Head(verdict)) == "accept";
+  const Term admitted = accepts ? atom : Obey(m, space, "pre-add", atom, verdict);
   if (IsStatus(admitted)) return admitted == kNone ? kTrue : kLeave;
   if (PolicyOf(space).only_judged) return Store(m, space, admitted);
   return m.at_rest ? Write(m, space, admitted) : m.Defer();

@@ -61,9 +61,13 @@ Term Spaces::Disclaim(Machine& m, const Extent& extent, std::string_view owner) 
   claims_.erase(found);
   for (Space& space : runtime_.program.spaces()) {
     const bool was_foreign = space.foreign;
+    const uint64_t claimed_at = PolicyOf(space).claimed_at;
     Refresh(space);
+    if (!was_foreign || space.foreign) continue;
     // The equations that were compiled from it go with it.
-    if (was_foreign && !space.foreign) runtime_.program.Erase(m, space, space.AllRows());
+    Space::Rows rows = space.AllRows();
+    rows.erase(rows.begin(), std::ranges::upper_bound(rows, claimed_at, {}, &Space::Row::born));
+    runtime_.program.Erase(m, space, rows);
   }
   return kTrue;
 }

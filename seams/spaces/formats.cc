@@ -231,6 +231,8 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
     return 1 + std::ranges::count(text.substr(0, offset), '\n');
   };
   if (!utf8::is_valid(text.begin(), text.end())) return "is neither UTF-8 text nor a saved space";
+  // So little of a heading, or of gzip's signature, would pass for a comment or a symbol.
+  if (!text.empty() && (kTextHeading.starts_with(text) || text == "\x1F")) return "is cut short";
   Reader reader(m, text);
   reader.StartFile();
   std::vector<Term> all;

@@ -62,6 +62,7 @@ void Spaces::Refresh(Space& space) {
       });
   policy.consumed = PolicyOf(space).consumed && catalog_.Setting("source", space) == "linear";
 
+  policy.claimed_at = space.foreign ? PolicyOf(space).claimed_at : space.clock();
   space.foreign = policy.provider != nullptr;
   const bool busy = space.foreign || policy.watched || policy.post_add != kNone ||
                     !policy.admits.empty() || policy.capacity;

@@ -128,6 +128,7 @@ class Spaces final : public Extension, public SpaceRouter {
   class Stream;
   struct Policy {
     std::shared_ptr<SpaceProvider> provider;
+    uint64_t claimed_at = 0;  // Rows up to this time are native ones that the provider hides.
     Term pre_add = kNone;
     Term post_add = kNone;
     Terms admits;

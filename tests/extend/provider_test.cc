@@ -124,6 +124,15 @@ TEST_F(Provider, ClaimsClashByOwnerAndGiveWayToNativeStorage) {
   EXPECT_EQ(Run("!(collapse (get-atoms &db))"), "()");
 }
 
+TEST_F(Provider, NativeAtomsOutlastAClaimAndItsEquationsDoNot) {
+  Run("!(add-atom &late mine)");
+  spaces.Claim(m, {{"&late"}, "list", shared});
+  EXPECT_EQ(Run("!(add-atom &late (= (f) 1)) !(match &late mine hidden) !(evalc (f) &late)"),
+            "true 1");
+  spaces.Disclaim(m, {"&late"}, "list");
+  EXPECT_EQ(Run("!(get-atoms &late) !(evalc (f) &late)"), "mine (f)");
+}
+
 TEST_F(Provider, WhatItLacksIsRefusedByName) {
   db.lacks = {Ability::kMatch, Ability::kRemove, Ability::kRules};
   EXPECT_EQ(Run("!(match &db (e a $y) $y)"), "b");
