@@ -1,12 +1,11 @@
 // The names of symbols. A symbol is its index here, and lives as long as its runtime.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <memory>
 #include <string_view>
 #include <vector>
 
+#include "runtime/memory/pages.h"
 #include "runtime/terms/term.h"
 
 namespace mj {
@@ -27,17 +26,24 @@ class Symbols {
   Symbols();
 
   Term Intern(std::string_view name);
+
   // A symbol that prints as `name` but that no program can spell.
   Term Private(std::string_view name);
   std::string_view Name(Term symbol) const { return names_[SymbolId(symbol)]; }
 
  private:
-  struct NameHash {
-    size_t operator()(std::string_view name) const { return std::hash<std::string_view>{}(name); }
+  // A short name is its own key, so finding it among millions misses the cache once.
+  struct Bucket {
+    uint64_t start;  // Eight of its bytes, or the hash of a long name.
+    uint32_t rest;   // Three more, and the length plus one. Zero is an empty bucket.
+    uint32_t id;
   };
+  static Bucket KeyOf(std::string_view name);
+  size_t Home(const Bucket& key) const { return Mix(key.start, key.rest) & (buckets_.size() - 1); }
+  void Grow();
 
   std::vector<std::string_view> names_;
-  absl::flat_hash_map<std::string_view, uint32_t, NameHash> ids_;
+  FlatArray<Bucket> buckets_{1024};
   std::vector<std::vector<char>> text_;
 };
 
