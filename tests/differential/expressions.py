@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, replace
 
 from atoms import Atom, parse
-from templates import BOUNDARIES, CONSTANTS, MISFITS, OWN, PATTERNS, SHARED
+from templates import BOUNDARIES, CONSTANTS, EDGES, MISFITS, OWN, PATTERNS, SHARED
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Expressions:
     def __init__(self, rng: random.Random, portable: bool) -> None:
         self.rng = rng
         self.portable = portable
-        self.misfit_rate = 0.0
+        self.misfit_rate = self.edge_rate = 0.0
         self.names = 0
         # Each program uses a random part of the language, so that rare forms meet each other.
         self.templates: dict[str, list[Atom]] = {}
@@ -58,6 +58,8 @@ class Expressions:
     def make(self, kind: str, scope: Scope) -> Atom:
         rng = self.rng
         scope = scope.inner(deeper=1)
+        if kind == "N" and rng.random() < self.edge_rate:
+            return self.one_of(EDGES)
         if rng.random() < self.misfit_rate:
             if not self.portable:
                 return self.fill(self.one_of(MISFITS[kind]), kind, scope)

@@ -1,6 +1,8 @@
 """Random programs: functions, and queries that first heat them and then surprise them."""
 
 import random
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from atoms import Atom, Program, parse
@@ -29,7 +31,8 @@ OWN_PREAMBLE = """
 """
 FACTS = """(edge a b) (edge b a) (edge a 1) (edge 1 2) (edge 2 (S a)) (edge $x $x) (edge (S $x) $y)
     (edge () 0) (weight a 1) (weight b 2) (weight b 0.5) (weight $x 3)"""
-KINDS = "NNNBLLTTTF"
+# A program keeps to one mix of kinds, so that values flow from one function into the next.
+MIXES = ["NNNBLLTTTF", "NNNBLLTTTF", "N", "NNNB", "NL", "NNF", "T", "T", "TTL", "TTN"]
 TYPE_NAMES = {"#": "Number", "N": "Number", "B": "Bool", "L": "Expression"}
 
 
@@ -38,7 +41,9 @@ class Generator:
         self.rng = random.Random(seed)
         self.expressions = Expressions(self.rng, portable)
         self.portable = portable
+        self.kinds = self.rng.choice(MIXES)
         self.functions: list[Function] = []
+        self.heads: dict[Function, list[Atom]] = defaultdict(list)
 
     def scope(self, function: Function) -> Scope:
         earlier = self.functions[: self.functions.index(function)]
@@ -47,6 +52,7 @@ class Generator:
     def equation(self, function: Function, hole: str) -> Atom:
         scope = self.scope(function)
         head = self.parameters(function.parameters, hole, scope)
+        self.heads[function].append((function.name, *head))
         return ("=", (function.name, *head), self.expressions.make(function.result, scope))
 
     def parameters(self, kinds: str, hole: str, scope: Scope) -> list[Atom]:
@@ -60,6 +66,7 @@ class Generator:
             keys = KEYS[first] if self.rng.random() < 0.95 else "$_"
             key = self.expressions.fill(self.expressions.one_of(keys), first, scope)
             head = (function.name, key, *self.parameters(others, "%", scope))
+            self.heads[function].append(head)
             yield ("=", head, self.expressions.make(function.result, scope))
 
     def over_counter(self, function: Function) -> Iterator[Atom]:
@@ -99,8 +106,10 @@ class Generator:
     def define(self) -> Iterator[Atom]:
         rng = self.rng
         recursion = rng.choice(["", "", "", "#", "#", "L"])
-        parameters = recursion + "".join(rng.choices(KINDS, k=rng.choice([0, 1, 1, 2, 2, 3, 7])))
-        result = rng.choice(KINDS.replace("F", "") if self.portable else KINDS)
+        parameters = recursion + "".join(
+            rng.choices(self.kinds, k=rng.choice([0, 1, 1, 2, 2, 3, 7]))
+        )
+        result = rng.choice(self.kinds.replace("F", "") if self.portable else self.kinds)
         function = Function(f"f{len(self.functions)}", parameters, result)
         self.functions.append(function)
         if rng.random() < 0.2:
@@ -114,9 +123,19 @@ class Generator:
             yield from self.table(function)
         yield self.equation(function, "?")
 
+    def instance(self, pattern: Atom) -> Atom:
+        """Something that a head matches. A variable's name starts with its kind."""
+        if not isinstance(pattern, str):
+            return tuple(map(self.instance, pattern))
+        if re.fullmatch(r"\$[a-z]\d+", pattern):
+            return self.expressions.make(pattern[1].upper(), Scope([], [], 0, []))
+        return () if pattern == "$_" else pattern
+
     def query(self, function: Function) -> Atom:
         scope = Scope([], [], self.rng.choice([0, 0, 1]), [])
         call = self.expressions.call(function, scope)
+        if self.heads[function] and self.rng.random() < 0.5:
+            call = self.instance(self.rng.choice(self.heads[function]))
         if self.rng.random() < 0.3:
             pattern = self.expressions.fill_hole("%" + function.result, scope)
             call = ("let", pattern, call, ("Got", *(name for name, _ in scope.variables)))
@@ -142,8 +161,8 @@ class Generator:
         self.expressions.misfit_rate = rng.choice([0, 0, 0.02])
         for _ in range(rng.randint(2, 6)):
             yield from self.define()
-        for rate in (0, 0, 0.15, 0.4):
-            self.expressions.misfit_rate = rate
+        for misfits, edges in ((0, 0), (0, 0), (0, 0.6), (0.15, 0), (0.4, 0.2)):
+            self.expressions.misfit_rate, self.expressions.edge_rate = misfits, edges
             yield from map(self.query, self.functions)
             if not self.portable and rng.random() < 0.2:
                 yield self.change()

@@ -17,10 +17,10 @@ and because only a T can be unbound or an open list, and nothing recurses on a T
 SHARED = {
     "N": """(+ N N) (+ N #) (- N N) (- N #) (* N N) (min N N) (max N N) (abs-math N) (/ N 2)
         (F N) (F N) (% (floor-math N) 7) (size-atom L) (length L) (index-atom (cons N L) 0)
-        (last (cons N L)) (car-atom (cons-atom N L)) (foldl-atom L N +) (foldall + (pick L) N)
-        (foldall max (+ N N) N) (max-atom (cons N L)) (let (cons ?N ?L) (cons N L) N)
-        (match &facts (weight T ?N) N) (pick (cons N L)) (get-state cell)
-        (let ?L L (if (== @ ()) N (car-atom @))) (foldl-atom L N ?N ?N (- N N)) (typed N)""",
+        (last (cons N L)) (car-atom (cons-atom N L)) (foldl-atom L N +) (max-atom (cons N L))
+        (let (cons ?N ?L) (cons N L) N) (match &facts (weight T ?N) N) (pick (cons N L))
+        (get-state cell) (let ?L L (if (== @ ()) N (car-atom @)))
+        (foldl-atom L N ?N ?N (- N N)) (typed N)""",
     "B": """(< N N) (<= N N) (> N #) (>= N N) (== N N) (== T T) (!= T T) (== L ()) (== L L)
         (and B B) (or B B) (not B) (xor B B) (is-var T) (is-var U) (is-expr T) (= T T) (= U T)
         (=? T T) (=alpha T T) (is-member N L) (is-ground T) (and-then B B) (or-else B B)
@@ -48,9 +48,10 @@ SHARED = {
 }
 # What PeTTa lacks or means otherwise, errors above all.
 OWN = {
-    "N": """(/ N N) (% N N) (knob) (knob) (pow-math N 2) (sqrt-math N) (round-math N)
-        (car-atom L) (foldl-atom L N ?N ?N N) (foldall (|-> (?N ?N) N) (superpose (N N)) N)
-        (index-atom L #) ((|-> (?N ?T) N) N T) (reduce (scale N N)) (superpose (N N))""",
+    "N": """(/ N N) (% N N) (foldall max (+ N N) N) (foldall + (pick L) N) (knob) (knob)
+        (pow-math N 2) (sqrt-math N) (round-math N) (car-atom L) (foldl-atom L N ?N ?N N)
+        (foldall (|-> (?N ?N) N) (superpose (N N)) N) (index-atom L #) ((|-> (?N ?T) N) N T)
+        (reduce (scale N N)) (superpose (N N))""",
     "B": """(and U B) (not U) (member T L) (forall (abs-math N) (|-> (?N) B))
         (== (get-type T) Number) (== F F)""",
     "L": "(map-atom L ?N N) (filter-atom L ?N B) (maplist F L) (collapse (unique N))",
@@ -74,8 +75,8 @@ PATTERNS = {
     "B": "?B True False",
     "L": "?L ?L () (cons ?N ?L) (cons ?N ?L) (List ?N ?N) (cons # $_)",
     "F": "?F",
-    "T": """?T ?T ?T $_ U a b # () (S %T) (S %T) (Pair %T %T) (Pair %T %T) (Pair ?T @)
-        (cons ?T ?T) (List ?T %T) True 1.5""",
+    "T": """?T ?T ?T $_ U a b # () (S %T) (S %T) (S a) (Pair a b) (Pair %T %T) (Pair %T %T)
+        (Pair ?T @) (cons ?T ?T) (List ?T %T) True 1.5""",
 }
 CONSTANTS = {
     "N": "# # # # # # # 10 0.5 -1.5 2.0",
@@ -92,6 +93,8 @@ KEYS = {
     "T": """a b c # () 1.5 "s" (S a) (S ?T) (Pair ?T #) (Pair a ?T) (List # ?T) (List ?T)
         (cons S ?T)""",
 }
+# These pass a test for a small integer, and then overflow it.
+EDGES = "1152921504606846975 -1152921504606846976 576460752303423488 4294967296"
 BOUNDARIES = """0 -1 0.0 -0.0 1.0 2.5 1073741824 4294967296 9007199254740993 1152921504606846975
     1152921504606846976 -1152921504606846976 -1152921504606846977 9223372036854775807
     -9223372036854775808 18446744073709551616"""
