@@ -23,21 +23,24 @@ constexpr size_t kMostMissesPerHit = 4;
 constexpr int64_t kMostUnfinished = 100'000;
 constexpr size_t kMostBodiesSurveyed = 64;
 
-// Calls of a function that compute an argument. One that only takes its argument apart seldom
-// meets the same part twice.
-size_t ComputedSelfCalls(const Program& program, const Function& function, Term body) {
+// The calls of a function that step an argument with a builtin, as in (f (- $n 1)). Those that take
+// an argument apart, or get it from another function, seldom meet the same arguments twice.
+size_t SteppingSelfCalls(const Program& program, const Function& function, Term body) {
   size_t count = 0;
   for (Terms work{body}; !work.empty();) {
     const Term t = work.back();
     work.pop_back();
     if (!IsCons(t) || !IsOpen(t)) continue;
-    bool computes = false;
+    bool steps = false;
+    bool strays = false;
     ForEachElement(t, [&](Term part) {
       work.push_back(part);
-      computes |= Head(t) == function.name && IsCons(part) &&
-                  program.IsFunction({function.space}, Head(part));
+      if (Head(t) != function.name || !IsCons(part) || Head(part) == function.name) return;
+      const bool builtin = program.IsFunction({}, Head(part));
+      steps |= builtin;
+      strays |= !builtin && program.IsFunction({function.space}, Head(part));
     });
-    count += computes ? 1 : 0;
+    count += steps && !strays ? 1 : 0;
   }
   return count;
 }
@@ -173,7 +176,7 @@ class AutomaticCaching final : public Extension {
     if (!forced) {
       if (retired_.contains(&function)) return {"declined", "did-not-pay"};
       if (std::ranges::none_of(function.equations, [&](const Equation& equation) {
-            return ComputedSelfCalls(runtime_.program, function, equation.body) > 1;
+            return SteppingSelfCalls(runtime_.program, function, equation.body) > 1;
           })) {
         return {"declined", "no-branching-recursion"};
       }

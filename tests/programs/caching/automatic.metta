@@ -32,6 +32,10 @@
 !(add-atom &metta (cache noisy force))
 !(test (progn (noisy 3) (space-atom-count &log)) 8)
 
+(= (scramble $n) (% (* $n 31) 97))
+(= (wander $n) (if (< $n 50) 1 (+ (wander (scramble $n)) (wander (scramble (+ $n 1))))))
+!(test (choice (quote (wander 1))) (declined no-branching-recursion))
+
 (= (plain $x) (tagged $x))
 !(test (choice (quote (plain 1))) (declined no-branching-recursion))
 !(add-atom &metta (cache plain force))
