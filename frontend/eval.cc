@@ -34,13 +34,19 @@ bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
   slots_.clear();
   VariableNumbers variables;
   uint32_t constants = 0;
-  work_.assign(1, term);
-  while (!work_.empty()) {
-    Term t = Deref(work_.back());
-    work_.pop_back();
+  work_.clear();
+  for (Term next = term; next != kNone;) {
+    Term t = Deref(next);
+    next = kNone;
+    // A tail waits on the stack only while its head is itself an expression.
     for (; IsCons(t); t = Deref(Head(t))) {
       shape_.push_back(kNone);
-      work_.push_back(Tail(t));
+      if (next != kNone) work_.push_back(next);
+      next = Tail(t);
+    }
+    if (next == kNone && !work_.empty()) {
+      next = work_.back();
+      work_.pop_back();
     }
     Term slot = kNone;
     if (IsVariable(t)) {

@@ -102,10 +102,13 @@ Term Reader::ReadString() {
   return custom != kNone ? custom : m_.String(content);
 }
 
+// Returns kUndecided for a symbol.
 template <bool kBuild>
 Term Reader::ReadToken() {
   const size_t begin = at_;
-  while (at_ < text_.size() && ClassOf(text_[at_]) == Class::kToken) ++at_;
+  at_ = std::find_if(text_.begin() + begin, text_.end(),
+                     [](char c) { return ClassOf(c) != Class::kToken; }) -
+        text_.begin();
   const std::string_view token = text_.substr(begin, at_ - begin);
   if (token.empty()) return Refuse(at_, "this is a NUL byte, not text; save the file as UTF-8");
   if constexpr (kBuild) {
@@ -124,7 +127,7 @@ Term Reader::ReadToken() {
   }
   if constexpr (!kBuild) return kNil;
   if (token == "True" || token == "False") return Bool(token == "True");
-  return m_.runtime.symbols.Intern(token);
+  return kUndecided;
 }
 
 template <bool kBuild>
@@ -132,6 +135,8 @@ Term Reader::ReadAtom() {
   items_.clear();
   open_.clear();
   if (!variables_.empty()) variables_.clear();
+  // Symbols are looked up together, when their list closes, so that the cache misses overlap.
+  absl::InlinedVector<std::pair<size_t, std::string_view>, 8> symbols;
   while (true) {
     if (!SkipBlanks()) {
       return open_.empty() ? Refuse(at_, "an atom is missing here")
@@ -146,13 +151,21 @@ Term Reader::ReadAtom() {
       if (open_.empty()) return Refuse(at_, "this parenthesis closes nothing");
       ++at_;
       if constexpr (kBuild) {
+        for (const auto& [item, name] : symbols) items_[item] = m_.runtime.symbols.Intern(name);
+        symbols.erase(symbols.begin(), symbols.end());
         atom = m_.List(std::span<const Term>(items_).subspan(open_.back().first_item));
         items_.resize(open_.back().first_item);
         if (spans_ != nullptr) spans_->push_back({atom, open_.back().offset, at_});
       }
       open_.pop_back();
     } else {
+      const size_t begin = at_;
       atom = text_[at_] == '"' ? ReadString<kBuild>() : ReadToken<kBuild>();
+      if (atom == kUndecided) {
+        const std::string_view name = text_.substr(begin, at_ - begin);
+        if (open_.empty()) return m_.runtime.symbols.Intern(name);
+        symbols.emplace_back(items_.size(), name);
+      }
     }
     if (atom == kFail || open_.empty()) return atom;
     if constexpr (kBuild) items_.push_back(atom);

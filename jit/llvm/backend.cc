@@ -1,17 +1,29 @@
 // The one class that owns ORC.
 #include "jit/backend.h"
 
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/BlockFrequencyInfo.h>
+#include <llvm/Analysis/BranchProbabilityInfo.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/ExecutionEngine/JITEventListener.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/SectionMemoryManager.h>
 #include <llvm/IR/DIBuilder.h>
+#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Object/SymbolSize.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/JumpThreading.h>
@@ -27,6 +39,11 @@ namespace {
 
 namespace orc = llvm::orc;
 
+template <class... Analyses>
+void Register(llvm::FunctionAnalysisManager& manager) {
+  (manager.registerPass([] { return Analyses(); }), ...);
+}
+
 class OrcBackend final : public Backend {
  public:
   explicit OrcBackend(const BackendOptions& options) : options_(options) {}
@@ -39,6 +56,8 @@ class OrcBackend final : public Backend {
     target->setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
     target->getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
     if (llvm::Error error = target->createTargetMachine().moveInto(machine_)) return error;
+    target->setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+    if (llvm::Error error = target->createTargetMachine().moveInto(hasty_machine_)) return error;
 
     const auto make_linker = [this](orc::ExecutionSession& session, const llvm::Triple&) {
       auto linker = std::make_unique<orc::RTDyldObjectLinkingLayer>(
@@ -70,10 +89,13 @@ class OrcBackend final : public Backend {
     llvm::Function& function = Generate(module, plan);
     llvm::raw_string_ostream fault(compiled.fault);
     if (llvm::verifyModule(module, &fault)) return compiled;
-    Optimize(function);
+    // Optimising takes more than linear time, and would never pay on so much code.
+    constexpr unsigned kMostOptimized = 5000;
+    const bool hasty = function.getInstructionCount() > kMostOptimized;
+    if (!hasty) Optimize(function);
     if (options_.verifies && llvm::verifyModule(module, &fault)) return compiled;
     if (options_.lists) llvm::raw_string_ostream(compiled.listing) << function << "\n";
-    if (llvm::Error error = Link(module, plan.name, compiled))
+    if (llvm::Error error = Link(hasty ? *hasty_machine_ : *machine_, module, plan.name, compiled))
       fault << llvm::toString(std::move(error));
     return compiled;
   }
@@ -106,10 +128,19 @@ class OrcBackend final : public Backend {
   void Optimize(llvm::Function& function) const {
     llvm::FunctionAnalysisManager functions;
     llvm::ModuleAnalysisManager modules;
-    llvm::PassBuilder builder(machine_.get());
-    builder.registerFunctionAnalyses(functions);
-    builder.registerModuleAnalyses(modules);
+    // PassBuilder would register these, but links every pass, which slows the module's loading.
     functions.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(modules); });
+    functions.registerPass([&] { return machine_->getTargetIRAnalysis(); });
+    functions.registerPass([] {
+      llvm::AAManager aliases;
+      aliases.registerFunctionAnalysis<llvm::BasicAA>();
+      return aliases;
+    });
+    Register<llvm::PassInstrumentationAnalysis, llvm::TargetLibraryAnalysis,
+             llvm::AssumptionAnalysis, llvm::BasicAA, llvm::DominatorTreeAnalysis,
+             llvm::PostDominatorTreeAnalysis, llvm::LoopAnalysis, llvm::BranchProbabilityAnalysis,
+             llvm::BlockFrequencyAnalysis, llvm::LazyValueAnalysis,
+             llvm::OptimizationRemarkEmitterAnalysis>(functions);
     llvm::FunctionPassManager passes;
     passes.addPass(llvm::PromotePass());
     passes.addPass(llvm::SimplifyCFGPass());
@@ -121,8 +152,9 @@ class OrcBackend final : public Backend {
   }
 
   // Each entry has a library of its own, so that its name needs no suffix and it can be freed.
-  llvm::Error Link(llvm::Module& module, const std::string& name, Compiled& compiled) {
-    auto object = orc::SimpleCompiler(*machine_)(module);
+  llvm::Error Link(llvm::TargetMachine& machine, llvm::Module& module, const std::string& name,
+                   Compiled& compiled) {
+    auto object = orc::SimpleCompiler(machine)(module);
     if (!object) return object.takeError();
     auto file = llvm::object::ObjectFile::createObjectFile(**object);
     if (!file) return file.takeError();
@@ -143,6 +175,7 @@ class OrcBackend final : public Backend {
 
   BackendOptions options_;
   std::unique_ptr<llvm::TargetMachine> machine_;
+  std::unique_ptr<llvm::TargetMachine> hasty_machine_;
   std::shared_ptr<orc::LLJIT> jit_;
   uint64_t libraries_ = 0;
 };

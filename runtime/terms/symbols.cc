@@ -1,6 +1,7 @@
 #include "runtime/terms/symbols.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace mj {
 
@@ -14,10 +15,19 @@ Symbols::Symbols() {
 
 Symbols::Bucket Symbols::KeyOf(std::string_view name) {
   if (name.size() > kMostInKey) return {std::hash<std::string_view>{}(name), UINT32_MAX, 0};
-  __uint128_t bytes = 0;
-  for (const char c : name) bytes = (bytes << 8) | static_cast<unsigned char>(c);
-  return {static_cast<uint64_t>(bytes),
-          static_cast<uint32_t>((bytes >> 64) | ((name.size() + 1) << 24)), 0};
+  // Overlapping loads take any length with no loop.
+  const size_t size = name.size();
+  const auto word = [name](size_t at) {
+    uint32_t bytes = 0;
+    std::memcpy(&bytes, name.data() + at, sizeof(bytes));
+    return uint64_t{bytes};
+  };
+  const auto byte = [name](size_t at) -> uint64_t { return static_cast<unsigned char>(name[at]); };
+  const auto length = static_cast<uint32_t>((size + 1) << 24);
+  if (size == 0) return {0, length, 0};
+  if (size < 4) return {byte(0) | (byte(size / 2) << 8) | (byte(size - 1) << 16), length, 0};
+  if (size <= 8) return {word(0) | (word(size - 4) << 32), length, 0};
+  return {word(0) | (word(4) << 32), length | static_cast<uint32_t>(word(size - 4) >> 8), 0};
 }
 
 Term Symbols::Intern(std::string_view name) {

@@ -1,0 +1,63 @@
+"""What --perf tells a profiler is true. METTA_JIT names the binary."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = """\
+(= (twice $n) (* 2 $n))
+(= (spin $n) (if (< $n 0) done (spin (% (+ $n 1) 1000))))
+!(twice 1)
+!(spin 0)
+"""
+
+
+class PerfMap(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "spin.metta").write_text(PROGRAM)
+        self.engine = self.enterContext(
+            subprocess.Popen(
+                [os.environ["METTA_JIT"], "--jit=eager", "spin.metta"],
+                cwd=self.folder,
+                env=os.environ | {"METTA_JIT_PERF": "1", "JITDUMPDIR": str(self.folder)},
+                stdout=subprocess.PIPE,
+            )
+        )
+        self.map = Path(f"/tmp/perf-{self.engine.pid}.map")
+        self.addCleanup(self.map.unlink, missing_ok=True)
+        self.addCleanup(self.engine.kill)
+        self.assertEqual(self.engine.stdout.readline(), b"2\n")
+
+    def ranges(self):
+        rows = [line.split(" ", 2) for line in self.map.read_text().splitlines()]
+        return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, name in rows}
+
+    def sample(self):
+        """Stops the engine and reads its program counter, as a profiler would."""
+        self.engine.send_signal(signal.SIGSTOP)
+        os.waitpid(self.engine.pid, os.WUNTRACED)
+        state = Path(f"/proc/{self.engine.pid}/syscall").read_text().split()
+        self.engine.send_signal(signal.SIGCONT)
+        return int(state[-1], 16) if len(state) > 1 else 0
+
+    def test_a_running_loop_is_inside_its_own_range_and_no_other(self):
+        while self.sample() not in self.ranges().get("spin/1", ()):
+            self.assertIsNone(self.engine.poll())
+        ranges = self.ranges()
+        self.assertIn("twice/1", ranges)
+        counters = [counter for _ in range(50) if (counter := self.sample())]
+        self.assertTrue(counters)
+        for counter in counters:
+            self.assertEqual([name for name in ranges if counter in ranges[name]], ["spin/1"])
+
+        (dump,) = self.folder.rglob("jit-*.dump")
+        self.assertIn(b"spin/1\0", dump.read_bytes())
+        self.assertIn(b"spin.metta\0", dump.read_bytes())
+
+
+if __name__ == "__main__":
+    unittest.main()
