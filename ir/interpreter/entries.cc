@@ -33,19 +33,10 @@ bool CountEntry(Machine& m, Entry& entry) {
 
 Entry* AsEntry(Instruction* instruction) { return reinterpret_cast<Entry*>(instruction); }
 
-MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
-                          Term a5);
-
-template <bool kChecked>
-MJ_ENTRY Term Enter(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
-                    Term a5) {
+[[gnu::always_inline]] MJ_ENTRY inline Term Start(Machine& m, Entry* entry, Term a0, Term a1,
+                                                  Term a2, Term a3, Term a4, Term a5) {
   Instruction* first = CodeOf(*entry).instructions.data();
   Term* r = m.register_top;
-  if (!kChecked && (++entry->heat == entry->hot_at ||
-                    StackPointer() < m.stack_limit.load(std::memory_order_relaxed) ||
-                    r + first->frame_size + kRegisterArguments > m.register_limit)) [[unlikely]] {
-    [[clang::musttail]] return EnterSlowly(m, entry, a0, a1, a2, a3, a4, a5);
-  }
   r[0] = a0, r[1] = a1, r[2] = a2, r[3] = a3, r[4] = a4, r[5] = a5;
   if (first->frame_size > kRegisterArguments) {
     const uint32_t parameters = static_cast<Version*>(entry)->Parameters();
@@ -58,12 +49,11 @@ MJ_ENTRY Term Enter(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3
 
 [[gnu::noinline]] MJ_ENTRY Term EnterSlowly(Machine& m, Entry* entry, Term a0, Term a1, Term a2,
                                             Term a3, Term a4, Term a5) {
-  --entry->heat;
   if (CountEntry(m, *entry)) [[clang::musttail]]
     return entry->code(m, entry, a0, a1, a2, a3, a4, a5);
   if (StackPointer() >= m.stack_limit.load(std::memory_order_relaxed) &&
       HasRoom(m, CodeOf(*entry).types.size())) {
-    [[clang::musttail]] return Enter<true>(m, entry, a0, a1, a2, a3, a4, a5);
+    [[clang::musttail]] return Start(m, entry, a0, a1, a2, a3, a4, a5);
   }
   m.PassArguments(a0, a1, a2, a3, a4, a5);
   return m.LeaveToCall(static_cast<Version*>(entry));
@@ -144,6 +134,15 @@ MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term 
 
 }  // namespace
 
+MJ_ENTRY Term Interpret(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                        Term a5) {
+  if (!CanStart(m, *entry, CodeOf(*entry).instructions[0], m.register_top)) [[unlikely]] {
+    [[clang::musttail]] return EnterSlowly(m, entry, a0, a1, a2, a3, a4, a5);
+  }
+  ++entry->heat;
+  [[clang::musttail]] return Start(m, entry, a0, a1, a2, a3, a4, a5);
+}
+
 void PrepareSite(Site& site) {
   site.relink = RelinkSite;
   site.code = site.kind == Site::Kind::kBefore ? Resume : RelinkSite;
@@ -153,7 +152,7 @@ void Activate(Machine& m, Entry& entry) {
   Runtime& runtime = m.runtime;
   if (entry.code == entry.relink) runtime.program.NoteLinked(entry);
   if (entry.native != nullptr && !entry.native->Holds(runtime.program)) entry.native = nullptr;
-  entry.code = entry.native != nullptr ? entry.native->code : entry.is_site ? Resume : Enter<false>;
+  entry.code = entry.native != nullptr ? entry.native->code : entry.is_site ? Resume : Interpret;
   if (entry.is_site && m.profile != nullptr) entry.code = ResumeCounting;
   if (entry.native == nullptr && runtime.jit != nullptr) runtime.jit->Watch(entry);
 }

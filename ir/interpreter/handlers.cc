@@ -77,7 +77,8 @@ Term Through(const Step& s, Term t) {
 
 Next Mismatch(const Step& s, Term t) { return IsVariable(t) ? s.Unbound() : s.Branch(false); }
 
-[[gnu::always_inline]] inline Next Unpack(const Step& s, Term list, Term head, uint32_t elements, bool open_tail) {
+[[gnu::always_inline]] inline Next Unpack(const Step& s, Term list, Term head, uint32_t elements,
+                                          bool open_tail) {
   if (head != kNone) {
     list = Through(s, list);
     if (!IsCons(list)) return Mismatch(s, list);
@@ -212,8 +213,10 @@ template <bool kHead, uint32_t kElements, bool kOpenTail>
 
 EntryCode UnpackHandler(const Instruction& instruction) {
   static constexpr std::array<std::array<EntryCode, 4>, 2> kClosed{{
-      {nullptr, HandleUnpack<false, 1, false>, HandleUnpack<false, 2, false>, HandleUnpack<false, 3, false>},
-      {nullptr, HandleUnpack<true, 1, false>, HandleUnpack<true, 2, false>, HandleUnpack<true, 3, false>},
+      {nullptr, HandleUnpack<false, 1, false>, HandleUnpack<false, 2, false>,
+       HandleUnpack<false, 3, false>},
+      {nullptr, HandleUnpack<true, 1, false>, HandleUnpack<true, 2, false>,
+       HandleUnpack<true, 3, false>},
   }};
   const bool head = instruction.b != kNone;
   if (!IsSlot(instruction.a) || instruction.results >= kClosed[0].size()) return nullptr;
@@ -262,6 +265,28 @@ template <uint32_t kCount, bool kTail>
     return i < kCount ? s.Get(s.at.first_operand[i]) : Unused();
   };
   Entry* callee = s.at.callee;
+  // From one interpreted body to another, the arguments go straight into the callee's registers.
+  if (callee->code == Interpret && s.at.operand_count == kCount) {
+    const bool reuses = kTail && m.choice == base;
+    Instruction* first = CodeOf(*callee).instructions.data();
+    Term* r = reuses ? s.r : s.r + s.at.frame_size;
+    if (CanStart(m, *callee, *first, r)) [[likely]] {
+      ++callee->heat;
+      std::array<Term, kRegisterArguments> values;
+#pragma clang loop unroll(full)
+      for (uint32_t i = 0; i < kCount; ++i) values[i] = argument(i);
+#pragma clang loop unroll(full)
+      for (uint32_t i = 0; i < kCount; ++i) r[i] = values[i];
+      if (reuses) {
+        MJ_CONTINUE(first);
+      }
+      m.register_top = r;
+      const Term answer = first->run(m, reinterpret_cast<Entry*>(first), std::bit_cast<Term>(r),
+                                     m.choice, Unused(), Unused(), Unused(), Unused());
+      m.register_top = s.r;
+      MJ_CONTINUE(Answered(s, answer));
+    }
+  }
   MJ_CALL(callee, argument);
 }
 
@@ -301,8 +326,10 @@ template <Op kOp>
 EntryCode HandlerOf(const Instruction& instruction) {
   const bool a = IsSlot(instruction.a);
   const bool b = IsSlot(instruction.b);
-  if (const EntryCode unpack = kOp == Op::kUnpack ? UnpackHandler(instruction) : nullptr) return unpack;
-  if (kOp == Op::kList && instruction.operand_count == 2 && a) return b ? HandleCons<true, true> : HandleCons<true, false>;
+  if (const EntryCode unpack = kOp == Op::kUnpack ? UnpackHandler(instruction) : nullptr)
+    return unpack;
+  if (kOp == Op::kList && instruction.operand_count == 2 && a)
+    return b ? HandleCons<true, true> : HandleCons<true, false>;
   if constexpr (kOp == Op::kCall) {
     constexpr auto kCounts = std::make_integer_sequence<uint32_t, kRegisterArguments + 1>();
     return instruction.tail ? CallHandler<true>(instruction.operand_count, kCounts)

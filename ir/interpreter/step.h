@@ -51,6 +51,18 @@ struct Step {
 // Deals with kFail, kUndecided or kLeave from a callee or a builtin.
 Next Unusual(Machine& m, Instruction& at, Term* r, Term status);
 
+// The entry of an interpreted function.
+MJ_ENTRY Term Interpret(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                        Term a5);
+
+// Can a body start at once in the registers from `r`, with no word to the JIT and no safepoint?
+[[gnu::always_inline]] inline bool CanStart(Machine& m, const Entry& entry,
+                                            const Instruction& first, const Term* r) {
+  return entry.heat + 1 != entry.hot_at &&
+         StackPointer() >= m.stack_limit.load(std::memory_order_relaxed) &&
+         r + first.frame_size + kRegisterArguments <= m.register_limit;
+}
+
 // The handler for a `next` instruction that backtracking has returned to.
 MJ_ENTRY Term HandleRetry(Machine& m, Entry* at, Term registers, Term base, Term, Term, Term, Term);
 

@@ -47,7 +47,8 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
     site.captured = captured;
     site.from_partial = IsPartial(head);
     site.version = version;
-    site.RecentFor(name) = {IsPartial(head) ? Head(head) : head, captured, program.epoch(), version};
+    site.RecentFor(name) = {IsPartial(head) ? Head(head) : head, captured, program.epoch(),
+                            version};
     return version;
   }
   site.varies = true;

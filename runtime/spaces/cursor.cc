@@ -64,8 +64,9 @@ struct Probe {
   return !IsImmediate(head) || !IsImmediate(Head(stored)) || head == Head(stored);
 }
 
-// A plain match meets only ground rows, and has only stored terms and outputs in its pattern, so comparing
-// words decides it. kWidth is zero for any other match, and kAnyWidth for a wide plain one.
+// A plain match meets only ground rows, and has only stored terms and outputs in its pattern, so
+// comparing words decides it. kWidth is zero for any other match, and kAnyWidth for a wide plain
+// one.
 constexpr size_t kAnyWidth = SIZE_MAX;
 
 // The first candidate at or after `row` on its chain.

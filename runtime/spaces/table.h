@@ -104,7 +104,7 @@ class Table final : public Managed {
   uint32_t first_live_ = 0;
   uint64_t skipped_ = 0;
   uint64_t open_firsts_ = 0;  // A Bloom filter.
-  FlatArray<Term> words_;  // For each row: born << 1 | open, the time of removal, the columns.
+  FlatArray<Term> words_;     // For each row: born << 1 | open, the time of removal, the columns.
   FlatArray<Signature> signatures_;
   std::vector<Paths> scans_;  // The first few queries that had no index.
   std::vector<std::unique_ptr<Index>> indexes_;

@@ -16,7 +16,7 @@ PROGRAM = """\
 
 
 class PerfMap(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "spin.metta").write_text(PROGRAM)
         self.engine = self.enterContext(
@@ -32,11 +32,11 @@ class PerfMap(unittest.TestCase):
         self.addCleanup(self.engine.kill)
         self.assertEqual(self.engine.stdout.readline(), b"2\n")
 
-    def ranges(self):
+    def ranges(self) -> dict[str, range]:
         rows = [line.split(" ", 2) for line in self.map.read_text().splitlines()]
         return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, name in rows}
 
-    def sample(self):
+    def sample(self) -> int:
         """Stops the engine and reads its program counter, as a profiler would."""
         self.engine.send_signal(signal.SIGSTOP)
         os.waitpid(self.engine.pid, os.WUNTRACED)
@@ -44,7 +44,7 @@ class PerfMap(unittest.TestCase):
         self.engine.send_signal(signal.SIGCONT)
         return int(state[-1], 16) if len(state) > 1 else 0
 
-    def test_a_running_loop_is_inside_its_own_range_and_no_other(self):
+    def test_a_running_loop_is_inside_its_own_range_and_no_other(self) -> None:
         while self.sample() not in self.ranges().get("spin/1", ()):
             self.assertIsNone(self.engine.poll())
         ranges = self.ranges()
