@@ -2,7 +2,7 @@
 (= (size (Node $left $right)) (+ 1 (+ (size $left) (size $right))))
 !(test (size (Node Leaf (Node Leaf Leaf))) 2)
 
-; IR: fn size/1(%0)
+; IR: fn size/1(%0)  ; pureStructural, at most one answer
 ; IR:   is.const %0, Leaf then ^2 else ^3 unbound ^1
 ; IR:   jump ^2
 ; IR: ^1:

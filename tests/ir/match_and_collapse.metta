@@ -3,7 +3,7 @@
 (= (two-steps $from) (collapse (match &self (, (edge $from $via) (edge $via $to)) $to)))
 !(test (two-steps a) (c))
 
-; IR: fn two-steps/1(%0)
+; IR: fn two-steps/1(%0)  ; readOnlyLookup, one answer
 ; IR:   %1 = builtin __new-cell ()
 ; IR:   try else ^1
 ; IR:   %2: other = open &self, edge, %0, _

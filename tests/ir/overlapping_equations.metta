@@ -2,7 +2,7 @@
 (= (kind $n) any)
 !(test (collapse (kind 0)) (zero any))
 
-; IR: fn kind/1(%0)
+; IR: fn kind/1(%0)  ; nondeterministicReadOnly, many answers
 ; IR:   is.const %0, 0 else ^3 unbound ^1
 ; IR:   try then ^2 else ^3
 ; IR:   jump ^2

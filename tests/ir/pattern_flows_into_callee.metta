@@ -2,7 +2,7 @@
 (= (parity $n) (let (Pair $_ $bit) (split $n) $bit))
 !(test (parity 7) 1)
 
-; IR: fn parity/1(%0)
+; IR: fn parity/1(%0)  ; pureStructural, at most one answer
 ; IR:   %1 = call split/1[gives (Pair $_ $_)] %0
 ; IR:   %2, %3 = unpack %1, Pair then ^2 else ^3 unbound ^1
 ; IR:   jump ^2
@@ -18,7 +18,7 @@
 ; IR: ^3:
 ; IR:   fail
 ; IR:
-; IR: fn split/1[gives (Pair $_ $_)](%0)
+; IR: fn split/1[gives (Pair $_ $_)](%0)  ; pureStructural, at most one answer
 ; IR:   lt %0, 0 else ^1
 ; IR:   fail
 ; IR: ^1:

@@ -1,7 +1,7 @@
 (= (sum $n $total) (if (== $n 0) $total (sum (- $n 1) (+ $total $n))))
 !(test (sum 4 0) 10)
 
-; IR: fn sum/2(%0, %1)
+; IR: fn sum/2(%0, %1)  ; pureStructural, one answer
 ; IR:   eq %0, 0 else ^1
 ; IR:   return %1
 ; IR: ^1:

@@ -1,7 +1,7 @@
 (= (call-or-pair $head $x) ($head $x))
 !(test ((call-or-pair not True) (call-or-pair 1 2)) (False (1 2)))
 
-; IR: fn call-or-pair/2(%0, %1)
+; IR: fn call-or-pair/2(%0, %1)  ; oracleIO, many answers
 ; IR:   is.callable %0 else ^1
 ; IR:   %2 = tail dispatch apply %0, %1
 ; IR:   return %2
