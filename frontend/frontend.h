@@ -70,6 +70,9 @@ class Frontend final : public Compiler {
   // For `check`. One decides whether a `!` form runs, and one sees each call that is translated.
   std::function<bool(Scope, Term form, Location)> admits_form;
   std::function<void(Scope, Term name, std::span<const Term> arguments, Origin)> on_call;
+  // Imports a shared object, and finds the shipped one of a name, or answers "".
+  Term (*load_plugin)(Machine&, const std::string& path) = nullptr;
+  std::string (*shipped_plugin)(const std::string& name) = nullptr;
   std::unique_ptr<Vocabulary> vocabulary;
   uint32_t depth = 0;  // Of the forms being translated, across nested lowerings.
 

@@ -59,6 +59,9 @@ Term Library(Machine& m, const Term* args) {
       return runtime.symbols.Intern(fs::absolute(*found, ignored).string());
     }
   }
+  if (const auto find = Frontend::Of(m).shipped_plugin) {
+    if (const std::string path = find(*name); !path.empty()) return runtime.symbols.Intern(path);
+  }
   return RaiseMissing(
       m, *name,
       "finds no `" + *name + "` among the shipped libraries, the -L folders or METTA_PATH");
@@ -108,6 +111,7 @@ Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
         "finds no file `" + name +
             "` beside this file, beside the entry file or in the working directory");
   }
+  if (path->extension() == ".so" && load_plugin != nullptr) return load_plugin(m, *path);
   if (!NoteLoaded(space, *path)) return kTrue;
 
   const uint32_t number = sources.Add(*path);

@@ -99,6 +99,7 @@ Term Reader::ReadString() {
   if constexpr (!kBuild) return kNil;
   const Term custom =
       tokens_ != nullptr ? tokens_->Read(m_, text_.substr(begin, at_ - begin)) : kNone;
+  if (custom == kLeave) return Refuse(begin, m_.error.message);
   return custom != kNone ? custom : m_.String(content);
 }
 
@@ -114,6 +115,7 @@ Term Reader::ReadToken() {
   if constexpr (kBuild) {
     if (token[0] == '$' && token.size() > 1) return Variable(token);
     const Term custom = tokens_ != nullptr ? tokens_->Read(m_, token) : kNone;
+    if (custom == kLeave) return Refuse(begin, m_.error.message);
     if (custom != kNone) return custom;
   }
   // Only an exponent, or hundreds of digits, can put a float out of range.

@@ -4,11 +4,11 @@
 
 namespace mj {
 
-std::string TokenClasses::Register(const std::string& pattern, Term constructor) {
+std::string TokenClasses::Register(const std::string& pattern, Term constructor, Builder build) {
   auto compiled = std::make_shared<RE2>(pattern, RE2::Quiet);
   if (!compiled->ok()) return compiled->error();
   Unregister(pattern);
-  classes_.insert(classes_.begin(), {std::move(compiled), constructor});
+  classes_.insert(classes_.begin(), {std::move(compiled), constructor, std::move(build)});
   return {};
 }
 
@@ -19,6 +19,7 @@ void TokenClasses::Unregister(const std::string& pattern) {
 Term TokenClasses::Match(Machine& m, std::string_view token) const {
   for (const Class& known : classes_) {
     if (RE2::FullMatch({token.data(), token.size()}, *known.pattern)) {
+      if (known.build) return known.build(m, token);
       return m.List({known.constructor, m.String(token)});
     }
   }

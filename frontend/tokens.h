@@ -1,6 +1,7 @@
 // Token classes that a program adds to the reader.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,11 +16,15 @@ namespace mj {
 
 class TokenClasses {
  public:
+  // Makes a token's atom as it is read, or raises.
+  using Builder = std::function<Term(Machine&, std::string_view token)>;
+
   // Returns what is wrong with the pattern, or nothing. The same pattern replaces its constructor.
-  std::string Register(const std::string& pattern, Term constructor);
+  std::string Register(const std::string& pattern, Term constructor, Builder build = {});
   void Unregister(const std::string& pattern);
 
   // (CONSTRUCTOR "spelling") for the newest class that matches the whole token, or kNone.
+  // A class with a builder gives what that returns.
   Term Read(Machine& m, std::string_view token) const {
     return classes_.empty() ? kNone : Match(m, token);
   }
@@ -28,6 +33,7 @@ class TokenClasses {
   struct Class {
     std::shared_ptr<re2::RE2> pattern;
     Term constructor;
+    Builder build;
   };
   Term Match(Machine& m, std::string_view token) const;
 

@@ -19,7 +19,7 @@ struct Engine::Parts {
     for (const auto install :
          {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
           InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
-          InstallLimits, InstallExplain}) {
+          InstallLimits, InstallExplain, InstallPlugins, InstallConformance}) {
       install(runtime);
     }
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);

@@ -18,5 +18,7 @@ void InstallNativeSpaces(Runtime& runtime);
 void InstallSnapshots(Runtime& runtime);
 void InstallLimits(Runtime& runtime);
 void InstallExplain(Runtime& runtime);
+void InstallPlugins(Runtime& runtime);
+void InstallConformance(Runtime& runtime);
 
 }  // namespace mj

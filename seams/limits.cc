@@ -89,6 +89,16 @@ class Budgets final : public Extension {
     return Replay(m, answers, CapturedBy(*thunk));
   }
 
+  Term Spend(Machine& m, int64_t budget, int64_t& spent, const std::function<Term()>& step) {
+    const int64_t before = calls_;
+    const Bounds outer = Tighten({.calls = budget - spent});
+    if (bounds_.last_call != outer.last_call) bounds_.calls = budget;
+    const Term outcome = CountCall(m, nullptr) == kLeave ? kLeave : step();
+    Impose(outer);
+    spent += calls_ - before;
+    return outcome;
+  }
+
  private:
   // The tightest of all that are in force.
   struct Bounds {
@@ -199,6 +209,10 @@ Term Now(Machine& m, const Term*) {
 }
 
 }  // namespace
+
+Term WithinBudget(Machine& m, int64_t budget, int64_t& spent, const std::function<Term()>& step) {
+  return m.runtime.Get<Budgets>().Spend(m, std::min(budget, kMaxInt), spent, step);
+}
 
 void InstallLimits(Runtime& runtime) {
   using B = Budgets;

@@ -51,6 +51,10 @@ Term AllAnswersOf(Machine& m, Term thunk);
 Term Replay(Machine& m, Term answers, Term witness);
 inline Term CapturedBy(Term thunk) { return IsPartial(thunk) ? PartialArguments(thunk) : kNil; }
 
+// Runs `step` as one more part of a computation that may make `budget` calls in all and has made
+// `spent`. A step counts as a call itself. It is in limits.cc.
+Term WithinBudget(Machine& m, int64_t budget, int64_t& spent, const std::function<Term()>& step);
+
 // A body for Hooks::intercept, in which ARGUMENTS is the list of them and SUBJECT is that constant.
 Term InterceptingBody(Machine& m, const Function& function, Term subject, std::string_view text);
 

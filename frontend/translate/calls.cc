@@ -34,7 +34,10 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   if (builtin.needs != Capability::kNone) {
     Internal("__require", {Value(Int(static_cast<int>(builtin.needs))), Value(builtin.name)});
   }
-  Goal& goal = Add(Goal::Kind::kBuiltin, arguments, out);
+  ir::Nodes operands(arguments.begin(), arguments.end());
+  if (builtin.context != kNone) operands.insert(operands.begin(), Value(builtin.context));
+  if (builtin.sees_result) operands.push_back(out);
+  Goal& goal = Add(Goal::Kind::kBuiltin, operands, out);
   goal.builtin = &builtin;
   if (!builtin.relation.empty()) {
     Function& relation = program_.Internal(builtin.relation, builtin.arity);

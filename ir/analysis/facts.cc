@@ -122,7 +122,7 @@ class Inference {
   void VisitBuiltin(const Instruction& at) {
     const Builtin& builtin = *at.builtin;
     Note(builtin.effect, builtin.name);
-    if (const Function* named = runtime_.program.Find({}, builtin.name, builtin.arity)) {
+    if (const Function* named = runtime_.program.Find({}, builtin.name, builtin.Written())) {
       NoteDeclared(*named);
     }
     facts_.reflects |= builtin.spelling == "get-metatype" || builtin.spelling == "parse" ||

@@ -5,6 +5,7 @@
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
 #include "runtime/spaces/cursor.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -16,10 +17,19 @@ Term NotAList(Machine& m, Term end) {
   return IsVariable(end) ? kUndecided : kFail;
 }
 
+// A handle may read as an expression.
+Term Viewed(Machine& m, Term t) {
+  t = Deref(t);
+  if (!IsHandle(t)) return t;
+  const Term view = Handle::Of(t).Elements(m);
+  return view == kNone ? t : view;
+}
+
 // An unbound argument becomes a list with an unknown head and tail.
 template <int kPart>
 Term Part(Machine& m, const Term* args) {
-  Term list = Deref(args[0]);
+  Term list = Viewed(m, args[0]);
+  if (list == kLeave) return list;
   if (IsVariable(list)) {
     const Term head = m.NewVariable();
     const Term cell = m.Cons(head, m.NewVariable());
@@ -36,8 +46,9 @@ Term Length(Machine& m, const Term* args) {
 }
 
 Term Size(Machine& m, const Term* args) {
-  const Term list = Deref(args[0]);
-  return IsCons(list) || list == kNil || IsVariable(list) ? Length(m, args) : kNil;
+  const Term list = Viewed(m, args[0]);
+  if (list == kLeave) return list;
+  return IsCons(list) || list == kNil || IsVariable(list) ? Length(m, &list) : kNil;
 }
 
 Term Append(Machine& m, const Term* args) {
@@ -59,10 +70,11 @@ Term Last(Machine& m, const Term* args) {
   return end == kNil ? last : NotAList(m, end);
 }
 
-Term ElementAt(Machine&, const Term* args) {
+Term ElementAt(Machine& m, const Term* args) {
   const Term index = Deref(args[1]);
   if (!IsInt(index) || IntValue(index) < 0) return IsVariable(index) ? kUndecided : kFail;
-  Term list = Deref(args[0]);
+  Term list = Viewed(m, args[0]);
+  if (list == kLeave) return list;
   for (int64_t i = IntValue(index); i > 0 && IsCons(list); --i) list = Deref(Tail(list));
   if (IsCons(list)) return Deref(Head(list));
   return IsVariable(list) ? kUndecided : kFail;

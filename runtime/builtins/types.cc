@@ -5,6 +5,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -17,6 +18,7 @@ Verdict OnceIf(bool holds) { return holds ? Verdict::kOnce : Verdict::kNo; }
 Term LiteralTypeOf(Term t) {
   if (IsNumber(t)) return sym::kNumber;
   if (IsString(t)) return sym::kString;
+  if (IsHandle(t)) return Handle::Of(t).type;
   return IsBool(t) ? sym::kBool : kNil;
 }
 

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "runtime/memory/managed.h"
+#include "runtime/terms/handle.h"
 
 namespace mj {
 namespace {
@@ -15,10 +16,13 @@ constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
 constexpr size_t kFirstCapacity = 2048;
 constexpr std::align_val_t kLeafAlignment{kCellBytes};
 
-// Strings and big integers are allocated one by one, with their mark in front.
-bool IsLargeLeaf(Term t) { return Is(Box::kString, t) || Is(Box::kBigInt, t); }
+// Strings, big integers and handles are allocated one by one, with their mark in front.
+bool IsLargeLeaf(Term t) { return Is(Box::kString, t) || Is(Box::kBigInt, t) || IsHandle(t); }
 Term& LeafMark(Term t) { return Words(t)[-1]; }
-void DeleteLeaf(Term t) { operator delete(Words(t) - 2, kLeafAlignment); }
+void DeleteLeaf(Term t) {
+  if (IsHandle(t)) delete &Handle::Of(t);
+  operator delete(Words(t) - 2, kLeafAlignment);
+}
 
 uint64_t HashCell(Term first, Term second) { return Mix(Mix(Bits(first), 0), Bits(second)); }
 
@@ -147,6 +151,13 @@ Term Store::Leaf(Term box, bool create) {
   return leaf;
 }
 
+Term Store::Adopt(std::unique_ptr<Handle> handle) {
+  bytes_ += handle->bytes;
+  alignas(kCellBytes)
+      const std::array box{Header(Box::kHandle, 0), std::bit_cast<Term>(handle.release())};
+  return Leaf(Tagged(box.data(), tag::kBox), /*create=*/true);
+}
+
 // A post-order walk. kNone on the work stack says that the term below it has its parts done.
 template <bool kCreate>
 Term Store::Convert(Term term, VariableNumbers* variables) {
@@ -219,6 +230,7 @@ void Store::Sweep() {
       return true;
     }
     bytes_ += 3 * kCellBytes + entry.first.size();
+    if (IsHandle(entry.second)) bytes_ += Handle::Of(entry.second).bytes;
     return false;
   });
 

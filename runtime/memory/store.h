@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,8 @@
 #include "runtime/terms/term.h"
 
 namespace mj {
+
+class Handle;
 
 // Numbers the unbound variables of a term as it becomes a template.
 class VariableNumbers {
@@ -41,6 +44,7 @@ class Store {
     return Pair(Header(Box::kPartial, SymbolId(name)), arguments, tag::kBox);
   }
   Term List(std::span<const Term> items, Term tail = kNil);
+  Term Adopt(std::unique_ptr<Handle> handle);
 
   // The stored form of a term that is not cyclic.
   Term Intern(Term term, VariableNumbers& variables);
@@ -81,7 +85,7 @@ class Store {
   // Open addressing. An entry is a term, with sixteen bits of its hash above the address.
   FlatArray<uint64_t> cells_;
   size_t cell_count_ = 0;
-  absl::flat_hash_map<std::string_view, Term> leaves_;  // Strings and big integers.
+  absl::flat_hash_map<std::string_view, Term> leaves_;  // Strings, big integers and handles.
   size_t bytes_ = 0;
 
   // Makes storing (S $t) cost one step when $t was stored a moment ago.

@@ -69,6 +69,14 @@ struct Builtin {
   Capability needs = Capability::kNone;
   Term name = kNone;
   uint8_t primitive = 0;  // The IR operation that stands for it, if any.
+  // Operands that `arity` counts and the program does not write: an integer that comes first, so
+  // that one `run` can serve many rows, and the expected result, which comes last.
+  Term context = kNone;
+  bool sees_result = false;
+
+  constexpr uint32_t Written() const {
+    return arity - (context != kNone ? 1 : 0) - (sees_result ? 1 : 0);
+  }
 };
 
 }  // namespace mj

@@ -201,11 +201,18 @@ void Program::NoteExistenceChanged(const Function& function) {
 
 Function& Program::AddBuiltin(Builtin builtin) {
   builtin.name = runtime_.symbols.Intern(builtin.spelling);
-  Function& function = Own(nullptr, builtin.name, builtin.arity);
+  Function& function = Own(nullptr, builtin.name, builtin.Written());
   function.kind = Function::Kind::kBuiltin;
   function.builtin = std::make_unique<Builtin>(builtin);
   NoteExistenceChanged(function);
   return function;
+}
+
+std::unique_ptr<Builtin> Program::RemoveBuiltin(Function& function) {
+  function.kind = Function::Kind::kEquations;
+  NoteExistenceChanged(function);
+  NoteEquationsChanged(function);
+  return std::move(function.builtin);
 }
 
 void Program::AddForm(std::string_view spelling, uint32_t arity) {

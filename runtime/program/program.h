@@ -83,6 +83,8 @@ class Program {
   // A function of the prelude or the engine, which must exist.
   Function& Internal(std::string_view spelling, uint32_t arity) const;
   Function& AddBuiltin(Builtin builtin);
+  // Its row is returned, and must outlive the code that may still call it.
+  std::unique_ptr<Builtin> RemoveBuiltin(Function& function);
   void AddForm(std::string_view spelling, uint32_t arity);
   // Makes a function callable by name from every scope.
   void Publish(Function& function);

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "runtime/memory/store.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/lists.h"
 #include "runtime/terms/numbers.h"
 
@@ -101,6 +102,8 @@ class Printer {
       absl::StrAppend(&out_, variables_.NumberOf(t));
     } else if (IsString(t)) {
       Quote(StringValue(t), '"');
+    } else if (IsHandle(t)) {
+      out_ += Handle::Of(t).Print();
     } else {
       out_ += PrintNumber(t);
     }

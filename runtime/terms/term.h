@@ -102,6 +102,7 @@ enum class Box : uint8_t {
   kFrame,    // Payload: its Site. A continuation or a choice point.
   kCell,     // One mutable term that survives backtracking.
   kCursor,   // Payload: column count. The state of a generator.
+  kHandle,   // One pointer to a Handle. It is always stored.
 };
 
 constexpr Term Header(Box kind, uint64_t payload) {
@@ -127,7 +128,7 @@ inline std::string_view StringValue(Term t) {
 inline Term PartialName(Term t) { return Symbol(static_cast<uint32_t>(Payload(t))); }
 inline Term PartialArguments(Term t) { return Words(t)[1]; }
 
-// The bytes of a float, big integer or string, header included.
+// The bytes of a float, big integer, string or handle, header included.
 inline std::string_view LeafBytes(Term t) {
   size_t size = sizeof(double);
   if (BoxKind(t) == Box::kBigInt) size = (Payload(t) >> 1) * sizeof(uint64_t);

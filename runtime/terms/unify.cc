@@ -7,6 +7,7 @@
 
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
 
 namespace mj {
@@ -70,6 +71,7 @@ int Rank(Term t) {
   if (IsString(t)) return 2;
   if (t == kNil) return 3;
   if (IsSymbol(t)) return 4;
+  if (IsHandle(t)) return 7;
   return IsCons(t) ? 5 : 6;
 }
 
@@ -79,6 +81,7 @@ std::strong_ordering CompareLeaves(const Symbols& symbols, Term a, Term b) {
   if (IsVariable(a)) return VariableSerial(a) <=> VariableSerial(b);
   if (IsNumber(a)) return OrderNumbers(a, b);
   if (IsString(a)) return StringValue(a) <=> StringValue(b);
+  if (IsHandle(a)) return Handle::Of(a).serial <=> Handle::Of(b).serial;
   if (IsPartial(a)) return CompareLeaves(symbols, PartialName(a), PartialName(b));
   const std::strong_ordering by_name = symbols.Name(a) <=> symbols.Name(b);
   return by_name != 0 ? by_name : SymbolId(a) <=> SymbolId(b);

@@ -1,0 +1,301 @@
+// The C interface of metta-jit, for plugins and for programs that embed the engine.
+//
+// All of the engine is reached through one table, mj_api, so a plugin links against nothing. It
+// exports a descriptor named `mj_plugin`, whose `install` is handed the table. A program links
+// against libmetta-jit.so and gets the table from mj_get_api().
+//
+// Terms. A term is one word, and nobody frees it. It is good until the callback that has it
+// returns, or until a call that is marked RUNS, since the collector may then move it. keep() holds
+// one for longer. Symbols, and integers that fit in 61 bits, are good for the engine's life and
+// compare with ==.
+//
+// Errors. A call that fails has raised: it returns MJ_ERROR, false or null, and the callback should
+// return its own such value. A constructor that is given MJ_ERROR returns it. No callback may throw
+// or longjmp.
+//
+// Rest. Calls that are marked RUNS may run MeTTa code or change the program. They are allowed
+// outside all callbacks, in `install`, in watchers and in functions that have MJ_RUNS, and raise
+// elsewhere.
+//
+// An engine is used by one thread at a time. Text is UTF-8. Text that the engine returns is good
+// until the next call that returns text, or for as long as its term if it is a term's own.
+//
+// Versions. Within a major version the table only grows at its end, and so do the structs, whose
+// new fields are read only from plugins built for them.
+//   1.0  The first.
+#ifndef METTA_JIT_METTA_H_
+#define METTA_JIT_METTA_H_
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MJ_ABI_MAJOR 1
+#define MJ_ABI_MINOR 0
+#define MJ_EXPORT __attribute__((visibility("default")))
+
+typedef struct mj_engine mj_engine;
+typedef struct mj_module mj_module;  // A loaded extension, which owns all that it defines.
+typedef struct mj_cursor mj_cursor;
+typedef struct mj_api mj_api;
+
+typedef uint64_t mj_term;
+#define MJ_NO_ANSWER ((mj_term)0x0D)
+#define MJ_ERROR ((mj_term)0x1D)
+
+typedef enum mj_kind {
+  MJ_SYMBOL,
+  MJ_VARIABLE,
+  MJ_INTEGER,  // Of any size.
+  MJ_FLOAT,
+  MJ_STRING,
+  MJ_EXPRESSION,
+  MJ_HANDLE,
+  MJ_OTHER,  // A closure, or a list whose tail is unknown.
+} mj_kind;
+
+// Ranked. Only pure functions may be cached without `unchecked`. Zero is refused.
+typedef enum mj_effect {
+  MJ_PURE = 1,
+  MJ_READS,
+  MJ_NONDETERMINISTIC,
+  MJ_WRITES,
+  MJ_IO,
+} mj_effect;
+
+// What a restricted space must have been granted.
+typedef enum mj_grant {
+  MJ_GRANT_NONE,
+  MJ_GRANT_FILE,
+  MJ_GRANT_PROCESS,
+  MJ_GRANT_NETWORK,
+} mj_grant;
+
+typedef enum mj_severity {
+  MJ_ORDINARY,
+  MJ_TRANSPORT,  // A provider has lost its connection. No `on-error` row hides it.
+  MJ_SIGNAL,     // No `catch` takes it.
+} mj_severity;
+
+// Answers that are made one at a time. The collector runs between them, so `state` holds no term.
+typedef struct mj_stream {
+  void* state;
+  // The next answer, MJ_NO_ANSWER at the end, or MJ_ERROR. A function's stream is given the call's
+  // arguments again, with the bindings of its last answer undone; a provider's is given null.
+  mj_term (*next)(mj_engine* engine, void* state, const mj_term* args);
+  // Optional. Called once: at the end, or by the next collection after the engine stops asking.
+  void (*close)(void* state);
+  // Optional. The score of a provider's last candidate, for `top`.
+  double (*annotation)(void* state);
+} mj_stream;
+
+enum {
+  MJ_ALWAYS_ANSWERS = 1,  // MJ_NO_ANSWER from `call` is an error.
+  MJ_SEES_RESULT = 2,     // args[arity] is the result that the caller expects, or a variable.
+  MJ_RUNS = 4,            // It may make the calls that are marked RUNS. This is slower.
+  MJ_EXPANDS = 8,  // It runs while its caller compiles, on the arguments as written, and its answer
+                   // is compiled in the call's place.
+};
+
+typedef struct mj_function {
+  const char* name;
+  uint32_t arity;
+  // Optional, such as "(-> Number Atom Number)". An `Atom` parameter arrives unevaluated.
+  const char* type;
+  mj_effect effect;
+  uint32_t flags;
+  mj_grant needs;
+  void* data;
+  // Exactly one of these: for at most one answer, or for many.
+  mj_term (*call)(mj_engine* engine, void* data, const mj_term* args);
+  bool (*open)(mj_engine* engine, void* data, const mj_term* args, mj_stream* answers);
+} mj_function;
+
+// A kind of opaque value. It must outlive its handles. All but the name is optional.
+typedef struct mj_handle_type {
+  const char* name;  // What `get-type` answers.
+  // Called when the collector finds the handle unused, or with the engine's end.
+  void (*release)(void* value);
+  // Like snprintf. Without it, or if it is negative, the handle prints as <NAME NUMBER>.
+  int (*print)(void* value, char* buffer, size_t size);
+  // The expression that `car-atom`, `cdr-atom`, `size-atom` and `index-atom` see.
+  mj_term (*elements)(mj_engine* engine, void* value);
+  // Matching for `unify-value`. args[0] is the other term, and each answer is one set of bindings.
+  bool (*match)(mj_engine* engine, void* value, const mj_term* args, mj_stream* answers);
+} mj_handle_type;
+
+// A space whose atoms live elsewhere. A null callback is an operation that it does not offer. The
+// engine unifies each candidate again, so a provider may give too many and never too few.
+typedef struct mj_provider {
+  void* data;
+  void (*release)(void* data);
+
+  // The pattern holds what is bound so far. `limit` is SIZE_MAX unless is_exact() holds, and may
+  // always be ignored. Either of these two is enough for matching.
+  bool (*match)(mj_engine* engine, void* data, mj_term space, mj_term pattern, size_t limit,
+                mj_stream* candidates);
+  bool (*enumerate)(mj_engine* engine, void* data, mj_term space, mj_stream* atoms);
+  // Does every candidate for this pattern unify with it?
+  bool (*is_exact)(mj_engine* engine, void* data, mj_term space, mj_term pattern);
+  // Takes some patterns of a conjunction by setting claimed[i], or declines by returning false.
+  // Each row is an expression of one atom for each claimed pattern. The rows are trusted to be
+  // neither missing nor repeated. `explain` plans too, so the work belongs in `next`.
+  bool (*plan)(mj_engine* engine, void* data, mj_term space, const mj_term* patterns, size_t count,
+               bool* claimed, mj_stream* rows);
+
+  bool (*add)(mj_engine* engine, void* data, mj_term space, mj_term atom);
+  bool (*add_many)(mj_engine* engine, void* data, mj_term space, const mj_term* atoms,
+                   size_t count);
+  // Removes one copy of an atom, up to the names of its variables.
+  bool (*remove)(mj_engine* engine, void* data, mj_term space, mj_term atom, bool* found);
+  bool (*clear)(mj_engine* engine, void* data, mj_term space);
+
+  // All three or none. One begin at a transaction's first write, then one of the others.
+  bool (*begin)(mj_engine* engine, void* data, mj_term space);
+  bool (*commit)(mj_engine* engine, void* data, mj_term space);
+  void (*rollback)(mj_engine* engine, void* data, mj_term space);
+
+  bool holds_rules;  // It accepts equations, which the engine compiles as they are added.
+  // With both it can be watched, and passes changes that are made elsewhere to announce().
+  const char* delivery;  // "at-most-once", "at-least-once" or "per-write-exactly"
+  const char* order;     // "ordered" or "unordered"
+  const char* refusal;   // Optional words for an operation that it does not offer.
+} mj_provider;
+
+// Start it with MJ_THIS_ABI.
+typedef struct mj_extension {
+  uint32_t abi_major;
+  uint32_t abi_minor;
+  uint32_t size;
+  const char* name;
+  const char* version;
+  // Optional, and checked before `install`: names with spaces between.
+  const char* needs_platform;  // Of those that (platform-capabilities) answers.
+  const char* needs_extensions;
+  // If it returns false, or any definition in it fails, all that it defined is taken back.
+  bool (*install)(const mj_api* api, mj_engine* engine, mj_module* module, void** data);
+  // Optional. Runs after unloading, once the last handle and stream are gone.
+  void (*uninstall)(void* data);
+} mj_extension;
+#define MJ_THIS_ABI \
+  .abi_major = MJ_ABI_MAJOR, .abi_minor = MJ_ABI_MINOR, .size = sizeof(mj_extension)
+
+typedef enum mj_jit { MJ_JIT_AUTO, MJ_JIT_OFF, MJ_JIT_EAGER } mj_jit;
+typedef struct mj_options {
+  mj_jit jit;
+  bool gc_stress;  // Collects very often, which finds terms that are held too long.
+} mj_options;
+
+struct mj_api {
+  uint32_t abi_major;
+  uint32_t abi_minor;
+
+  // Making terms.
+  mj_term (*symbol)(mj_engine*, const char* name, size_t size);
+  mj_term (*string)(mj_engine*, const char* text, size_t size);
+  mj_term (*integer)(mj_engine*, int64_t value);
+  mj_term (*real)(mj_engine*, double value);
+  mj_term (*boolean)(mj_engine*, bool value);
+  mj_term (*variable)(mj_engine*);
+  mj_term (*expression)(mj_engine*, const mj_term* elements, size_t count);
+  // The engine owns `value` from here on. `bytes` is roughly its size, which paces the collector.
+  mj_term (*handle)(mj_module*, const mj_handle_type* type, void* value, size_t bytes);
+  // A function with its first arguments, which can stand as the head of a call.
+  mj_term (*closure)(mj_engine*, mj_term function, const mj_term* args, size_t count);
+
+  // Reading terms. Those that take a `position` raise a type error that names that argument.
+  mj_kind (*kind)(mj_term);
+  // Of a symbol or a string, and else null. It does not end in a zero byte.
+  const char* (*text)(mj_engine*, mj_term, size_t* size);
+  // Copies at most `room` elements of an expression, and returns how many it has.
+  size_t (*elements)(mj_term, mj_term* elements, size_t room);
+  bool (*get_integer)(mj_engine*, mj_term, int position, int64_t* value);
+  bool (*get_real)(mj_engine*, mj_term, int position, double* value);  // Takes any number.
+  bool (*get_string)(mj_engine*, mj_term, int position, const char** text, size_t* size);
+  bool (*get_handle)(mj_engine*, mj_term, int position, const mj_handle_type*, void** value);
+  bool (*is_ground)(mj_engine*, mj_term);
+  bool (*equal)(mj_engine*, mj_term, mj_term);
+  bool (*unifiable)(mj_engine*, mj_term, mj_term);
+  // How a function fills an output argument. Backtracking undoes it, and a failure binds nothing.
+  bool (*unify)(mj_engine*, mj_term, mj_term);
+
+  // Holding terms. keep() returns a key to a copy, recall() makes a term of it with new variables,
+  // and each keep() needs one forget().
+  uint64_t (*keep)(mj_engine*, mj_term);
+  mj_term (*recall)(mj_engine*, uint64_t key);
+  void (*forget)(mj_engine*, uint64_t key);
+
+  // Text. It ends in a zero byte, and `size` may be null.
+  mj_term (*parse)(mj_engine*, const char* text, size_t size);
+  const char* (*print)(mj_engine*, mj_term, size_t* size);
+  // Would parse() make the same term of what print() gives?
+  bool (*reads_back)(mj_engine*, mj_term);
+  // A lasting form for any atom without handles or closures, the same bytes for atoms that differ
+  // only in the names of their variables.
+  const char* (*encode)(mj_engine*, mj_term, size_t* size);
+  mj_term (*decode)(mj_engine*, const char* text, size_t size);
+
+  // Errors. `formal` is what `catch` shows. The message continues a sentence that starts with the
+  // function's name, or the space's: "needs a square matrix".
+  mj_term (*raise)(mj_engine*, mj_severity, mj_term formal, const char* message);
+  mj_term (*bad_argument)(mj_engine*, int position, const char* expected, mj_term culprit);
+  const char* (*last_error)(mj_engine*);
+
+  // Defining. All RUNS. The structs are copied.
+  bool (*define)(mj_module*, const mj_function*);
+  // Tokens that match the whole regular expression are read as what `build` makes of them.
+  bool (*define_token)(mj_module*, const char* pattern, void* data,
+                       mj_term (*build)(mj_engine*, void* data, const char* text, size_t size));
+  // Claims a space's name, or with `prefix` all that start so. `release` runs even if this fails.
+  bool (*provide)(mj_module*, const char* name, bool prefix, const mj_provider*);
+  bool (*withdraw)(mj_module*, const char* name, bool prefix);
+  // Calls `changed` after each write to a space. Returns an id for unwatch(), or zero.
+  uint64_t (*watch)(mj_module*, mj_term space, void* data,
+                    bool (*changed)(mj_engine*, void* data, mj_term atom, bool added));
+  void (*unwatch)(mj_module*, uint64_t id);
+
+  // Spaces. All RUNS.
+  bool (*add)(mj_engine*, mj_term space, mj_term atom);
+  bool (*remove)(mj_engine*, mj_term space, mj_term atom, bool* found);  // One copy.
+  // An expression of the space's own atoms that unify with the pattern.
+  mj_term (*atoms)(mj_engine*, mj_term space, mj_term pattern);
+  // Tells watchers and reactions of a change that a provider has heard of.
+  bool (*announce)(mj_engine*, mj_term space, mj_term atom, bool added);
+  // Undoes the body's writes if it returns false.
+  bool (*transaction)(mj_engine*, void* data, bool (*body)(mj_engine*, void* data));
+
+  // Evaluating. All RUNS.
+  // These two load a program into &self, and print the answers of its `!` forms.
+  bool (*run)(mj_engine*, const char* source, const char* name);
+  bool (*run_file)(mj_engine*, const char* path);
+  // An expression of all the answers of a term, in &self.
+  mj_term (*eval)(mj_engine*, mj_term);
+  // The same, lazily. A positive budget bounds the calls and answers of all its steps together.
+  // Cursors nest: only the newest open one can step, closing one ends those opened after it, and
+  // one that a callback opens ends when that returns. Each needs one close().
+  mj_cursor* (*query)(mj_engine*, mj_term, int64_t budget);
+  mj_term (*next)(mj_cursor*);
+  void (*close)(mj_cursor*);
+
+  // Engines and extensions. `options` may be null. All RUNS.
+  mj_engine* (*create)(const mj_options* options);
+  void (*destroy)(mj_engine*);
+  // `entry` names the descriptor, and is "mj_plugin" if null.
+  mj_module* (*load)(mj_engine*, const char* path, const char* entry);
+  // The same for a descriptor of the program's own. A module is good until it is unloaded.
+  mj_module* (*install)(mj_engine*, const mj_extension*);
+  bool (*unload)(mj_engine*, const char* name);
+};
+
+// Null unless the library has that major version, and that minor one or a later.
+MJ_EXPORT const mj_api* mj_get_api(uint32_t major, uint32_t minor);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // METTA_JIT_METTA_H_

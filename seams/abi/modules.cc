@@ -1,0 +1,264 @@
+// Loading, checking and unloading extensions.
+#include <absl/strings/str_split.h>
+#include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
+
+#include "frontend/frontend.h"
+#include "runtime/builtins/builtins.h"
+#include "runtime/builtins/capabilities.h"
+#include "seams/abi/host.h"
+#include "seams/install.h"
+#include "seams/spaces/spaces.h"
+
+mj_module::~mj_module() {
+  if (installed && descriptor.uninstall != nullptr) descriptor.uninstall(data);
+  if (library != nullptr) dlclose(library);
+}
+
+namespace mj {
+namespace abi {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Facility {
+  std::string_view name;
+  std::string_view absence;  // What its absence costs. Empty if it is present.
+};
+constexpr std::array<Facility, 6> kPlatform{{
+    {"concurrency", "an engine runs on one thread"},
+    {"deadlines", ""},
+    {"subprocess", "no builtin starts a program"},
+    {"regex", ""},
+    {"compressed-sources", ""},
+    {"fast-cache", ""},
+}};
+
+std::string WhyAbsent(std::string_view name) {
+  const auto* found = std::ranges::find(kPlatform, name, &Facility::name);
+  if (found != kPlatform.end() && found->absence.empty()) return "";
+  return "needs the platform capability `" + std::string(name) + "`, which " +
+         (found == kPlatform.end() ? "is unknown" : "is absent: " + std::string(found->absence));
+}
+
+std::vector<std::string> Names(const char* list) {
+  return absl::StrSplit(list != nullptr ? list : "", ' ', absl::SkipEmpty());
+}
+
+mj_module* Find(Machine& m, std::string_view name) {
+  for (const auto& module : Host::Of(m).modules) {
+    if (module->name == name) return module.get();
+  }
+  return nullptr;
+}
+
+mj_module* Reject(Machine& m, const std::string& what, const std::string& why) {
+  Refuse(m, "metta_extension_refused", {m.String(what), m.String(why)},
+         "cannot load `" + what + "`: " + why);
+  return nullptr;
+}
+
+void TakeBack(mj_module& module) {
+  Machine& m = module.m;
+  module.unloaded = true;
+  const auto undo = std::exchange(module.undo, {});
+  for (size_t i = undo.size(); i-- > 0;) undo[i]();
+  Spaces& spaces = m.runtime.Get<Spaces>();
+  for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
+    if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
+  }
+  std::erase_if(Host::Of(m).modules, [&](const auto& one) { return one.get() == &module; });
+}
+
+// Empty if the extension can be installed.
+std::string WhyUnfit(Machine& m, const mj_extension& extension) {
+  if (extension.abi_major != MJ_ABI_MAJOR || extension.abi_minor > MJ_ABI_MINOR) {
+    return absl::StrCat("it was built for ABI ", extension.abi_major, ".", extension.abi_minor,
+                        ", and this engine has ", MJ_ABI_MAJOR, ".", MJ_ABI_MINOR);
+  }
+  if (extension.size < sizeof(mj_extension)) return "its descriptor is too short for its ABI";
+  if (extension.name == nullptr || *extension.name == '\0' || extension.install == nullptr) {
+    return "its descriptor needs a name and an install function";
+  }
+  if (Find(m, extension.name) != nullptr) {
+    return absl::StrCat("another extension is loaded as `", extension.name, "`");
+  }
+  for (const std::string& name : Names(extension.needs_platform)) {
+    if (const std::string why = WhyAbsent(name); !why.empty()) return "it " + why;
+  }
+  for (const std::string& name : Names(extension.needs_extensions)) {
+    if (Find(m, name) == nullptr) return "it needs the extension `" + name + "`; import that first";
+  }
+  return "";
+}
+
+mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension& extension,
+                   const std::string& what) {
+  Machine& m = module->m;
+  if (const std::string why = WhyUnfit(m, extension); !why.empty()) return Reject(m, what, why);
+  module->descriptor = extension;
+  module->name = extension.name;
+  Host::Of(m).modules.push_back(module);
+  {
+    const Callback callback(m, /*may_run=*/true);
+    module->installed = extension.install(&Api(), EngineOf(m), module.get(), &module->data);
+  }
+  if (module->installed && module->fault.empty() && !module->unloaded) return module.get();
+  const std::string why = !module->fault.empty()     ? module->fault
+                          : !m.error.message.empty() ? m.error.message
+                                                     : "its install function failed";
+  TakeBack(*module);
+  return Reject(m, what, why);
+}
+
+mj_module* Load(Machine& m, const std::string& path, const std::string& entry) {
+  // Native code can do anything.
+  for (const Capability needed : {Capability::kFile, Capability::kProcess, Capability::kNetwork}) {
+    if (!Permits(m, needed, "import!")) return nullptr;
+  }
+  std::error_code ignored;
+  const auto module = std::make_shared<mj_module>(m);
+  module->library = dlopen(fs::absolute(path, ignored).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (module->library == nullptr) return Reject(m, path, dlerror());
+  const auto* extension = static_cast<const mj_extension*>(dlsym(module->library, entry.c_str()));
+  if (extension == nullptr) return Reject(m, path, "it exports no descriptor `" + entry + "`");
+  for (const auto& loaded : Host::Of(m).modules) {
+    if (loaded->library == module->library && extension->abi_major == MJ_ABI_MAJOR &&
+        loaded->descriptor.name == extension->name) {
+      return loaded.get();
+    }
+  }
+  return Install(module, *extension, path);
+}
+
+Term Unload(Machine& m, const std::string& name) {
+  mj_module* module = Find(m, name);
+  if (module == nullptr) {
+    return Refuse(m, "existence_error", {Word(m, "extension"), Word(m, name)},
+                  "no extension is loaded as `" + name + "`");
+  }
+  for (const auto& other : Host::Of(m).modules) {
+    if (std::ranges::count(Names(other->descriptor.needs_extensions), name) == 0) continue;
+    return Refuse(m, "permission_error", {Word(m, "unload"), Word(m, name), Word(m, other->name)},
+                  "cannot unload `" + name + "`, which `" + other->name + "` needs");
+  }
+  TakeBack(*module->shared_from_this());
+  return kTrue;
+}
+
+// Shipped plugins lie beside the program or the library that holds the engine.
+std::string ShippedPlugin(const std::string& name) {
+  Dl_info info;
+  void* map = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(&ShippedPlugin), &info, &map, RTLD_DL_LINKMAP) == 0)
+    return "";
+  const char* library = static_cast<link_map*>(map)->l_name;
+  std::error_code ignored;
+  const fs::path path =
+      fs::canonical(*library != '\0' ? library : "/proc/self/exe", ignored).parent_path() /
+      ("metta-" + name + ".so");
+  return fs::is_regular_file(path, ignored) ? path.string() : "";
+}
+
+Term LoadExtension(Machine& m, const Term* args) {
+  const std::optional<std::string> path = TextOf(m.runtime.symbols, args[0]);
+  const std::optional<std::string> entry = TextOf(m.runtime.symbols, args[1]);
+  if (!path || !entry) return RaiseBadArgument(m, path ? 2 : 1, "String", args[path ? 1 : 0]);
+  if (!m.at_rest) return m.Defer();
+  return Load(m, *path, *entry) != nullptr ? kTrue : kLeave;
+}
+
+template <Term (*kRun)(Machine&, const std::string&)>
+Term OnName(Machine& m, const Term* args) {
+  const std::optional<std::string> name = TextOf(m.runtime.symbols, args[0]);
+  if (!name) return RaiseBadArgument(m, 1, "Symbol", args[0]);
+  return m.at_rest ? kRun(m, *name) : m.Defer();
+}
+
+Term RequireExtension(Machine& m, const std::string& name) {
+  if (Find(m, name) != nullptr) return kNil;
+  if (const std::string path = ShippedPlugin(name); !path.empty()) {
+    return Load(m, path, "mj_plugin") != nullptr ? kNil : kLeave;
+  }
+  return m.Raise(Formal(m, "existence_error", {Word(m, "extension"), Word(m, name)}),
+                 "finds no extension `" + name + "` loaded or shipped; import its .so file first");
+}
+
+Term RequirePlatform(Machine& m, const std::string& name) {
+  const std::string why = WhyAbsent(name);
+  return why.empty() ? kNil : m.Raise(Formal(m, "metta_platform_required", {Word(m, name)}), why);
+}
+
+Term Platform(Machine& m, const Term*) {
+  Terms rows;
+  for (const auto& [name, absence] : kPlatform) {
+    rows.push_back(m.List({Word(m, name), Bool(absence.empty())}));
+  }
+  return m.List(rows);
+}
+
+Term Loaded(Machine& m, const Term*) {
+  Terms rows;
+  for (const auto& module : Host::Of(m).modules) {
+    const char* version = module->descriptor.version;
+    rows.push_back(m.List({Word(m, module->name), m.String(version != nullptr ? version : "")}));
+  }
+  return m.List(rows);
+}
+
+}  // namespace
+
+bool Spoil(mj_module& module) {
+  if (module.fault.empty()) module.fault = module.m.error.message;
+  return false;
+}
+
+bool MayDefine(mj_module& module, std::string_view call) {
+  if (!module.unloaded) return MayRun(module.m, call);
+  Refuse(module.m, "metta_plugin_error", {}, "`" + module.name + "` has been unloaded");
+  return false;
+}
+
+void AddModuleCalls(mj_api& api) {
+  api.load = [](mj_engine* e, const char* path, const char* entry) {
+    Machine& m = MachineOf(e);
+    return MayRun(m, "load") ? Load(m, path, entry != nullptr ? entry : "mj_plugin") : nullptr;
+  };
+  api.install = [](mj_engine* e, const mj_extension* extension) -> mj_module* {
+    Machine& m = MachineOf(e);
+    if (!MayRun(m, "install")) return nullptr;
+    const bool named = extension->abi_major == MJ_ABI_MAJOR && extension->name != nullptr;
+    return Install(std::make_shared<mj_module>(m), *extension,
+                   named ? extension->name : "extension");
+  };
+  api.unload = [](mj_engine* e, const char* name) {
+    return MayRun(MachineOf(e), "unload") && Unload(MachineOf(e), name) != kLeave;
+  };
+}
+
+}  // namespace abi
+
+void InstallPlugins(Runtime& runtime) {
+  Frontend& frontend = Frontend::Of(runtime.machine);
+  frontend.shipped_plugin = abi::ShippedPlugin;
+  frontend.load_plugin = [](Machine& m, const std::string& path) {
+    return abi::Load(m, path, "mj_plugin") != nullptr ? kTrue : kLeave;
+  };
+  for (Builtin builtin : {Builtin{"load-extension!", 2, abi::LoadExtension},
+                          Builtin{"unload-extension!", 1, abi::OnName<abi::Unload>},
+                          Builtin{"require-extension!", 1, abi::OnName<abi::RequireExtension>}}) {
+    builtin.effect = Effect::kIo;
+    builtin.needs = Capability::kProcess;
+    runtime.program.AddBuiltin(builtin);
+  }
+  Program& program = runtime.program;
+  program.AddBuiltin({"loaded-extensions", 0, abi::Loaded, Type::kExpression, Effect::kIo});
+  program.AddBuiltin({"platform-capabilities", 0, abi::Platform, Type::kExpression});
+  program.AddBuiltin(
+      {"require-platform!", 1, abi::OnName<abi::RequirePlatform>, Type::kExpression, Effect::kIo});
+  program.AddBuiltin({"unify-value", 2, abi::UnifyValue, Type::kBool, Effect::kIo, Answers::kMany});
+}
+
+}  // namespace mj
