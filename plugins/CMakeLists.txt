@@ -1,0 +1,48 @@
+# The library for embedding, and the shipped plugins. Those see the public header alone, from the
+# place where it is installed: include/metta.h.
+include(GNUInstallDirs)
+set(header "${PROJECT_SOURCE_DIR}/seams/abi/metta.h")
+configure_file("${header}" "${PROJECT_BINARY_DIR}/include/metta.h" COPYONLY)
+add_library(mj_header INTERFACE)
+target_include_directories(mj_header INTERFACE "${PROJECT_BINARY_DIR}/include")
+
+# mj_get_api is its one export, and pulls in all the rest.
+file(CONFIGURE OUTPUT library.c CONTENT "#include <metta.h>\n")
+add_library(mj_library SHARED "${CMAKE_CURRENT_BINARY_DIR}/library.c")
+set_target_properties(mj_library PROPERTIES OUTPUT_NAME metta-jit)
+set_target_properties(mj_library PROPERTIES LINKER_LANGUAGE CXX)
+# Debian's static archives are not position-independent, so this takes the engine's archives without
+# their dependencies, and the shared libraries in their place.
+foreach(part mj_seams mj_frontend mj_jit mj_ir mj_runtime)
+  add_dependencies(mj_library ${part})
+  target_link_libraries(mj_library PRIVATE $<TARGET_FILE:${part}>)
+  set_property(TARGET mj_library APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:${part}>)
+endforeach()
+target_link_libraries(
+  mj_library
+  PUBLIC mj_header
+  PRIVATE absl_raw_hash_set absl_hash absl_city absl_low_level_hash absl_str_format_internal
+          absl_strings absl_strings_internal absl_int128 absl_throw_delegate
+          absl_raw_logging_internal re2 z "${MJ_GMP}" ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_options(mj_library PRIVATE -Wl,--undefined=mj_get_api,--no-undefined
+                    "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+install(FILES "${header}" TYPE INCLUDE)
+install(TARGETS mj_library)
+
+# Builds metta-NAME.so, which `(library NAME)` finds beside the engine.
+function(mj_add_plugin name)
+  add_library(metta-${name} MODULE ${ARGN})
+  set_target_properties(metta-${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+  target_link_libraries(metta-${name} PRIVATE mj_header)
+  target_link_options(metta-${name} PRIVATE -Wl,--no-undefined)
+endfunction()
+
+mj_add_plugin(example example/example.c)
+
+find_library(MJ_SQLITE sqlite3 REQUIRED)
+mj_add_plugin(sqlite sqlite/atoms.cc sqlite/bridge.cc sqlite/database.cc sqlite/plugin.cc)
+target_link_libraries(metta-sqlite PRIVATE "${MJ_SQLITE}")
+
+find_library(MJ_HIREDIS hiredis REQUIRED)
+mj_add_plugin(redis redis/redis.cc)
+target_link_libraries(metta-redis PRIVATE "${MJ_HIREDIS}")

@@ -1,0 +1,18 @@
+mj_add_plugin(probe probe.c)
+mj_add_programs("${CMAKE_CURRENT_SOURCE_DIR}/plugin_programs")
+
+add_executable(embedding-test embedding.c)
+target_link_libraries(embedding-test PRIVATE mj_library)
+foreach(mode off eager gc-stress)
+  add_test(NAME abi/embedding/${mode} COMMAND embedding-test ${mode} $<TARGET_FILE:metta-example>)
+endforeach()
+
+foreach(group Alike Sqlite Bridge Redis)
+  add_test(NAME abi/databases/${group}
+           COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/databases_test.py"
+                   $<TARGET_FILE:metta-jit> ${group})
+endforeach()
+
+# Not a test: it prints the cost table of docs/extending.md.
+add_executable(seam-costs costs.c)
+target_link_libraries(seam-costs PRIVATE mj_library)

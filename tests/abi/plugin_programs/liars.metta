@@ -1,0 +1,15 @@
+!(import! &self (library lib_conformance))
+!(load-extension! (library probe) liars)
+(= (caught (Error (metta_provider_nonconforming $_ $check) $_)) $check)
+!(test (check-space-provider &honest) ("capabilities: ok" "match: ok" "exactness: ok" "join: ok"))
+!(test (caught (catch (check-space-provider &misses))) match)
+!(test (caught (catch (check-space-provider &boasts))) exactness)
+!(test (caught (catch (check-space-provider &joins-badly))) join)
+!(test (caught (catch (check-space-provider &forgets ((edge x y))))) add)
+!(test (catch (add-atom &honest (a))) (Error (permission_error add foreign_space &honest) none))
+
+; An `on-error` row hides a provider's failure, unless that is its connection's.
+!(add-atom &metta (on-error &broken $_ empty))
+!(add-atom &metta (on-error &offline $_ empty))
+!(test (collapse (match &broken (edge $a $b) $a)) ())
+!(test (catch (match &offline (edge $a $b) $a)) (Error down none))

@@ -1,0 +1,2 @@
+!(import! &self (library probe))
+!(catch (stop!))
