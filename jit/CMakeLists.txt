@@ -19,5 +19,7 @@ add_library(metta-jit-llvm MODULE ${sources})
 target_include_directories(metta-jit-llvm SYSTEM PRIVATE ${llvm_headers})
 target_compile_options(metta-jit-llvm PRIVATE -O1)
 target_link_libraries(metta-jit-llvm PRIVATE ${llvm_archives} z zstd Threads::Threads)
-target_link_options(metta-jit-llvm PRIVATE -Wl,--exclude-libs,ALL,-z,defs,-z,pack-relative-relocs,-s)
+target_link_options(
+  metta-jit-llvm PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/llvm/exports.map"
+  -Wl,-Bsymbolic,-z,defs,-z,pack-relative-relocs,-s)
 add_dependencies(mj_jit metta-jit-llvm)
