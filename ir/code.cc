@@ -70,6 +70,8 @@ Site& Code::MakeSite(Instruction& instruction) {
     if (!IsPrimitive(instruction.op)) live = liveness().LiveAt(index + instruction.next);
     std::erase(live, instruction.dst);
     instruction.site = &NewSite(Site::Kind::kAfter, index, std::move(live));
+    // A loop has no frame to show in an error, so no tier shows one.
+    if (BuildsList(instruction)) instruction.site->origin = {};
     if (instruction.op != Op::kCall && instruction.op != Op::kDispatch) {
       instruction.site->builtin = instruction.builtin;
     }

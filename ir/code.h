@@ -6,7 +6,7 @@
 // registers. An operation that fails continues at the newest choice point.
 #pragma once
 
-#include <deque>
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
@@ -136,6 +136,19 @@ class Code final : public Assuming {
 };
 
 inline Code& CodeOf(const Entry& entry) { return static_cast<Code&>(*entry.body); }
+
+// Is this a call of the body itself, whose answer is only the tail of the list that it returns?
+// Native code makes a loop of it.
+inline bool BuildsList(const Instruction& call) {
+  if (call.op != Op::kCall || call.tail || call.callee != call.code->version ||
+      call.callee->mode != Mode{})
+    return false;
+  const Instruction& list = (&call)[1];
+  const Term answer = Slot(call.dst);
+  return list.op == Op::kList && list.operands().back() == answer &&
+         std::ranges::count(list.operands(), answer) == 1 && (&list)[1].op == Op::kReturn &&
+         (&list)[1].a == Slot(list.dst);
+}
 
 // Such as `fib/1`, with the mode if it is not the plain one.
 std::string NameOf(const Symbols& symbols, const Version& version);

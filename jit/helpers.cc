@@ -31,7 +31,7 @@ Term LeaveWithAnswer(Machine& m, Term answer, Term base) {
 }
 
 Term NoteError(Machine& m, const Site* site) {
-  if (m.pending == Machine::Pending::kError) m.SaveErrorFrame(*site);
+  if (m.IsRaising()) m.SaveErrorFrame(*site);
   return kLeave;
 }
 

@@ -82,6 +82,7 @@ class Builder {
   void LowerBuiltin(Goal& goal, bool tail);
   void LowerCall(Goal& goal, bool tail);
   void LowerDispatch(Goal& goal, bool tail);
+  static Terms SemijoinOperands(const Goal* next, std::span<Node* const> outputs);
   void LowerMatch(Goal& goal);
   void LowerAcyclic(const Goal& goal);
   void LowerCopy(const Goal& goal);

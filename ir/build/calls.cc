@@ -2,6 +2,7 @@
 
 #include "ir/build/builder.h"
 #include "runtime/machine/profile.h"
+#include "runtime/spaces/semijoin.h"
 
 namespace mj::ir {
 namespace {
@@ -181,6 +182,26 @@ void Builder::LowerDispatch(Goal& goal, bool tail) {
   if (!dispatcher.expecting) UnifyValue(answer, goal.out);
 }
 
+// What Semijoin() needs, if `next` is a match that only tests these outputs and known values.
+Terms Builder::SemijoinOperands(const Goal* next, std::span<Node* const> outputs) {
+  if (next == nullptr || next->kind != Goal::Kind::kMatch) return {};
+  const std::span<Node*> columns = next->arguments.subspan(1);
+  const Node* space = ResolveBuilt(next->arguments[0]);
+  if (space->kind != Node::Kind::kValue || columns.size() > kMostSemijoinColumns) return {};
+  Terms operands{space->value, Int(std::ssize(columns))};
+  bool tests_output = false;
+  for (Node* column : columns) {
+    const Node* known = ResolveBuilt(column);
+    const auto output = std::ranges::find(outputs, known, Resolve);
+    const bool is_output = output != outputs.end();
+    if (!is_output && known->kind != Node::Kind::kValue) return {};
+    operands.push_back(Int(is_output ? output - outputs.begin() : -1));
+    operands.push_back(is_output ? kNil : known->value);
+    tests_output |= is_output;
+  }
+  return tests_output ? operands : Terms{};
+}
+
 // A column that is a fresh variable is an output of the cursor, and is never made a variable.
 void Builder::LowerMatch(Goal& goal) {
   const size_t mark = trail_.size();
@@ -195,7 +216,13 @@ void Builder::LowerMatch(Goal& goal) {
     operands.push_back(IsFresh(column) ? kNone : Materialize(column));
   }
   out_.Emit(Op::kOpen, operands, {}).builtin = goal.builtin;
-  out_.Emit(Op::kNext, {out_.Results(Type::kOther)});
+  Term cursor = out_.Results(Type::kOther);
+  if (Terms test = SemijoinOperands(goal.next, outputs); !test.empty()) {
+    test.insert(test.begin(), cursor);
+    EmitBuiltin(Semijoin(), test, {});
+    cursor = out_.Results(Type::kOther);
+  }
+  out_.Emit(Op::kNext, {cursor});
   const uint32_t first = SlotNumber(out_.Results(Type::kAny, outputs.size()));
   Refresh(mark, goal);
   for (uint32_t i = 0; i < outputs.size(); ++i) UnifyValue(Slot(first + i), outputs[i]);

@@ -363,8 +363,8 @@ MJ_HANDLER(HandleRetry) {
   const Step s{m, at, r};
   if (status == kFail) return &kBacktrack;
   if (status == kUndecided) return s.Unbound();
-  // A tail call's caller has nothing left to do, but an error should still say where it was.
-  if (!at.tail || m.pending == Machine::Pending::kError) {
+  // A tail call's caller has nothing left to do, but a failed dispatch should say where it was.
+  if (!at.tail || (at.op == Op::kDispatch && m.IsRaising())) {
     const Site& site = at.code->SiteFor(at);
     s.Save(site, m.SaveFrame(&site) + frame::kValues);
   }

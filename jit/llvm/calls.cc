@@ -146,7 +146,7 @@ void Codegen::OnStatus(const Instruction& at, Word status) {
   NoteEffect();
   Unless(Equals(status, kLeave), [&] { Fail(); }, /*likely=*/false);
   if (at.tail) {
-    Help(Helper::kNoteError, {Address(at.site)});
+    if (at.op == Op::kDispatch) Help(Helper::kNoteError, {Address(at.site)});
   } else if (!ir::IsPrimitive(at.op)) {
     StoreValues(*at.site, Help(Helper::kSaveFrame, {Address(at.site)}), /*rarely=*/true);
   }
@@ -233,17 +233,6 @@ void Codegen::Repeat(Activation& activation, std::vector<Val>& arguments) {
   EndPath();
 }
 
-// Is this a call of the body itself whose answer is only the tail of the list that it returns?
-bool Codegen::BuildsList(const Body& body, uint32_t index) const {
-  const Instruction* at = &body.instructions[index];
-  if (at->op != Op::kCall || at->tail || at->callee != body.version || body.version->mode != Mode{})
-    return false;
-  const Term answer = Slot(at->dst);
-  return at[1].op == Op::kList && at[1].operands().back() == answer &&
-         llvm::count(at[1].operands(), answer) == 1 && at[2].op == Op::kReturn &&
-         at[2].a == Slot(at[1].dst);
-}
-
 // Recursion under `cons` as a loop, which links each cell to the one before.
 void Codegen::EmitListLoop(const Body& body, std::vector<Val> arguments) {
   llvm::IRBuilder<> start(&function_->getEntryBlock(), function_->getEntryBlock().begin());
@@ -271,8 +260,7 @@ void Codegen::EmitListLoop(const Body& body, std::vector<Val> arguments) {
 void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   Activation& self = *activation_;
   const Body::Notes& notes = self.body.notes[index_];
-  if (self.depth == 0 && self.sink != nullptr && state_.base == nullptr &&
-      BuildsList(self.body, index_)) {
+  if (self.depth == 0 && self.sink != nullptr && state_.base == nullptr && ir::BuildsList(at)) {
     // The guards come first, since an exit must not find the cell linked.
     for (size_t i = 0; i < arguments.size(); ++i) {
       if (self.loop_values[i].type == Type::kFloat) AsFloat(arguments[i], Exit());
@@ -306,10 +294,8 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   if (callee != nullptr && self.depth < (recursive ? 1 : kMostInlineDepth) &&
       (!recursive || callee->weight <= kMostUnrolledWeight) &&
       inlined_weight_ + callee->weight <= kMostInlinedWeight) {
-    bool builds_list = false;
-    for (uint32_t i = 0; i < callee->instructions.size(); ++i)
-      builds_list |= BuildsList(*callee, i);
-    if (!builds_list) return EmitInlined(at, *callee, std::move(arguments));
+    if (llvm::none_of(callee->instructions, ir::BuildsList))
+      return EmitInlined(at, *callee, std::move(arguments));
   }
   EmitOutOfLine(at, Address(notes.callee), BoxedAll(arguments));
 }

@@ -44,9 +44,8 @@ void Codegen::EnterAtStart() {
     DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words,
                 true);
   });
-  for (uint32_t i = 0; i < body.instructions.size(); ++i) {
-    if (BuildsList(body, i)) return EmitListLoop(body, std::move(arguments));
-  }
+  if (llvm::any_of(body.instructions, ir::BuildsList))
+    return EmitListLoop(body, std::move(arguments));
   EmitBody(body, std::move(arguments), nullptr, nullptr);
 }
 

@@ -138,7 +138,7 @@ class Codegen {
   void EmitBody(const Body& body, std::vector<Val> arguments, Sink* sink, Activation* caller);
   void BeginLoop(Activation& activation);
   void Repeat(Activation& activation, std::vector<Val>& arguments);
-  bool BuildsList(const Body& body, uint32_t index) const;
+
   void EmitListLoop(const Body& body, std::vector<Val> arguments);
   void EmitCall(const Instruction& at, std::vector<Val> arguments);
   void EmitInlined(const Instruction& at, const Body& callee, std::vector<Val> arguments);

@@ -184,6 +184,8 @@ class Machine : public Registers {
     hole = at + frame::kParent;
     return at;
   }
+  // Has an error just been raised, with no frame saved for it yet?
+  bool IsRaising() const { return pending == Pending::kError && hole == &saved; }
   // A frame that only says where an error arose, and is never resumed.
   void SaveErrorFrame(const Site& site) {
     std::fill_n(SaveFrame(&site) + frame::kValues, site.words - frame::kValues, kNil);

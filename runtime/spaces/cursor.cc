@@ -99,7 +99,11 @@ template <size_t kWidth>
   if (Index* index = cursor.index) {
     next = index->After(row);
     if (next == kNoRow) return next;
-    if (next != row + 1) {
+    if (next == row + 1) {
+      // A chain is often too short for the processor to notice that it is contiguous.
+      constexpr uint32_t kRowsAhead = 12;
+      __builtin_prefetch(cursor.table().Columns(std::min(row + kRowsAhead, cursor.end_row - 1)));
+    } else {
       ++index->clustering.jumps;
       __builtin_prefetch(&index->Link(next));
     }
@@ -210,6 +214,7 @@ Yield AdvanceIterator(Machine& m, Cursor& cursor) {
   cursor.header = Header(Box::kCursor, columns.size());
   cursor.advance = advance;
   cursor.source = source;
+  cursor.index = nullptr;
   cursor.rest = kNil;
   for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];
   return cursor;

@@ -62,7 +62,11 @@ class Space {
 
   // A cursor over the expressions that match these columns, or kFail.
   Term Open(Machine& m, std::span<const Term> columns);
-  // The same for any pattern. kNone as the pattern makes each atom an output.
+  // The table that alone answers patterns of this length, or null.
+  Table* OnlyTableFor(size_t length) const {
+    return has_loose_atoms_ || routes_reads || length >= tables_.size() ? nullptr : tables_[length];
+  }
+  // A cursor for any pattern. kNone as the pattern makes each atom an output.
   Term OpenAtom(Machine& m, Term pattern);
 
   void Trace(Marker& marker) const;

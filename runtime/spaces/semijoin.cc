@@ -1,0 +1,98 @@
+#include "runtime/spaces/semijoin.h"
+
+#include <algorithm>
+
+#include "runtime/runtime.h"
+#include "runtime/spaces/cursor.h"
+
+namespace mj {
+namespace {
+
+// The first row from the cursor's own on that it would give and the next pattern may accept. Each
+// part of the next pattern's key is a column of the row, or else -1 and the value.
+template <size_t kWidth>
+uint32_t Skip(Cursor& inner, const Term* pairs, const Table& probed, Index& index) {
+  const Table& table = inner.table();
+  const auto is_given = [&](uint32_t row) {
+    const auto fits = [](Term wanted, Term column) { return wanted == kNone || wanted == column; };
+    return table.AliveAt(row, inner.time) &&
+           std::ranges::equal(inner.columns(), std::span(table.Columns(row), table.width()), fits);
+  };
+  for (uint32_t row = inner.row; row < inner.end_row;) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < kWidth; ++i) {
+      const int64_t column = IntValue(pairs[2 * i]);
+      hash = Index::Fold(hash, column < 0 ? pairs[2 * i + 1] : table.Columns(row)[column]);
+    }
+    if (index.First(probed, hash) != kNoRow && is_given(row)) return row;
+    const uint32_t next = inner.index->After(row);
+    if (next == row + 1) {
+      ++row;  // A predicted branch, so the next row need not wait for the link.
+      asm volatile("");
+      continue;
+    }
+    ++inner.index->clustering.jumps;
+    row = next;
+  }
+  return kNoRow;
+}
+
+// The cursor's columns are the space, then the pairs for Skip().
+Yield AdvanceSkipping(Machine& m, Cursor& cursor) {
+  static constexpr std::array kSkips{Skip<1>, Skip<2>, Skip<3>, Skip<4>, Skip<5>, Skip<6>};
+  static_assert(kSkips.size() == kMostSemijoinColumns);
+  const std::span<const Term> pairs = cursor.columns().subspan(1);
+  const size_t width = pairs.size() / 2;
+  Cursor& inner = Cursor::Of(cursor.rest);
+  Table* table = m.runtime.program.FindSpace(cursor.columns()[0])->OnlyTableFor(width);
+  if (table != nullptr && !table->HasOpenRowsFor(IntValue(pairs[0]) < 0 ? pairs[1] : kNone)) {
+    Index* index = table->ReadyIndexOn((uint64_t{1} << width) - 1);
+    if (index != nullptr) inner.row = kSkips[width - 1](inner, pairs.data(), *table, *index);
+  }
+  return inner.row == kNoRow ? Yield::kNoAnswer : Advance(m, cursor.rest);
+}
+
+// Is it on a chain of several ground rows, which it matches by comparing words?
+bool IsWorthWrapping(Cursor& cursor) {
+  if (cursor.index == nullptr || cursor.row == kNoRow || cursor.index->After(cursor.row) == kNoRow)
+    return false;
+  return !cursor.table().HasOpenRowsFor(cursor.columns()[0]) &&
+         std::ranges::all_of(cursor.columns(), [](Term t) { return t == kNone || IsCanonical(t); });
+}
+
+int64_t ColumnOfOutput(Cursor& cursor, int64_t output) {
+  int64_t column = 0;
+  while (cursor.columns()[column] != kNone || output-- != 0) ++column;
+  return column;
+}
+
+Term Wrap(Machine& m, const Term* args) {
+  Cursor& inner = Cursor::Of(args[0]);
+  const Term name = Deref(args[1]);
+  const size_t count = 2 * IntValue(args[2]);
+  if (!IsWorthWrapping(inner) || m.runtime.program.FindSpace(name) == nullptr ||
+      !std::all_of(args + 3, args + 3 + count, [](Term t) { return IsCanonical(Deref(t)); })) {
+    return args[0];
+  }
+  const size_t words = Cursor::WordsFor(1 + count);
+  Term* at = m.Allocate(words);
+  at[words - 1] = kNil;
+  auto& cursor = *reinterpret_cast<Cursor*>(at);
+  cursor = {.header = Header(Box::kCursor, 1 + count), .advance = AdvanceSkipping, .rest = args[0]};
+  cursor.columns()[0] = name;
+  for (size_t i = 0; i < count; i += 2) {
+    const int64_t output = IntValue(args[3 + i]);
+    cursor.columns()[1 + i] = Int(output < 0 ? output : ColumnOfOutput(inner, output));
+    cursor.columns()[2 + i] = Deref(args[4 + i]);
+  }
+  return Tagged(at, tag::kBox);
+}
+
+}  // namespace
+
+const Builtin& Semijoin() {
+  static constexpr Builtin kSemijoin{"semijoin", 0, Wrap, Type::kOther, Effect::kReads};
+  return kSemijoin;
+}
+
+}  // namespace mj

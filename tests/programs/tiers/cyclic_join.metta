@@ -1,0 +1,26 @@
+; A conjunction whose last pattern only tests gives what nested matches give, in the same order,
+; also with removed atoms, atoms with variables, and writes between answers.
+(= (fill $n)
+   (if (== $n 0)
+       done
+       (let* (($from (% (* $n 7) 23)) ($to (% (* $n $n) 19)) ($_ (add-atom &g (edge $from $to))))
+             (fill (- $n 1)))))
+(= (closes $z $x) (match &g (edge $z $x) True))
+(= (joined) (collapse (match &g (, (edge $x $y) (edge $y $z) (edge $z $x)) ($x $y $z))))
+(= (nested) (collapse (match &g (edge $x $y) (match &g (edge $y $z) (progn (closes $z $x) ($x $y $z))))))
+!(fill 150)
+!(test (> (length (joined)) 100) True)
+!(test (== (joined) (nested)) True)
+!(remove-atom &g (edge 4 $_))
+!(test (== (joined) (nested)) True)
+!(add-atom &g (edge 1 $anything))
+!(test (== (joined) (nested)) True)
+
+(= (link $n) (if (== $n 0) done (progn (add-atom &h (from a $n)) (link (- $n 1)))))
+!(link 20)
+!(add-atom &h (open 20))
+(= (pad $n) (if (== $n 0) done (let $k (+ $n 100) (progn (add-atom &h (open $k)) (pad (- $n 1))))))
+!(pad 20)
+!(test (collapse (match &h (, (from a $n) (open $n))
+                        (let $next (- $n 2) (progn (add-atom &h (open $next)) $n))))
+       (20 18 16 14 12 10 8 6 4 2))
