@@ -21,6 +21,7 @@
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Object/SymbolSize.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -42,6 +43,26 @@ namespace orc = llvm::orc;
 template <class... Analyses>
 void Register(llvm::FunctionAnalysisManager& manager) {
   (manager.registerPass([] { return Analyses(); }), ...);
+}
+
+// A short program waits for LLVM, and these find next to nothing in the code that we generate.
+// The options are global, but to this module's own copy of LLVM.
+void SkipPassesThatDoNotPay() {
+  const std::array options{"metta-jit",
+                           "-enable-misched=false",
+                           "-disable-machine-sink",
+                           "-disable-machine-cse",
+                           "-disable-constant-hoisting",
+                           "-disable-copyprop",
+                           "-disable-ssc",
+                           "-disable-lsr",
+                           "-disable-early-ifcvt",
+                           "-disable-postra-machine-licm",
+                           "-disable-postra-machine-sink",
+                           "-disable-mergeicmps",
+                           "-disable-partial-libcall-inlining",
+                           "-disable-select-optimize"};
+  llvm::cl::ParseCommandLineOptions(options.size(), options.data());
 }
 
 class OrcBackend final : public Backend {
@@ -187,6 +208,7 @@ extern "C" [[gnu::visibility("default")]] mj::jit::Backend* mj_create_backend(
     const mj::jit::BackendOptions* options, std::string* fault) {
   static std::once_flag started;
   std::call_once(started, [] {
+    mj::jit::SkipPassesThatDoNotPay();
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
   });
