@@ -61,6 +61,7 @@ void KeepFirsts(Machine& m, Terms& items) {
   const TermEqual same{&m, kVariants};
   const bool scan = items.size() <= kMostToScan;
   absl::flat_hash_set<Term, TermHash, TermEqual> seen(0, TermHash{&m, kVariants}, same);
+  if (!scan) seen.reserve(items.size());
   auto* kept = items.begin();
   for (const Term item : items) {
     if (scan ? std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })
