@@ -6,6 +6,7 @@
 
 #include "frontend/reader.h"
 #include "runtime/runtime.h"
+#include "runtime/terms/lists.h"
 #include "runtime/terms/print.h"
 #include "runtime/terms/unify.h"
 
@@ -24,7 +25,11 @@ Extent ExtentOf(Machine& m, Source& source, Origin origin) {
   if (!form || spans.size() > kMostSpans) return top;
   VariableNumbers variables;
   m.runtime.store.Intern(form->term, variables);
+  // A recursive call may be spelled just like the head, which is never the one meant.
+  Terms parts;
+  const Term head = !form->runs && IsForm(form->term, sym::kEquals, 3, parts) ? parts[1] : kNone;
   for (const Reader::Span& span : spans) {
+    if (span.term == head) continue;
     if (Identical(m, m.runtime.store.Intern(span.term, variables), origin.form)) {
       return {span.begin, span.end - span.begin};
     }
