@@ -1,6 +1,5 @@
 # The library for embedding, and the shipped plugins. Those see the public header alone, from the
 # place where it is installed: include/metta.h.
-include(GNUInstallDirs)
 set(header "${PROJECT_SOURCE_DIR}/seams/abi/metta.h")
 configure_file("${header}" "${PROJECT_BINARY_DIR}/include/metta.h" COPYONLY)
 add_library(mj_header INTERFACE)
@@ -26,8 +25,6 @@ target_link_libraries(
           absl_raw_logging_internal re2 z "${MJ_GMP}" ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(mj_library PRIVATE -Wl,--undefined=mj_get_api,--no-undefined
                     "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-install(FILES "${header}" TYPE INCLUDE)
-install(TARGETS mj_library)
 
 # Builds metta-NAME.so, which `(library NAME)` finds beside the engine.
 function(mj_add_plugin name)
