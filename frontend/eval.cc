@@ -15,6 +15,7 @@ Version* Evaluate(Machine& m, Dispatcher& site, Scope scope) {
   const Term term = Deref(m.args[0]);
   const Term expected = site.expecting ? m.args[site.count] : kNone;
   if (!IsCons(term)) return Resolved(m, term, expected);
+  m.Lock();
   if (IsCyclic(m, term)) {
     m.Raise(Formal(m, "representation_error", {m.runtime.symbols.Intern("acyclic_term")}),
             "`eval` cannot take an atom that contains itself", Error::Kind::kBare);
@@ -125,6 +126,7 @@ Version* ResolveEval(Machine& m, Dispatcher& site) { return Evaluate(m, site, si
 
 Version* ResolveEvalIn(Machine& m, Dispatcher& site) {
   const Term name = Deref(m.args[1]);
+  m.Lock();
   Program& program = m.runtime.program;
   if (program.FindSpace(name) == nullptr &&
       !(IsSymbol(name) && m.runtime.symbols.Name(name).starts_with('&'))) {

@@ -79,7 +79,7 @@ Frontend::~Frontend() { runtime.compiler = nullptr; }
 void Frontend::LoadBuiltins(std::string_view name) {
   if (std::ranges::count(builtin_files_, name) != 0) return;
   builtin_files_.emplace_back(name);
-  Reader reader(runtime.machine, ShippedText(name).value_or(""));
+  Reader reader(*runtime.running, ShippedText(name).value_or(""));
   while (const std::optional<Reader::Form> form = reader.NextForm()) {
     Terms parts;
     Elements(runtime.store.Intern(form->term), parts);
@@ -132,7 +132,7 @@ Term Frontend::Parse(Machine& m, std::string_view text) {
 
 Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& equation,
                               bool applies) {
-  Machine& m = runtime.machine;
+  Machine& m = *runtime.running;
   auto& alike = anonymous_[Mix(HashTerm(m, equation.parameters), HashTerm(m, equation.body))];
   for (Function* function : alike) {
     const Equation& known = function->equations[0];
@@ -166,7 +166,7 @@ std::vector<Function*> Frontend::AnonymousFunctions() const {
 Compiler::Line Frontend::LineOf(Origin origin) {
   if (origin.top.source == 0) return {};
   Source& source = sources[origin.top.source];
-  return {source.name(), source.PositionOf(ExtentOf(runtime.machine, source, origin).begin).line};
+  return {source.name(), source.PositionOf(ExtentOf(*runtime.running, source, origin).begin).line};
 }
 
 void Frontend::Trace(Marker& marker) {

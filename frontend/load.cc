@@ -133,12 +133,14 @@ Function& Frontend::FormFunction(Scope scope, Term term, Location where) {
 }
 
 bool Frontend::RunForm(const Load& load, Term term, Location where) {
-  Machine& m = runtime.machine;
+  Machine& m = *runtime.running;
   if (admits_form && !admits_form(load.scope, term, where)) return true;
   runtime.hooks.form_run.Notify(true);
   const absl::Cleanup ended = [this] { runtime.hooks.form_run.Notify(false); };
   std::vector<std::string> answers;
-  Query query(m, FormFunction(load.scope, term, where).Plain(), {});
+  // Imports in two threads must not overlap.
+  Query query(m, FormFunction(load.scope, term, where).Plain(), {},
+              m.is_thread ? Query::Sharing::kIfOutermost : Query::Sharing::kAllowed);
   Term answer = query.Next();
   for (; !IsStatus(answer); answer = query.Next()) {
     if (load.on_answers) answers.push_back(Print(runtime.symbols, answer));
@@ -148,7 +150,7 @@ bool Frontend::RunForm(const Load& load, Term term, Location where) {
 }
 
 bool Frontend::Run(const Load& load) {
-  Machine& m = runtime.machine;
+  Machine& m = *runtime.running;
   Source& source = sources[load.source];
   loading_.push_back(load.source);
   const absl::Cleanup done = [&] {

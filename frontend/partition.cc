@@ -151,6 +151,7 @@ void Partition::Trace(Marker& marker) const {
 }
 
 Version* ResolvePartition(Machine& m, Dispatcher& site) {
+  m.Lock();
   Function& function = static_cast<Partition*>(site.context)->Select(m);
   return site.expecting ? &function.In({.expecting = true}) : &function.Plain();
 }

@@ -67,7 +67,7 @@ struct Instruction {
   Term b = kNone;
   uint32_t dst = 0;
   Op op = Op::kFail;
-  uint8_t seen = 0;
+  Shared<uint8_t> seen;
   bool tail = false;  // A call that only a return follows.
   bool open_tail = false;
   // Distances, in instructions. Zero is no such branch.
@@ -83,7 +83,7 @@ struct Instruction {
     const Builtin* builtin;
     Dispatcher* dispatcher;
   };
-  Site* site = nullptr;  // Made on first use; see SiteFor.
+  Published<Site*> site;  // Made on first use; see SiteFor.
   Code* code = nullptr;
 };
 

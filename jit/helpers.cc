@@ -13,6 +13,7 @@ namespace {
 
 MJ_RARE Term* Allocate(Machine& m, size_t words) { return m.AllocateSlowly(words); }
 MJ_RARE Term BoxFloat(Machine& m, uint64_t bits) { return m.Float(std::bit_cast<double>(bits)); }
+MJ_RARE Term Lock(Machine& m) { return m.Lock(), kNil; }
 Term* SaveFrame(Machine& m, const Site* site) { return m.SaveFrame(site); }
 
 MJ_RARE Term* ExitFrame(Machine& m, const Site* site, Native* native) {

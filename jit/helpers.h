@@ -14,6 +14,7 @@ namespace mj::jit {
   MJ_HELPER(Allocate, kRare)         \
   MJ_HELPER(BoxFloat, kRare)         \
   MJ_HELPER(ExitFrame, kRare)        \
+  MJ_HELPER(Lock, kRare)             \
   MJ_HELPER(SaveFrame, kPlain)       \
   MJ_HELPER(LeaveWithAnswer, kPlain) \
   MJ_HELPER(NoteError, kPlain)       \

@@ -122,6 +122,7 @@ void Native::Trace(Marker& marker) const {
 void Native::NoteExit(Machine& m) {
   // By now the interpreter has noted what this code was not compiled for.
   constexpr uint32_t kMostExits = 64;
+  m.Lock();
   if (++exits == kMostExits && entry.native == this) m.runtime.jit->NoteHot(entry);
 }
 

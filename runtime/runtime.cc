@@ -10,15 +10,19 @@ Runtime::Runtime(Options chosen) : options(std::move(chosen)), machine(*this), p
   if (options.gc_stress) machine.heap.young_budget = kStressBytes;
   if (options.limits.memory_bytes == 0) options.limits.memory_bytes = DefaultMemoryLimit();
   AddLogicBuiltins(program);
-  AddTypeBuiltins(program);
   AddMathBuiltins(program);
+  AddRelationBuiltins(program);
   AddListBuiltins(program);
   AddSetBuiltins(program);
+  AddCountdownBuiltins(*this);
+  for (const Function* function : program.Functions()) {
+    function->builtin->needs_lock = function->builtin->effect != Effect::kPure;
+  }
+  AddTypeBuiltins(program);
   AddSpaceBuiltins(program);
   AddTextBuiltins(program);
   AddSystemBuiltins(program);
   AddCapabilityBuiltins(*this);
-  AddCountdownBuiltins(*this);
 }
 
 void Runtime::Sweep(Marker& marker) {

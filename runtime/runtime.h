@@ -17,6 +17,8 @@
 
 namespace mj {
 
+class Scheduler;
+
 // The front end, as the runtime sees it.
 class Compiler {
  public:
@@ -67,6 +69,9 @@ class StateCells {
   }
   void NoteCollected() { changed_ = false; }
 
+  // Several machines have work, so every value must be stored, not on the first one's heap.
+  bool shared = false;
+
  private:
   absl::flat_hash_map<Term, size_t> positions_;
   std::vector<Term> values_;
@@ -76,7 +81,7 @@ class StateCells {
 
 struct Stats {
   size_t lowered = 0;
-  size_t minor_collections = 0;
+  std::atomic<size_t> minor_collections = 0;
   size_t full_collections = 0;
   std::chrono::duration<double> collector_time{};
 };
@@ -129,7 +134,10 @@ class Runtime {
   Symbols symbols;
   Store store;
   StateCells states;
-  Machine machine;
+  Machine machine;              // The host's.
+  Machine* running = &machine;  // The one that has the engine lock.
+  std::vector<Machine*> machines{&machine};
+  std::shared_ptr<Scheduler> scheduler;  // Null until there is a second machine.
   Compiler* compiler = nullptr;
   Jit* jit = nullptr;
   Hooks hooks;

@@ -19,7 +19,7 @@ struct Engine::Parts {
     for (const auto install :
          {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
           InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
-          InstallLimits, InstallExplain, InstallPlugins, InstallConformance}) {
+          InstallLimits, InstallThreads, InstallExplain, InstallPlugins, InstallConformance}) {
       install(runtime);
     }
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);
@@ -32,7 +32,7 @@ struct Engine::Parts {
 };
 
 Engine::Engine(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}
-Engine::~Engine() = default;
+Engine::~Engine() { parts_->runtime.hooks.engine_ending.Notify(); }
 
 Engine::Failure Engine::RunFile(const std::string& path) {
   Frontend& frontend = parts_->frontend;

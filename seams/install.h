@@ -17,6 +17,7 @@ void InstallSpaces(Runtime& runtime);
 void InstallNativeSpaces(Runtime& runtime);
 void InstallSnapshots(Runtime& runtime);
 void InstallLimits(Runtime& runtime);
+void InstallThreads(Runtime& runtime);
 void InstallExplain(Runtime& runtime);
 void InstallPlugins(Runtime& runtime);
 void InstallConformance(Runtime& runtime);

@@ -15,35 +15,35 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Asks the machine to stop at a given time.
+// Asks each machine to stop at a time of its own.
 class Alarm {
  public:
-  explicit Alarm(Machine& m) : thread_([this, &m](const std::stop_token& stop) { Run(m, stop); }) {}
+  Alarm() : thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
-  void Set(Clock::time_point when) {
+  void Set(Machine& m, Clock::time_point when) {
     const std::scoped_lock lock(mutex_);
-    when_ = when;
+    times_[&m] = when;
+    moved_ = true;
     changed_.notify_one();
   }
 
  private:
-  void Run(Machine& m, const std::stop_token& stop) {
+  void Run(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (!stop.stop_requested()) {
-      const Clock::time_point when = when_;
-      const auto moved = [&] { return when_ != when; };
-      if (when == Clock::time_point::max()) {
-        changed_.wait(lock, stop, moved);
-      } else if (!changed_.wait_until(lock, stop, when, moved) && !stop.stop_requested()) {
-        when_ = Clock::time_point::max();
-        m.Attend();
+      Clock::time_point next = Clock::now() + std::chrono::hours(1);
+      for (auto& [m, when] : times_) {
+        if (when <= Clock::now()) when = Clock::time_point::max(), m->Attend();
+        next = std::min(next, when);
       }
+      changed_.wait_until(lock, stop, next, [this] { return std::exchange(moved_, false); });
     }
   }
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  Clock::time_point when_ = Clock::time_point::max();
+  absl::flat_hash_map<Machine*, Clock::time_point> times_;
+  bool moved_ = false;
   std::jthread thread_;
 };
 
@@ -69,7 +69,16 @@ class Budgets final : public Extension {
   }
 
   Term SetPragma(Machine& m, const Term* args) {
-    return Read(m, args[0], args[1], standing_) ? kNil : kLeave;
+    if (WordOf(m, args[0]) != "occurs-check")
+      return Read(m, args[0], args[1], standing_) ? kNil : kLeave;
+    if (!IsBool(args[1]) && args[1] != sym::kNoContext)
+      return RaiseTypeError(m, "boolean", args[1]);
+    if (!m.at_rest) return m.Defer();
+    for (Machine* each : runtime_.machines) {
+      each->occurs_check = args[1] == kTrue;
+      each->GrowTrail();
+    }
+    return kNil;
   }
 
   // (((KEY VALUE)...) THUNK)
@@ -83,13 +92,23 @@ class Budgets final : public Extension {
       if (!Read(m, pair[0], pair[1], pragmas)) return kLeave;
     }
     const Root thunk(m, args[1]);
-    const Bounds outer = Tighten(pragmas);
-    const Term answers = AllAnswersOf(m, *thunk);
-    Impose(outer);
+    const TimeLimit outer_time = Hurry(m, pragmas.seconds);
+    Term answers = kNil;
+    if (pragmas.calls || pragmas.frames || pragmas.bytes) {
+      // These bound the whole engine, so no other thread may run under them.
+      const Atomic alone(m);
+      const Bounds outer = Tighten(pragmas);
+      answers = AllAnswersOf(m, *thunk);
+      Impose(outer);
+    } else {
+      answers = AllAnswersOf(m, *thunk, Query::Sharing::kAllowed);
+    }
+    Impose(m, outer_time);
     return Replay(m, answers, CapturedBy(*thunk));
   }
 
   Term Spend(Machine& m, int64_t budget, int64_t& spent, const std::function<Term()>& step) {
+    const Atomic alone(m);
     const int64_t before = calls_;
     const Bounds outer = Tighten({.calls = budget - spent});
     if (bounds_.last_call != outer.last_call) bounds_.calls = budget;
@@ -100,10 +119,12 @@ class Budgets final : public Extension {
   }
 
  private:
-  // The tightest of all that are in force.
-  struct Bounds {
+  // Each is the tightest of all that are in force. A machine has its own time limit.
+  struct TimeLimit {
     Clock::time_point deadline = Clock::time_point::max();
     double seconds = 0;
+  };
+  struct Bounds {
     int64_t last_call = INT64_MAX;
     int64_t calls = 0;
     std::optional<Limits> limits;
@@ -125,7 +146,8 @@ class Budgets final : public Extension {
     if (count == nullptr) {
       m.Raise(Formal(m, "domain_error", {Word(m, "pragma"), key}),
               "does not know " + Quoted(m, key) +
-                  "; the keys are max-time, max-inferences, max-stack-depth and stack-limit");
+                  "; the keys are max-time, max-inferences, max-stack-depth, stack-limit and, for "
+                  "`pragma!`, occurs-check");
       return false;
     }
     if (!clears && (!IsInt(value) || IntValue(value) <= 0)) {
@@ -135,15 +157,19 @@ class Budgets final : public Extension {
     return true;
   }
 
-  // Returns the bounds as they were.
+  // These two return the limits as they were.
+  TimeLimit Hurry(Machine& m, std::optional<double> seconds) {
+    const TimeLimit before = time_limits_[&m];
+    if (!seconds) return before;
+    constexpr double kMostSeconds = 1e9;
+    const std::chrono::duration<double> span(std::min(*seconds, kMostSeconds));
+    const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
+    if (deadline < before.deadline) Impose(m, {deadline, *seconds});
+    return before;
+  }
+
   Bounds Tighten(const Pragmas& pragmas) {
     Bounds next = bounds_;
-    if (pragmas.seconds) {
-      constexpr double kMostSeconds = 1e9;
-      const std::chrono::duration<double> span(std::min(*pragmas.seconds, kMostSeconds));
-      const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
-      if (deadline < next.deadline) next.deadline = deadline, next.seconds = *pragmas.seconds;
-    }
     if (pragmas.calls && calls_ + *pragmas.calls < next.last_call) {
       next.last_call = calls_ + *pragmas.calls;
       next.calls = *pragmas.calls;
@@ -157,11 +183,13 @@ class Budgets final : public Extension {
     return before;
   }
 
+  void Impose(Machine& m, const TimeLimit& limit) {
+    if (std::exchange(time_limits_[&m], limit).deadline == limit.deadline) return;
+    if (!alarm_) alarm_.emplace();
+    alarm_->Set(m, limit.deadline);
+  }
+
   void Impose(const Bounds& bounds) {
-    if (bounds.deadline != bounds_.deadline) {
-      if (!alarm_) alarm_.emplace(runtime_.machine);
-      alarm_->Set(bounds.deadline);
-    }
     bounds_ = bounds;
     runtime_.options.limits = bounds.limits.value_or(own_limits_);
   }
@@ -177,19 +205,24 @@ class Budgets final : public Extension {
   // The standing pragmas bound each outermost `!` form by itself.
   void NoteForm(bool started) {
     if (started) {
-      if (forms_++ == 0) outside_form_ = Tighten(standing_);
+      if (forms_++ != 0) return;
+      outside_form_ = Tighten(standing_);
+      time_outside_form_ = Hurry(*runtime_.running, standing_.seconds);
     } else if (forms_ == 0 || --forms_ == 0) {
       // With none counted, this is the form in which the first limit was used.
-      if (outside_form_) Impose(*std::exchange(outside_form_, std::nullopt));
+      if (outside_form_) {
+        Impose(*std::exchange(outside_form_, std::nullopt));
+        Impose(*runtime_.running, time_outside_form_);
+      }
       if (!standing_.calls && bounds_.last_call == INT64_MAX) SetCounting(false);
     }
   }
 
   bool CheckTime(Machine& m) {
-    if (bounds_.deadline == Clock::time_point::max() || Clock::now() < bounds_.deadline)
-      return true;
-    m.Raise(Formal(m, "metta_control_signal", {Word(m, "time_limit"), m.Float(bounds_.seconds)}),
-            absl::StrCat("the time limit of ", bounds_.seconds, " s has passed"),
+    const TimeLimit limit = time_limits_[&m];
+    if (limit.deadline == Clock::time_point::max() || Clock::now() < limit.deadline) return true;
+    m.Raise(Formal(m, "metta_control_signal", {Word(m, "time_limit"), m.Float(limit.seconds)}),
+            absl::StrCat("the time limit of ", limit.seconds, " s has passed"),
             Error::Kind::kFatal);
     return false;
   }
@@ -199,6 +232,8 @@ class Budgets final : public Extension {
   Pragmas standing_;
   Bounds bounds_;
   std::optional<Bounds> outside_form_;
+  absl::flat_hash_map<Machine*, TimeLimit> time_limits_;
+  TimeLimit time_outside_form_;
   int64_t calls_ = 0;
   int forms_ = 0;
   std::optional<Alarm> alarm_;

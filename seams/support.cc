@@ -1,6 +1,5 @@
 #include "seams/support.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
 
 #include "frontend/reader.h"
@@ -11,26 +10,20 @@ namespace mj {
 namespace {
 
 // Nested queries use the native stack.
-struct Nesting final : Extension {
-  static constexpr int kMost = 500;
-  explicit Nesting(Runtime&) {}
-  int depth = 0;
-};
+constexpr uint32_t kMostNested = 500;
 
 // Gives `take` each answer until it returns false. Returns false after an error.
 template <class Take>
-bool Run(Machine& m, Function& function, std::span<const Term> arguments, Take take) {
-  int& depth = m.runtime.Get<Nesting>().depth;
-  if (depth == Nesting::kMost) {
+bool Run(Machine& m, Function& function, std::span<const Term> arguments, Query::Sharing sharing,
+         Take take) {
+  if (m.queries > kMostNested) {
     Refuse(m, "resource_error", {Word(m, "nesting")},
-           absl::StrCat("transactions, limits and hooks nest more than ", Nesting::kMost, " deep"));
+           absl::StrCat("transactions, limits and hooks nest more than ", kMostNested, " deep"));
     return false;
   }
-  ++depth;
-  const absl::Cleanup leave = [&depth] { --depth; };
   Term answer = kFail;
   {
-    Query query(m, function.Plain(), arguments);
+    Query query(m, function.Plain(), arguments, sharing);
     do answer = query.Next();
     while (!IsStatus(answer) && take(answer));
   }
@@ -57,27 +50,28 @@ void AddBuiltinFor(Runtime& runtime, std::string_view shown, Builtin builtin) {
 Term FirstAnswer(Machine& m, Function& function, std::span<const Term> arguments) {
   Term first = kFail;
   const auto keep = [&](Term answer) { return first = Copy(m, answer), false; };
-  return Run(m, function, arguments, keep) ? first : kLeave;
+  return Run(m, function, arguments, Query::Sharing::kIfOutermost, keep) ? first : kLeave;
 }
 
-Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments, Term witness) {
+Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments, Term witness,
+                Query::Sharing sharing) {
   const Root held(m, witness);
   const Root newest_first(m, kNil);
   const auto keep = [&](Term answer) {
     *newest_first = m.Cons(Copy(m, m.Cons(answer, *held)), *newest_first);
     return true;
   };
-  if (!Run(m, function, arguments, keep)) return kLeave;
+  if (!Run(m, function, arguments, sharing, keep)) return kLeave;
   Term answers = kNil;
   for (Term at = *newest_first; at != kNil; at = Tail(at)) answers = m.Cons(Head(at), answers);
   return answers;
 }
 
-Term AllAnswersOf(Machine& m, Term thunk) {
+Term AllAnswersOf(Machine& m, Term thunk, Query::Sharing sharing) {
   const Terms captured = PartsOf(CapturedBy(thunk));
   const Term name = IsPartial(thunk) ? PartialName(thunk) : thunk;
   return AllAnswers(m, *m.runtime.program.Find({}, name, captured.size()), captured,
-                    CapturedBy(thunk));
+                    CapturedBy(thunk), sharing);
 }
 
 Term Replay(Machine& m, Term answers, Term witness) {

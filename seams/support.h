@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime/machine/errors.h"
+#include "runtime/machine/query.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/print.h"
@@ -44,9 +45,10 @@ Term Method(Machine& m, const Term* args) {
 Term FirstAnswer(Machine& m, Function& function, std::span<const Term> arguments);
 // A list with a copy of (ANSWER . WITNESS) for each answer, so that the bindings of the witness's
 // variables outlast the query.
-Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments, Term witness);
+Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments, Term witness,
+                Query::Sharing sharing = Query::Sharing::kIfOutermost);
 // The same for a lambda without parameters, with what it has captured as the witness.
-Term AllAnswersOf(Machine& m, Term thunk);
+Term AllAnswersOf(Machine& m, Term thunk, Query::Sharing sharing = Query::Sharing::kIfOutermost);
 // Those answers again, one by one, as what a builtin of many answers returns.
 Term Replay(Machine& m, Term answers, Term witness);
 inline Term CapturedBy(Term thunk) { return IsPartial(thunk) ? PartialArguments(thunk) : kNil; }

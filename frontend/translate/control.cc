@@ -37,6 +37,34 @@ Node* Translator::Thunk(Term body) { return Lambda(std::array{kNil, body}); }
 
 Node* Translator::Transaction(Arguments a) { return Internal("__transaction", {Thunk(a[0])}); }
 
+Term Translator::Written(std::string_view head, std::initializer_list<Term> arguments) {
+  Store& store = m_.runtime.store;
+  return store.Cons(m_.runtime.symbols.Intern(head),
+                    store.List({arguments.begin(), arguments.size()}));
+}
+
+Node* Translator::Atomically(Arguments a) {
+  return Transaction(std::array{Written("eval", {a[0]})});
+}
+
+// The elements of a computed list are evaluated, as if they had been written.
+Node* Translator::Hyperpose(Arguments a) {
+  frontend_.LoadBuiltins("threads");
+  if (Terms branches; Elements(a[0], branches) == kNil) {
+    ir::Nodes thunks;
+    for (const Term branch : branches) thunks.push_back(Thunk(branch));
+    return Internal("__hyperpose", {arena_.List(thunks)});
+  }
+  const Term parameters = m_.runtime.store.List(std::array{Slot(0)});
+  const Equation evaluate{parameters, Written("eval", {Slot(0)}), origin_.top, scope_.library};
+  const Term name = frontend_.Anonymous(Function::Kind::kEquations, scope_, evaluate, false).name;
+  return Internal("__hyperpose", {Internal("__thunks-of", {Value(name), Expression(a[0])})});
+}
+
+Node* Translator::WithMutex(Arguments a) {
+  return Internal("__with-mutex", {AsWritten(a[0]), Thunk(Written("once", {a[1]}))});
+}
+
 Node* Translator::WithPragma(Arguments a) {
   return Internal("__with-pragmas", {AsWritten(a[0]), Thunk(a[1])});
 }

@@ -151,6 +151,9 @@ class Translator {
   Node* Top(Arguments a);
   Node* First(Arguments a, bool ranked);
   Node* Transaction(Arguments a);
+  Node* Atomically(Arguments a);
+  Node* Hyperpose(Arguments a);
+  Node* WithMutex(Arguments a);
   Node* Timeout(Arguments a);
   Node* Inferences(Arguments a);
   Node* WithPragma(Arguments a);
@@ -159,6 +162,8 @@ class Translator {
   Node* Explain(Arguments a);
   Node* NewSpace(Arguments a);
   Node* Thunk(Term body);
+  // (HEAD ARGUMENT...), as if the program had written it.
+  Term Written(std::string_view head, std::initializer_list<Term> arguments);
   bool AnswersAreAtoms(Term pattern, Term result);
   bool IsPlainData(Term t);
 

@@ -23,9 +23,12 @@ bool HasRoom(Machine& m, uint32_t frame_size) {
 
 // True if the JIT has given the entry native code there and then.
 bool CountEntry(Machine& m, Entry& entry) {
-  if (++entry.heat != entry.hot_at) [[likely]] {
+  const uint32_t heat = entry.heat + 1;
+  entry.heat = heat;
+  if (heat != entry.hot_at) [[likely]] {
     return false;
   }
+  m.Lock();
   const EntryCode before = entry.code;
   if (m.runtime.jit != nullptr) m.runtime.jit->NoteHot(entry);
   return entry.code != before;
@@ -114,6 +117,7 @@ std::string WhyResumed(Machine& m, const Site& site) {
 MJ_ENTRY Term ResumeCounting(Machine& m, Entry* entry, Term frame, Term value, Term base, Term,
                              Term, Term) {
   auto& site = static_cast<Site&>(*entry);
+  m.Lock();
   if (site.row == nullptr) {
     site.row = &ProfileRowOf(m, CodeOf(site));
     site.resumptions = &site.row->resumptions[WhyResumed(m, site)];
@@ -127,6 +131,7 @@ MJ_ENTRY Term ResumeCounting(Machine& m, Entry* entry, Term frame, Term value, T
 
 MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term base, Term, Term,
                          Term) {
+  m.Lock();
   Activate(m, *entry);
   [[clang::musttail]] return entry->code(m, entry, frame, value, base, Unused(), Unused(),
                                          Unused());
@@ -136,10 +141,10 @@ MJ_ENTRY Term RelinkSite(Machine& m, Entry* entry, Term frame, Term value, Term 
 
 MJ_ENTRY Term Interpret(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
                         Term a5) {
-  if (!CanStart(m, *entry, CodeOf(*entry).instructions[0], m.register_top)) [[unlikely]] {
+  if (!TryStart(m, *entry, CodeOf(*entry).instructions[0], m.register_top)) [[unlikely]] {
     [[clang::musttail]] return EnterSlowly(m, entry, a0, a1, a2, a3, a4, a5);
   }
-  ++entry->heat;
+
   [[clang::musttail]] return Start(m, entry, a0, a1, a2, a3, a4, a5);
 }
 

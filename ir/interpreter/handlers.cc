@@ -58,7 +58,7 @@ Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
 
 Next Run(Tag<Op::kUnify>, const Step& s, Term a, Term b) {
   if (IsVariable(a) != IsVariable(b))
-    s.at.seen |= IsVariable(a) ? seen::kBindsFirst : seen::kBindsSecond;
+    s.Note(IsVariable(a) ? seen::kBindsFirst : seen::kBindsSecond);
   return Unify(s.m, a, b) ? &s.at + 1 : &kBacktrack;
 }
 
@@ -71,7 +71,7 @@ Term Through(const Step& s, Term t) {
   if (!IsVariable(t)) [[likely]] {
     return t;
   }
-  s.at.seen |= seen::kSlow;
+  s.Note(seen::kSlow);
   return Deref(t);
 }
 
@@ -116,9 +116,8 @@ Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
 Next Run(Tag<Op::kIsTrue>, const Step& s, Term a, Term) { return s.Branch(Through(s, a) == kTrue); }
 
 Next Run(Tag<Op::kBuiltin>, const Step& s, Term, Term) {
-  s.at.seen |= seen::kNext;
-  s.PassOperands();
-  return Answered(s, s.at.builtin->run(s.m, s.m.args));
+  s.Note(seen::kNext);
+  return Answered(s, s.RunBuiltin());
 }
 
 Next Run(Tag<Op::kOpen>, const Step& s, Term, Term) {
@@ -127,7 +126,7 @@ Next Run(Tag<Op::kOpen>, const Step& s, Term, Term) {
 }
 
 Next Run(Tag<Op::kTry>, const Step& s, Term, Term) {
-  const Site& site = s.at.code->SiteFor(s.at);
+  const Site& site = s.OwnSite();
   s.Save(site, s.m.PushChoice(&site, s.m.trail_height) + frame::kSaved);
   if (s.at.results != 0) s.r[s.at.dst] = s.m.choice;
   return &s.at + s.at.next;
@@ -144,12 +143,12 @@ Next NextAnswer(const Step& s, Term cursor) {
   const Yield step = Advance(s.m, cursor);
   if (step == Yield::kNoAnswer) return &kBacktrack;
   if (step == Yield::kError) {
-    s.m.SaveErrorFrame(s.at.code->SiteFor(s.at));
+    s.m.SaveErrorFrame(s.OwnSite());
     return &kPassLeave;
   }
   if (step == Yield::kAnswer && kRetry) s.m.choice = s.m.value;
   if (step == Yield::kAnswer && !kRetry) {
-    const Site& site = s.at.code->SiteFor(s.at);
+    const Site& site = s.OwnSite();
     s.Save(site, s.m.PushChoice(&site, height) + frame::kSaved);
   }
   for (uint32_t i = 0; i < s.at.results; ++i) s.r[s.at.dst + i] = s.m.args[i];
@@ -160,9 +159,8 @@ Next Run(Tag<Op::kNext>, const Step& s, Term cursor, Term) { return NextAnswer<f
 
 [[gnu::noinline]] Next RunBuiltin(Machine& m, Instruction& at, Term* r) {
   const Step s{m, at, r};
-  at.seen |= seen::kSlow;
-  s.PassOperands();
-  const Term answer = at.builtin->run(m, m.args);
+  s.Note(seen::kSlow);
+  const Term answer = s.RunBuiltin();
   return at.results == 0 && !IsStatus(answer) ? s.Branch(answer == kTrue) : Answered(s, answer);
 }
 
@@ -257,7 +255,7 @@ MJ_HANDLER(HandleReturn) {
 template <uint32_t kCount, bool kTail>
 [[gnu::flatten]] MJ_HANDLER(HandleCall) {
   const Step s = MJ_STEP;
-  s.at.seen = seen::kNext;
+  s.Note(seen::kNext);
   if constexpr (kCount == kRegisterArguments) {
     for (uint32_t i = kCount; i < s.at.operand_count; ++i) m.args[i] = s.Get(s.at.first_operand[i]);
   }
@@ -270,8 +268,7 @@ template <uint32_t kCount, bool kTail>
     const bool reuses = kTail && m.choice == base;
     Instruction* first = CodeOf(*callee).instructions.data();
     Term* r = reuses ? s.r : s.r + s.at.frame_size;
-    if (CanStart(m, *callee, *first, r)) [[likely]] {
-      ++callee->heat;
+    if (TryStart(m, *callee, *first, r)) [[likely]] {
       std::array<Term, kRegisterArguments> values;
 #pragma clang loop unroll(full)
       for (uint32_t i = 0; i < kCount; ++i) values[i] = argument(i);
@@ -293,7 +290,7 @@ template <uint32_t kCount, bool kTail>
 template <bool kTail>
 MJ_HANDLER(HandleDispatch) {
   const Step s = MJ_STEP;
-  s.at.seen = seen::kNext;
+  s.Note(seen::kNext);
   s.PassOperands();
   Entry* callee = s.at.dispatcher->resolve(m, *s.at.dispatcher);
   if (callee == nullptr) {
@@ -365,7 +362,7 @@ MJ_HANDLER(HandleRetry) {
   if (status == kUndecided) return s.Unbound();
   // A tail call's caller has nothing left to do, but a failed dispatch should say where it was.
   if (!at.tail || (at.op == Op::kDispatch && m.IsRaising())) {
-    const Site& site = at.code->SiteFor(at);
+    const Site& site = s.OwnSite();
     s.Save(site, m.SaveFrame(&site) + frame::kValues);
   }
   return &kPassLeave;

@@ -59,7 +59,7 @@ template <Op kOp>
   const bool a_float = IsFloat(a);
   const bool b_float = IsFloat(b);
   if (!(a_float || IsInt(a)) || !(b_float || IsInt(b))) return kNone;
-  s.at.seen |= !a_float ? seen::kIntThenFloat : b_float ? seen::kFloats : seen::kFloatThenInt;
+  s.Note(!a_float ? seen::kIntThenFloat : b_float ? seen::kFloats : seen::kFloatThenInt);
   return OnFloats<kOp>(s.m, a_float ? FloatValue(a) : static_cast<double>(IntValue(a)),
                        b_float ? FloatValue(b) : static_cast<double>(IntValue(b)));
 }

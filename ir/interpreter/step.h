@@ -21,7 +21,7 @@ struct Step {
   // A store on every run would make each wait for the one before.
   void Note(uint8_t what) const {
     if ((at.seen & what) == 0) [[unlikely]] {
-      at.seen |= what;
+      at.seen = at.seen | what;
     }
   }
   Next Branch(bool holds) const {
@@ -33,8 +33,22 @@ struct Step {
     return &at + at.otherwise;
   }
   Next Unbound() const {
-    at.seen |= seen::kUnbound;
+    Note(seen::kUnbound);
     return &at + at.unbound;
+  }
+  const Site& OwnSite() const {
+    if (const Site* site = at.site) [[likely]] {
+      return *site;
+    }
+    m.Lock();
+    return at.code->SiteFor(at);
+  }
+  Term RunBuiltin() const {
+    PassOperands();
+    if (!m.locked && at.builtin->needs_lock) [[unlikely]] {
+      m.Lock();
+    }
+    return at.builtin->run(m, m.args);
   }
   void PassOperands() const {
     for (uint32_t i = 0; i < at.operand_count; ++i) m.args[i] = Get(at.first_operand[i]);
@@ -55,12 +69,17 @@ Next Unusual(Machine& m, Instruction& at, Term* r, Term status);
 MJ_ENTRY Term Interpret(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
                         Term a5);
 
-// Can a body start at once in the registers from `r`, with no word to the JIT and no safepoint?
-[[gnu::always_inline]] inline bool CanStart(Machine& m, const Entry& entry,
-                                            const Instruction& first, const Term* r) {
-  return entry.heat + 1 != entry.hot_at &&
-         StackPointer() >= m.stack_limit.load(std::memory_order_relaxed) &&
-         r + first.frame_size + kRegisterArguments <= m.register_limit;
+// Counts an entry if its body can start at once in the registers from `r`, with no word to the JIT
+// and no safepoint. One read of the heat decides, so threads cannot step over `hot_at` together.
+[[gnu::always_inline]] inline bool TryStart(Machine& m, Entry& entry, const Instruction& first,
+                                            const Term* r) {
+  const uint32_t heat = entry.heat + 1;
+  if (heat == entry.hot_at || StackPointer() < m.stack_limit.load(std::memory_order_relaxed) ||
+      r + first.frame_size + kRegisterArguments > m.register_limit) {
+    return false;
+  }
+  entry.heat = heat;
+  return true;
 }
 
 // The handler for a `next` instruction that backtracking has returned to.

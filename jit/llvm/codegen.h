@@ -149,6 +149,7 @@ class Codegen {
 
   // operations.cc: terms, tests and choice points.
   void Emit(const Instruction& at);
+  void Lock();
   void PassOperands(const Instruction& at);
   void EmitUnpack(const Instruction& at);
   void EmitIsConstant(const Instruction& at);

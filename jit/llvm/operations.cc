@@ -55,6 +55,7 @@ void Codegen::Emit(const Instruction& at) {
       return EmitDispatch(at);
     case Op::kBuiltin: {
       PassOperands(at);
+      if (at.builtin->needs_lock) Lock();
       auto* type = llvm::FunctionType::get(b_.getInt64Ty(), {b_.getPtrTy(), b_.getPtrTy()}, false);
       Word code = Address(reinterpret_cast<void*>(at.builtin->run));
       return Receive(
@@ -93,6 +94,17 @@ void Codegen::Emit(const Instruction& at) {
 #include "ir/ops.def"
       return EmitPrimitive(at);
   }
+}
+
+void Codegen::Lock() {
+  Block* slow = NewBlock();
+  Word locked = b_.CreateLoad(b_.getInt8Ty(), Field(offsetof(Registers, locked)));
+  Require(b_.CreateIsNotNull(locked), slow);
+  Block* done = b_.GetInsertBlock();
+  b_.SetInsertPoint(slow);
+  Help(Helper::kLock, {});
+  b_.CreateBr(done);
+  b_.SetInsertPoint(done);
 }
 
 void Codegen::PassOperands(const Instruction& at) {
@@ -191,7 +203,7 @@ void Codegen::EmitBind(const Instruction& at, Word variable, Word value) {
   llvm::Value* cell = At(b_.CreateSub(variable, Constant(tag::kVariable)), 0);
   Require(b_.CreateICmpEQ(Load(cell), variable), general);
   Word height = Load(Field(offsetof(Registers, trail_height)));
-  Require(b_.CreateICmpNE(height, Load(Field(offsetof(Registers, trail_capacity)))), general);
+  Require(b_.CreateICmpULT(height, Load(Field(offsetof(Registers, trail_capacity)))), general);
   llvm::Value* trail = b_.CreateLoad(b_.getPtrTy(), Field(offsetof(Registers, trail)));
   b_.CreateStore(variable, b_.CreateGEP(b_.getInt64Ty(), trail, height));
   b_.CreateStore(b_.CreateAdd(height, Constant(1)), Field(offsetof(Registers, trail_height)));

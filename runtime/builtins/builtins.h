@@ -12,6 +12,7 @@ namespace mj {
 void AddLogicBuiltins(Program& program);
 void AddTypeBuiltins(Program& program);
 void AddMathBuiltins(Program& program);
+void AddRelationBuiltins(Program& program);
 void AddListBuiltins(Program& program);
 void AddSetBuiltins(Program& program);
 void AddSpaceBuiltins(Program& program);

@@ -55,6 +55,7 @@ Confinement::Confinement(Runtime& runtime, const Space& space)
   if (outer_ != nullptr) runtime.Get<OuterConfinements>().spaces.push_back(outer_);
   runtime.confined_to = &space;
   ++runtime.program.routes_all_writes;
+  runtime.running->BeginAtomic();
 }
 
 Confinement::~Confinement() {
@@ -62,6 +63,7 @@ Confinement::~Confinement() {
   if (outer_ != nullptr) runtime_.Get<OuterConfinements>().spaces.pop_back();
   runtime_.confined_to = outer_;
   --runtime_.program.routes_all_writes;
+  runtime_.running->EndAtomic();
 }
 
 void AddCapabilityBuiltins(Runtime& runtime) {

@@ -62,7 +62,9 @@ Term NewSpace(Machine& m, const Term*) {
 
 Term SetState(Machine& m, Term name, Term value) {
   if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
-  m.runtime.states.Set(name, Copy(m, value));
+  StateCells& states = m.runtime.states;
+  if (states.shared && IsCyclic(m, value)) return RaiseCyclic(m);
+  states.Set(name, states.shared ? m.runtime.store.Intern(value) : Copy(m, value));
   return kTrue;
 }
 
@@ -72,7 +74,7 @@ Term GetState(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
   const Term value = m.runtime.states.Get(name);
-  if (value != kNone) return Copy(m, value);
+  if (value != kNone) return IsOnHeap(value) ? Copy(m, value) : Instantiate(m, value);
   return m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("variable"), name}),
                  absl::StrCat("finds no state named ", Quoted(m.runtime.symbols, name)));
 }
@@ -94,6 +96,7 @@ Term BindName(Machine& m, const Term* args) {
 }  // namespace
 
 Term OpenMatch(Machine& m, uint32_t count) {
+  m.Lock();
   const Term name = Deref(m.args[0]);
   Space* space = m.runtime.program.FindSpace(name);
   if (space != nullptr && !space->routes_reads) return space->Open(m, {m.args + 1, count});

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/machine/shared.h"
 #include "runtime/memory/managed.h"
 #include "runtime/terms/term.h"
 
@@ -53,13 +54,13 @@ class NativeCode : public Assuming {
 };
 
 struct Entry {
-  EntryCode code = nullptr;    // The entry cell: a relinking stub, the interpreter, or native.
+  Published<EntryCode> code;   // The entry cell: a relinking stub, the interpreter, or native.
   EntryCode relink = nullptr;  // What a change to the program resets the cell to.
   Assuming* body = nullptr;    // The IR.
   NativeCode* native = nullptr;
-  uint32_t heat = 0;      // Entries into the interpreter since `body` was made.
-  uint32_t hot_at = 0;    // The heat at which the JIT hears of it.
-  uint16_t attempts = 0;  // Times it was compiled. Many make the JIT wary.
+  Shared<uint32_t> heat;    // Entries into the interpreter since `body` was made.
+  Shared<uint32_t> hot_at;  // The heat at which the JIT hears of it.
+  uint16_t attempts = 0;    // Times it was compiled. Many make the JIT wary.
   bool is_site = false;
 };
 

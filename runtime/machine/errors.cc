@@ -31,6 +31,7 @@ Term RaiseCyclic(Machine& m) {
 
 Term RaiseBadArgument(Machine& m, int position, std::string_view expected, Term culprit) {
   if (IsVariable(Deref(culprit))) return RaiseUnbound(m);
+  m.Lock();  // A handle prints by its own code.
   Symbols& symbols = m.runtime.symbols;
   return m.Raise(Formal(m, "BadArgType", {Int(position), symbols.Intern(expected), culprit}),
                  absl::StrCat("needs ", WithArticle(expected), " as argument ", position, ", not ",
@@ -39,6 +40,7 @@ Term RaiseBadArgument(Machine& m, int position, std::string_view expected, Term 
 
 Term RaiseTypeError(Machine& m, std::string_view expected, Term culprit) {
   if (IsVariable(Deref(culprit))) return RaiseUnbound(m);
+  m.Lock();
   Symbols& symbols = m.runtime.symbols;
   return m.Raise(Formal(m, "type_error", {symbols.Intern(expected), culprit}),
                  absl::StrCat("needs ", WithArticle(expected), ", not ", Quoted(symbols, culprit)));

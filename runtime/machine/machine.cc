@@ -28,12 +28,12 @@ Machine::Machine(Runtime& owner) : runtime(owner) {
   GrowTrail();
 }
 
-Machine::~Machine() { FreeBlock(trail, trail_capacity * sizeof(Term)); }
+Machine::~Machine() { FreeBlock(trail, trail_size_ * sizeof(Term)); }
 
 Term* Machine::AllocateSlowly(size_t words) {
   if (heap.young_bytes >= heap.young_budget) {
     heap.wants_collection = true;
-    Attend();
+    Pause();
   }
   HeapChunk* chunk = heap.young.chunks.empty() ? nullptr : heap.young.chunks.back();
   // Only the first kChunkBytes of a larger chunk can be found from a term's address.
@@ -76,10 +76,12 @@ Term Machine::String(std::string_view text) {
 }
 
 void Machine::GrowTrail() {
-  const uint64_t capacity = std::max<uint64_t>(1024, trail_capacity * 2);
-  trail =
-      static_cast<Term*>(GrowBlock(trail, trail_capacity * sizeof(Term), capacity * sizeof(Term)));
-  trail_capacity = capacity;
+  if (trail_height == trail_size_) {
+    const uint64_t size = std::max<uint64_t>(1024, trail_size_ * 2);
+    trail = static_cast<Term*>(GrowBlock(trail, trail_size_ * sizeof(Term), size * sizeof(Term)));
+    trail_size_ = size;
+  }
+  trail_capacity = constraints == kNil && !occurs_check ? trail_size_ : 0;
 }
 
 Term Machine::DropChoice(Term dropped, Term base) {
@@ -104,6 +106,7 @@ void Machine::EndIteration(Iterator& iterator) {
 
 void Machine::AbandonIterations() {
   if (iterations.empty()) return;
+  Lock();
   absl::flat_hash_set<Term> held;
   for (Term at = choice; at != kNil; at = Words(at)[frame::kPrevious]) {
     const Site& site = *SiteOf(at);

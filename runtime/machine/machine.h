@@ -40,6 +40,7 @@ struct Registers {
   Term continuation = kNil;  // What follows the bodies on the native stack.
   Term* trail = nullptr;
   uint64_t trail_height = 0;
+  // Zero while bindings are checked, which sends them all the slow way.
   uint64_t trail_capacity = 0;
   Term serial = Int(0);  // The next variable's number.
   // One byte for each symbol below callable_count: does a function have that name?
@@ -48,6 +49,7 @@ struct Registers {
   Term value = kNil;    // The answer or error that is being delivered.
   Term caught = kNone;  // The error that a catch is about to receive.
   Term outcome = kNil;  // Of a dispatch that made no call.
+  bool locked = true;   // It has the engine lock; see scheduler.h.
   Term args[kMaxArguments + 2] = {};
 };
 
@@ -118,7 +120,7 @@ class Machine : public Registers {
 
   // Binding. Every binding is trailed, so the trail is the collector's write barrier as well.
   void Bind(Term variable, Term to) {
-    if (trail_height == trail_capacity) [[unlikely]] {
+    if (trail_height >= trail_capacity) [[unlikely]] {
       GrowTrail();
     }
     trail[trail_height++] = variable;
@@ -220,8 +222,32 @@ class Machine : public Registers {
   void EndIteration(Iterator& iterator);
   void AbandonIterations();
 
-  // Asks for a stop at the next safepoint. Any thread may call it.
-  void Attend() { stack_limit.store(kAttention, std::memory_order_release); }
+  // Must come before any use of what machines share. It lasts until the next safepoint.
+  void Lock() {
+    if (!locked) [[unlikely]] {
+      LockSlowly();
+    }
+  }
+  // Stops all other machines. This one is at rest.
+  void Exclude() {
+    if (!exclusive) [[unlikely]] {
+      ExcludeSlowly();
+    }
+  }
+  // Between these two an exclusive machine stays so, whoever asks.
+  void BeginAtomic() { ++atomic; }
+  void EndAtomic() {
+    if (--atomic == 0 && asked) Pause();
+  }
+
+  // Asks for a stop at the next safepoint, and for its hooks. Any thread or signal may call it.
+  void Attend() {
+    summoned = true;
+    Pause();
+    if (Machine* other = deputy) other->Attend();
+  }
+  // The same without the hooks.
+  void Pause() { stack_limit.store(kAttention); }
   bool NeedsAttention() const { return stack_limit.load(std::memory_order_relaxed) == kAttention; }
   static constexpr uintptr_t kAttention = UINTPTR_MAX;
 
@@ -231,6 +257,13 @@ class Machine : public Registers {
   Heap heap;
   Profile* profile = nullptr;
   bool at_rest = true;
+  bool exclusive = true;   // No other machine is running.
+  bool is_thread = false;  // It runs branches and futures, not the host's work.
+  uint32_t atomic = 0;
+  uint32_t queries = 0;  // How many are open.
+  std::atomic<bool> summoned = false;
+  std::atomic<bool> asked = false;         // Another machine is waiting for this one to give way.
+  std::atomic<Machine*> deputy = nullptr;  // The one that is running a cursor in its place.
 
   Pending pending = Pending::kAnswer;
   Version* pending_version = nullptr;
@@ -243,6 +276,20 @@ class Machine : public Registers {
   uint32_t live_args = 0;        // How many of `args` a collection must keep.
   uint64_t trail_collected = 0;  // Entries below this point at old terms only.
   std::vector<Term> roots;       // See Root.
+  Term constraints = kNil;
+  bool occurs_check = false;
+  // Must a binding be followed up? See constraints.h.
+  bool ChecksBindings() const { return trail_capacity == 0; }
+
+  // What variable heads have lately called. A row holds until the program changes.
+  struct RecentCall {
+    const void* site = nullptr;
+    Term head = kNone;  // A symbol, or the header of a partial application.
+    uint32_t captured = 0;
+    uint64_t epoch = 0;
+    Version* version = nullptr;
+  };
+  std::array<RecentCall, 256> recent_calls;
 
   // The interpreter's registers.
   std::unique_ptr<Term[]> register_stack;
@@ -252,6 +299,8 @@ class Machine : public Registers {
   std::vector<Term> scratch;  // The work stack of whichever term walk is running.
 
  private:
+  void LockSlowly();
+  void ExcludeSlowly();
   static bool IsYoung(Term t) { return IsOnHeap(t) && HeapChunk::Of(t).moves; }
   Term* Pair(Term first, Term second) {
     Term* at = Allocate(2);
@@ -266,6 +315,7 @@ class Machine : public Registers {
     return kLeave;
   }
 
+  uint64_t trail_size_ = 0;
   Site dropped_site_;
   Site prefix_site_;
 };
@@ -287,6 +337,18 @@ class Root {
  private:
   std::vector<Term>& roots_;
   size_t index_;
+};
+
+// Keeps an exclusive machine so.
+class Atomic {
+ public:
+  explicit Atomic(Machine& m) : m_(m) { m.BeginAtomic(); }
+  Atomic(const Atomic&) = delete;
+  Atomic& operator=(const Atomic&) = delete;
+  ~Atomic() { m_.EndAtomic(); }
+
+ private:
+  Machine& m_;
 };
 
 // Continues at the newest choice point if it is newer than `base` (the third term), and otherwise

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "runtime/machine/scheduler.h"
 #include "runtime/memory/collector.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
@@ -14,7 +15,7 @@ constexpr uintptr_t kNativeStackBytes = uintptr_t{256} << 10;
 constexpr size_t kMostCallersReported = 12;
 
 void ResetStackLimit(Machine& m) {
-  if (m.stack_limit.exchange(StackPointer() - kNativeStackBytes) == Machine::kAttention) m.Attend();
+  if (m.stack_limit.exchange(StackPointer() - kNativeStackBytes) == Machine::kAttention) m.Pause();
 }
 
 // Says where an error arose, from the frames that its leave saved.
@@ -46,19 +47,38 @@ void Complete(Machine& m) {
   m.value = m.List({sym::kError, Copy(m, m.value), context});
 }
 
-}  // namespace
-
-bool Poll(Machine& m) {
+// A machine that has only its own young terms to collect stops no other.
+bool Serve(Machine& m) {
+  Runtime& runtime = m.runtime;
   m.stack_limit.exchange(StackPointer() - kNativeStackBytes);
-  if (m.runtime.jit != nullptr) m.runtime.jit->Poll();
-  if (m.runtime.hooks.safepoint.Any([&m](const auto& handler) { return !handler.run(m); })) {
-    return false;
+  if (m.asked && m.atomic == 0) {
+    // Branches that a cut has abandoned must not run again.
+    if (m.exclusive) m.AbandonIterations();
+    runtime.scheduler->GiveWay(m);
+  }
+  if (m.summoned.exchange(false)) m.Exclude();
+  if (m.exclusive) {
+    if (runtime.jit != nullptr) runtime.jit->Poll();
+    if (runtime.hooks.safepoint.Any([&m](const auto& handler) { return !handler.run(m); })) {
+      return false;
+    }
   }
   return !m.heap.wants_collection || Collect(m);
 }
 
-Query::Query(Machine& m, Version& version, std::span<const Term> arguments)
-    : m_(m), floor_(m, kNil), start_(&version) {
+}  // namespace
+
+bool Poll(Machine& m) {
+  const bool fine = Serve(m);
+  m.Exclude();
+  return fine;
+}
+
+Query::Query(Machine& m, Version& version, std::span<const Term> arguments, Sharing sharing)
+    : m_(m),
+      floor_(m, kNil),
+      start_(&version),
+      is_atomic_(m.queries++ != 0 && sharing == Sharing::kIfOutermost) {
   stop_.words = EvenWords(frame::kSaved);
   std::copy(arguments.begin(), arguments.end(), m.args);
   // The floor keeps the outer continuation, and is this query's own last continuation.
@@ -73,15 +93,22 @@ Query::~Query() {
   m_.Undo(IntValue(floor[frame::kTrail]));
   m_.choice = floor[frame::kPrevious];
   m_.continuation = floor[frame::kSaved];
+  --m_.queries;
+  if (m_.queries == 0) m_.constraints = kNil;
 }
 
 Term Query::Next() {
   ResetStackLimit(m_);
   m_.at_rest = false;
   Version* start = std::exchange(start_, nullptr);
+  if (is_atomic_) m_.BeginAtomic();
   const Term result = Run(start != nullptr ? m_.LeaveToCall(start) : kFail);
+  if (is_atomic_) m_.EndAtomic();
   m_.at_rest = true;
-  return result;
+  if (m_.exclusive) return result;
+  const Root held(m_, result);
+  m_.Exclude();
+  return *held;
 }
 
 Term Query::Run(Term result) {
@@ -122,19 +149,29 @@ Term Query::RunPending() {
   Version* version = m.pending_version;
   const Builtin* builtin = SiteOf(m.continuation)->builtin;
   m.at_rest = true;
-  if (m.NeedsAttention()) {
+  const auto needs_rest = [&] {
+    return pending == Machine::Pending::kBuiltin ||
+           (pending == Machine::Pending::kCall && version->code == version->relink);
+  };
+  if (m.NeedsAttention() || !m.exclusive) {
     m.live_args = pending == Machine::Pending::kCall      ? version->Parameters()
                   : pending == Machine::Pending::kBuiltin ? builtin->arity
                                                           : 0;
     if (pending != Machine::Pending::kAnswer) m.value = kNil;
     if (pending != Machine::Pending::kCall) m.pending_version = nullptr;
-    const bool fine = Poll(m);
+    bool fine = true;
+    // A branch may be cancelled while it waits for its turn.
+    do {
+      if (m.NeedsAttention()) fine = Serve(m);
+      if (fine && needs_rest()) m.Exclude();
+    } while (fine && m.summoned && m.is_thread);
     m.live_args = 0;
     if (!fine) return kLeave;
   }
   Term result = m.value;
   if (pending == Machine::Pending::kBuiltin) result = builtin->run(m, m.args);
-  if (pending == Machine::Pending::kCall && !m.runtime.compiler->Link(m, *version)) return kLeave;
+  if (pending == Machine::Pending::kCall && needs_rest() && !m.runtime.compiler->Link(m, *version))
+    return kLeave;
   // A nested query has moved the limit.
   ResetStackLimit(m);
   m.at_rest = false;
@@ -144,6 +181,7 @@ Term Query::RunPending() {
 bool Query::Unwind() {
   Machine& m = m_;
   m.at_rest = false;
+  m.Lock();
   Complete(m);
   for (Term at = m.choice; at != *floor_ && m.error.kind != Error::Kind::kFatal;
        at = Words(at)[frame::kPrevious]) {

@@ -12,7 +12,11 @@ namespace mj {
 
 class Query {
  public:
-  Query(Machine& m, Version& version, std::span<const Term> arguments);
+  // The code around a nested query expects no other machine to run meanwhile, unless it says so.
+  enum class Sharing : uint8_t { kIfOutermost, kAllowed };
+
+  Query(Machine& m, Version& version, std::span<const Term> arguments,
+        Sharing sharing = Sharing::kIfOutermost);
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
   // Undoes the query's bindings.
@@ -32,9 +36,11 @@ class Query {
   Site stop_;  // The frames that mark this query's first choice point and last continuation.
   Root floor_;
   Version* start_;
+  bool is_atomic_;
 };
 
 // Does the work that waits for a safepoint. The machine is at rest. Returns false if that raised.
+// The machine is exclusive before and after.
 bool Poll(Machine& m);
 
 }  // namespace mj

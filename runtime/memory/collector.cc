@@ -184,11 +184,16 @@ Survivors Evacuate(Machine& m, Marker& marker) {
   for (uint64_t i = from; i < m.trail_height; ++i) evacuation.Visit(m.trail[i]);
   m.trail_collected = m.trail_height;
 
-  for (Term* root : {&m.continuation, &m.choice, &m.value, &m.caught}) evacuation.Visit(*root);
+  for (Term* root : {&m.continuation, &m.choice, &m.value, &m.caught, &m.constraints})
+    evacuation.Visit(*root);
   for (uint32_t i = 0; i < m.live_args; ++i) evacuation.Visit(m.args[i]);
   for (Term& root : m.roots) evacuation.Visit(root);
   for (Machine::Iteration& iteration : m.iterations) evacuation.Visit(iteration.cursor);
-  for (Term& cell : m.runtime.states.Cells(/*only_new=*/!kFull)) evacuation.Visit(cell);
+  // A machine can lack the lock only while every state cell is stored.
+  if (&m == &m.runtime.machine && (kFull || m.locked)) {
+    for (Term& cell : m.runtime.states.Cells(/*only_new=*/!kFull)) evacuation.Visit(cell);
+    m.runtime.states.NoteCollected();
+  }
   const size_t bytes = evacuation.Finish();
   return {bytes, evacuation.frames};
 }
@@ -228,26 +233,44 @@ bool CheckLimits(Machine& m, size_t bytes, size_t frames) {
   return false;
 }
 
-bool CollectAll(Machine& m) {
+// Returns how many frames it has.
+size_t CollectWhole(Machine& m, Marker& marker) {
   Heap& heap = m.heap;
-  Runtime& runtime = m.runtime;
-  Generation condemned = std::exchange(heap.old, {});
+  Generation condemned = std::exchange(heap.old, {.lean = heap.old.lean});
   for (HeapChunk* chunk : condemned.chunks) chunk->moves = true;
-  Marker marker(/*enabled=*/!runtime.IsPinned());
   if (m.pending_version != nullptr) marker.Mark(m.pending_version->function);
   const Survivors survivors = Evacuate<true>(m, marker);
   ReleaseYoung(m);
-  condemned.Release(heap.spare, kMostSpareChunks);
+  condemned.Release(heap.spare, m.queries != 0 || !heap.old.lean ? kMostSpareChunks : 0);
   heap.old_bytes = survivors.bytes;
+  return survivors.frames;
+}
+
+bool CollectAll(Machine& m) {
+  m.Exclude();
+  Runtime& runtime = m.runtime;
+  runtime.store.ForgetAddresses();
+  Marker marker(/*enabled=*/!runtime.IsPinned());
+  size_t frames = 0;
+  size_t heaps = 0;
+  for (Machine* each : runtime.machines) {
+    frames += CollectWhole(*each, marker);
+    heaps += each->heap.old_bytes;
+  }
   if (marker.enabled()) runtime.Sweep(marker);
 
-  const size_t live = heap.old_bytes + runtime.SharedBytes();
+  const size_t live = heaps + runtime.SharedBytes();
   const Options& options = runtime.options;
   const size_t growth = options.gc_stress ? live / 8 : std::max(kLeastFullBytes, live * 3 / 2);
   // Past the limit is found soon after it happens, and with room left to copy.
-  heap.full_at = std::min(live + growth, options.limits.memory_bytes / 8 * 9);
+  const size_t next = std::min(live + growth, options.limits.memory_bytes / 8 * 9);
+  for (Machine* each : runtime.machines) {
+    Heap& heap = each->heap;
+    heap.shared_bytes = runtime.SharedBytes();
+    heap.full_at = std::max<size_t>(1, next - std::min(next, heaps - heap.old_bytes));
+  }
   ++runtime.stats.full_collections;
-  return CheckLimits(m, live, survivors.frames);
+  return CheckLimits(m, live, frames);
 }
 
 }  // namespace
@@ -257,11 +280,14 @@ bool Collect(Machine& m) {
   Heap& heap = m.heap;
   Runtime& runtime = m.runtime;
   heap.wants_collection = false;
-  runtime.store.ForgetAddresses();
   m.AbandonIterations();
+  if (m.locked) {
+    runtime.store.ForgetAddresses();
+    heap.shared_bytes = runtime.SharedBytes();
+  }
   if (heap.full_at == 0) heap.full_at = runtime.options.gc_stress ? 1 : kLeastFullBytes;
   bool fine = true;
-  if (heap.old_bytes + runtime.SharedBytes() >= heap.full_at) {
+  if (heap.old_bytes + heap.shared_bytes >= heap.full_at) {
     fine = CollectAll(m);
   } else {
     Marker unused(/*enabled=*/false);
@@ -271,8 +297,7 @@ bool Collect(Machine& m) {
     ReleaseYoung(m);
     ++runtime.stats.minor_collections;
   }
-  runtime.states.NoteCollected();
-  runtime.stats.collector_time += std::chrono::steady_clock::now() - start;
+  if (m.locked) runtime.stats.collector_time += std::chrono::steady_clock::now() - start;
   return fine;
 }
 

@@ -30,6 +30,7 @@ class Generation {
   void Release(std::vector<HeapChunk*>& spare, size_t most_spare);
 
   std::vector<HeapChunk*> chunks;
+  bool lean = false;  // It is one of many, so its first chunk takes memory a page at a time.
 };
 
 struct Heap {
@@ -50,7 +51,8 @@ struct Heap {
   size_t young_budget = kLeastYoungBytes;
   size_t young_bytes = 0;  // Handed out since the last collection.
   size_t old_bytes = 0;
-  size_t full_at = 0;  // The total size at which the next collection is a full one.
+  size_t shared_bytes = 0;  // Runtime::SharedBytes(), when it last had the lock to look.
+  size_t full_at = 0;       // The total size at which the next collection is a full one.
   bool wants_collection = false;
   std::vector<Term> written_cells;  // Old cells that may point at young terms.
 };

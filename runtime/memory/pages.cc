@@ -24,7 +24,7 @@ void OutOfMemory() {
   std::_Exit(1);
 }
 
-void* MapChunks(size_t bytes) {
+void* MapChunks(size_t bytes, bool huge_pages) {
   void* mapped = mmap(nullptr, bytes + kChunkBytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) OutOfMemory();
@@ -33,7 +33,7 @@ void* MapChunks(size_t bytes) {
   char* aligned = static_cast<char*>(mapped) + skipped;
   if (skipped != 0) munmap(mapped, skipped);
   munmap(aligned + bytes, kChunkBytes - skipped);
-  madvise(aligned, bytes, MADV_HUGEPAGE);
+  madvise(aligned, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   return aligned;
 }
 

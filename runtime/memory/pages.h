@@ -12,7 +12,7 @@ namespace mj {
 constexpr size_t kChunkBytes = size_t{2} << 20;
 
 // Zeroed memory aligned to kChunkBytes, of which `bytes` is a multiple.
-void* MapChunks(size_t bytes);
+void* MapChunks(size_t bytes, bool huge_pages = true);
 void UnmapChunks(void* at, size_t bytes);
 
 // Grows a block, keeping its contents and zeroing the rest. Large blocks move without a copy.

@@ -73,6 +73,8 @@ struct Builtin {
   // that one `run` can serve many rows, and the expected result, which comes last.
   Term context = kNone;
   bool sees_result = false;
+  // False if it uses only its machine and the symbols, or calls Machine::Lock() itself.
+  bool needs_lock = true;
 
   constexpr uint32_t Written() const {
     return arity - (context != kNone ? 1 : 0) - (sees_result ? 1 : 0);

@@ -29,8 +29,14 @@ Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, 
   return expected == kNone ? &function.Plain() : &function.In({.expecting = true});
 }
 
+Machine::RecentCall& RecentFor(Machine& m, const Dispatcher& site, Term name) {
+  return m.recent_calls[((std::bit_cast<uintptr_t>(&site) >> 4) + SymbolId(name)) %
+                        m.recent_calls.size()];
+}
+
 Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> given,
                Term expected) {
+  m.Lock();
   const Program& program = m.runtime.program;
   const Term name = IsPartial(head) ? PartialName(head) : head;
   Terms arguments;
@@ -47,8 +53,8 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
     site.captured = captured;
     site.from_partial = IsPartial(head);
     site.version = version;
-    site.RecentFor(name) = {IsPartial(head) ? Head(head) : head, captured, program.epoch(),
-                            version};
+    RecentFor(m, site, name) = {&site, IsPartial(head) ? Head(head) : head, captured,
+                                program.epoch(), version};
     return version;
   }
   site.varies = true;
@@ -82,8 +88,9 @@ Version* ResolveApply(Machine& m, Dispatcher& site) {
   const Term head = Deref(args[0]);
   const uint32_t rest = site.count - 1 + (site.expecting ? 1 : 0);
   const bool boxed = IsBox(head);
-  const Dispatcher::Recent& recent = site.RecentFor(boxed ? PartialName(head) : head);
-  if (recent.head == (boxed ? Head(head) : head) && recent.epoch == m.runtime.program.epoch()) {
+  const Machine::RecentCall& recent = RecentFor(m, site, boxed ? PartialName(head) : head);
+  if (recent.site == &site && recent.head == (boxed ? Head(head) : head) &&
+      recent.epoch == m.runtime.program.epoch()) {
     // A partial application's list is always built whole.
     const Term list = boxed ? PartialArguments(head) : kNil;
     uint32_t captured = 0;
@@ -109,6 +116,7 @@ Version* ResolveReduce(Machine& m, Dispatcher& site) {
 
 Version* ResolveCall(Machine& m, Dispatcher& site) {
   const Term head = Deref(m.args[0]);
+  m.Lock();
   if (IsPartial(head) || m.runtime.program.IsFunction(site.scope, head))
     return ResolveApply(m, site);
   m.outcome = m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("function"), head}),

@@ -1,11 +1,9 @@
 // Calls whose callee is known only at run time.
 //
-// A resolver finds the arguments in Machine::args, the expected result last if there is one. It
-// either rearranges them for a version and returns that, or returns null with the call's outcome
-// (an answer, kFail or kLeave) in Machine::outcome.
+// A resolver takes the engine lock if it needs it, and finds the arguments in Machine::args, the
+// expected result last if there is one. It either rearranges them for a version and returns that,
+// or returns null with the call's outcome (an answer, kFail or kLeave) in Machine::outcome.
 #pragma once
-
-#include <array>
 
 #include "runtime/program/function.h"
 
@@ -29,15 +27,6 @@ struct Dispatcher {
   bool from_partial = false;
   bool varies = false;
   Version* version = nullptr;
-  // Recent callees, by a hash of the head. They hold until the program changes.
-  struct Recent {
-    Term head = kNone;  // A symbol, or the header of a partial application.
-    uint32_t captured = 0;
-    uint64_t epoch = 0;
-    Version* version = nullptr;
-  };
-  std::array<Recent, 4> recent;
-  Recent& RecentFor(Term name) { return recent[SymbolId(name) % recent.size()]; }
 };
 
 // (HEAD ARGUMENT...): a call if the head is a function or a partial application, and else data.

@@ -10,6 +10,7 @@ MJ_ENTRY Term LinkAndCall(Machine& m, Entry* entry, Term a0, Term a1, Term a2, T
                           Term a5) {
   const Term* a = m.args;
   m.PassArguments(a0, a1, a2, a3, a4, a5);
+  if (!m.exclusive) return m.LeaveToCall(static_cast<Version*>(entry));
   if (!m.runtime.compiler->Link(m, static_cast<Version&>(*entry))) return kLeave;
   [[clang::musttail]] return entry->code(m, entry, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

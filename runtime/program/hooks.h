@@ -86,6 +86,7 @@ struct Hooks {
   Handlers<void(const Function&)> compilation_settled;  // Compiled, and nothing else half is.
   Handlers<void(Term name)> cache_policy_changed;
   Handlers<void()> source_ended;
+  Handlers<void()> engine_ending;
   Handlers<void(bool started)> form_run;  // Around each `!` form.
   // An error has ended all that began at or after that Machine::serial.
   Handlers<void(int64_t serial)> unwound;

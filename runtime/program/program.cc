@@ -195,8 +195,10 @@ void Program::NoteExistenceChanged(const Function& function) {
   record.fingerprint ^= Mix(std::bit_cast<uint64_t>(&function), 1);
   if (SymbolId(function.name) >= callable_.size()) callable_.resize(SymbolId(function.name) + 1);
   callable_[SymbolId(function.name)] = std::ranges::any_of(record.functions, &Function::Exists);
-  runtime_.machine.callable = callable_.data();
-  runtime_.machine.callable_count = callable_.size();
+  for (Machine* m : runtime_.machines) {
+    m->callable = callable_.data();
+    m->callable_count = callable_.size();
+  }
 }
 
 Function& Program::AddBuiltin(Builtin builtin) {

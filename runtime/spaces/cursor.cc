@@ -154,6 +154,7 @@ Yield Found(bool more) { return more ? Yield::kAnswer : Yield::kLastAnswer; }
 
 template <size_t kWidth>
 Yield AdvancePlainly(Machine& m, Cursor& cursor) {
+  m.Lock();
   const size_t width = kWidth == kAnyWidth ? cursor.table().width() : kWidth;
   const Term* columns = cursor.table().Columns(cursor.last_row = cursor.row);
   const Term* pattern = cursor.columns().data();
@@ -167,6 +168,7 @@ Yield AdvancePlainly(Machine& m, Cursor& cursor) {
 }
 
 Yield AdvanceInTable(Machine& m, Cursor& cursor) {
+  m.Lock();
   const uint64_t height = m.trail_height;
   const Table& table = cursor.table();
   for (bool more = true; more; m.Undo(height)) {
@@ -193,6 +195,7 @@ Yield AdvanceInList(Machine& m, Cursor& cursor) {
 }
 
 Yield AdvanceIterator(Machine& m, Cursor& cursor) {
+  m.Lock();
   auto& iterator = static_cast<Iterator&>(*cursor.source);
   cursor.last_row = 0;
   for (const uint64_t height = m.trail_height;; m.Undo(height)) {

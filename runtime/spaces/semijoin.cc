@@ -41,6 +41,7 @@ uint32_t Skip(Cursor& inner, const Term* pairs, const Table& probed, Index& inde
 Yield AdvanceSkipping(Machine& m, Cursor& cursor) {
   static constexpr std::array kSkips{Skip<1>, Skip<2>, Skip<3>, Skip<4>, Skip<5>, Skip<6>};
   static_assert(kSkips.size() == kMostSemijoinColumns);
+  m.Lock();
   const std::span<const Term> pairs = cursor.columns().subspan(1);
   const size_t width = pairs.size() / 2;
   Cursor& inner = Cursor::Of(cursor.rest);

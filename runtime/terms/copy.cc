@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "runtime/memory/store.h"
+#include "runtime/terms/constraints.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -155,7 +156,7 @@ bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth
   }
   if (IsVariable(term)) {
     m.Bind(term, InstantiatePart(m, stored, slots, depth));
-    return true;
+    return Propagate(m, m.trail_height - 1);
   }
   if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
   if (IsCons(term) && IsCons(stored) && IsOpen(stored) && depth < kQuickSteps) {

@@ -31,6 +31,7 @@ Symbols::Bucket Symbols::KeyOf(std::string_view name) {
 }
 
 Term Symbols::Intern(std::string_view name) {
+  const auto guard = Guard();
   Bucket key = KeyOf(name);
   size_t at = Home(key);
   for (; buckets_[at].rest != 0; at = (at + 1) & (buckets_.size() - 1)) {
@@ -38,7 +39,7 @@ Term Symbols::Intern(std::string_view name) {
     if (bucket.start != key.start || bucket.rest != key.rest) continue;
     if (name.size() <= kMostInKey || names_[bucket.id] == name) return Symbol(bucket.id);
   }
-  key.id = SymbolId(Private(name));
+  key.id = SymbolId(Append(name));
   buckets_[at] = key;
   if (names_.size() * 3 > buckets_.size() * 2) Grow();
   return Symbol(key.id);
@@ -54,13 +55,24 @@ void Symbols::Grow() {
 }
 
 Term Symbols::Private(std::string_view name) {
+  const auto guard = Guard();
+  return Append(name);
+}
+
+Term Symbols::Append(std::string_view name) {
   constexpr size_t kBlockBytes = size_t{1} << 16;
   if (text_.empty() || text_.back().capacity() - text_.back().size() < name.size()) {
     text_.emplace_back().reserve(std::max(kBlockBytes, name.size()));
   }
   std::vector<char>& block = text_.back();
   block.insert(block.end(), name.begin(), name.end());
+  if (shared_ && names_.size() == names_.capacity()) {
+    const auto& old = outgrown_.emplace_back(std::exchange(names_, {}));
+    names_.reserve(2 * old.size());
+    names_.assign(old.begin(), old.end());
+  }
   names_.emplace_back(block.data() + block.size() - name.size(), name.size());
+  first_name_ = names_.data();
   return Symbol(static_cast<uint32_t>(names_.size() - 1));
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
+#include "runtime/machine/shared.h"
 #include "runtime/memory/pages.h"
 #include "runtime/terms/term.h"
 
@@ -25,11 +27,14 @@ class Symbols {
  public:
   Symbols();
 
+  // From now on any thread may use it at any time.
+  void Share() { shared_ = true; }
+
   Term Intern(std::string_view name);
 
   // A symbol that prints as `name` but that no program can spell.
   Term Private(std::string_view name);
-  std::string_view Name(Term symbol) const { return names_[SymbolId(symbol)]; }
+  std::string_view Name(Term symbol) const { return first_name_.get()[SymbolId(symbol)]; }
 
  private:
   // A short name is its own key, so finding it among millions misses the cache once.
@@ -40,9 +45,17 @@ class Symbols {
   };
   static Bucket KeyOf(std::string_view name);
   size_t Home(const Bucket& key) const { return Mix(key.start, key.rest) & (buckets_.size() - 1); }
+  std::unique_lock<std::mutex> Guard() {
+    return shared_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+  }
+  Term Append(std::string_view name);
   void Grow();
 
+  bool shared_ = false;
+  std::mutex mutex_;
   std::vector<std::string_view> names_;
+  Published<const std::string_view*> first_name_;
+  std::vector<std::vector<std::string_view>> outgrown_;  // Another thread may still be reading one.
   FlatArray<Bucket> buckets_{1024};
   std::vector<std::vector<char>> text_;
 };

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "runtime/runtime.h"
+#include "runtime/terms/constraints.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
@@ -127,15 +128,27 @@ bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
   return true;
 }
 
-}  // namespace
-
-bool UnifySlowly(Machine& m, Term a, Term b) {
+[[gnu::always_inline]] inline bool UnifyTerms(Machine& m, Term a, Term b) {
   a = Deref(a);
   b = Deref(b);
   if (a == b) return true;
   if (!IsCompound(a) || !IsCompound(b)) return UnifyLeaves(m, a, b);
   int steps = kQuickSteps;
   return IsCons(a) && IsCons(b) ? UnifyLists(m, a, b, steps) : UnifyCarefully(m, a, b);
+}
+
+[[gnu::noinline]] bool UnifyAndPropagate(Machine& m, Term a, Term b) {
+  const uint64_t height = m.trail_height;
+  return UnifyTerms(m, a, b) && PropagateSlowly(m, height);
+}
+
+}  // namespace
+
+bool UnifySlowly(Machine& m, Term a, Term b) {
+  if (m.ChecksBindings()) [[unlikely]] {
+    return UnifyAndPropagate(m, a, b);
+  }
+  return UnifyTerms(m, a, b);
 }
 
 bool IdenticalSlowly(Machine& m, Term a, Term b) {

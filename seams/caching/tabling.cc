@@ -88,10 +88,6 @@ Term AddAnswer(Machine& m, const Term* args) {
           " need more than the memory limit; a tabled call must have finitely many answers");
 }
 
-Term IsComplete(Machine&, const Term* args) {
-  return Bool(Behind<AnswerTable>(args[0]).state == AnswerTable::State::kComplete);
-}
-
 class Tabling final : public Extension {
  public:
   explicit Tabling(Runtime& runtime) : runtime_(runtime) {}
@@ -143,6 +139,8 @@ class Tabling final : public Extension {
   }
 
   Term TableOf(Machine& m, const Term* args) {
+    if (!m.exclusive) return m.Defer();
+    if (std::exchange(user_, &m) == nullptr) m.BeginAtomic();
     auto& tables = Behind<Tables>(args[0]);
     if (running_.empty()) ++outermost_calls_;
     if (tables.incomplete == 0) Refresh(tables);
@@ -183,6 +181,12 @@ class Tabling final : public Extension {
     std::vector<Term> fresh;
     for (const Term answer : answers) fresh.push_back(Instantiate(m, answer));
     return m.List(fresh);
+  }
+
+  // This is the last that a call does with its table.
+  Term IsComplete(Machine&, const Term* args) {
+    LetOthersIn();
+    return Bool(Behind<AnswerTable>(args[0]).state == AnswerTable::State::kComplete);
   }
 
   // The next call that the newest evaluation has to repeat, or () once that has ended.
@@ -323,6 +327,10 @@ class Tabling final : public Extension {
     return program.Find({&program.SpaceNamed(parts[1])}, parts[2], IntValue(parts[3]));
   }
 
+  void LetOthersIn() {
+    if (running_.empty() && user_ != nullptr) std::exchange(user_, nullptr)->EndAtomic();
+  }
+
   void DependOn(size_t position) {
     if (!running_.empty())
       running_.back().oldest_read = std::min(running_.back().oldest_read, position);
@@ -344,6 +352,7 @@ class Tabling final : public Extension {
     for (; !running_.empty() && running_.back().serial >= serial; running_.pop_back()) {
       if (!running_.back().again) first = running_.back().table->position;
     }
+    LetOthersIn();
     if (first == incomplete_.size()) return;
     Close(first, AnswerTable::State::kUnevaluated);
     for (AnswerTable* table : incomplete_) {
@@ -396,6 +405,7 @@ class Tabling final : public Extension {
   Runtime& runtime_;
   absl::node_hash_map<const Function*, Tables> functions_;
   std::vector<AnswerTable*> incomplete_;  // Oldest first.
+  Machine* user_ = nullptr;               // No other runs during its outermost tabled call.
   std::vector<Evaluation> running_;
   uint64_t outermost_calls_ = 0;
   Term read_ = kNone;
@@ -423,7 +433,7 @@ void InstallTabling(Runtime& runtime) {
   add("tabled", "__table-begin", 1, Method<T, &T::Begin, 1>);
   add("tabled", "__table-batch", 2, Method<T, &T::Batch, 2>);
   add("tabled", "__table-next-stale", 0, Method<T, &T::NextStale, 0>);
-  add("tabled", "__table-is-complete", 1, IsComplete);
+  add("tabled", "__table-is-complete", 1, Method<Tabling, &Tabling::IsComplete, 1>);
   add("tabled", "__table-add", 3, AddAnswer, Answers::kAtMostOne);
   T& tabling = runtime.Get<T>();
   Hooks& hooks = runtime.hooks;

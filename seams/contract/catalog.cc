@@ -199,7 +199,7 @@ bool Catalog::Check(Machine& m, Term atom) const {
 }
 
 void Catalog::LoadPresets(Space& metta) {
-  Reader reader(runtime_.machine, ShippedText("catalog").value());
+  Reader reader(*runtime_.running, ShippedText("catalog").value());
   while (const std::optional<Reader::Form> form = reader.NextForm()) {
     const Term row = runtime_.store.Intern(form->term);
     metta.Add(row);

@@ -77,7 +77,7 @@ std::shared_ptr<SpaceProvider> Spaces::ProviderOf(const Space& space) const {
 }
 
 std::optional<SpaceProvider::Delivery> Spaces::DeliveryOf(const Space& space) const {
-  Machine& m = runtime_.machine;
+  Machine& m = *runtime_.running;
   for (const Terms& row : catalog_.About("events", space)) {
     if (row.size() == 4) return {{std::string(WordOf(m, row[2])), std::string(WordOf(m, row[3]))}};
   }

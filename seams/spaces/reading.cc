@@ -309,7 +309,7 @@ Term Spaces::TakeKeptErrors(Machine& m, const Space& space) {
 }
 
 bool Spaces::AlgebraIs(const Space& space, std::string_view property) const {
-  Machine& m = runtime_.machine;
+  Machine& m = *runtime_.running;
   const std::string_view algebra = catalog_.Setting("annotations", space);
   return !algebra.empty() &&
          std::ranges::any_of(catalog_.About("claim", Word(m, "semiring")), [&](const Terms& row) {

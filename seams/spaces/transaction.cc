@@ -52,6 +52,7 @@ void Spaces::Undo(Machine& m, size_t written, size_t announced) {
 }
 
 Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
+  const Atomic isolated(m);
   const size_t written = written_.size();
   const size_t announced = announced_.size();
   const size_t delegated = delegated_writes_;

@@ -1,0 +1,63 @@
+// `#+` and its kin: integer arithmetic that runs in any direction.
+#include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
+#include "runtime/terms/constraints.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+// Returns false after raising.
+bool CheckOperands(Machine& m, Term a, Term b) {
+  const auto fits = [](Term t) { return IsInteger(t) || IsVariable(t); };
+  if (fits(a) && fits(b)) return true;
+  RaiseBadArgument(m, fits(a) ? 2 : 1, "Integer", fits(a) ? b : a);
+  return false;
+}
+
+template <Relation kRelation>
+Term Relate(Machine& m, const Term* args) {
+  const Term a = Deref(args[0]);
+  const Term b = Deref(args[1]);
+  if (!CheckOperands(m, a, b)) return kLeave;
+  if (!IsVariable(a) && !IsVariable(b)) return Solve(m, kRelation, a, b);
+  const Term result = m.NewVariable();
+  return Constrain(m, kRelation, a, b, result) ? Deref(result) : kFail;
+}
+
+// True if it holds, or can be made to.
+template <Relation kRelation>
+Term Comparison(Machine& m, const Term* args) {
+  const uint64_t height = m.trail_height;
+  const Term outcome = Relate<kRelation>(m, args);
+  if (outcome == kFail) m.Undo(height);
+  return outcome == kLeave ? kLeave : Bool(outcome != kFail);
+}
+
+Term Equal(Machine& m, const Term* args) {
+  const Term a = Deref(args[0]);
+  const Term b = Deref(args[1]);
+  return CheckOperands(m, a, b) ? Bool(TryUnify(m, a, b)) : kLeave;
+}
+
+}  // namespace
+
+void AddRelationBuiltins(Program& program) {
+  const auto arithmetic = [&](std::string_view name, BuiltinCode run) {
+    program.AddBuiltin({name, 2, run, Type::kAny, Effect::kPure, Answers::kAtMostOne});
+  };
+  arithmetic("#+", Relate<Relation::kSum>);
+  arithmetic("#-", Relate<Relation::kDifference>);
+  arithmetic("#*", Relate<Relation::kProduct>);
+  arithmetic("#div", Relate<Relation::kFlooredQuotient>);
+  arithmetic("#//", Relate<Relation::kQuotient>);
+  arithmetic("#mod", Relate<Relation::kModulo>);
+  arithmetic("#min", Relate<Relation::kMinimum>);
+  arithmetic("#max", Relate<Relation::kMaximum>);
+  program.AddBuiltin({"#<", 2, Comparison<Relation::kLess>, Type::kBool});
+  program.AddBuiltin({"#>", 2, Comparison<Relation::kGreater>, Type::kBool});
+  program.AddBuiltin({"#\\=", 2, Comparison<Relation::kUnequal>, Type::kBool});
+  program.AddBuiltin({"#=", 2, Equal, Type::kBool});
+}
+
+}  // namespace mj

@@ -1,0 +1,83 @@
+// How the machines of one runtime share it.
+//
+// A machine computes on its own heap with no lock. To touch what machines share (the store, spaces,
+// builtins with state) it takes the engine lock. To be at rest, where the program may change and
+// all heaps may be collected, it must be exclusive: every other machine has stopped at a safepoint.
+//
+// Neither is given back after use. The holder keeps it until another machine has waited for a slice
+// of time and asks, and then lets go at its next safepoint. So a lone machine is exclusive for
+// ever and pays for nothing, and what happens between two safepoints is one step to all others.
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "runtime/machine/machine.h"
+
+namespace mj {
+
+class Scheduler {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // The runtime's first machine is exclusive.
+  explicit Scheduler(Runtime& runtime);
+  static Scheduler& Of(Runtime& runtime);
+
+  // Returns once `m` has the lock. It may be in the middle of a body.
+  void Lock(Machine& m);
+  // In the rest `m` is at rest, so its heap may be collected meanwhile.
+  // Returns once it is exclusive. This is also how an idle machine starts.
+  void Exclude(Machine& m);
+  // Gives up what it holds, and stands still while another machine is exclusive.
+  void GiveWay(Machine& m);
+  // From exclusive to idle.
+  void Stop(Machine& m);
+  // The same, and back after Wake(), Machine::Attend() or the deadline.
+  void Sleep(Machine& m, Clock::time_point deadline);
+  void Wake(Machine& m);
+  // Makes an idle machine exclusive in the place of `from`, on the same thread.
+  void HandOver(Machine& from, Machine& to);
+
+  // These need their caller to be exclusive.
+  // An idle machine, which lives as long as the runtime.
+  Machine& NewMachine();
+  // Brackets the time in which a second machine has work. BeginSharing returns false after raising.
+  bool BeginSharing(Machine& m);
+  void EndSharing();
+
+ private:
+  using Guard = std::unique_lock<std::mutex>;
+  struct Sleeper {
+    std::condition_variable signal;
+    bool woken = false;
+  };
+
+  void Take(Machine& m, bool exclusive);
+  void Release(Machine& m);
+  void Leave(Machine& m);
+  void AwaitHolder(Guard& guard);
+
+  Runtime& runtime_;
+  std::vector<std::unique_ptr<Machine>> others_;
+  size_t sharers_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Machine* holder_;
+  bool holder_is_exclusive_ = true;
+  bool stopping_ = false;  // The first of `excluders_` is waiting for `running_` to empty.
+  Clock::time_point held_since_;
+  Clock::time_point running_since_;
+  std::vector<Machine*> running_;
+  std::vector<Machine*> paused_;  // They run again as soon as no machine is exclusive.
+  std::deque<Machine*> lockers_;
+  std::deque<Machine*> excluders_;
+  absl::node_hash_map<Machine*, Sleeper> sleepers_;
+};
+
+}  // namespace mj
