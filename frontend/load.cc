@@ -7,6 +7,7 @@
 
 #include "frontend/frontend.h"
 #include "frontend/library.h"
+#include "frontend/progress.h"
 #include "frontend/reader.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
@@ -168,13 +169,16 @@ bool Frontend::Run(const Load& load) {
   };
   // Between forms nothing is held, so the collector may run and read pages may go.
   size_t released = 0;
+  Progress progress(runtime, source);
   const auto rest = [&](size_t offset) {
+    progress.Reach(offset);
     if (offset - released > 4 * kChunkBytes) source.ReleaseBefore(released = offset);
     return !m.NeedsAttention() || Poll(m);
   };
 
   Reader checker(m, source.text());
   checker.StartFile();
+  progress.Begin("checking");
   while (checker.SkipForm()) {
     if (!rest(checker.offset())) return stop(checker.offset());
   }
@@ -183,6 +187,7 @@ bool Frontend::Run(const Load& load) {
   Reader reader(m, source.text(), &tokens);
   reader.StartFile();
   released = 0;
+  progress.Begin("loading");
   while (const std::optional<Reader::Form> form = reader.NextForm()) {
     const Location where{load.source, form->offset};
     const bool fine = form->runs ? RunForm(load, form->term, where)

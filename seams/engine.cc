@@ -9,6 +9,8 @@
 #include "seams/check/calls.h"
 #include "seams/check/confluence.h"
 #include "seams/install.h"
+#include "seams/support.h"
+#include "seams/trace.h"
 
 namespace mj {
 
@@ -16,6 +18,8 @@ struct Engine::Parts {
   explicit Parts(Options options) : runtime(std::move(options)), frontend(runtime) {
     if (std::getenv("METTA_JIT_PERF") != nullptr) runtime.options.perf = true;
     if (runtime.options.profile) runtime.machine.profile = &profile.emplace();
+    runtime.hooks.safepoint.Add(std::bind_front(&Parts::CarriesOn, this));
+    InstallTracing(runtime);
     for (const auto install :
          {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
           InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
@@ -25,6 +29,14 @@ struct Engine::Parts {
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);
   }
 
+  bool CarriesOn(Machine& m) const {
+    if (!interrupted) return true;
+    m.Raise(Formal(m, "metta_control_signal", {Word(m, "interrupted")}), "interrupted",
+            Error::Kind::kFatal);
+    return false;
+  }
+
+  std::atomic<bool> interrupted = false;  // Until the run ends, so that every thread stops.
   Runtime runtime;
   Frontend frontend;
   std::optional<jit::Tiering> tiering;
@@ -58,8 +70,22 @@ Engine::Failure Engine::Run(uint32_t source) {
     for (const std::string& answer : answers) runtime.WriteLine(answer);
     std::fflush(runtime.options.output);
   };
-  if (parts_->frontend.Run({source, runtime.program.self_scope(), write})) return std::nullopt;
+  parts_->interrupted = false;
+  const bool fine = parts_->frontend.Run({source, runtime.program.self_scope(), write});
+  parts_->interrupted = false;
+  if (fine) return std::nullopt;
   return Describe(runtime.machine, parts_->frontend.sources, runtime.machine.error);
+}
+
+void Engine::Interrupt() {
+  parts_->interrupted = true;
+  parts_->runtime.machine.Attend();
+}
+
+bool Engine::ToggleTrace(const std::string& name) { return runtime().Get<Tracer>().Toggle(name); }
+
+std::vector<std::string> Engine::TracedButNotCalled() {
+  return runtime().Get<Tracer>().NotCalled();
 }
 
 std::string Engine::ProfileReport() { return parts_->profile ? parts_->profile->Report() : ""; }

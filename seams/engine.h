@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "runtime/options.h"
 
@@ -25,6 +26,14 @@ class Engine {
   Failure RunFile(const std::string& path);
   // `name` stands for the text in errors.
   Failure RunText(std::string text, std::string name = "<text>");
+
+  // Ends the run that is under way with an error that no `catch` takes. Any thread may call it,
+  // and so may a signal handler.
+  void Interrupt();
+
+  // Adds a name to Options::traced or takes it out, and returns whether it is there now.
+  bool ToggleTrace(const std::string& name);
+  std::vector<std::string> TracedButNotCalled();
 
   // Loads a program without running its work, and looks for mistakes in it.
   struct Findings {

@@ -7,6 +7,7 @@ namespace mj {
 class Runtime;
 
 // Those that intercept calls, from the outermost in.
+void InstallTracing(Runtime& runtime);
 void InstallAutomaticCaching(Runtime& runtime);
 void InstallMemo(Runtime& runtime);
 void InstallTabling(Runtime& runtime);

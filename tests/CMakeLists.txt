@@ -17,10 +17,13 @@ set(MJ_MODE_auto --jit=auto --jit-threshold=3)
 set(MJ_MODE_eager --jit=eager)
 set(MJ_MODE_gc-stress --gc-stress --jit-threshold=20)
 
-# Runs each program below FOLDER, apart from those in parts/, once in every mode.
+# Runs each program below FOLDER once in every mode, apart from those in parts/ and in the
+# subfolders that are named after it.
 function(mj_add_programs folder)
   file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*.metta")
-  list(FILTER programs EXCLUDE REGEX "(^|/)parts/")
+  foreach(skipped parts ${ARGN})
+    list(FILTER programs EXCLUDE REGEX "(^|/)${skipped}/")
+  endforeach()
   cmake_path(GET folder FILENAME group)
   foreach(program IN LISTS programs)
     cmake_path(REMOVE_EXTENSION program OUTPUT_VARIABLE name)
@@ -32,7 +35,8 @@ function(mj_add_programs folder)
   endforeach()
 endfunction()
 mj_add_programs("${CMAKE_CURRENT_SOURCE_DIR}/programs")
-mj_add_programs("${PROJECT_SOURCE_DIR}/examples")
+# Those two are built first, against an installed tree; see install/.
+mj_add_programs("${PROJECT_SOURCE_DIR}/examples" plugin precompiled)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

@@ -1,3 +1,5 @@
-add_executable(metta-jit main.cc)
-target_compile_definitions(metta-jit PRIVATE MJ_VERSION="${PROJECT_VERSION}")
-target_link_libraries(metta-jit PRIVATE mj_seams)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(metta-jit ${sources})
+set_property(SOURCE call.cc repl.cc PROPERTY COMPILE_DEFINITIONS MJ_VERSION="${PROJECT_VERSION}")
+mj_static_library(mj_libedit edit tinfo bsd)
+target_link_libraries(metta-jit PRIVATE mj_seams mj_libedit)

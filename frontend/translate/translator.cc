@@ -172,12 +172,12 @@ class Deeper {
 }  // namespace
 
 void Translator::CheckGrowth() {
-  constexpr size_t kMostExpandedParts = 1'000'000;
+  const uint32_t most_parts = m_.runtime.options.limits.expansions;
   const uint32_t most = m_.runtime.options.limits.nesting;
   const bool too_deep = frontend_.depth > most;
-  if (!too_deep && (expanding_ == kNone || ++expanded_ <= kMostExpandedParts)) return;
+  if (!too_deep && (expanding_ == kNone || ++expanded_ <= most_parts)) return;
   const std::string excess = too_deep ? absl::StrCat("nests more than ", most, " deep")
-                                      : absl::StrCat("has over ", kMostExpandedParts, " parts");
+                                      : absl::StrCat("has over ", most_parts, " parts");
   Refuse("resource_error", expanding_ == kNone
                                ? "this code " + excess
                                : "the translator rule " + Quoted(m_.runtime.symbols, expanding_) +

@@ -17,9 +17,8 @@ bool IsSmall(Term constant, int& budget) {
 }
 
 // Each version is lowered and compiled apart, so a function gets only a few shapes.
-bool HasRoomFor(const Function& function, const Mode& mode) {
-  constexpr size_t kMostVersions = 8;
-  return function.versions.size() < kMostVersions ||
+bool HasRoomFor(const Function& function, const Mode& mode, const Limits& limits) {
+  return function.versions.size() < limits.specialisations ||
          std::ranges::any_of(function.versions, [&](const auto& v) { return v->mode == mode; });
 }
 
@@ -139,7 +138,9 @@ void Builder::LowerCall(Goal& goal, bool tail) {
     int budget = kMostShapeNodes;
     ++visit_;
     mode.shape = ShapeOf(goal.out, budget);
-    if (mode.shape == kNone || !HasRoomFor(*goal.function, mode)) mode = {.expecting = true};
+    if (mode.shape == kNone || !HasRoomFor(*goal.function, mode, runtime_.options.limits)) {
+      mode = {.expecting = true};
+    }
   }
   if (mode.expecting) operands.push_back(Materialize(goal.out));
 

@@ -18,7 +18,9 @@ namespace {
 
 Term PrintLine(Machine& m, const Term* args) {
   m.runtime.WriteLine(Print(m.runtime.symbols, args[0]));
-  return kTrue;
+  if (std::ferror(m.runtime.options.output) == 0) return kTrue;
+  return m.Raise(m.runtime.symbols.Intern("io_error"), "cannot write the output",
+                 Error::Kind::kFatal);
 }
 
 Term ReadLine(Machine& m, const Term*) {

@@ -18,7 +18,8 @@ void ResetStackLimit(Machine& m) {
   if (m.stack_limit.exchange(StackPointer() - kNativeStackBytes) == Machine::kAttention) m.Pause();
 }
 
-// Says where an error arose, from the frames that its leave saved.
+// Says where an error arose, from the frames that its leave saved. A recursion's repeats would
+// crowd out the calls that led to it.
 void Locate(Machine& m) {
   Error& error = m.error;
   for (Term at = m.continuation; error.callers.size() < kMostCallersReported;
@@ -28,7 +29,11 @@ void Locate(Machine& m) {
     if (site.origin.top.source == 0) continue;
     if (error.origin.top.source == 0) {
       error.origin = site.origin;
-    } else {
+    } else if (std::ranges::none_of(error.callers, [&site](const Error::Caller& known) {
+                 return known.origin.form == site.origin.form &&
+                        known.origin.top.source == site.origin.top.source &&
+                        known.origin.top.offset == site.origin.top.offset;
+               })) {
       error.callers.push_back({site.function, site.origin});
     }
   }

@@ -1,4 +1,7 @@
-foreach(name IN ITEMS command perf)
-  add_test(NAME ${name} COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "METTA_JIT=$<TARGET_FILE:metta-jit>" TIMEOUT 300)
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.py)
+foreach(suite IN LISTS suites)
+  string(REPLACE _test.py "" name ${suite})
+  add_test(NAME command/${name} COMMAND "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
+  set_tests_properties(command/${name} PROPERTIES
+                       ENVIRONMENT "METTA_JIT=$<TARGET_FILE:metta-jit>" TIMEOUT 300)
 endforeach()

@@ -1,46 +1,35 @@
-"""The command as a shell sees it. METTA_JIT names the binary."""
+"""The command as a shell sees it."""
 
 import os
+import re
+import signal
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-ENGINE = os.environ["METTA_JIT"]
+from shell import ENGINE, TIERS, Shell
+
+DOCS = Path(__file__).parents[2] / "docs"
 FIB = "(= (fib $n) (if (< $n 2) $n (+ (fib (- $n 1)) (fib (- $n 2)))))\n!(fib 15)\n"
-TIERS = ("--jit=off", "--jit=auto", "--jit=eager")
+ENDLESS_PRINTER = "(= (talk) (progn (println! more) (talk))) !(catch (talk))"
 
 
-class Command(unittest.TestCase):
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
-    def write(self, name: str, text: str) -> str:
-        (self.folder / name).parent.mkdir(exist_ok=True)
-        (self.folder / name).write_text(text, "utf-8")
-        return name
-
-    def call(
-        self, *words: str, status: int = 0, stdin: str = "", **variables: str
-    ) -> subprocess.CompletedProcess[str]:
-        run = subprocess.run(
-            [ENGINE, *words],
-            cwd=self.folder,
-            input=stdin,
-            env=os.environ | variables,
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-        self.assertEqual(run.returncode, status, run.stderr)
-        return run
-
+class Command(Shell):
     def test_help_and_version(self) -> None:
         self.assertIn("--jit", self.call("--help").stdout)
         self.assertRegex(self.call("--version").stdout, r"^metta-jit \d+\.\d+\.\d+\n$")
 
     def test_a_wrong_call_exits_2(self) -> None:
-        for words in (["--nonsense"], ["-e"], ["--jit=fast", "-"], ["--max-depth=0", "-"]):
+        for words in (
+            ["--nonsense"],
+            ["-e"],
+            ["--jit=fast", "-"],
+            ["--max-depth=0", "-"],
+            ["--max-depth=-1", "-"],
+            ["--max-memory=99999999999999999", "-"],
+            ["check"],
+            ["-i", "check", "a.metta"],
+        ):
             with self.subTest(words):
                 run = self.call(*words, status=2)
                 self.assertEqual(run.stdout, "")
@@ -62,6 +51,10 @@ class Command(unittest.TestCase):
     def test_a_dash_is_standard_input(self) -> None:
         self.assertEqual(self.call("-", stdin=FIB).stdout, "610\n")
         self.assertRegex(self.call("-", stdin="\n (", status=1).stderr, "^<stdin>:2:2: error")
+
+    def test_with_no_file_a_pipe_is_the_program(self) -> None:
+        self.assertEqual(self.call(stdin=FIB).stdout, "610\n")
+        self.assertRegex(self.call(stdin="!(/ 1 0)", status=1).stderr, "^<stdin>:1:2: error")
 
     def test_readln_reads_one_atom_a_line(self) -> None:
         run = self.call("-e", "(pair (readln!) (readln!))", stdin="(a 1)\n")
@@ -124,25 +117,47 @@ class Command(unittest.TestCase):
         self.assertIn("collector: 0 minor", self.call(*program).stderr)
         self.assertRegex(self.call("--gc-stress", *program).stderr, r"collector: [1-9]")
 
-    def test_each_limit_ends_the_run_with_a_message(self) -> None:
-        for limit, program, message in (
-            ("--max-depth=1000", "(= (f $x) (+ 1 (f $x))) !(f 1)", "recursion is too deep"),
-            ("--max-memory=16", "(= (f $x) (f (S $x))) !(f Z)", "limit of 16 MB"),
-            ("--max-integer-bits=999", "(= (f $x) (f (* $x $x))) !(f 2)", "more than 999 bits"),
-        ):
-            for tier in TIERS:
-                with self.subTest(limit=limit, tier=tier):
-                    self.assertIn(
-                        message, self.call(tier, limit, "-", stdin=program, status=1).stderr
-                    )
-
     def test_output_that_cannot_be_written_is_an_error(self) -> None:
-        with Path("/dev/full").open("w") as full:
+        for words in (["-e", "1"], ["--version"], [self.write("talk.metta", ENDLESS_PRINTER)]):
+            with self.subTest(words), Path("/dev/full").open("w") as full:
+                run = subprocess.run(
+                    [ENGINE, *words], cwd=self.folder, stdout=full, stderr=subprocess.PIPE
+                )
+                self.assertEqual(run.returncode, 1)
+                self.assertIn(b"cannot write the output", run.stderr)
+
+    def test_a_closed_pipe_ends_the_run_quietly(self) -> None:
+        program = self.write("talk.metta", ENDLESS_PRINTER)
+        for tier in TIERS:
+            reading, writing = os.pipe()
+            os.close(reading)
+            # Python ignores SIGPIPE, and here its child inherits that.
             run = subprocess.run(
-                [ENGINE, "-e", "1"], stdout=full, stderr=subprocess.PIPE, check=False
+                [ENGINE, tier, program],
+                cwd=self.folder,
+                stdout=writing,
+                stderr=subprocess.PIPE,
+                restore_signals=False,
             )
-        self.assertEqual(run.returncode, 1)
-        self.assertIn(b"cannot write", run.stderr)
+            os.close(writing)
+            self.assertEqual((run.returncode, run.stderr), (-signal.SIGPIPE, b""))
+
+    def test_tracing_a_name_that_is_never_called_is_pointed_out(self) -> None:
+        run = self.call("--trace", "fob", "-", stdin=FIB)
+        self.assertEqual(run.stdout, "610\n")
+        self.assertRegex(run.stderr, r"^metta-jit: warning: --trace fob: no equation")
+
+    def test_the_manuals_have_every_option_and_subcommand(self) -> None:
+        text = self.call("--help").stdout
+        options = re.findall(r"(?m)^  (?:-\w,)?(--?[\w-]+)", text)
+        subcommands = re.findall(r"\[OPTION\.\.\.\] ([a-z]+)", text)
+        self.assertIn("--max-depth", options)
+        self.assertIn("check", subcommands)
+        page = (DOCS / "metta-jit.1").read_text("utf-8").replace("\\-", "-")
+        guide = "".join((DOCS / name).read_text("utf-8") for name in ("command.md", "limits.md"))
+        for word in options + subcommands:
+            for manual in (page, guide):
+                self.assertTrue(re.search(rf"(?<![\w-]){word}(?![\w-])", manual), word)
 
 
 if __name__ == "__main__":

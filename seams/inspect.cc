@@ -1,0 +1,79 @@
+#include "seams/inspect.h"
+
+#include "frontend/diagnostics.h"
+#include "frontend/reader.h"
+#include "frontend/translate/translator.h"
+#include "seams/support.h"
+
+namespace mj {
+namespace {
+
+bool IsCallable(Runtime& runtime, Term name) {
+  return runtime.program.IsFunction(runtime.program.self_scope(), name) ||
+         Frontend::Of(runtime.machine).vocabulary->forms.contains(name);
+}
+
+std::vector<Function*> FunctionsCalled(Runtime& runtime, const std::string& wanted) {
+  const Program& program = runtime.program;
+  std::vector<Function*> found;
+  for (Function* function : program.Functions()) {
+    const std::string name(runtime.symbols.Name(function->name));
+    if ((wanted == name || wanted == absl::StrCat(name, "/", function->arity)) &&
+        program.Find(runtime.program.self_scope(), function->name, function->arity) == function) {
+      found.push_back(function);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+bool IsUnfinished(Runtime& runtime, std::string_view text) {
+  Reader reader(runtime.machine, text);
+  while (reader.SkipForm()) {
+  }
+  return reader.error() && reader.offset() == text.size();
+}
+
+bool LooksLikeCall(Runtime& runtime, std::string_view text) {
+  const std::optional<Term> atom = Reader(runtime.machine, text).OnlyAtom();
+  return atom && IsCons(*atom) && Head(*atom) != sym::kEquals && IsCallable(runtime, Head(*atom));
+}
+
+std::vector<std::string> NamesStartingWith(Runtime& runtime, std::string_view start) {
+  Machine& m = runtime.machine;
+  std::vector<std::string> names;
+  const auto offer = [&](Term symbol) {
+    const std::string_view name = WordOf(m, symbol);
+    if (name.starts_with(start) && !name.starts_with("__")) names.emplace_back(name);
+  };
+  for (const Function* function : runtime.program.Functions()) {
+    if (IsCallable(runtime, function->name)) offer(function->name);
+  }
+  for (const auto& [name, form] : Frontend::Of(m).vocabulary->forms) offer(name);
+  for (const Space& space : runtime.program.spaces()) {
+    if (runtime.program.FindSpace(space.name()) == &space) offer(space.name());
+  }
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
+}
+
+Engine::Failure List(Runtime& runtime, const std::string& name, Listing listing,
+                     std::string& text) {
+  Machine& m = runtime.machine;
+  Frontend& frontend = Frontend::Of(m);
+  const Runtime::Pin pin(runtime);
+  const std::vector<Function*> functions = FunctionsCalled(runtime, name);
+  if (functions.empty()) return "metta-jit: error: there is no function `" + name + "`\n";
+  for (Function* function : functions) {
+    Version& version = function->Plain();
+    // Linking keeps the arguments of the call that it expects to follow.
+    std::fill_n(m.args, version.Parameters(), kNil);
+    if (!frontend.Link(m, version)) return Describe(m, frontend.sources, m.error);
+    text += listing == Listing::kIr ? ir::Print(runtime.symbols, ir::CodeOf(version)) : "";
+  }
+  return std::nullopt;
+}
+
+}  // namespace mj

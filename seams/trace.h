@@ -1,0 +1,38 @@
+// Shows the calls and answers of the functions that Options::traced names.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <string>
+#include <vector>
+
+#include "runtime/runtime.h"
+
+namespace mj {
+
+class Tracer final : public Extension {
+ public:
+  explicit Tracer(Runtime& runtime);
+
+  // Returns whether the name is now traced.
+  bool Toggle(const std::string& name);
+  std::vector<std::string> NotCalled() const;
+
+ private:
+  Term Intercept(Machine& m, const Interception& call);
+  // The builtins. A record is (DEPTH SERIAL CELL), where the cell says if the call has answered.
+  Term Call(Machine& m, const Term* args);
+  Term NewestChoice(Machine& m, const Term* args);
+  Term Answer(Machine& m, const Term* args);
+  Term Resume(Machine& m, const Term* args);
+  Term End(Machine& m, const Term* args);
+  void Write(size_t depth, std::string_view text) const;
+
+  Runtime& runtime_;
+  // For each thread, Machine::serial at the start of each running call, outermost first.
+  absl::flat_hash_map<const Machine*, std::vector<int64_t>> running_;
+  absl::flat_hash_set<Term> called_;
+};
+
+}  // namespace mj

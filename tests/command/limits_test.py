@@ -1,0 +1,87 @@
+"""Each limit of docs/limits.md, and what happens when the system runs short."""
+
+import unittest
+
+from shell import TIERS, Shell
+
+# As after `ulimit -v 2000000`.
+SMALL_MACHINE = ("prlimit", f"--as={2_000_000 * 1024}")
+RECURSION = "(= (f $x) (+ 1 (f $x))) !(f 1)"
+ALLOCATION = "(= (f $x) (f (S $x $x $x $x $x $x $x))) !(f Z)"
+RULE = "(: r (-> Atom %Undefined%)) (= (r $x) (noeval {})) !(add-translator-rule! r) !(r $y)"
+REPLACING = """
+(= (step $x) (+ $x 0))
+(= (work $n $sum) (if (== $n 0) $sum (work (- $n 1) (step $sum))))
+(= (replace $i $last $sum)
+   (if (== $i $last)
+       $sum
+       (let $next (+ $i 1)
+            (progn (remove-atom &self (= (step $x) (+ $x $i)))
+                   (add-atom &self (= (step $x) (+ $x $next)))
+                   (replace $next $last (work 20 $sum))))))
+!(replace 0 (argv 1) 0)
+"""
+
+
+class Limits(Shell):
+    def test_each_limit_can_be_set(self) -> None:
+        for limit, program, message in (
+            ("--max-depth=1000", RECURSION, "recursion is too deep"),
+            ("--max-memory=16", ALLOCATION, "limit of 16 MB"),
+            ("--max-integer-bits=999", "(= (f $x) (f (* $x $x))) !(f 2)", "more than 999 bits"),
+            ("--max-nesting=20", "!" + "(+ 1 " * 30 + "1" + ")" * 30, "more than 20 deep"),
+            ("--max-expansion=500", RULE.format("(r (both $x $x))"), "over 500 parts"),
+        ):
+            for tier in TIERS:
+                with self.subTest(limit=limit, tier=tier):
+                    run = self.call(tier, limit, stdin=program, status=1)
+                    self.assertIn(message, run.stderr)
+
+    def test_past_the_limit_on_specialisation_callers_share_a_version(self) -> None:
+        calls = "".join(f"!(let (Tag{i} $x) (tagged Tag{i}) $x)" for i in range(12))
+        program = "(= (tagged $tag) (cons $tag (1)))" + calls
+        for most in (2, 8, 12):
+            run = self.call("--dump-ir", f"--max-specialisations={most}", stdin=program)
+            self.assertEqual(run.stdout, "1\n" * 12)
+            # The plain version is one of them.
+            self.assertEqual(run.stderr.count("fn tagged/1[gives"), most - 1)
+
+    def test_endless_programs_end_on_a_small_machine(self) -> None:
+        for program, message in (
+            (RECURSION, "recursion is too deep"),
+            (ALLOCATION, "MB of memory"),
+            (RULE.format("(more (r $x))"), "keeps expanding"),
+            ("!(pow-math 10 1000000000000)", "would make an integer of more than"),
+        ):
+            for tier in TIERS:
+                with self.subTest(program=program, tier=tier):
+                    run = self.call(tier, stdin=program, status=1, under=SMALL_MACHINE)
+                    self.assertIn(message, run.stderr)
+
+    def test_replacing_a_hot_equation_keeps_memory_flat(self) -> None:
+        program = self.write("replacing.metta", REPLACING)
+        for tier in ("--jit=auto", "--jit=eager"):
+            peaks = []
+            for times in (30_000, 100_000):
+                run = self.call(tier, program, str(times), under=("time", "--format=%M"))
+                self.assertEqual(int(run.stdout), 10 * times * (times + 1))
+                peaks.append(int(run.stderr))
+            self.assertLess(peaks[1], peaks[0] * 1.15, tier)
+
+    def test_a_full_disk_fails_a_save_and_leaves_the_earlier_one(self) -> None:
+        fill = "(= (fill $n) (if (> $n 0) (progn (add-atom &s (n $n)) (fill (- $n 1))) done))"
+        for name in ("s.metta", "s.metta.gz", "s.space", "s.space.gz"):
+            save = f'!(save-space! &s "{name}")'
+            self.call(stdin=f"!(add-atom &s earlier) {save}")
+            before = sorted(self.folder.iterdir())
+            run = self.call(
+                stdin=f"{fill} !(fill 20000) {save}", status=1, under=("prlimit", "--fsize=4096")
+            )
+            self.assertIn(f"`{name}` cannot be written: File too large", run.stderr)
+            self.assertEqual(sorted(self.folder.iterdir()), before)
+            run = self.call(stdin=f'!(load-space! &s "{name}") !(get-atoms &s)')
+            self.assertEqual(run.stdout, "true\nearlier\n")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,27 @@
+#include "tools/subcommands.h"
+
+#include "seams/engine.h"
+#include "tools/report.h"
+
+namespace mj::command {
+namespace {
+
+int Check(const Options& options, const std::vector<std::string>& words) {
+  if (words.size() != 1) {
+    return RefuseCall("check takes one FILE, and its options come before the word");
+  }
+  const Engine::Findings findings = Engine(options).CheckFile(words[0]);
+  std::fputs(findings.rules.c_str(), stdout);
+  Report(findings.problems);
+  return findings.has_errors ? kError : 0;
+}
+
+constexpr Subcommand kSubcommands[] = {
+    {"check", "check FILE", "Look for mistakes without running it", Check},
+};
+
+}  // namespace
+
+std::span<const Subcommand> Subcommands() { return kSubcommands; }
+
+}  // namespace mj::command
