@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "frontend/frontend.h"
+#include "frontend/import_hooks.h"
 #include "frontend/library.h"
 #include "frontend/progress.h"
 #include "frontend/reader.h"
@@ -48,6 +49,7 @@ Term Library(Machine& m, const Term* args) {
   if (name->starts_with("lib_") && ShippedText(WithoutExtension(*name))) {
     return runtime.symbols.Intern(std::string(kShippedFolder) + WithoutExtension(*name) + ".metta");
   }
+  if (const Term known = runtime.Get<ImportHooks>().Library(m, *name); known != kNone) return known;
   std::vector<std::string> folders = runtime.options.library_paths;
   if (const char* path = std::getenv("METTA_PATH")) {
     for (const absl::string_view folder : absl::StrSplit(path, ':', absl::SkipEmpty())) {
@@ -106,6 +108,8 @@ Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
     path = FindIn(fs::path(sources[beside].name()).parent_path(), name);
   }
   if (!path) path = FindIn({}, name);
+  const ImportHooks::Request request{space, loading_.empty() ? 0 : loading_.back(), name, path};
+  if (const Term done = runtime.Get<ImportHooks>().Import(m, request); done != kNone) return done;
   if (!path) {
     return RaiseMissing(
         m, name,

@@ -1,5 +1,15 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_library(mj_jit STATIC ${sources})
+# A precompiled library is refused by an engine in which any of these differ.
+file(GLOB abi_sources CONFIGURE_DEPENDS helpers.* backend.h plan.* aot/binder.* aot/references.*
+     aot/bytes.h llvm/*.h llvm/*.cc ../ir/code.* ../ir/ops.def ../ir/interpreter/entries.cc
+     ../runtime/machine/entry.h ../runtime/machine/machine.h ../runtime/memory/managed.h
+     ../runtime/program/builtin.h ../runtime/spaces/cursor.h ../runtime/terms/term.h)
+add_custom_command(
+  OUTPUT abi.cc DEPENDS ${abi_sources} aot/abi.cmake VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${abi_sources}" -DOUTPUT=abi.cc -P
+          "${CMAKE_CURRENT_SOURCE_DIR}/aot/abi.cmake")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc aot/*.cc)
+add_library(mj_jit STATIC ${sources} abi.cc)
 target_link_libraries(mj_jit PUBLIC mj_ir ${CMAKE_DL_LIBS})
 
 # LLVM lives in a module, linked statically and hidden: a program that never gets hot does not

@@ -13,6 +13,15 @@
 
 namespace mj::jit {
 
+// How many calls deep bodies are compiled in place.
+constexpr int kMostInlineDepth = 3;
+
+// Is the term the same word in every process?
+constexpr bool IsPortable(Term t) {
+  const bool bare_header = IsSlot(t) && t == Header(HeaderKind(t), 0);
+  return IsInt(t) || IsBool(t) || t == kNil || IsStatus(t) || bare_header;
+}
+
 struct Body {
   // What is known of one instruction beyond itself.
   struct Notes {
@@ -35,11 +44,24 @@ struct Body {
   std::vector<Notes> notes;
 };
 
+// Code for another process reads every run-time address and term from a table of its own, which it
+// finds through its entry's native code. This numbers the table's slots.
+class Relocator {
+ public:
+  virtual ~Relocator() = default;
+  virtual uint32_t SlotOf(uint64_t word) = 0;
+  // A slot that is zero unless the callee has that very body.
+  virtual uint32_t SlotOfGuard(const Body& callee) = 0;
+  // Where a NativeCode keeps the pointer to its table.
+  virtual size_t TableOffset() const = 0;
+};
+
 struct Plan {
   std::string name;
   std::string file;            // Set if line tables are wanted.
   const Site* site = nullptr;  // Null for the start of the body.
   NativeCode* native = nullptr;
+  Relocator* relocator = nullptr;             // Null for code that runs in this process.
   bool speculates = true;                     // On the interpreter's notes.
   bool guesses_parameters = true;             // That a loop's numbers keep their kind.
   std::vector<std::unique_ptr<Body>> bodies;  // The entry's own comes first.
@@ -60,10 +82,29 @@ struct BackendOptions {
   bool perf;
 };
 
+// An ELF object file in the making. Each operation returns its fault, or nothing.
+class ObjectWriter {
+ public:
+  virtual ~ObjectWriter() = default;
+  // Generates a plan's code, which Keep() then numbers or Drop() forgets.
+  virtual std::string Add(const Plan& plan) = 0;
+  virtual uint32_t Keep() = 0;
+  virtual void Drop() = 0;
+  // Adds constant bytes under an exported name.
+  virtual void AddData(const std::string& symbol, std::string_view bytes) = 0;
+  virtual void AddNote(const std::string& symbol, std::string_view bytes) = 0;
+  // Exports the array of the kept entries as `symbol`, and gives the file's bytes.
+  virtual std::string Finish(const std::string& symbol, std::string& object) = 0;
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
   virtual Compiled Compile(const Plan& plan) = 0;
+  // The plan's machine code as text, or why there is none.
+  virtual std::string Assembly(const Plan& plan) = 0;
+  // `cpu` is LLVM's name for the least processor that the code is to run on.
+  virtual std::unique_ptr<ObjectWriter> NewObject(const std::string& cpu, bool tunes_for_host) = 0;
 };
 
 // The module's one export.

@@ -17,6 +17,7 @@ MJ_RARE Term Lock(Machine& m) { return m.Lock(), kNil; }
 Term* SaveFrame(Machine& m, const Site* site) { return m.SaveFrame(site); }
 
 MJ_RARE Term* ExitFrame(Machine& m, const Site* site, Native* native) {
+  m.Lock();
   native->NoteExit(m);
   return m.NewFrame(site);
 }

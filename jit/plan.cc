@@ -9,9 +9,8 @@ namespace {
 
 using ir::Op;
 
-constexpr uint32_t kMostInlinedWeight = 48;
+constexpr uint32_t kMostCalleeWeight = 48;
 constexpr size_t kMostBodies = 16;
-constexpr int kMostInlineDepth = 3;
 // A function that has changed this often is left behind its entry cell.
 constexpr uint32_t kMostRelowerings = 3;
 
@@ -89,7 +88,7 @@ class Planner {
     }
     ir::Code& code = ir::CodeOf(callee);
     const std::vector<bool> reached = Reached(code, 0);
-    if (std::ranges::count(reached, true) > kMostInlinedWeight) return nullptr;
+    if (std::ranges::count(reached, true) > kMostCalleeWeight) return nullptr;
     for (const ir::Instruction& at : code.instructions) {
       if (reached[code.IndexOf(at)] && (at.op == Op::kTry || at.op == Op::kNext)) return nullptr;
     }
@@ -121,8 +120,6 @@ void Native::Trace(Marker& marker) const {
 
 void Native::NoteExit(Machine& m) {
   // By now the interpreter has noted what this code was not compiled for.
-  constexpr uint32_t kMostExits = 64;
-  m.Lock();
   if (++exits == kMostExits && entry.native == this) m.runtime.jit->NoteHot(entry);
 }
 

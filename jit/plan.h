@@ -7,14 +7,17 @@
 namespace mj::jit {
 
 // Native code for one entry.
-class Native final : public NativeCode {
+class Native : public NativeCode {
  public:
   explicit Native(Entry& target) : entry(target), body(target.body) {}
 
   bool Holds(const Program& program) const override;
   void Trace(Marker& marker) const override;
   size_t Bytes() const override { return sizeof(Native) + 2 * bytes + 8192; }
-  void NoteExit(Machine& m);
+  virtual void NoteExit(Machine& m);
+
+  // After this many, the code is worth making again.
+  static constexpr uint32_t kMostExits = 64;
 
   Entry& entry;
   const Assuming* body;

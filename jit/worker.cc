@@ -1,25 +1,11 @@
 #include "jit/worker.h"
 
-#include <dlfcn.h>
-#include <link.h>
-
-#include <filesystem>
+#include "jit/module.h"
 
 namespace mj::jit {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-// The module lies beside whichever file holds this code: the command, or a library.
-std::filesystem::path ModulePath() {
-  Dl_info info{};
-  void* map = nullptr;
-  dladdr1(reinterpret_cast<void*>(&ModulePath), &info, &map, RTLD_DL_LINKMAP);
-  const char* library = static_cast<link_map*>(map)->l_name;
-  std::error_code ignored;
-  return std::filesystem::canonical(*library != '\0' ? library : "/proc/self/exe", ignored)
-      .replace_filename("libmetta-jit-llvm.so");
-}
 
 }  // namespace
 
@@ -37,13 +23,7 @@ Worker::~Worker() {
 
 void Worker::Load() {
   const auto start = Clock::now();
-  void* module = dlopen(ModulePath().c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* factory = module != nullptr ? dlsym(module, kBackendFactory) : nullptr;
-  if (factory == nullptr) {
-    fault_ = dlerror();
-    return;
-  }
-  backend_.reset(reinterpret_cast<BackendFactory>(factory)(&options_, &fault_));
+  backend_ = LoadBackend(options_, fault_);
   load_time_ = Clock::now() - start;
 }
 

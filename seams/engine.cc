@@ -6,6 +6,7 @@
 #include "frontend/frontend.h"
 #include "jit/tiering.h"
 #include "runtime/machine/profile.h"
+#include "seams/aot/libraries.h"
 #include "seams/check/calls.h"
 #include "seams/check/confluence.h"
 #include "seams/install.h"
@@ -23,7 +24,7 @@ struct Engine::Parts {
     for (const auto install :
          {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
           InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
-          InstallLimits, InstallThreads, InstallExplain, InstallPlugins, InstallConformance}) {
+          InstallLimits, InstallThreads, InstallExplain, InstallPlugins, InstallCompiledLibraries, InstallConformance}) {
       install(runtime);
     }
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);
@@ -48,6 +49,11 @@ Engine::~Engine() { parts_->runtime.hooks.engine_ending.Notify(); }
 
 Engine::Failure Engine::RunFile(const std::string& path) {
   Frontend& frontend = parts_->frontend;
+  if (aot::IsCompiledLibrary(path)) {
+    Machine& m = parts_->runtime.machine;
+    if (aot::RunAsProgram(m, path, [this](uint32_t source) { return !Run(source); })) return {};
+    return Describe(m, frontend.sources, m.error);
+  }
   const uint32_t source = frontend.sources.Add(path);
   if (const std::error_code failure = frontend.sources[source].Open()) {
     return "metta-jit: error: cannot read `" + path + "`: " + failure.message() + "\n";
@@ -109,8 +115,8 @@ std::string Engine::Statistics() {
   const Stats& stats = parts_->runtime.stats;
   return absl::StrFormat(
       "lowered: %d bodies\n%scollector: %d minor and %d full collections, %.1f ms\n", stats.lowered,
-      parts_->tiering ? parts_->tiering->Report() : "", stats.minor_collections,
-      stats.full_collections, stats.collector_time.count() * 1000);
+      (parts_->tiering ? parts_->tiering->Report() : "") + aot::Statistics(parts_->runtime),
+      stats.minor_collections, stats.full_collections, stats.collector_time.count() * 1000);
 }
 
 }  // namespace mj

@@ -21,6 +21,7 @@ void InstallLimits(Runtime& runtime);
 void InstallThreads(Runtime& runtime);
 void InstallExplain(Runtime& runtime);
 void InstallPlugins(Runtime& runtime);
+void InstallCompiledLibraries(Runtime& runtime);
 void InstallConformance(Runtime& runtime);
 
 }  // namespace mj

@@ -1,6 +1,7 @@
 #include "tools/subcommands.h"
 
 #include "seams/engine.h"
+#include "tools/compile.h"
 #include "tools/report.h"
 
 namespace mj::command {
@@ -18,6 +19,7 @@ int Check(const Options& options, const std::vector<std::string>& words) {
 
 constexpr Subcommand kSubcommands[] = {
     {"check", "check FILE", "Look for mistakes without running it", Check},
+    {"compile", "compile FILE -o OUT.so", "Make a library of native code", Compile},
 };
 
 }  // namespace

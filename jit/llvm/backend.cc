@@ -1,49 +1,26 @@
 // The one class that owns ORC.
 #include "jit/backend.h"
 
-#include <llvm/Analysis/AliasAnalysis.h>
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/BasicAliasAnalysis.h>
-#include <llvm/Analysis/BlockFrequencyInfo.h>
-#include <llvm/Analysis/BranchProbabilityInfo.h>
-#include <llvm/Analysis/LazyValueInfo.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/PostDominators.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/ExecutionEngine/JITEventListener.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
 #include <llvm/ExecutionEngine/SectionMemoryManager.h>
 #include <llvm/IR/DIBuilder.h>
-#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Object/SymbolSize.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
-#include <llvm/Transforms/Scalar/EarlyCSE.h>
-#include <llvm/Transforms/Scalar/JumpThreading.h>
-#include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <llvm/Transforms/Utils/Mem2Reg.h>
 
 #include <mutex>
 
-#include "jit/llvm/codegen.h"
+#include "jit/llvm/pipeline.h"
 
 namespace mj::jit {
 namespace {
 
 namespace orc = llvm::orc;
-
-template <class... Analyses>
-void Register(llvm::FunctionAnalysisManager& manager) {
-  (manager.registerPass([] { return Analyses(); }), ...);
-}
 
 // A short program waits for LLVM, and these find next to nothing in the code that we generate.
 // The options are global, but to this module's own copy of LLVM.
@@ -103,73 +80,41 @@ class OrcBackend final : public Backend {
   Compiled Compile(const Plan& plan) override {
     Compiled compiled;
     llvm::LLVMContext context;
-    context.setDiscardValueNames(true);
     llvm::Module module(plan.name, context);
-    module.setDataLayout(machine_->createDataLayout());
-    module.setTargetTriple(machine_->getTargetTriple().str());
-    llvm::Function& function = Generate(module, plan);
-    llvm::raw_string_ostream fault(compiled.fault);
-    if (llvm::verifyModule(module, &fault)) return compiled;
-    // Optimising takes more than linear time, and would never pay on so much code.
-    constexpr unsigned kMostOptimized = 5000;
-    const bool hasty = function.getInstructionCount() > kMostOptimized;
-    if (!hasty) Optimize(function);
-    if (options_.verifies && llvm::verifyModule(module, &fault)) return compiled;
-    if (options_.lists) llvm::raw_string_ostream(compiled.listing) << function << "\n";
-    if (llvm::Error error = Link(hasty ? *hasty_machine_ : *machine_, module, plan.name, compiled))
-      fault << llvm::toString(std::move(error));
+    llvm::TargetMachine* machine = Build(module, plan, compiled);
+    if (machine == nullptr) return compiled;
+    if (llvm::Error error = Link(*machine, module, plan.name, compiled))
+      compiled.fault = llvm::toString(std::move(error));
     return compiled;
   }
 
- private:
-  llvm::Function& Generate(llvm::Module& module, const Plan& plan) const {
-    Codegen codegen(module, plan, *options_.helpers);
-    llvm::DIBuilder debug(module);
-    if (!plan.file.empty()) {
-      llvm::SmallString<256> path(plan.file);
-      llvm::sys::fs::make_absolute(path);
-      llvm::DIFile* file = debug.createFile(path, "");
-      debug.createCompileUnit(llvm::dwarf::DW_LANG_C, file, "metta-jit", true, "", 0, "",
-                              llvm::DICompileUnit::LineTablesOnly);
-      const uint32_t line = plan.bodies[0]->notes[0].line;
-      codegen.scope =
-          debug.createFunction(file, plan.name, "", file, line,
-                               debug.createSubroutineType(debug.getOrCreateTypeArray({})), line,
-                               llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
-      module.addModuleFlag(llvm::Module::Warning, "Debug Info Version",
-                           llvm::DEBUG_METADATA_VERSION);
-    }
-    llvm::Function& function = *codegen.Run(plan.name);
-    if (options_.perf) function.addFnAttr("frame-pointer", "all");
-    if (!plan.file.empty()) debug.finalize();
-    return function;
+  std::string Assembly(const Plan& plan) override {
+    Compiled compiled;
+    llvm::LLVMContext context;
+    llvm::Module module(plan.name, context);
+    llvm::TargetMachine* machine = Build(module, plan, compiled);
+    return machine != nullptr ? Emit(module, *machine, llvm::CodeGenFileType::AssemblyFile)
+                              : compiled.fault;
   }
 
-  // The code generator has done the inlining and the typing, so a few cheap passes are enough.
-  void Optimize(llvm::Function& function) const {
-    llvm::FunctionAnalysisManager functions;
-    llvm::ModuleAnalysisManager modules;
-    // PassBuilder would register these, but links every pass, which slows the module's loading.
-    functions.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(modules); });
-    functions.registerPass([&] { return machine_->getTargetIRAnalysis(); });
-    functions.registerPass([] {
-      llvm::AAManager aliases;
-      aliases.registerFunctionAnalysis<llvm::BasicAA>();
-      return aliases;
-    });
-    Register<llvm::PassInstrumentationAnalysis, llvm::TargetLibraryAnalysis,
-             llvm::AssumptionAnalysis, llvm::BasicAA, llvm::DominatorTreeAnalysis,
-             llvm::PostDominatorTreeAnalysis, llvm::LoopAnalysis, llvm::BranchProbabilityAnalysis,
-             llvm::BlockFrequencyAnalysis, llvm::LazyValueAnalysis,
-             llvm::OptimizationRemarkEmitterAnalysis>(functions);
-    llvm::FunctionPassManager passes;
-    passes.addPass(llvm::PromotePass());
-    passes.addPass(llvm::SimplifyCFGPass());
-    passes.addPass(llvm::EarlyCSEPass());
-    passes.addPass(llvm::InstCombinePass(llvm::InstCombineOptions().setVerifyFixpoint(false)));
-    passes.addPass(llvm::JumpThreadingPass());
-    passes.addPass(llvm::SimplifyCFGPass());
-    passes.run(function, functions);
+  std::unique_ptr<ObjectWriter> NewObject(const std::string& cpu, bool tunes_for_host) override {
+    return NewObjectWriter(options_, *machine_, cpu, tunes_for_host);
+  }
+
+ private:
+  // Fills the module, and returns the machine that is to compile it, or null after a fault.
+  llvm::TargetMachine* Build(llvm::Module& module, const Plan& plan, Compiled& compiled) const {
+    Prepare(module, *machine_);
+    llvm::DIBuilder debug(module);
+    llvm::Function& function = Generate(module, debug, plan, options_);
+    if (!plan.file.empty()) debug.finalize();
+    llvm::raw_string_ostream fault(compiled.fault);
+    if (llvm::verifyModule(module, &fault)) return nullptr;
+    const bool hasty = !IsWorthOptimizing(function);
+    if (!hasty) Optimize(function, *machine_);
+    if (options_.verifies && llvm::verifyModule(module, &fault)) return nullptr;
+    if (options_.lists) llvm::raw_string_ostream(compiled.listing) << function << "\n";
+    return hasty ? hasty_machine_.get() : machine_.get();
   }
 
   // Each entry has a library of its own, so that its name needs no suffix and it can be freed.

@@ -6,9 +6,8 @@ namespace {
 
 using ir::Op;
 
-constexpr uint32_t kMostInlinedWeight = 80;
+constexpr uint32_t kMostWeightInlinedInAll = 80;
 constexpr uint32_t kMostUnrolledWeight = 10;
-constexpr int kMostInlineDepth = 3;
 
 // The kind of number that a body has always found in a parameter, or any.
 Type GuessParameter(const Body& body, uint32_t parameter) {
@@ -293,7 +292,7 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   const Body* callee = notes.inlined;
   if (callee != nullptr && self.depth < (recursive ? 1 : kMostInlineDepth) &&
       (!recursive || callee->weight <= kMostUnrolledWeight) &&
-      inlined_weight_ + callee->weight <= kMostInlinedWeight) {
+      inlined_weight_ + callee->weight <= kMostWeightInlinedInAll) {
     if (llvm::none_of(callee->instructions, ir::BuildsList))
       return EmitInlined(at, *callee, std::move(arguments));
   }
@@ -309,6 +308,8 @@ void Codegen::EmitOutOfLine(const Instruction& at, Word entry, std::span<const W
 
 void Codegen::EmitInlined(const Instruction& at, const Body& callee, std::vector<Val> arguments) {
   inlined_weight_ += callee.weight;
+  if (plan_.relocator != nullptr && (&callee != plan_.bodies[0].get() || plan_.site != nullptr))
+    Require(b_.CreateIsNotNull(FromTable(plan_.relocator->SlotOfGuard(callee))), Exit());
   Activation* self = activation_;
   if (at.tail) return EmitBody(callee, std::move(arguments), self->sink, self), EndPath();
 

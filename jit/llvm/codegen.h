@@ -75,9 +75,13 @@ class Codegen {
   };
 
   // values.cc: terms and the machine's fields.
-  llvm::ConstantInt* Constant(uint64_t bits) { return b_.getInt64(bits); }
-  llvm::ConstantInt* Constant(Term term) { return Constant(Bits(term)); }
-  llvm::ConstantInt* Address(const void* at) { return Constant(reinterpret_cast<uintptr_t>(at)); }
+  // Every word that may differ in another process enters the code through RunTimeWord(), and needs
+  // a kind in jit/aot/references.h. So never give Constant() the bits of a term or an address.
+  Word RunTimeWord(uint64_t word);
+  Word FromTable(uint32_t slot);
+  Word Constant(uint64_t number) { return b_.getInt64(number); }
+  Word Constant(Term t) { return IsPortable(t) ? Constant(Bits(t)) : RunTimeWord(Bits(t)); }
+  Word Address(const void* at) { return RunTimeWord(reinterpret_cast<uintptr_t>(at)); }
   llvm::Value* Field(size_t offset) {
     return b_.CreateConstGEP1_64(b_.getInt8Ty(), machine_, offset);
   }
@@ -185,6 +189,7 @@ class Codegen {
   llvm::FunctionType* entry_type_;
   llvm::Function* function_ = nullptr;
   llvm::Value* machine_ = nullptr;
+  Word table_ = nullptr;  // See Relocator.
   std::deque<Activation> activations_;
   std::deque<Checkpoint> checkpoints_;
   std::deque<Val> constants_;

@@ -270,6 +270,12 @@ void Codegen::EmitPrimitive(const Instruction& at) {
   Block* slow = one_case ? Exit() : NewBlock();
   conclude(Quickly(at, kinds, slow));
   if (one_case) return;
+  const uint8_t with_floats = kinds & ~seen::kInts;
+  if (arithmetic && with_floats != 0 && with_floats != kinds && !llvm::pred_empty(slow)) {
+    state_ = before;
+    b_.SetInsertPoint(std::exchange(slow, NewBlock()));
+    conclude(Quickly(at, with_floats, slow));
+  }
   if (llvm::pred_empty(slow)) return void(slow->eraseFromParent());
 
   state_ = before;

@@ -3,6 +3,16 @@
 
 namespace mj::jit {
 
+Codegen::Word Codegen::RunTimeWord(uint64_t word) {
+  return plan_.relocator == nullptr ? Constant(word) : FromTable(plan_.relocator->SlotOf(word));
+}
+
+Codegen::Word Codegen::FromTable(uint32_t slot) {
+  llvm::LoadInst* load = b_.CreateLoad(b_.getInt64Ty(), At(table_, static_cast<int>(slot)));
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b_.getContext(), {}));
+  return load;
+}
+
 llvm::Value* Codegen::At(Word address, int word) {
   return b_.CreateConstGEP1_64(b_.getInt64Ty(), b_.CreateIntToPtr(address, b_.getPtrTy()), word);
 }
@@ -19,7 +29,7 @@ Codegen::Word Codegen::Help(Helper helper, std::initializer_list<Word> arguments
   types[0] = b_.getPtrTy();
   llvm::CallInst* call =
       b_.CreateCall(llvm::FunctionType::get(b_.getInt64Ty(), types, false),
-                    b_.CreateIntToPtr(Constant(row.address), b_.getPtrTy()), values);
+                    b_.CreateIntToPtr(RunTimeWord(row.address), b_.getPtrTy()), values);
   if (row.convention == Helpers::Convention::kRare)
     call->setCallingConv(llvm::CallingConv::PreserveMost);
   return call;

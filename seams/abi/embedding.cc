@@ -2,6 +2,7 @@
 #include "frontend/diagnostics.h"
 #include "frontend/frontend.h"
 #include "seams/abi/host.h"
+#include "seams/aot/libraries.h"
 #include "seams/engine.h"
 
 namespace mj::abi {
@@ -102,6 +103,8 @@ void AddEngineCalls(mj_api& api) {
   api.run_file = [](mj_engine* e, const char* path) {
     Machine& m = MachineOf(e);
     if (!MayRun(m, "run_file")) return false;
+    if (aot::IsCompiledLibrary(path))
+      return aot::RunAsProgram(m, path, [&m](uint32_t source) { return RunSource(m, source); });
     Sources& sources = Frontend::Of(m).sources;
     const uint32_t source = sources.Add(path);
     if (const std::error_code failure = sources[source].Open()) {

@@ -26,6 +26,9 @@ MODES = {
     "auto-7": ["--jit-threshold=7"],
     "eager": ["--jit=eager"],
     "gc-stress": ["--gc-stress", "--jit-threshold=20"],
+    # These run the program as a compiled library: alone, and with the JIT to take over from it.
+    "aot": ["--jit=off"],
+    "aot-auto": ["--gc-stress", "--jit-threshold=2"],
 }
 # A program that needs more than this is passed over.
 REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 1, 3
@@ -83,6 +86,7 @@ class Tester:
     engine: str
     peer: list[str]
     file: Path
+    compiled_text: str | None = None
 
     def interpret(self, program: Program) -> Outcome:
         self.file.write_text(source(program), "utf-8")
@@ -95,6 +99,15 @@ class Tester:
             raise TooCostlyError
         return outcome
 
+    def run_compiled(self, mode: str) -> Outcome:
+        if (text := self.file.read_text("utf-8")) != self.compiled_text:
+            compiled = run([self.engine, *LIMITS, "compile"], self.file, OTHER_CPU_SECONDS)
+            if compiled.status != 0 or compiled.stderr:
+                return compiled
+            self.compiled_text = text
+        library = self.file.with_suffix(".so")
+        return run([self.engine, *LIMITS, *MODES[mode]], library, OTHER_CPU_SECONDS)
+
     def difference(self, program: Program, reference: Outcome, mode: str) -> str | None:
         if mode == "off":
             return None if reference.status in (0, 1) else f"; exit {reference.status}"
@@ -103,6 +116,8 @@ class Tester:
             difference = first_difference(self.interpret(known).said(), said)
             self.file.write_text(source(program), "utf-8")
             return difference
+        if mode.startswith("aot"):
+            return first_difference(reference.lines(), self.run_compiled(mode).lines())
         if mode != "peer":
             other = run([self.engine, *LIMITS, *MODES[mode]], self.file, OTHER_CPU_SECONDS)
             return first_difference(reference.lines(), other.lines())
@@ -122,8 +137,7 @@ class Tester:
             return None
 
     def differs_alike(self, mode: str, original: str, program: Program) -> bool:
-        """Keeps a wrong answer from model.predict import predict
-        from shrinking into a program that one side merely refuses."""
+        """Keeps a wrong answer from shrinking into a program that one side merely refuses."""
         try:
             found = self.differs(mode, program)
         except (ValueError, TypeError, IndexError, KeyError):

@@ -1,0 +1,92 @@
+#include "seams/aot/reading.h"
+
+#include "runtime/builtins/builtins.h"
+#include "seams/support.h"
+
+namespace mj::aot {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string OriginOf(const fs::path& path) {
+  std::error_code ignored;
+  return fs::canonical(path, ignored);
+}
+
+// Does the form change how later text is read or lowered, and nothing outside the engine?
+bool Declares(Machine& m, const Terms& parts) {
+  constexpr std::array<std::string_view, 5> kDeclaring{
+      "add-translator-rule!", "remove-translator-rule!", "register-token!", "unregister-token!",
+      "add-pattern-modifier!"};
+  const std::string_view head = WordOf(m, parts[0]);
+  if (head != "add-atom") return std::ranges::count(kDeclaring, head) != 0;
+  Terms declaration;
+  return parts.size() == 3 && parts[1] == sym::kSelf &&
+         (Program::IsEquation(parts[2]) || IsForm(parts[2], sym::kColon, 3, declaration));
+}
+
+// Other files, such as plugins, are imported from the disk when the library is.
+bool IsText(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && path.extension() == ".metta";
+}
+
+}  // namespace
+
+std::error_code Reading::Start(Machine& m, const std::string& path) {
+  Frontend::Of(m).admits_form = std::bind_front(&Reading::Admits, this, std::ref(m));
+  runtime_.Get<ImportHooks>().import.Add(std::bind_front(&Reading::NoteImport, this));
+  folder_ = fs::path(path).remove_filename();
+  return AddFile(path);
+}
+
+bool Reading::Admits(Machine& m, Scope scope, Term form, Location where) {
+  const Terms parts = PartsOf(form);
+  library_.clear();
+  if (parts.size() == 3 && WordOf(m, parts[0]) == "import!") {
+    if (Terms call; IsForm(parts[2], sym::kLibrary, 2, call))
+      library_ = TextOf(runtime_.symbols, call[1]).value_or("");
+    return true;
+  }
+  if (scope.library) return true;
+  const bool declares = !parts.empty() && Declares(m, parts);
+  Function& function = Frontend::Of(m).FormFunction(scope, form, where);
+  if (!declares) forms.push_back(&function);
+  // It may fail for want of a form that was not run. That costs speed only, as it runs at load too.
+  if (declares) FirstAnswer(m, function, {});
+  return false;
+}
+
+Term Reading::NoteImport(Machine& m, const ImportHooks::Request& request) {
+  if (!request.found || !IsText(*request.found) || request.importer == 0) return kNone;
+  const size_t importer = IndexOf(Frontend::Of(m).sources[request.importer].name());
+  if (importer == bundle.files.size()) return kNone;
+  const size_t file = IndexOf(*request.found);
+  // The import itself reports a file that cannot be read.
+  if (file == bundle.files.size() && AddFile(*request.found)) return kNone;
+  bundle.imports.push_back({importer, file, strings_.emplace_back(request.name),
+                            strings_.emplace_back(std::exchange(library_, {}))});
+  return kNone;
+}
+
+size_t Reading::IndexOf(const fs::path& path) const {
+  return std::ranges::find(bundle.files, OriginOf(path), &Bundle::File::origin) -
+         bundle.files.begin();
+}
+
+std::error_code Reading::AddFile(const fs::path& path) {
+  Source source(path);
+  if (const std::error_code failure = source.Open()) return failure;
+  const std::string origin = OriginOf(path);
+  const bool beside = path.string().starts_with(folder_);
+  bundle.files.push_back(
+      {strings_.emplace_back(beside ? path.string().substr(folder_.size()) : origin),
+       strings_.emplace_back(origin), strings_.emplace_back(source.text())});
+  return {};
+}
+
+void Reading::Trace(Marker& marker) const {
+  for (const Function* form : forms) marker.Mark(form);
+}
+
+}  // namespace mj::aot

@@ -1,0 +1,219 @@
+"""`metta-jit compile` and the import of what it writes, as a user meets them."""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from sweep import without_llvm
+
+ENGINE = Path(os.environ["METTA_JIT"])
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "precompiled"
+IMPORT = '!(import! &self "lib.so")\n'
+LOOP = """(= (step $x) (+ $x 1))
+(= (spin $n $x)
+   (if (== $n 0) $x (spin (- $n 1) (step $x))))
+(= (spin-from-zero $n) (spin $n 0))
+"""
+
+Done = subprocess.CompletedProcess[str]
+
+
+class LibraryTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.bare = without_llvm(ENGINE, Path(self.enterContext(tempfile.TemporaryDirectory())))
+        self.library = self.folder / "lib.so"
+
+    def call(self, *command: str | Path, env: dict[str, str] | None = None) -> Done:
+        return subprocess.run(
+            command, cwd=self.folder, env=env, capture_output=True, encoding="utf-8", check=False
+        )
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, "utf-8")
+        return path
+
+    def compile(self, text: str, *options: str, name: str = "lib") -> None:
+        source = self.write(f"{name}.metta", text)
+        done = self.call(ENGINE, "compile", f"{name}.metta", *options)
+        self.assertEqual((done.returncode, done.stdout, done.stderr), (0, "", ""))
+        source.unlink()
+
+    def program(self, text: str, *options: str, engine: Path | None = None) -> Done:
+        self.write("main.metta", text)
+        return self.call(engine or self.bare, *options, "main.metta")
+
+    def answers(self, text: str) -> list[str]:
+        """Those after the first form's, with no LLVM and no word on stderr."""
+        done = self.program(text)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return done.stdout.splitlines()[1:]
+
+    def assert_refused(self, reason: str) -> None:
+        for done in (self.program(IMPORT), self.program(f"!(catch {IMPORT[1:]})")):
+            self.assertIn("lib.so", done.stdout + done.stderr)
+            self.assertIn(reason, done.stdout + done.stderr)
+        self.assertEqual(done.returncode, 0)
+
+    def patch_note(self, field: int, value: int) -> None:
+        data = bytearray(self.library.read_bytes())
+        at = data.index(struct.pack("<I", 1) + b"metta-jit\0\0\0") + 16 + 4 * field
+        data[at : at + 4] = struct.pack("<I", value)
+        self.library.write_bytes(data)
+
+    def test_hot_code_is_native_and_needs_no_llvm(self) -> None:
+        self.compile(LOOP)
+        done = self.program(IMPORT + "!(spin-from-zero 3000000)", "--stats", engine=ENGINE)
+        self.assertEqual(done.stdout, "true\n3000000\n")
+        self.assertRegex(done.stderr, r"precompiled: [1-9]\d* entries bound, 0 handed")
+        self.assertIn("llvm: 0 entries", done.stderr)
+
+    def test_equations_can_be_matched_added_and_removed(self) -> None:
+        self.compile(LOOP)
+        steps = """!(spin 500 0)
+            !(match &self (= (step 5) $body) (quote $body))
+            !(remove-atom &self (= (step $x) (+ $x 1)))
+            !(add-atom &self (= (step $x) (+ $x 2)))
+            !(spin 500 0)
+            !(add-atom &self (= (step $x) (* $x 10)))
+            !(collapse (spin 2 1))"""
+        self.assertEqual(
+            self.answers(IMPORT + steps),
+            ["500", "(+ 5 1)", "true", "true", "1000", "true", "(5 30 12 100)"],
+        )
+
+    def test_what_the_importer_defines_counts(self) -> None:
+        self.compile("(= (wrap $x) (box $x))\n(= (one) 1)\n(= (sum) (+ (one) (one)))")
+        self.assertEqual(
+            self.answers(IMPORT + "!(wrap 1) (= (box $x) (Boxed $x)) !(wrap 1)"),
+            ["(box 1)", "(Boxed 1)"],
+        )
+        self.assertEqual(self.answers("(= (one) 5)" + IMPORT + "!(sum)"), ["10", "6", "6", "2"])
+
+    def test_code_is_not_taken_for_symbols_that_were_one_and_are_two(self) -> None:
+        self.compile("(= (pair $x) (A $x A))")
+        change = "!(pair 1) !(remove-atom &self (= (pair $x) $_)) (= (pair $x) (A $x B)) !(pair 1)"
+        self.assertEqual(self.answers(IMPORT + change), ["(A 1 A)", "true", "(A 1 B)"])
+
+    def test_a_wrong_guess_costs_only_time_and_goes_to_the_jit(self) -> None:
+        self.compile(LOOP)
+        text = IMPORT + "!(spin 1000 0.5) !(spin 2 1152921504606846975)"
+        self.assertEqual(self.answers(text), ["1000.5", "1152921504606846977"])
+        done = self.program(text, "--stats", "--jit-threshold=50", engine=ENGINE)
+        self.assertEqual(done.stdout, "true\n1000.5\n1152921504606846977\n")
+        self.assertIn("compiled: spin/2", done.stderr)
+
+    def test_forms_run_at_load_and_rules_and_tokens_work(self) -> None:
+        self.compile("""!(println! loading)
+            (= (twice $x) (quote (+ $x $x)))
+            !(add-translator-rule! twice)
+            (= (double $n) (twice $n))
+            (: double (-> Number Number))""")
+        self.assertEqual(
+            self.program(IMPORT + "!(double 4) !(twice 5) !(get-type (double 1))").stdout,
+            "loading\ntrue\n8\n10\nNumber\n",
+        )
+
+    def test_imports_are_inside_and_load_once(self) -> None:
+        self.write("parts/near.metta", "!(import! &self ../common)\n(= (near) (common))")
+        common = self.write("common.metta", "(= (common) shared)")
+        self.write("far/lib_far.metta", "(= (far) away)")
+        text = "!(import! &self parts/near)\n!(import! &self (library lib_far))"
+        self.compile(text, "-L", "far")
+        self.compile("!(import! &self common)", name="other")
+        shutil.rmtree(self.folder / "parts")
+        shutil.rmtree(self.folder / "far")
+        source = "!(import! &self common)"
+        for imports in (source + IMPORT, IMPORT + source):
+            self.assertEqual(self.answers(imports + "!(near)"), ["true", "shared"])
+        common.unlink()
+        text = IMPORT + IMPORT + '!(import! &self "other.so") !(near) !(far)'
+        self.assertEqual(self.answers(text), ["true", "true", "shared", "away"])
+
+    def test_files_of_one_name_and_other_texts_both_load(self) -> None:
+        self.compile("(= (which) first)", "-o", "first.so")
+        self.compile("(= (which) second)")
+        text = '!(import! &self "first.so")' + IMPORT + "!(which)"
+        self.assertEqual(self.answers(text), ["true", "first", "second"])
+
+    def test_one_library_serves_two_spaces(self) -> None:
+        self.compile(LOOP)
+        text = """!(import! &a "lib.so") !(import! &b "lib.so")
+            !(remove-atom &b (= (step $x) $_)) !(add-atom &b (= (step $x) (- $x 1)))
+            !(evalc (spin 300 0) &a) !(evalc (spin 300 0) &b)"""
+        self.assertEqual(self.answers(text)[-2:], ["300", "-300"])
+
+    def test_an_error_shows_its_line_without_the_source(self) -> None:
+        self.compile(LOOP)
+        done = self.program(IMPORT + "!(spin 3 two)")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("lib.metta:1:14: error:", done.stderr)
+        self.assertIn("(= (step $x) (+ $x 1))", done.stderr)
+
+    def test_functions_have_symbols_and_lines(self) -> None:
+        self.compile(LOOP)
+        address = re.search(r"(\w+) t spin/2\n", self.call("nm", "lib.so").stdout)
+        assert address is not None
+        place = self.call("addr2line", "-e", "lib.so", address[1]).stdout
+        self.assertRegex(place, r"lib\.metta:[23]\n")
+
+    def test_native_code_runs_on_this_processor(self) -> None:
+        self.compile(LOOP, "--cpu=native")
+        self.assertEqual(self.answers(IMPORT + "!(spin 100 0)"), ["100"])
+
+    def test_other_versions_and_processors_are_refused(self) -> None:
+        self.compile(LOOP)
+        for field, reason in ((2, "processor"), (1, "compiled for ABI 00000063"), (0, "format 99")):
+            self.patch_note(field, 99)
+            self.assert_refused(reason)
+
+    def test_other_files_are_refused(self) -> None:
+        self.compile(LOOP)
+        whole = self.library.read_bytes()
+        for data, reason in (
+            (whole[:5000], "cut short"),
+            (whole.replace(b"(+ $x 1)", b"(+ $x 2)"), "damaged"),
+            (LOOP.encode(), "neither a compiled library nor a plugin"),
+            (b"", "neither a compiled library nor a plugin"),
+            ((ENGINE.parent / "libmetta-jit-llvm.so").read_bytes(), "exports no descriptor"),
+        ):
+            self.library.write_bytes(data)
+            self.assert_refused(reason)
+
+    def test_a_failure_leaves_the_old_library(self) -> None:
+        self.compile(LOOP)
+        before = self.library.read_bytes()
+        self.write("open.metta", "(= (f) 1)\n(= (g)")
+        self.write("lost.metta", "!(import! &self nowhere)")
+        self.write("fine.metta", "(= (f) 1)")
+        files = sorted(self.folder.iterdir())
+        for done, reason in (
+            (self.call(ENGINE, "compile", "open.metta", "-o", "lib.so"), "open.metta:2:1: error"),
+            (self.call(ENGINE, "compile", "lost.metta", "-o", "lib.so"), "`nowhere`"),
+            (self.call(ENGINE, "compile", "none.metta", "-o", "lib.so"), "`none.metta`"),
+            (self.call(ENGINE, "compile", "lib.so"), "not MeTTa source"),
+            (self.call(ENGINE, "compile", "fine.metta", "-o", "fine.metta"), "`.so`"),
+            (self.call(ENGINE, "compile", "fine.metta", "-o", "no/lib.so"), "`no/lib.so`"),
+            (self.call(self.bare, "compile", "fine.metta", "-o", "lib.so"), "LLVM module"),
+            (self.call(ENGINE, "compile", "fine.metta", "-o", "lib.so", env={"PATH": "/none"}), "binutils"),
+        ):
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(reason, done.stderr)
+        self.assertEqual(self.library.read_bytes(), before)
+        self.assertEqual(sorted(self.folder.iterdir()), files)
+
+    def test_the_example(self) -> None:
+        self.compile((EXAMPLE / "parts" / "numbers.metta").read_text("utf-8"), name="numbers")
+        done = self.program((EXAMPLE / "parts" / "main.metta").read_text("utf-8"))
+        self.assertEqual((done.returncode, done.stderr, done.stdout.count("✅")), (0, "", 4))
+
+
+if __name__ == "__main__":
+    unittest.main()
