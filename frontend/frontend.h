@@ -17,6 +17,7 @@
 
 namespace mj {
 
+class Guests;
 struct Vocabulary;
 
 // A source that is being loaded.
@@ -25,6 +26,8 @@ struct Load {
   Scope scope;
   // Receives the answers of each `!` form, as text, when the form finishes or raises.
   std::function<void(const std::vector<std::string>&)> on_answers;
+  // If set, it runs each `!` form, and returns false after an error.
+  std::function<bool(Term form, Function&)> run_form;
 };
 
 class Frontend final : public Compiler {
@@ -48,6 +51,9 @@ class Frontend final : public Compiler {
   bool NoteLoaded(const Space& space, const std::string& path);
   // The builtin `import!`, at rest.
   Term Import(Machine& m, Space& space, const std::string& name);
+
+  // The sources that are being loaded, the entry file first.
+  const std::vector<uint32_t>& loading() const { return loading_; }
 
   // Adds the equations of a shipped file to the builtins, unless that has been done.
   void LoadBuiltins(std::string_view name);
@@ -73,6 +79,8 @@ class Frontend final : public Compiler {
   // Imports a shared object, and finds the shipped one of a name, or answers "".
   Term (*load_plugin)(Machine&, const std::string& path) = nullptr;
   std::string (*shipped_plugin)(const std::string& name) = nullptr;
+  Guests* guests = nullptr;
+  std::vector<std::pair<std::string, std::string>> library_aliases;  // Each with its folder.
   std::unique_ptr<Vocabulary> vocabulary;
   uint32_t depth = 0;  // Of the forms being translated, across nested lowerings.
 

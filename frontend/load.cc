@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "frontend/frontend.h"
+#include "frontend/guests.h"
 #include "frontend/import_hooks.h"
 #include "frontend/library.h"
 #include "frontend/progress.h"
@@ -70,6 +71,18 @@ Term Library(Machine& m, const Term* args) {
       "finds no `" + *name + "` among the shipped libraries, the -L folders or METTA_PATH");
 }
 
+// (library ALIAS FILE)
+Term AliasedLibrary(Machine& m, const Term* args) {
+  const std::optional<std::string> alias = TextOf(m.runtime.symbols, args[0]);
+  const std::optional<std::string> name = TextOf(m.runtime.symbols, args[1]);
+  if (!alias || !name) return RaiseTypeError(m, "symbol", args[alias ? 1 : 0]);
+  for (const auto& [known, folder] : Frontend::Of(m).library_aliases) {
+    const std::optional<fs::path> found = known == *alias ? FindIn(folder, *name) : std::nullopt;
+    if (found) return m.runtime.symbols.Intern(found->string());
+  }
+  return RaiseMissing(m, *name, "finds no `" + *name + "` in a folder known as `" + *alias + "`");
+}
+
 Term ImportFile(Machine& m, const Term* args) {
   const Space* known = m.runtime.program.FindSpace(Deref(args[0]));
   if (known == nullptr && !IsSymbol(Deref(args[0]))) return RaiseTypeError(m, "space", args[0]);
@@ -84,6 +97,7 @@ Term ImportFile(Machine& m, const Term* args) {
 
 void AddImportBuiltins(Program& program) {
   for (Builtin builtin : {Builtin{"library", 1, Library, Type::kSymbol, Effect::kIo},
+                          Builtin{"library", 2, AliasedLibrary, Type::kSymbol, Effect::kIo},
                           Builtin{"import!", 2, ImportFile, Type::kBool, Effect::kIo}}) {
     builtin.needs = Capability::kFile;
     program.AddBuiltin(builtin);
@@ -117,6 +131,8 @@ Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
             "` beside this file, beside the entry file or in the working directory");
   }
   if (path->extension() == ".so" && load_plugin != nullptr) return load_plugin(m, *path);
+  const Term taken = guests != nullptr && !shipped ? guests->Import(m, space, *path) : kNone;
+  if (taken != kNone) return taken;
   if (!NoteLoaded(space, *path)) return kTrue;
 
   const uint32_t number = sources.Add(*path);
@@ -142,6 +158,7 @@ bool Frontend::RunForm(const Load& load, Term term, Location where) {
   if (admits_form && !admits_form(load.scope, term, where)) return true;
   runtime.hooks.form_run.Notify(true);
   const absl::Cleanup ended = [this] { runtime.hooks.form_run.Notify(false); };
+  if (load.run_form) return load.run_form(term, FormFunction(load.scope, term, where));
   std::vector<std::string> answers;
   // Imports in two threads must not overlap.
   Query query(m, FormFunction(load.scope, term, where).Plain(), {},
@@ -192,7 +209,11 @@ bool Frontend::Run(const Load& load) {
   reader.StartFile();
   released = 0;
   progress.Begin("loading");
-  while (const std::optional<Reader::Form> form = reader.NextForm()) {
+  while (std::optional<Reader::Form> form = reader.NextForm()) {
+    if (guests != nullptr && !load.scope.library) {
+      form->term = guests->Rewritten(m, form->term, form->runs);
+      if (form->term == kLeave) return stop(form->offset);
+    }
     const Location where{load.source, form->offset};
     const bool fine = form->runs ? RunForm(load, form->term, where)
                                  : runtime.program.Add(m, *load.scope.space, form->term, where,

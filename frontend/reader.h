@@ -49,6 +49,9 @@ class Reader {
   std::optional<Term> OnlyAtom();
 
   const std::optional<SyntaxError>& error() const { return error_; }
+  // Those of the last form, by their names with the `$`.
+  using Variables = absl::flat_hash_map<std::string_view, Term>;
+  const Variables& variables() const { return variables_; }
   // Has the place of every expression noted there.
   void RecordSpans(std::vector<Span>* spans) { spans_ = spans; }
 
@@ -81,7 +84,7 @@ class Reader {
   std::vector<Span>* spans_ = nullptr;
   std::vector<Term> items_;
   std::vector<Open> open_;
-  absl::flat_hash_map<std::string_view, Term> variables_;
+  Variables variables_;
 };
 
 }  // namespace mj

@@ -34,6 +34,12 @@ function(mj_add_plugin name)
   target_link_options(metta-${name} PRIVATE -Wl,--no-undefined)
 endfunction()
 
+# Ships FILE as the control file of the extension NAME, which says what loads it on first use.
+function(mj_add_control name file)
+  configure_file("${file}" "${CMAKE_CURRENT_BINARY_DIR}/control/${name}.metta" COPYONLY)
+  mj_ship(FILES "${CMAKE_CURRENT_BINARY_DIR}/control/${name}.metta" INTO metta-extensions)
+endfunction()
+
 mj_add_plugin(example example/example.c)
 
 find_library(MJ_SQLITE sqlite3 REQUIRED)

@@ -118,6 +118,16 @@ class Budgets final : public Extension {
     return outcome;
   }
 
+  Term Take(Machine& m, double seconds, double& spent, const std::function<Term()>& step) {
+    const Clock::time_point start = Clock::now();
+    const TimeLimit outer = Hurry(m, seconds - spent);
+    if (time_limits_[&m].deadline != outer.deadline) time_limits_[&m].seconds = seconds;
+    const Term outcome = CheckTime(m) ? step() : kLeave;
+    Impose(m, outer);
+    spent += std::chrono::duration<double>(Clock::now() - start).count();
+    return outcome;
+  }
+
  private:
   // Each is the tightest of all that are in force. A machine has its own time limit.
   struct TimeLimit {
@@ -247,6 +257,10 @@ Term Now(Machine& m, const Term*) {
 
 Term WithinBudget(Machine& m, int64_t budget, int64_t& spent, const std::function<Term()>& step) {
   return m.runtime.Get<Budgets>().Spend(m, std::min(budget, kMaxInt), spent, step);
+}
+
+Term WithinTime(Machine& m, double seconds, double& spent, const std::function<Term()>& step) {
+  return m.runtime.Get<Budgets>().Take(m, seconds, spent, step);
 }
 
 void InstallLimits(Runtime& runtime) {

@@ -56,6 +56,11 @@ inline Term CapturedBy(Term thunk) { return IsPartial(thunk) ? PartialArguments(
 // Runs `step` as one more part of a computation that may make `budget` calls in all and has made
 // `spent`. A step counts as a call itself. It is in limits.cc.
 Term WithinBudget(Machine& m, int64_t budget, int64_t& spent, const std::function<Term()>& step);
+// The same for a computation that may take so many seconds in all.
+Term WithinTime(Machine& m, double seconds, double& spent, const std::function<Term()>& step);
+
+// Does evaluating in the space have to go through `evalc`? It is in spaces/guarded.cc.
+bool IsGuarded(Machine& m, const Space& space);
 
 // A body for Hooks::intercept, in which ARGUMENTS is the list of them and SUBJECT is that constant.
 Term InterceptingBody(Machine& m, const Function& function, Term subject, std::string_view text);

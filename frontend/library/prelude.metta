@@ -99,7 +99,7 @@
                      $type
                      (if (is-expr $x)
                          (superpose ((__applied $x) (__tuple $x) (__declared $x)))
-                         (__declared $x)))))
+                         (if (__has-own-types $x) (__element (__own-types $x)) (__declared $x))))))
         $type))
 (= (__declared $x) (match (__declarations) ($x $type) $type))
 (= (__tuple $x) (case (once (__applied $x)) ((Empty (__each-type $x)))))

@@ -36,8 +36,10 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"context-space", {0, 0, &T::ContextSpace}},
       {"reduce", {1, 1, &T::Reduce}},
       {"call", {1, 1, &T::CallForm}},
+      {"unify", {4, 4, &T::UnifyForm}},
       {"add-atom", {2, 2, &T::AddAtom}},
       {"remove-atom", {2, 2, &T::RemoveAtom}},
+      {"subtract-atom", {2, 2, &T::SubtractAtom}},
       {"match", {3, 3, &T::Match}},
       {"superpose", {1, 1, &T::Superpose}},
       {"empty", {0, 0, &T::Empty}},
@@ -238,6 +240,9 @@ Node* Translator::CallForm(Arguments a) {
   }
   ir::Nodes call = Expressions(Arguments(parts).subspan(1));
   call.insert(call.begin(), AsWritten(parts[0]));
+  if (IsSymbol(parts[0]) && (Summon(parts[0]), !program_.IsFunction(scope_, parts[0]))) {
+    Summon(m_.runtime.symbols.Intern("call-foreign"));
+  }
   return Dispatch(ResolveCall, "call", call);
 }
 
@@ -258,6 +263,10 @@ Node* Translator::AddAtom(Arguments a) {
   return If(
       Internal("==", {judge, Value(kFalse)}), [&] { return Internal("add-atom", {space, atom}); },
       [&] { return Internal("__add-judged", {judge, space, atom}); });
+}
+
+Node* Translator::SubtractAtom(Arguments a) {
+  return Internal("__subtract-atom", {SpaceOperand(a[0]), AsWritten(a[1])});
 }
 
 Node* Translator::RemoveAtom(Arguments a) {

@@ -5,6 +5,7 @@
 
 #include "frontend/partition.h"
 #include "runtime/machine/errors.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/print.h"
 
 namespace mj {
@@ -23,6 +24,8 @@ ir::Code* Lower(Frontend& frontend, Machine& m, Version& version, Purpose purpos
     ir::Build(runtime, *arena, Translator(frontend, m, *arena, *code, purpose).Clauses(), *code);
   } catch (const Translator::Stopped&) {
     return nullptr;
+  } catch (const Translator::Outdated&) {
+    return Lower(frontend, m, version, purpose);
   }
   if (purpose != Purpose::kRun) return code;
   ++runtime.stats.lowered;
@@ -213,8 +216,9 @@ bool Translator::IsInert(Term t) {
     const Term list = work.back();
     work.pop_back();
     const Term head = Head(list);
-    if (IsPartial(head)) return false;
+    if (IsPartial(head) || IsHandle(head)) return false;
     if (IsSymbol(head) && seen.insert(head).second) {
+      Summon(head);
       Assume(head);
       if (program_.IsFunction(scope_, head) || frontend_.vocabulary->forms.contains(head) ||
           frontend_.rules.Has(head)) {
@@ -229,6 +233,7 @@ bool Translator::IsInert(Term t) {
 }
 
 Node* Translator::Expression(Term t) {
+  if (IsSymbol(t)) Summon(t);
   if (!IsCons(t)) return AsWritten(t);
   const Deeper deeper(frontend_);
   constexpr uint32_t kLookForDataEvery = 64;
@@ -250,7 +255,8 @@ Node* Translator::Compound(Term t, const Terms& parts) {
     if (Node* result = Named(head->value, arguments)) return result;
   }
   ir::Nodes values = Expressions(arguments);
-  if (head->kind == Node::Kind::kList || (head->IsConstant() && !IsPartial(head->value))) {
+  if (head->kind == Node::Kind::kList ||
+      (head->IsConstant() && !IsPartial(head->value) && !IsHandle(head->value))) {
     values.insert(values.begin(), head);
     return Data(t, values);
   }
@@ -281,7 +287,7 @@ Node* Translator::Named(Term name, Arguments arguments) {
       if (Node* result = (this->*form->second.translate)(arguments)) return result;
     }
   }
-  if (function == nullptr && !program_.IsFunction(scope_, name)) return nullptr;
+  if (function == nullptr && !program_.IsFunction(scope_, name)) return Absent(name);
   if (function == nullptr && IsVerdict(name)) return nullptr;
   if (frontend_.on_call) frontend_.on_call(scope_, name, arguments, origin_);
   const bool keeps_builtin = scope_.library && function != nullptr && function->space == nullptr;

@@ -47,6 +47,8 @@ class Translator {
 
   // Thrown after a leave has been started, to abandon the translation.
   struct Stopped {};
+  // Thrown after an extension has been loaded, to begin the translation again.
+  struct Outdated {};
 
   Translator(Frontend& frontend, Machine& m, ir::Arena& arena, ir::Code& code, Purpose purpose);
   std::span<ir::Clause> Clauses();
@@ -136,6 +138,7 @@ class Translator {
   Node* CallForm(Arguments a);
   Node* AddAtom(Arguments a);
   Node* RemoveAtom(Arguments a);
+  Node* SubtractAtom(Arguments a);
   Node* SpaceOperand(Term t);
 
   // match.cc
@@ -203,6 +206,13 @@ class Translator {
   Term RunRule(Function& rule, NodeSpan values);
   Term AsTemplate(Term answer, VariableNumbers& numbers, NodeSpan given);
   Node* AddRule(Arguments a);
+
+  // guests.cc
+  // Loads the extension that lists a name, unless that has been tried.
+  void Summon(Term name);
+  // A call that raises if that extension is missing, and else null.
+  Node* Absent(Term name);
+  Node* UnifyForm(Arguments a);
 
   // intercept.cc
   // Abandons the translation unless the machine is at rest, and has it begun again when it is.

@@ -101,7 +101,7 @@ template <Op kOp>
     return Bool(IsNumber(a));
   }
   if constexpr (kOp == Op::kIsCallable) {
-    if (!IsSymbol(a)) return Bool(IsPartial(a));
+    if (!IsSymbol(a)) return Bool(IsPartial(a) || Is(Box::kHandle, a));
     return Bool(SymbolId(a) < s.m.callable_count && s.m.callable[SymbolId(a)] != 0);
   }
   return kNone;

@@ -187,8 +187,10 @@ Codegen::Val Codegen::OnKind(const Instruction& at, uint8_t kinds, Block* slow) 
               [&] { return b_.CreateICmpULE(header_kind(), Constant(Header(Box::kBigInt, 0))); });
   } else {
     Word id = b_.CreateLShr(term, 4);
-    settle_if(HasTag(term, 6, tag::kBox),
-              [&] { return Equals(header_kind(), Header(Box::kPartial, 0)); });
+    settle_if(HasTag(term, 6, tag::kBox), [&] {
+      return b_.CreateOr(Equals(header_kind(), Header(Box::kPartial, 0)),
+                         Equals(header_kind(), Header(Box::kHandle, 0)));
+    });
     llvm::Value* known = b_.CreateICmpULT(id, Load(Field(offsetof(Registers, callable_count))));
     settle_if(b_.CreateAnd(HasTag(term, tag::kMask, tag::kSymbol), known), [&] {
       llvm::Value* flags = b_.CreateLoad(b_.getPtrTy(), Field(offsetof(Registers, callable)));

@@ -17,14 +17,6 @@ Term NotAList(Machine& m, Term end) {
   return IsVariable(end) ? kUndecided : kFail;
 }
 
-// A handle may read as an expression.
-Term Viewed(Machine& m, Term t) {
-  t = Deref(t);
-  if (!IsHandle(t)) return t;
-  const Term view = Handle::Of(t).Elements(m);
-  return view == kNone ? t : view;
-}
-
 // An unbound argument becomes a list with an unknown head and tail.
 template <int kPart>
 Term Part(Machine& m, const Term* args) {
@@ -46,6 +38,10 @@ Term Length(Machine& m, const Term* args) {
 }
 
 Term Size(Machine& m, const Term* args) {
+  if (IsHandle(Deref(args[0]))) [[unlikely]] {
+    m.Lock();
+    if (const int64_t known = Handle::Of(Deref(args[0])).Length(); known >= 0) return Int(known);
+  }
   const Term list = Viewed(m, args[0]);
   if (list == kLeave) return list;
   return IsCons(list) || list == kNil || IsVariable(list) ? Length(m, &list) : kNil;

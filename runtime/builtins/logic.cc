@@ -41,7 +41,7 @@ Term IsSpaceName(Machine& m, const Term* args) {
 
 Term MayBeCallable(Machine& m, const Term* args) {
   const Term t = Deref(args[0]);
-  return Bool(IsPartial(t) ||
+  return Bool(IsPartial(t) || Is(Box::kHandle, t) ||
               (IsSymbol(t) && SymbolId(t) < m.callable_count && m.callable[SymbolId(t)] != 0));
 }
 

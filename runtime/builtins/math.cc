@@ -4,8 +4,10 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/lists.h"
 #include "runtime/terms/numbers.h"
+#include "runtime/terms/print.h"
 
 namespace mj {
 namespace {
@@ -116,41 +118,82 @@ Term RandomFloat(Machine& m, const Term* args) {
   return CheckedFloat(m, ToDouble(low) + fraction * (ToDouble(high) - ToDouble(low)));
 }
 
+constexpr std::array kArithmetic{
+    Builtin{"+", 2, Add, Type::kNumber},
+    Builtin{"-", 2, Subtract, Type::kNumber},
+    Builtin{"*", 2, Multiply, Type::kNumber},
+    Builtin{"/", 2, Divide, Type::kNumber},
+    Builtin{"%", 2, Modulo, Type::kInteger},
+    Builtin{"min", 2, Minimum, Type::kNumber},
+    Builtin{"max", 2, Maximum, Type::kNumber},
+    Builtin{"<", 2, Less, Type::kBool},
+    Builtin{"<=", 2, LessOrEqual, Type::kBool},
+    Builtin{">", 2, Greater, Type::kBool},
+    Builtin{">=", 2, GreaterOrEqual, Type::kBool},
+    Builtin{"abs-math", 1, Absolute, Type::kNumber},
+    Builtin{"pow-math", 2, Power, Type::kNumber},
+    Builtin{"log-math", 2, Logarithm, Type::kFloat},
+    Builtin{"exp", 1, OfFloat<std::exp>, Type::kFloat},
+    Builtin{"sqrt-math", 1, OfFloat<std::sqrt>, Type::kFloat},
+    Builtin{"sin-math", 1, OfFloat<std::sin>, Type::kFloat},
+    Builtin{"cos-math", 1, OfFloat<std::cos>, Type::kFloat},
+    Builtin{"tan-math", 1, OfFloat<std::tan>, Type::kFloat},
+    Builtin{"asin-math", 1, OfFloat<std::asin>, Type::kFloat},
+    Builtin{"acos-math", 1, OfFloat<std::acos>, Type::kFloat},
+    Builtin{"atan-math", 1, OfFloat<std::atan>, Type::kFloat},
+    Builtin{"trunc-math", 1, ToInteger<std::trunc>, Type::kNumber},
+    Builtin{"ceil-math", 1, ToInteger<std::ceil>, Type::kNumber},
+    Builtin{"floor-math", 1, ToInteger<std::floor>, Type::kNumber},
+    Builtin{"round-math", 1, ToInteger<std::round>, Type::kNumber},
+    Builtin{"isnan-math", 1, IsOfClass<FP_NAN>, Type::kBool},
+    Builtin{"isinf-math", 1, IsOfClass<FP_INFINITE>, Type::kBool},
+};
+
+bool IsNumberHandle(Term t) { return IsHandle(t) && Handle::Of(t).IsNumber(); }
+
+// After a builtin has raised, lets the first argument that is an extension's number do the work.
+[[gnu::noinline]] Term Delegate(Machine& m, const Builtin& row, const Term* args) {
+  m.Lock();
+  Terms arguments;
+  for (uint32_t i = 0; i < row.arity; ++i) arguments.push_back(Deref(args[i]));
+  const auto* own = std::ranges::find_if(arguments, IsNumberHandle);
+  if (own == arguments.end()) return kLeave;
+  const Term answer = Handle::Of(*own).Operate(m, row.spelling, arguments);
+  if (answer == kNone) return row.run(m, arguments.data());
+  // Code that is compiled for the builtin's result takes such a handle as it takes a big integer.
+  if (answer == kLeave ||
+      Within(IsNumberHandle(answer) ? Type::kBigInt : TypeOf(answer), row.result)) {
+    return answer;
+  }
+  const char* kind = row.result == Type::kBool      ? "boolean"
+                     : row.result == Type::kFloat   ? "float"
+                     : row.result == Type::kInteger ? "integer"
+                                                    : "number";
+  return m.Raise(Formal(m, "type_error", {m.runtime.symbols.Intern(kind), answer}),
+                 "must answer a value of the kind `" + std::string(kind) +
+                     "`, and an extension gave " + Quoted(m.runtime.symbols, answer));
+}
+
+template <size_t kRow>
+Term Arithmetic(Machine& m, const Term* args) {
+  const Term answer = kArithmetic[kRow].run(m, args);
+  return answer != kLeave ? answer : Delegate(m, kArithmetic[kRow], args);
+}
+
+template <size_t... kRows>
+void AddArithmetic(Program& program, std::index_sequence<kRows...>) {
+  constexpr std::array<BuiltinCode, sizeof...(kRows)> kCode{Arithmetic<kRows>...};
+  for (size_t i = 0; i < kCode.size(); ++i) {
+    Builtin row = kArithmetic[i];
+    row.run = kCode[i];
+    program.AddBuiltin(row);
+  }
+}
+
 }  // namespace
 
 void AddMathBuiltins(Program& program) {
-  const auto add = [&](std::string_view name, uint32_t arity, BuiltinCode run, Type result) {
-    program.AddBuiltin({name, arity, run, result});
-  };
-  add("+", 2, Add, Type::kNumber);
-  add("-", 2, Subtract, Type::kNumber);
-  add("*", 2, Multiply, Type::kNumber);
-  add("/", 2, Divide, Type::kNumber);
-  add("%", 2, Modulo, Type::kInteger);
-  add("min", 2, Minimum, Type::kNumber);
-  add("max", 2, Maximum, Type::kNumber);
-  add("<", 2, Less, Type::kBool);
-  add("<=", 2, LessOrEqual, Type::kBool);
-  add(">", 2, Greater, Type::kBool);
-  add(">=", 2, GreaterOrEqual, Type::kBool);
-  add("abs-math", 1, Absolute, Type::kNumber);
-  add("pow-math", 2, Power, Type::kNumber);
-  add("log-math", 2, Logarithm, Type::kFloat);
-  add("exp", 1, OfFloat<std::exp>, Type::kFloat);
-  add("sqrt-math", 1, OfFloat<std::sqrt>, Type::kFloat);
-  add("sin-math", 1, OfFloat<std::sin>, Type::kFloat);
-  add("cos-math", 1, OfFloat<std::cos>, Type::kFloat);
-  add("tan-math", 1, OfFloat<std::tan>, Type::kFloat);
-  add("asin-math", 1, OfFloat<std::asin>, Type::kFloat);
-  add("acos-math", 1, OfFloat<std::acos>, Type::kFloat);
-  add("atan-math", 1, OfFloat<std::atan>, Type::kFloat);
-  add("trunc-math", 1, ToInteger<std::trunc>, Type::kNumber);
-  add("ceil-math", 1, ToInteger<std::ceil>, Type::kNumber);
-  add("floor-math", 1, ToInteger<std::floor>, Type::kNumber);
-  add("round-math", 1, ToInteger<std::round>, Type::kNumber);
-  add("isnan-math", 1, IsOfClass<FP_NAN>, Type::kBool);
-  add("isinf-math", 1, IsOfClass<FP_INFINITE>, Type::kBool);
-
+  AddArithmetic(program, std::make_index_sequence<kArithmetic.size()>());
   constexpr Answers kMaybe = Answers::kAtMostOne;
   program.AddBuiltin({"min-atom", 1, ExtremeOfList<Minimum>, Type::kAny, Effect::kPure, kMaybe});
   program.AddBuiltin({"max-atom", 1, ExtremeOfList<Maximum>, Type::kAny, Effect::kPure, kMaybe});

@@ -8,6 +8,7 @@
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -38,9 +39,11 @@ struct TermEqual {
 // The `-atom` spellings answer () for what is not a list, and the others raise.
 template <void (*kChange)(Machine&, Terms&), bool kLenient>
 Term OnElements(Machine& m, const Term* args) {
-  if (kLenient && CannotBeList(args[0])) return kNil;
+  const Term list = Viewed(m, args[0]);
+  if (list == kLeave) return list;
+  if (kLenient && CannotBeList(list)) return kNil;
   Terms items;
-  const Term end = Elements(args[0], items);
+  const Term end = Elements(list, items);
   if (end != kNil) return RaiseTypeError(m, "list", IsVariable(end) ? end : args[0]);
   kChange(m, items);
   return m.List(items);

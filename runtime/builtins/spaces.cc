@@ -84,6 +84,7 @@ Term BindName(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   Terms parts;
   if (IsForm(args[1], sym::kNewState, 2, parts)) return SetState(m, name, parts[1]);
+  if (Is(Box::kHandle, Deref(args[1]))) return kUndecided;
   Space* space = program.FindSpace(Deref(args[1]));
   if (space == nullptr || !IsSymbol(name) || name == sym::kSelf) return kFail;
   if (name == sym::kMetta) return kFail;

@@ -15,10 +15,12 @@ enum class Verdict : uint8_t { kNo, kOnce, kUnknown };
 
 Verdict OnceIf(bool holds) { return holds ? Verdict::kOnce : Verdict::kNo; }
 
+bool HasOwnTypes(Term t) { return IsHandle(t) && !Handle::Of(t).HasOneType(); }
+
 Term LiteralTypeOf(Term t) {
   if (IsNumber(t)) return sym::kNumber;
   if (IsString(t)) return sym::kString;
-  if (IsHandle(t)) return Handle::Of(t).type;
+  if (IsHandle(t)) return HasOwnTypes(t) ? kNil : Handle::Of(t).type;
   return IsBool(t) ? sym::kBool : kNil;
 }
 
@@ -51,7 +53,7 @@ class Checker {
     const Term literal = LiteralTypeOf(atom);
     if (literal != kNil && Takes(type, literal)) return Verdict::kOnce;
     if (IsSymbol(atom)) return Declared(atom, type);
-    if (!IsList(atom)) return Verdict::kNo;
+    if (!IsList(atom)) return HasOwnTypes(atom) ? Verdict::kUnknown : Verdict::kNo;
     const Verdict applied = Attempt([&] { return Applied(atom, type); });
     if (applied != Verdict::kNo) return applied;
     if (type != kNone && !IsVariable(type)) {
@@ -151,6 +153,8 @@ Term CheckAny(Machine& m, const Term* args) {
 }
 
 Term LiteralType(Machine&, const Term* args) { return LiteralTypeOf(Deref(args[0])); }
+Term TestOwnTypes(Machine&, const Term* args) { return Bool(HasOwnTypes(Deref(args[0]))); }
+Term OwnTypes(Machine& m, const Term* args) { return Handle::Of(Deref(args[0])).Types(m); }
 Term Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
 
 }  // namespace
@@ -162,6 +166,8 @@ void AddTypeBuiltins(Program& program) {
   program.AddBuiltin(
       {"__check-any", 1, CheckAny, Type::kBool, Effect::kPure, kMaybe, "__check-any-way"});
   program.AddBuiltin({"__literal-type", 1, LiteralType, Type::kSymbol | Type::kExpression});
+  program.AddBuiltin({"__has-own-types", 1, TestOwnTypes, Type::kBool});
+  program.AddBuiltin({"__own-types", 1, OwnTypes, Type::kExpression}).builtin->name = sym::kGetType;
   program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
+#include "runtime/terms/handle.h"
 #include "runtime/terms/print.h"
 #include "runtime/terms/unify.h"
 
@@ -38,6 +39,14 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
                Term expected) {
   m.Lock();
   const Program& program = m.runtime.program;
+  if (IsHandle(head)) [[unlikely]] {
+    site.varies = true;
+    const Term applier = Handle::Of(head).Applier(m);
+    if (applier == kLeave) return Resolved(m, kLeave, kNone);
+    if (Function* function = program.Find(site.scope, applier, 2)) {
+      return Enter(m, *function, std::array{head, m.List(given)}, expected);
+    }
+  }
   const Term name = IsPartial(head) ? PartialName(head) : head;
   Terms arguments;
   if (IsPartial(head)) Elements(PartialArguments(head), arguments);
@@ -117,8 +126,14 @@ Version* ResolveReduce(Machine& m, Dispatcher& site) {
 Version* ResolveCall(Machine& m, Dispatcher& site) {
   const Term head = Deref(m.args[0]);
   m.Lock();
-  if (IsPartial(head) || m.runtime.program.IsFunction(site.scope, head))
+  const Program& program = m.runtime.program;
+  if (IsPartial(head) || IsHandle(head) || program.IsFunction(site.scope, head))
     return ResolveApply(m, site);
+  if (Function* foreign = program.Find(site.scope, m.runtime.symbols.Intern("call-foreign"), 1)) {
+    site.varies = true;
+    return Enter(m, *foreign, std::array{m.List({m.args, site.count})},
+                 site.expecting ? m.args[site.count] : kNone);
+  }
   m.outcome = m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("function"), head}),
                       absl::StrCat("`call` needs a function, and ", Quoted(m.runtime.symbols, head),
                                    " has no equations"),

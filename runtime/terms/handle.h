@@ -2,8 +2,12 @@
 //
 // Its term is a box in the Store that holds one pointer, so passing it costs the same whatever its
 // size, and it is equal only to itself. The full collection that finds it unused destroys it.
+//
+// The builtins ask a handle only where they would otherwise give up, so programs without handles
+// pay nothing. A method that returns a Term returns kNone to decline, or kLeave after raising.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "runtime/terms/term.h"
@@ -23,8 +27,19 @@ class Handle {
   static Handle& Of(Term t) { return *std::bit_cast<Handle*>(Words(t)[1]); }
 
   virtual std::string Print() const = 0;
-  // The expression that the list builtins see in its place: kNone if it has none, or kLeave.
+  // The expression that the list builtins see in its place.
   virtual Term Elements(Machine& m) const = 0;
+  // The size of that expression, or a negative number if it must be made to tell.
+  virtual int64_t Length() const = 0;
+  // Is `type` all that there is to say? If not, Types() is a list of them.
+  virtual bool HasOneType() const = 0;
+  virtual Term Types(Machine& m) const = 0;
+  // The function that a call with the handle as its head goes to, with the list of arguments.
+  virtual Term Applier(Machine& m) const = 0;
+  virtual bool IsNumber() const = 0;
+  // Does the work of an arithmetic builtin that has it among its arguments.
+  virtual Term Operate(Machine& m, std::string_view operation,
+                       std::span<const Term> arguments) const = 0;
 
   const Term type;
   const size_t bytes;
@@ -32,5 +47,15 @@ class Handle {
 };
 
 inline bool IsHandle(Term t) { return Is(Box::kHandle, t); }
+
+// The term, dereferenced, or the expression that it reads as if it is such a handle, or kLeave.
+inline Term Viewed(Machine& m, Term t) {
+  t = Deref(t);
+  if (!IsHandle(t)) [[likely]] {
+    return t;
+  }
+  const Term view = Handle::Of(t).Elements(m);
+  return view == kNone ? t : view;
+}
 
 }  // namespace mj

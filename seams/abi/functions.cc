@@ -2,44 +2,14 @@
 //
 // A function is a builtin whose context operand is the address of its Foreign, so compiled code
 // reaches the plugin in two calls.
+#include <absl/cleanup/cleanup.h>
+
 #include "frontend/frontend.h"
 #include "frontend/translate/translator.h"
-#include "runtime/spaces/cursor.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
 namespace {
-
-class StreamIterator final : public Iterator {
- public:
-  StreamIterator(mj_module& module, const mj_stream& stream, Term each)
-      : module_(module.shared_from_this()), stream_(stream), each_(each) {}
-  ~StreamIterator() override { Abandon(); }
-
-  Item Next(Machine& m) override {
-    if (stream_.next == nullptr) return {};
-    // The cursor holds the arguments, where the collector finds them.
-    const auto own = std::find_if(m.iterations.rbegin(), m.iterations.rend(),
-                                  [this](const auto& one) { return one.iterator == this; });
-    const Term arguments = Cursor::Of(own->cursor).columns()[1];
-    ForgetError(m);
-    const Term answer =
-        In(stream_.next(EngineOf(m), stream_.state, Out(PartsOf(arguments).data())));
-    if (IsStatus(answer)) return {answer == kLeave ? Failed(m) : kFail};
-    return {m.List({each_ != kNone ? each_ : answer, arguments})};
-  }
-
-  void Abandon() override {
-    const mj_stream stream = std::exchange(stream_, {});
-    if (stream.close != nullptr) stream.close(stream.state);
-    module_.reset();
-  }
-
- private:
-  std::shared_ptr<mj_module> module_;
-  mj_stream stream_;
-  Term each_;
-};
 
 const Foreign& ForeignOf(const Term* args) { return *std::bit_cast<const Foreign*>(args[0]); }
 
@@ -77,18 +47,19 @@ Term CallCarefully(Machine& m, const Term* args) {
   Terms own;
   for (uint32_t i = 1; i <= foreign.operands; ++i) own.push_back(Deref(args[i]));
   const Root arguments(m, m.List(own));
-  const Callback callback(m, runs);
+  const Callback callback(m, runs, &arguments);
   if (function.call != nullptr) {
     const Term answer = In(function.call(EngineOf(m), function.data, Out(own.data())));
     return IsStatus(answer) ? Unanswered(m, foreign, answer) : answer;
   }
   mj_stream stream{};
   if (!function.open(EngineOf(m), function.data, Out(own.data()), &stream)) return Failed(m);
-  return OpenStream(m, *module, stream, *arguments);
+  const bool pulls = runs && (function.flags & MJ_EXPANDS) == 0;
+  return pulls ? OpenRunningStream(m, *module, stream) : OpenStream(m, *module, stream, *arguments);
 }
 
 bool Reject(mj_module& module, std::string_view name, const std::string& why) {
-  Machine& m = module.m;
+  Machine& m = module.machine();
   Refuse(m, "permission_error", {Word(m, "register"), Word(m, module.name), Word(m, name)},
          "`" + module.name + "` cannot define `" + std::string(name) + "`: " + why);
   return Spoil(module);
@@ -96,13 +67,13 @@ bool Reject(mj_module& module, std::string_view name, const std::string& why) {
 
 // Empty if the module may have the name.
 std::string WhyTaken(mj_module& module, Term name, uint32_t arity) {
-  Machine& m = module.m;
+  Machine& m = module.machine();
   const Program& program = m.runtime.program;
   const auto& owners = Host::Of(m).owners;
   if (const auto owner = owners.find(name); owner != owners.end()) {
-    if (owner->second != &module)
-      return "the extension `" + owner->second->name + "` has that name";
-    return program.Find({}, name, arity) != nullptr ? "it has defined it already" : "";
+    const auto& [other, arities] = owner->second;
+    if (other != &module) return "the extension `" + other->name + "` has that name";
+    return std::ranges::count(arities, arity) != 0 ? "it has defined it already" : "";
   }
   if (Frontend::Of(m).vocabulary->forms.contains(name)) return "that is a special form";
   if (program.IsFunction({}, name)) return "that is a builtin";
@@ -110,30 +81,32 @@ std::string WhyTaken(mj_module& module, Term name, uint32_t arity) {
   return Frontend::Of(m).rules.Has(name) ? "that is a translator rule" : "";
 }
 
-// Puts an atom in &self for as long as the module is loaded.
-bool Declare(mj_module& module, Term atom) {
-  Machine& m = module.m;
+// Puts an atom in a space for as long as the module is loaded.
+bool Declare(mj_module& module, Space& space, Term atom) {
+  Machine& m = module.machine();
   Program& program = m.runtime.program;
   const uint64_t key = Api().keep(EngineOf(m), Bits(atom));
-  if (program.Store(m, program.self(), atom) == kLeave) return Spoil(module);
-  module.undo.emplace_back([&m, &program, key] {
-    const Space::Rows same = program.self().FindSame(m, Term{Api().recall(EngineOf(m), key)});
-    if (!same.empty()) program.Erase(m, program.self(), {same.back()});
+  if (program.Store(m, space, atom) == kLeave) return Spoil(module);
+  module.undo.emplace_back([&program, &space, key](Machine& m) {
+    const Space::Rows same = space.FindSame(m, Term{Api().recall(EngineOf(m), key)});
+    if (!same.empty()) program.Erase(m, space, {same.back()});
     Api().forget(EngineOf(m), key);
   });
   return true;
 }
 
-void AddRow(mj_module& module, const mj_function& function, std::string spelling) {
-  Machine& m = module.m;
+// Returns the row's name. Its errors name the function.
+Term AddRow(mj_module& module, const mj_function& function, const std::string& spelling) {
+  Machine& m = module.machine();
   Program& program = m.runtime.program;
   const bool sees_result = (function.flags & MJ_SEES_RESULT) != 0;
   const bool many = function.open != nullptr;
+  const Term name = Word(m, spelling);
   Foreign& foreign = Host::Of(m).functions.emplace_back(
-      function, function.arity + (sees_result ? 1 : 0), std::move(spelling), &module);
+      function, function.arity + (sees_result ? 1 : 0), function.name, &module);
   const auto effect = static_cast<Effect>(function.effect - MJ_PURE);
   Function& added = program.AddBuiltin(
-      {.spelling = foreign.spelling,
+      {.spelling = WordOf(m, name),
        .arity = foreign.operands + 1,
        .run = many || (function.flags & MJ_RUNS) != 0 ? CallCarefully : CallQuickly,
        .effect = many ? std::max(effect, Effect::kNondeterministic) : effect,
@@ -141,41 +114,133 @@ void AddRow(mj_module& module, const mj_function& function, std::string spelling
        .needs = static_cast<Capability>(function.needs),
        .context = std::bit_cast<Term>(&foreign),
        .sees_result = sees_result});
-  program.Touch(added.name);
-  module.undo.emplace_back([&program, &foreign, &added] {
+  added.builtin->name = Word(m, function.name);
+  program.Touch(name);
+  module.undo.emplace_back([&program, &foreign, &added](Machine&) {
     foreign.function = {.data = &foreign, .call = CallUnloaded};
     foreign.module = nullptr;
     foreign.retired = program.RemoveBuiltin(added);
     program.Touch(added.name);
   });
+  return name;
 }
+
+Term Parameters(Machine& m, uint32_t count) {
+  Terms variables;
+  for (uint32_t i = 0; i < count; ++i) variables.push_back(m.NewVariable());
+  return m.List(variables);
+}
+
+// A function whose stream may run code is an equation over two rows:
+//   (= (NAME $a...) (let* (($stream (OPEN $a...))
+//                          ($result (NEXT $stream (quote ($a...))))
+//                          ($_ (if (__retire-stream $stream) (cut) True)))
+//                         $result))
+// With MJ_SEES_RESULT, $result follows each $a....
+void AddRunningStream(mj_module& module, mj_function function, Term name) {
+  Machine& m = module.machine();
+  Program& program = m.runtime.program;
+  const uint32_t arity = function.arity;
+  const Term parameters = Parameters(m, arity);
+  const Term result = m.NewVariable();
+  Term operands = parameters;
+  if ((function.flags & MJ_SEES_RESULT) != 0) {
+    operands = m.List(PartsOf(parameters), m.List({result}));
+    function.flags &= ~MJ_SEES_RESULT;
+    ++function.arity;
+  }
+  const Term open = AddRow(module, function, absl::StrCat("__", function.name, ":open/", arity));
+  const Term next = Word(m, absl::StrCat("__", function.name, ":next/", arity));
+  // It stays after an unload, for the streams that are open.
+  Function* puller = program.Find({}, next, 2);
+  if (puller == nullptr) {
+    puller =
+        &program.AddBuiltin({WordOf(m, next), 2, PullStream, Type::kAny, {}, Answers::kAtMostOne});
+  }
+  puller->builtin->name = name;
+  puller->builtin->effect = program.Find({}, open, function.arity)->builtin->effect;
+  const Term stream = m.NewVariable();
+  const Term retire = m.List({Word(m, "__retire-stream"), stream});
+  const Term steps =
+      m.List({m.List({stream, m.Cons(open, operands)}),
+              m.List({result, m.List({next, stream, m.List({sym::kQuote, operands})})}),
+              m.List({m.NewVariable(),
+                      m.List({Word(m, "if"), retire, m.List({Word(m, "cut")}), kTrue})})});
+  const Term equation =
+      m.runtime.store.Intern(m.List({parameters, m.List({Word(m, "let*"), steps, result})}));
+  program.AddEquation(nullptr, name, arity, {Head(equation), Head(Tail(equation))});
+  program.Touch(name);
+  module.undo.emplace_back([&program, &added = *program.Find({}, name, arity)](Machine&) {
+    added.equations.clear();
+    program.RemoveBuiltin(added);
+    program.Touch(added.name);
+  });
+}
+
+// Holds the equations of expanders, out of the programs' sight.
+struct Expanders final : Extension {
+  explicit Expanders(Runtime& runtime)
+      : space(runtime.program.SpaceNamed(runtime.symbols.Private("&expanders"))) {}
+  Space& space;
+};
 
 // An expander is a translator rule whose one equation calls the plugin.
 bool AddExpander(mj_module& module, const mj_function& function, Term name) {
-  Machine& m = module.m;
-  const std::string helper = absl::StrCat(function.name, ":expander");
-  AddRow(module, function, helper);
-  Terms parameters;
-  for (uint32_t i = 0; i < function.arity; ++i) parameters.push_back(m.NewVariable());
-  Terms types(function.arity, Word(m, "Atom"));
+  Machine& m = module.machine();
+  Space& home = m.runtime.Get<Expanders>().space;
+  const Term helper = AddRow(module, function, absl::StrCat(function.name, ":expander"));
+  Terms types(function.arity, sym::kAtom);
   types.push_back(sym::kUndefined);
-  const Term list = m.List(parameters);
   if (function.type == nullptr &&
-      !Declare(module, m.List({sym::kColon, name, m.Cons(sym::kArrow, m.List(types))}))) {
+      !Declare(module, home, m.List({sym::kColon, name, m.Cons(sym::kArrow, m.List(types))}))) {
     return false;
   }
-  if (!Declare(module, m.List({sym::kEquals, m.Cons(name, list), m.Cons(Word(m, helper), list)}))) {
+  const Term list = Parameters(m, function.arity);
+  if (!Declare(module, home, m.List({sym::kEquals, m.Cons(name, list), m.Cons(helper, list)}))) {
     return false;
   }
   Rules& rules = Frontend::Of(m).rules;
-  if (rules.Add(m, m.runtime.program.self(), name, kNil) == kLeave) return Spoil(module);
-  module.undo.emplace_back([&m, &rules, name] { rules.Remove(m, name); });
+  if (rules.Add(m, home, name, kNil) == kLeave) return Spoil(module);
+  module.undo.emplace_back([&rules, &home, name](Machine& m) {
+    const auto is_own = [&](uint32_t arity) {
+      return m.runtime.program.Find({&home}, name, arity)->space == &home;
+    };
+    // Another arity may still need the rule. This one's equation goes next.
+    if (std::ranges::count_if(m.runtime.program.Arities({&home}, name), is_own) == 1) {
+      rules.Remove(m, name);
+    }
+  });
+  return true;
+}
+
+void Own(mj_module& module, Term name, uint32_t arity) {
+  auto& owners = Host::Of(module.machine()).owners;
+  owners.try_emplace(name, Host::Owner{&module}).first->second.arities.push_back(arity);
+  module.undo.emplace_back([&owners, name, arity](Machine&) {
+    auto& arities = owners.at(name).arities;
+    arities.erase(std::ranges::find(arities, arity));
+    if (arities.empty()) owners.erase(name);
+  });
+}
+
+std::string FunctionKey(std::string_view name, uint32_t arity) {
+  return absl::StrCat("function ", arity, " ", std::string(name));
+}
+std::string TokenKey(const char* pattern) { return absl::StrCat("token ", pattern); }
+
+bool TakeBack(mj_module& module, const std::string& definition) {
+  if (!MayDefine(module, "undefine")) return false;
+  const auto others = [&](const mj_module::Undo& one) { return one.definition != definition; };
+  const auto own = std::stable_partition(module.undo.begin(), module.undo.end(), others);
+  const std::vector undo(own, module.undo.end());
+  module.undo.erase(own, module.undo.end());
+  for (size_t i = undo.size(); i-- > 0;) undo[i].run(module.machine());
   return true;
 }
 
 bool Define(mj_module* module, const mj_function* function) {
   if (!MayDefine(*module, "define")) return false;
-  Machine& m = module->m;
+  Machine& m = module->machine();
   const std::string_view spelling = function->name != nullptr ? function->name : "";
   const auto reject = [&](const std::string& why) { return Reject(*module, spelling, why); };
   if (spelling.empty()) return reject("a function needs a name");
@@ -197,6 +262,11 @@ bool Define(mj_module* module, const mj_function* function) {
   if (expands && m.runtime.program.IsFunction(m.runtime.program.self_scope(), name)) {
     return reject("&self has a function of that name");
   }
+  const absl::Cleanup label = [&, first = module->undo.size()] {
+    for (size_t i = first; i < module->undo.size(); ++i) {
+      module->undo[i].definition = FunctionKey(spelling, function->arity);
+    }
+  };
   if (function->type != nullptr) {
     const Term type = m.runtime.compiler->Parse(m, function->type);
     if (type == kLeave) return reject("the reader " + m.error.message);
@@ -205,19 +275,23 @@ bool Define(mj_module* module, const mj_function* function) {
       return reject(absl::StrCat("its type ", Quoted(m, type), " is not an arrow of ",
                                  function->arity, " parameters"));
     }
-    if (!Declare(*module, m.List({sym::kColon, name, type}))) return false;
+    if (!Declare(*module, m.runtime.program.self(), m.List({sym::kColon, name, type})))
+      return false;
   }
-  Host::Of(m).owners[name] = module;
-  module->undo.emplace_back([&m, name] { Host::Of(m).owners.erase(name); });
+  Own(*module, name, function->arity);
   if (expands) return AddExpander(*module, *function, name);
-  AddRow(*module, *function, std::string(spelling));
+  if (function->open != nullptr && (function->flags & MJ_RUNS) != 0) {
+    AddRunningStream(*module, *function, name);
+  } else {
+    AddRow(*module, *function, function->name);
+  }
   return true;
 }
 
 bool DefineToken(mj_module* module, const char* pattern, void* data,
                  mj_term (*build)(mj_engine*, void*, const char*, size_t)) {
   if (!MayDefine(*module, "define_token")) return false;
-  Machine& m = module->m;
+  Machine& m = module->machine();
   auto& owners = Host::Of(m).token_owners;
   const std::string text = pattern;
   if (const auto owner = owners.find(text); owner != owners.end() && owner->second != module) {
@@ -234,24 +308,41 @@ bool DefineToken(mj_module* module, const char* pattern, void* data,
   if (!fault.empty()) return Reject(*module, text, fault);
   owners[text] = module;
   m.runtime.program.Touch(Word(m, "parse"));
-  module->undo.emplace_back([&m, &owners, text] {
-    owners.erase(text);
-    Frontend::Of(m).tokens.Unregister(text);
-    m.runtime.program.Touch(Word(m, "parse"));
-  });
+  module->undo.emplace_back(
+      [&owners, text](Machine& m) {
+        owners.erase(text);
+        Frontend::Of(m).tokens.Unregister(text);
+        m.runtime.program.Touch(Word(m, "parse"));
+      },
+      TokenKey(pattern));
   return true;
 }
 
 }  // namespace
 
-Term OpenStream(Machine& m, mj_module& module, const mj_stream& stream, Term arguments, Term each) {
-  return OpenIterator(m, *m.runtime.New<StreamIterator>(module, stream, each),
-                      std::array{kNone, arguments}, /*whole=*/false);
-}
-
 void AddFunctionCalls(mj_api& api) {
   api.define = Define;
   api.define_token = DefineToken;
+  api.undefine = [](mj_module* module, const char* name, uint32_t arity) {
+    return TakeBack(*module, FunctionKey(name, arity));
+  };
+  api.undefine_token = [](mj_module* module, const char* pattern) {
+    return TakeBack(*module, TokenKey(pattern));
+  };
+  api.arguments = [](mj_engine* e) {
+    Machine& m = MachineOf(e);
+    const Root* arguments = Host::Of(m).arguments;
+    return Bits(arguments != nullptr ? **arguments
+                                     : Refuse(m, "metta_plugin_error", {},
+                                              "arguments() needs a function that has MJ_RUNS"));
+  };
+  api.has_function = [](mj_engine* e, mj_term space, mj_term name, int arity) {
+    Program& program = MachineOf(e).runtime.program;
+    Space* found = program.FindSpace(In(space));
+    const Scope scope{found != nullptr ? found : &program.self()};
+    return arity < 0 ? program.IsFunction(scope, In(name))
+                     : program.Find(scope, In(name), arity) != nullptr;
+  };
 }
 
 }  // namespace mj::abi

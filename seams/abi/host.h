@@ -7,6 +7,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "runtime/machine/query.h"
 #include "seams/abi/metta.h"
@@ -17,10 +18,12 @@ class Engine;
 }
 
 struct mj_module : std::enable_shared_from_this<mj_module> {
-  explicit mj_module(mj::Machine& owner) : m(owner) {}
+  explicit mj_module(mj::Machine& m) : runtime(m.runtime) {}
   ~mj_module();
 
-  mj::Machine& m;
+  mj::Machine& machine() const { return *runtime.running; }
+
+  mj::Runtime& runtime;
   mj_extension descriptor{};
   std::string name;
   void* library = nullptr;
@@ -28,24 +31,23 @@ struct mj_module : std::enable_shared_from_this<mj_module> {
   bool installed = false;
   bool unloaded = false;
   std::string fault;  // The first definition that failed.
-  std::vector<std::function<void()>> undo;
-};
 
-struct mj_cursor {
-  mj::Machine& m;
-  uint64_t term;  // Kept.
-  int64_t budget;
-  int64_t spent = 0;
-  int callbacks;  // How many were running when it was opened.
-  bool ended = false;
-  std::optional<mj::Query> query;
+  struct Undo {
+    std::function<void(mj::Machine&)> run;
+    std::string definition;  // Which one it belongs to, if that can be taken back alone.
+  };
+  std::vector<Undo> undo;
+  std::multimap<uint64_t, mj::Term> handles;  // The living ones that have a hash, by it.
 };
 
 namespace mj::abi {
 
 static_assert(Bits(kFail) == MJ_NO_ANSWER && Bits(kLeave) == MJ_ERROR);
 
-inline Machine& MachineOf(mj_engine* engine) { return *reinterpret_cast<Machine*>(engine); }
+// A plugin may have kept the engine that another thread's callback was given.
+inline Machine& MachineOf(mj_engine* engine) {
+  return *reinterpret_cast<Machine*>(engine)->runtime.running;
+}
 inline mj_engine* EngineOf(Machine& m) { return reinterpret_cast<mj_engine*>(&m); }
 inline Term In(mj_term t) { return Deref(Term{t}); }
 inline const mj_term* Out(const Term* terms) { return reinterpret_cast<const mj_term*>(terms); }
@@ -61,7 +63,7 @@ struct Foreign {
 
 class Host final : public Extension {
  public:
-  explicit Host(Runtime&) {}
+  explicit Host(Runtime& runtime);
   static Host& Of(Machine& m) { return m.runtime.Get<Host>(); }
   void Trace(Marker& marker) const override {
     for (const auto& [key, term] : kept) marker.Mark(term);
@@ -69,7 +71,11 @@ class Host final : public Extension {
 
   std::vector<std::shared_ptr<mj_module>> modules;
   std::deque<Foreign> functions;
-  absl::flat_hash_map<Term, mj_module*> owners;  // Of the functions' names.
+  struct Owner {
+    mj_module* module;
+    absl::InlinedVector<uint32_t, 2> arities;
+  };
+  absl::flat_hash_map<Term, Owner> owners;  // Of the functions' names.
   absl::flat_hash_map<std::string, mj_module*> token_owners;
   absl::flat_hash_map<uint64_t, Term> kept;
   uint64_t last_key = 0;
@@ -77,7 +83,11 @@ class Host final : public Extension {
   std::vector<mj_cursor*> cursors;  // The open ones, oldest first.
   int callbacks = 0;
   bool may_run = true;
+  const Root* arguments = nullptr;  // Of the function whose callback is the innermost.
+  bool is_pulling = false;          // A cursor is in the middle of asking its stream.
   bool lost_transport = false;
+  bool has_matchers = false;  // Some handle that has been made matches for itself.
+  std::atomic<bool> interrupted = false;
   std::string text;
   std::string report;        // The last error of run(), with its place.
   Engine* engine = nullptr;  // If create() made it.
@@ -87,7 +97,7 @@ class Host final : public Extension {
 // may run code.
 class Callback {
  public:
-  Callback(Machine& m, bool may_run);
+  Callback(Machine& m, bool may_run, const Root* arguments = nullptr);
   Callback(const Callback&) = delete;
   Callback& operator=(const Callback&) = delete;
   ~Callback();
@@ -95,7 +105,18 @@ class Callback {
  private:
   Host& host_;
   bool could_run_;
+  const Root* outer_arguments_;
+  std::optional<Atomic> alone_;  // Other threads wait, since they would share the Host's state.
 };
+
+// A stream's `next`, when its cursor asks: no choice point holds that cursor meanwhile.
+inline Term PullForCursor(Machine& m, const mj_stream& stream, const Term* args) {
+  bool& is_pulling = Host::Of(m).is_pulling;
+  const bool before = std::exchange(is_pulling, true);
+  const Term answer = In(stream.next(EngineOf(m), stream.state, Out(args)));
+  is_pulling = before;
+  return answer;
+}
 
 // Returns false after raising, where the calls that are marked RUNS are not allowed.
 bool MayRun(Machine& m, std::string_view call);
@@ -104,8 +125,37 @@ Term Failed(Machine& m, std::string_view who = "the plugin");
 // Before a callback, so that Failed() can tell.
 inline void ForgetError(Machine& m) { m.error.message.clear(); }
 
-// embedding.cc
+// Text for the plugin, which is good until the next.
+const char* Lend(Machine& m, std::string text, size_t* size = nullptr);
+// Raises a type error for an argument, and returns false.
+bool Mismatch(mj_engine* engine, mj_term t, int position, const char* expected);
+
+// running.cc
+// What an mj_run asks for, and how much of its limits is used.
+struct Run {
+  // Nothing after raising.
+  static std::optional<Run> Of(Machine& m, const mj_run* how);
+  // The function that evaluates a term in the space, with its arguments.
+  Function& Prepare(Machine& m, Term term, Terms& arguments) const;
+  Term Step(Machine& m, const std::function<Term()>& step);
+
+  Space* space;
+  double seconds = 0;
+  int64_t inferences = 0;
+  double seconds_spent = 0;
+  int64_t inferences_spent = 0;
+};
+
+// cursors.cc. Ends the cursors that were opened inside more callbacks than these.
+void EndCursorsAbove(Host& host, int callbacks);
+
+// The table, in embedding.cc, and its parts.
 const mj_api& Api();
+void AddHandleCalls(mj_api& api);
+void AddRunningCalls(mj_api& api);
+void AddCursorCalls(mj_api& api);
+void AddSurroundingCalls(mj_api& api);
+void AddSourceCalls(mj_api& api);
 void AddTermCalls(mj_api& api);
 void AddFunctionCalls(mj_api& api);
 void AddProviderCalls(mj_api& api);
@@ -114,8 +164,34 @@ void AddModuleCalls(mj_api& api);
 bool Spoil(mj_module& module);
 bool MayDefine(mj_module& module, std::string_view call);
 
-// (unify-value A B)
-Term UnifyValue(Machine& m, const Term* args);
+// modules.cc
+mj_module* FindModule(Machine& m, std::string_view name);
+// Null after raising. It does not ask what a restricted space has been granted.
+mj_module* LoadModule(Machine& m, const std::string& path, const std::string& entry);
+// Native code can do anything, so it needs every grant. Returns false after raising.
+bool PermitsNativeCode(Machine& m);
+// Empty if the platform has that capability.
+std::string WhyPlatformLacks(std::string_view name);
+// Where the shipped plugins lie, and one of them or "".
+const std::string& EngineFolder();
+std::string ShippedPlugin(const std::string& name);
+
+// autoload.cc
+void InstallAutoloading(Runtime& runtime);
+// Loads an extension by its control file or as a shipped plugin. Empty if it is then loaded.
+std::string WhyMissing(Machine& m, const std::string& name);
+bool IsKnownExtension(Machine& m, const std::string& name);
+
+// handles.cc
+void InstallHandles(Runtime& runtime);
+
+// streams.cc
+// A cursor with one answer for each PullStream() that the stream may still have one for.
+Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream);
+// (ANSWER-OF-THAT-CURSOR ARGUMENTS), at rest.
+Term PullStream(Machine& m, const Term* args);
+// (ANSWER-OF-THAT-CURSOR). If it answers True, the cursor must be cut next.
+Term RetireStream(Machine& m, const Term* args);
 // A cursor over a stream, which is given the elements of `arguments` at each step.
 Term OpenStream(Machine& m, mj_module& module, const mj_stream& stream, Term arguments,
                 Term each = kNone);

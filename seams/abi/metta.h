@@ -17,12 +17,15 @@
 // outside all callbacks, in `install`, in watchers and in functions that have MJ_RUNS, and raise
 // elsewhere.
 //
-// An engine is used by one thread at a time. Text is UTF-8. Text that the engine returns is good
-// until the next call that returns text, or for as long as its term if it is a term's own.
+// An engine is used by one thread at a time; only interrupt() is for any. Text is UTF-8. Text that
+// the engine returns is good until the next call that returns text, or for as long as its term if
+// it is a term's own.
 //
 // Versions. Within a major version the table only grows at its end, and so do the structs, whose
 // new fields are read only from plugins built for them.
 //   1.0  The first.
+//   1.1  Runs in any space and within limits, errors as terms, interrupts, claimed imports,
+//        rewriters, handles that are called, counted with and typed, and streams that evaluate.
 #ifndef METTA_JIT_METTA_H_
 #define METTA_JIT_METTA_H_
 
@@ -35,12 +38,13 @@ extern "C" {
 #endif
 
 #define MJ_ABI_MAJOR 1
-#define MJ_ABI_MINOR 0
+#define MJ_ABI_MINOR 1
 #define MJ_EXPORT __attribute__((visibility("default")))
 
 typedef struct mj_engine mj_engine;
 typedef struct mj_module mj_module;  // A loaded extension, which owns all that it defines.
 typedef struct mj_cursor mj_cursor;
+typedef struct mj_alarm mj_alarm;
 typedef struct mj_api mj_api;
 
 typedef uint64_t mj_term;
@@ -91,12 +95,15 @@ typedef struct mj_stream {
   void (*close)(void* state);
   // Optional. The score of a provider's last candidate, for `top`.
   double (*annotation)(void* state);
+  // Since 1.1. Optional, for a function or a matcher. Was that answer the last? Saying so leaves no
+  // choice point behind.
+  bool (*is_last)(void* state);
 } mj_stream;
 
 enum {
   MJ_ALWAYS_ANSWERS = 1,  // MJ_NO_ANSWER from `call` is an error.
   MJ_SEES_RESULT = 2,     // args[arity] is the result that the caller expects, or a variable.
-  MJ_RUNS = 4,            // It may make the calls that are marked RUNS. This is slower.
+  MJ_RUNS = 4,            // It, and its stream's `next`, may make the RUNS calls. This is slower.
   MJ_EXPANDS = 8,  // It runs while its caller compiles, on the arguments as written, and its answer
                    // is compiled in the call's place.
 };
@@ -122,10 +129,30 @@ typedef struct mj_handle_type {
   void (*release)(void* value);
   // Like snprintf. Without it, or if it is negative, the handle prints as <NAME NUMBER>.
   int (*print)(void* value, char* buffer, size_t size);
-  // The expression that `car-atom`, `cdr-atom`, `size-atom` and `index-atom` see.
+  // The expression that the list builtins and `unify` see, or MJ_NO_ANSWER if this value has none.
   mj_term (*elements)(mj_engine* engine, void* value);
-  // Matching for `unify-value`. args[0] is the other term, and each answer is one set of bindings.
+  // Matching for `unify`. args[0] is the other term, and each answer is one set of bindings.
   bool (*match)(mj_engine* engine, void* value, const mj_term* args, mj_stream* answers);
+
+  // Since 1.1.
+  // Does this value use `match`? Without this callback all do.
+  bool (*has_match)(void* value);
+  // How many elements it has, or a negative number if `elements` must be asked.
+  int64_t (*length)(void* value);
+  // An expression of its types, which `get-type` answers in place of `name`.
+  mj_term (*types)(mj_engine* engine, void* value);
+  // The name of a function of two arguments: (HANDLE A B) is then the call (NAME HANDLE (A B)).
+  // With MJ_NO_ANSWER the expression stays as it is.
+  mj_term (*applier)(mj_engine* engine, void* value);
+  // Both or neither. A value that is_number() admits is a `Number`, and an arithmetic builtin that
+  // meets one passes its own name and arguments to `operate`: "+", "<", "sqrt-math". The answer is
+  // a number, an admitted handle, or a boolean for a test. MJ_NO_ANSWER gives `BadArgType`.
+  bool (*is_number)(void* value);
+  mj_term (*operate)(mj_engine* engine, const char* operation, const mj_term* args, size_t count);
+  // Both or neither. Equal values are one term: handle() releases a value that equals a living one,
+  // and returns that one's handle. A value's hash must never change.
+  uint64_t (*hash)(void* value);
+  bool (*equal)(void* value, void* other);
 } mj_handle_type;
 
 // A space whose atoms live elsewhere. A null callback is an operation that it does not offer. The
@@ -180,6 +207,8 @@ typedef struct mj_extension {
   bool (*install)(const mj_api* api, mj_engine* engine, mj_module* module, void** data);
   // Optional. Runs after unloading, once the last handle and stream are gone.
   void (*uninstall)(void* data);
+  // Since 1.1. Optional, for (test-extension! NAME). It may make the calls that are marked RUNS.
+  bool (*self_test)(mj_engine* engine, void* data);
 } mj_extension;
 #define MJ_THIS_ABI \
   .abi_major = MJ_ABI_MAJOR, .abi_minor = MJ_ABI_MINOR, .size = sizeof(mj_extension)
@@ -189,6 +218,41 @@ typedef struct mj_options {
   mj_jit jit;
   bool gc_stress;  // Collects very often, which finds terms that are held too long.
 } mj_options;
+
+// Where code runs, and within what. Start it with `sizeof(mj_run)`; zero elsewhere is the default.
+typedef struct mj_run {
+  uint32_t size;
+  mj_term space;       // &self by default. It is made if need be.
+  double seconds;      // Limits on the whole run, or on all the steps of a cursor together.
+  int64_t inferences;  // Passing one raises a signal.
+  // For a source. Is given each `!` form that finishes, and an expression of its answers, which
+  // are then not printed. It may make the calls that are marked RUNS. False ends the run.
+  void* data;
+  bool (*answered)(mj_engine* engine, void* data, mj_term form, mj_term answers);
+} mj_run;
+
+typedef enum mj_cause {
+  MJ_CAUSE_ERROR,   // Any that `catch` takes, but for the next.
+  MJ_CAUSE_SYNTAX,  // Text that cannot be read.
+  MJ_CAUSE_TEST,    // A `test` or an assertion that does not hold.
+  MJ_CAUSE_SIGNAL,  // A limit, an interrupt or an MJ_SIGNAL.
+} mj_cause;
+
+// `catch` would answer (Error FORMAL CONTEXT).
+typedef struct mj_error {
+  mj_cause cause;
+  mj_term formal;
+  mj_term context;      // (context OPERATION), or `none`.
+  const char* message;  // One sentence.
+  const char* report;   // With the place, the source line and the callers, as the command prints.
+  const char* file;     // Empty if the place is unknown.
+  size_t line;
+} mj_error;
+
+typedef enum mj_channel { MJ_OUTPUT, MJ_DIAGNOSTICS } mj_channel;
+
+// How far a provider's candidates for a pattern can be relied on.
+typedef enum mj_trust { MJ_REFUSE, MJ_INEXACT, MJ_EXACT } mj_trust;
 
 struct mj_api {
   uint32_t abi_major;
@@ -203,6 +267,7 @@ struct mj_api {
   mj_term (*variable)(mj_engine*);
   mj_term (*expression)(mj_engine*, const mj_term* elements, size_t count);
   // The engine owns `value` from here on. `bytes` is roughly its size, which paces the collector.
+  // A handle's term never moves, so it is good until its `release` runs.
   mj_term (*handle)(mj_module*, const mj_handle_type* type, void* value, size_t bytes);
   // A function with its first arguments, which can stand as the head of a call.
   mj_term (*closure)(mj_engine*, mj_term function, const mj_term* args, size_t count);
@@ -289,6 +354,101 @@ struct mj_api {
   // The same for a descriptor of the program's own. A module is good until it is unloaded.
   mj_module* (*install)(mj_engine*, const mj_extension*);
   bool (*unload)(mj_engine*, const char* name);
+
+  // All that follows is since 1.1.
+
+  // Terms. None of the four that return bool or an id raises.
+  // An integer of any size from its digits, with an optional `-`, and back. The base is 2 to 36.
+  mj_term (*big_integer)(mj_engine*, const char* digits, size_t size, int base);
+  const char* (*digits)(mj_engine*, mj_term integer, int base, size_t* size);
+  // A list from its first element and the rest, which may be a variable, and back.
+  mj_term (*cons)(mj_engine*, mj_term head, mj_term tail);
+  bool (*get_cons)(mj_term, mj_term* head, mj_term* tail);
+  // A closure's function, and an expression of the arguments that it has.
+  bool (*get_closure)(mj_term, mj_term* function, mj_term* args);
+  // Is it a handle of this type? `value` may be null.
+  bool (*is_handle)(mj_term, const mj_handle_type*, void** value);
+  // The same for one variable wherever the collector moves it, and zero for any other term.
+  uint64_t (*variable_id)(mj_term);
+
+  // As parse(). `names` is an expression with ("x" $x) for each named variable, in order.
+  mj_term (*parse_named)(mj_engine*, const char* text, size_t size, mj_term* names);
+
+  // An expression of the `args` that the running MJ_RUNS function, or its stream's `next`, was
+  // given, wherever the collector has moved them since.
+  mj_term (*arguments)(mj_engine*);
+
+  // The error of the call that has just failed. Its terms are good until the next RUNS call.
+  // Returns false if there is none.
+  bool (*get_error)(mj_engine*, mj_error*);
+
+  // Defining. All RUNS. These two take back one definition of the module's, with its type, and
+  // pass if there is none. The name is data again once it has no arity left.
+  bool (*undefine)(mj_module*, const char* name, uint32_t arity);
+  bool (*undefine_token)(mj_module*, const char* pattern);
+  // Takes each `import!` of a file whose name ends in `suffix`, such as ".py". The engine has found
+  // the file, and `path` is absolute. The callback may make the calls that are marked RUNS.
+  bool (*claim_import)(mj_module*, const char* suffix, void* data,
+                       bool (*import)(mj_engine*, void* data, mj_term space, const char* path));
+  // Sees each form of a source after it is read; `runs` says that it has a `!`. Answers the form to
+  // use in its place, or MJ_NO_ANSWER to keep it. It may make the calls that are marked RUNS.
+  bool (*define_rewriter)(mj_module*, void* data,
+                          mj_term (*rewrite)(mj_engine*, void* data, mj_term form, bool runs));
+  // Is asked before each query of a provider, and can only lower the trust in it. It may set
+  // `reason` to a text that lasts until its next call.
+  bool (*define_advisor)(mj_module*, void* data,
+                         mj_trust (*advise)(mj_engine*, void* data, mj_term space, mj_term pattern,
+                                            const char** reason));
+  // As watch(), for every space.
+  uint64_t (*watch_all)(mj_module*, void* data,
+                        bool (*changed)(mj_engine*, void* data, mj_term space, mj_term atom,
+                                        bool added));
+  // Would a call of that name in the space reach a function? A negative arity stands for any.
+  bool (*has_function)(mj_engine*, mj_term space, mj_term name, int arity);
+
+  // Spaces. All RUNS. add_many() takes an expression of atoms, and count() is negative on failure.
+  bool (*add_many)(mj_engine*, mj_term space, mj_term atoms);
+  bool (*clear)(mj_engine*, mj_term space);
+  int64_t (*count)(mj_engine*, mj_term space);
+  mj_term (*spaces)(mj_engine*);  // An expression of their names.
+
+  // Closes now the streams that nothing will ask again, for a provider whose open streams are in
+  // the way of its next operation. Inside a `next` that may not run code it does nothing.
+  void (*sweep)(mj_engine*);
+
+  // Evaluating, as run(), run_file(), eval() and query() do. All RUNS. `how` may be null.
+  bool (*run_in)(mj_engine*, const mj_run* how, const char* source, size_t size, const char* name);
+  bool (*run_file_in)(mj_engine*, const mj_run* how, const char* path);
+  mj_term (*eval_in)(mj_engine*, const mj_run* how, mj_term);
+  mj_cursor* (*query_in)(mj_engine*, const mj_run* how, mj_term);
+  // Holds all that the body runs to the limits of `how`.
+  bool (*within)(mj_engine*, const mj_run* how, void* data, bool (*body)(mj_engine*, void* data));
+
+  // Stopping. The alarm is good for the engine's life. interrupt() may be called from any thread
+  // or a signal handler, and ends the running code with the signal (metta_control_signal interrupt
+  // none). One that comes while nothing runs is dropped.
+  mj_alarm* (*alarm)(mj_engine*);
+  void (*interrupt)(mj_alarm*);
+  // Has running code call `poll` about every so many seconds, on its own thread. To stop the code,
+  // it raises and returns false. There is one for an engine, and null removes it.
+  void (*set_poll)(mj_engine*, double seconds, void* data, bool (*poll)(mj_engine*, void* data));
+
+  // Surroundings.
+  // Sends what the engine prints to `write`, in whole lines, or with null to the process's stream
+  // again. `write` must not call the engine.
+  void (*set_output)(mj_engine*, mj_channel, void* data,
+                     void (*write)(void* data, const char* text, size_t size));
+  // What `argv` answers.
+  void (*set_arguments)(mj_engine*, const char* const* arguments, size_t count);
+  // A folder for (library FILE), or with an alias for (library ALIAS FILE).
+  bool (*add_library_path)(mj_engine*, const char* folder, const char* alias);
+  // The name of the source that is being loaded, or null.
+  const char* (*current_file)(mj_engine*);
+  // The absolute path of the file of that name, looked for as `import!` does, or null after
+  // raising.
+  const char* (*locate)(mj_engine*, const char* path);
+  // What `--stats` prints, or null if create() did not make the engine.
+  const char* (*statistics)(mj_engine*);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -28,7 +28,7 @@ struct Facility {
   std::string_view absence;  // What its absence costs. Empty if it is present.
 };
 constexpr std::array<Facility, 6> kPlatform{{
-    {"concurrency", "an engine runs on one thread"},
+    {"concurrency", ""},
     {"deadlines", ""},
     {"subprocess", "no builtin starts a program"},
     {"regex", ""},
@@ -36,22 +36,8 @@ constexpr std::array<Facility, 6> kPlatform{{
     {"fast-cache", ""},
 }};
 
-std::string WhyAbsent(std::string_view name) {
-  const auto* found = std::ranges::find(kPlatform, name, &Facility::name);
-  if (found != kPlatform.end() && found->absence.empty()) return "";
-  return "needs the platform capability `" + std::string(name) + "`, which " +
-         (found == kPlatform.end() ? "is unknown" : "is absent: " + std::string(found->absence));
-}
-
 std::vector<std::string> Names(const char* list) {
   return absl::StrSplit(list != nullptr ? list : "", ' ', absl::SkipEmpty());
-}
-
-mj_module* Find(Machine& m, std::string_view name) {
-  for (const auto& module : Host::Of(m).modules) {
-    if (module->name == name) return module.get();
-  }
-  return nullptr;
 }
 
 mj_module* Reject(Machine& m, const std::string& what, const std::string& why) {
@@ -61,10 +47,10 @@ mj_module* Reject(Machine& m, const std::string& what, const std::string& why) {
 }
 
 void TakeBack(mj_module& module) {
-  Machine& m = module.m;
+  Machine& m = module.machine();
   module.unloaded = true;
   const auto undo = std::exchange(module.undo, {});
-  for (size_t i = undo.size(); i-- > 0;) undo[i]();
+  for (size_t i = undo.size(); i-- > 0;) undo[i].run(module.machine());
   Spaces& spaces = m.runtime.Get<Spaces>();
   for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
     if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
@@ -72,33 +58,42 @@ void TakeBack(mj_module& module) {
   std::erase_if(Host::Of(m).modules, [&](const auto& one) { return one.get() == &module; });
 }
 
-// Empty if the extension can be installed.
+size_t SizeOf(const mj_extension& extension) {
+  return extension.abi_minor == 0 ? offsetof(mj_extension, self_test) : sizeof(mj_extension);
+}
+
+// Empty if the extension can be installed. Loads those that it needs.
 std::string WhyUnfit(Machine& m, const mj_extension& extension) {
   if (extension.abi_major != MJ_ABI_MAJOR || extension.abi_minor > MJ_ABI_MINOR) {
     return absl::StrCat("it was built for ABI ", extension.abi_major, ".", extension.abi_minor,
                         ", and this engine has ", MJ_ABI_MAJOR, ".", MJ_ABI_MINOR);
   }
-  if (extension.size < sizeof(mj_extension)) return "its descriptor is too short for its ABI";
+  if (extension.size < SizeOf(extension)) return "its descriptor is too short for its ABI";
   if (extension.name == nullptr || *extension.name == '\0' || extension.install == nullptr) {
     return "its descriptor needs a name and an install function";
   }
-  if (Find(m, extension.name) != nullptr) {
+  if (FindModule(m, extension.name) != nullptr) {
     return absl::StrCat("another extension is loaded as `", extension.name, "`");
   }
   for (const std::string& name : Names(extension.needs_platform)) {
-    if (const std::string why = WhyAbsent(name); !why.empty()) return "it " + why;
+    if (const std::string why = WhyPlatformLacks(name); !why.empty()) return "it " + why;
   }
   for (const std::string& name : Names(extension.needs_extensions)) {
-    if (Find(m, name) == nullptr) return "it needs the extension `" + name + "`; import that first";
+    if (FindModule(m, name) == nullptr && !IsKnownExtension(m, name)) {
+      return "it needs the extension `" + name + "`; import that first";
+    }
+    if (const std::string why = WhyMissing(m, name); !why.empty()) {
+      return "it needs the extension `" + name + "`, which cannot be loaded: " + why;
+    }
   }
   return "";
 }
 
 mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension& extension,
                    const std::string& what) {
-  Machine& m = module->m;
+  Machine& m = module->machine();
   if (const std::string why = WhyUnfit(m, extension); !why.empty()) return Reject(m, what, why);
-  module->descriptor = extension;
+  std::memcpy(&module->descriptor, &extension, SizeOf(extension));
   module->name = extension.name;
   Host::Of(m).modules.push_back(module);
   {
@@ -114,27 +109,11 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
 }
 
 mj_module* Load(Machine& m, const std::string& path, const std::string& entry) {
-  // Native code can do anything.
-  for (const Capability needed : {Capability::kFile, Capability::kProcess, Capability::kNetwork}) {
-    if (!Permits(m, needed, "import!")) return nullptr;
-  }
-  std::error_code ignored;
-  const auto module = std::make_shared<mj_module>(m);
-  module->library = dlopen(fs::absolute(path, ignored).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (module->library == nullptr) return Reject(m, path, dlerror());
-  const auto* extension = static_cast<const mj_extension*>(dlsym(module->library, entry.c_str()));
-  if (extension == nullptr) return Reject(m, path, "it exports no descriptor `" + entry + "`");
-  for (const auto& loaded : Host::Of(m).modules) {
-    if (loaded->library == module->library && extension->abi_major == MJ_ABI_MAJOR &&
-        loaded->descriptor.name == extension->name) {
-      return loaded.get();
-    }
-  }
-  return Install(module, *extension, path);
+  return PermitsNativeCode(m) ? LoadModule(m, path, entry) : nullptr;
 }
 
 Term Unload(Machine& m, const std::string& name) {
-  mj_module* module = Find(m, name);
+  mj_module* module = FindModule(m, name);
   if (module == nullptr) {
     return Refuse(m, "existence_error", {Word(m, "extension"), Word(m, name)},
                   "no extension is loaded as `" + name + "`");
@@ -146,20 +125,6 @@ Term Unload(Machine& m, const std::string& name) {
   }
   TakeBack(*module->shared_from_this());
   return kTrue;
-}
-
-// Shipped plugins lie beside the program or the library that holds the engine.
-std::string ShippedPlugin(const std::string& name) {
-  Dl_info info;
-  void* map = nullptr;
-  if (dladdr1(reinterpret_cast<void*>(&ShippedPlugin), &info, &map, RTLD_DL_LINKMAP) == 0)
-    return "";
-  const char* library = static_cast<link_map*>(map)->l_name;
-  std::error_code ignored;
-  const fs::path path =
-      fs::canonical(*library != '\0' ? library : "/proc/self/exe", ignored).parent_path() /
-      ("metta-" + name + ".so");
-  return fs::is_regular_file(path, ignored) ? path.string() : "";
 }
 
 Term LoadExtension(Machine& m, const Term* args) {
@@ -178,16 +143,31 @@ Term OnName(Machine& m, const Term* args) {
 }
 
 Term RequireExtension(Machine& m, const std::string& name) {
-  if (Find(m, name) != nullptr) return kNil;
-  if (const std::string path = ShippedPlugin(name); !path.empty()) {
-    return Load(m, path, "mj_plugin") != nullptr ? kNil : kLeave;
+  if (FindModule(m, name) != nullptr) return kNil;
+  if (!IsKnownExtension(m, name)) {
+    return m.Raise(
+        Formal(m, "existence_error", {Word(m, "extension"), Word(m, name)}),
+        "finds no extension `" + name + "` loaded or shipped; import its .so file first");
   }
-  return m.Raise(Formal(m, "existence_error", {Word(m, "extension"), Word(m, name)}),
-                 "finds no extension `" + name + "` loaded or shipped; import its .so file first");
+  if (!PermitsNativeCode(m)) return kLeave;
+  const std::string why = WhyMissing(m, name);
+  return why.empty() ? kNil : (Reject(m, name, why), kLeave);
+}
+
+Term TestExtension(Machine& m, const std::string& name) {
+  if (RequireExtension(m, name) == kLeave) return kLeave;
+  const std::shared_ptr<mj_module> module = FindModule(m, name)->shared_from_this();
+  if (module->descriptor.self_test == nullptr) {
+    return m.Raise(Formal(m, "existence_error", {Word(m, "self_test"), Word(m, name)}),
+                   "finds no self-test in `" + name + "`");
+  }
+  const Callback callback(m, /*may_run=*/true);
+  return module->descriptor.self_test(EngineOf(m), module->data) ? kTrue
+                                                                 : Failed(m, "the self-test");
 }
 
 Term RequirePlatform(Machine& m, const std::string& name) {
-  const std::string why = WhyAbsent(name);
+  const std::string why = WhyPlatformLacks(name);
   return why.empty() ? kNil : m.Raise(Formal(m, "metta_platform_required", {Word(m, name)}), why);
 }
 
@@ -210,14 +190,73 @@ Term Loaded(Machine& m, const Term*) {
 
 }  // namespace
 
+mj_module* FindModule(Machine& m, std::string_view name) {
+  for (const auto& module : Host::Of(m).modules) {
+    if (module->name == name) return module.get();
+  }
+  return nullptr;
+}
+
+std::string WhyPlatformLacks(std::string_view name) {
+  const auto* found = std::ranges::find(kPlatform, name, &Facility::name);
+  if (found != kPlatform.end() && found->absence.empty()) return "";
+  return "needs the platform capability `" + std::string(name) + "`, which " +
+         (found == kPlatform.end() ? "is unknown" : "is absent: " + std::string(found->absence));
+}
+
+bool PermitsNativeCode(Machine& m) {
+  return std::ranges::all_of(
+      std::array{Capability::kFile, Capability::kProcess, Capability::kNetwork},
+      [&m](Capability needed) { return Permits(m, needed, "import!"); });
+}
+
+mj_module* LoadModule(Machine& m, const std::string& path, const std::string& entry) {
+  std::error_code ignored;
+  const auto module = std::make_shared<mj_module>(m);
+  module->library = dlopen(fs::absolute(path, ignored).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (module->library == nullptr) return Reject(m, path, dlerror());
+  const auto* extension = static_cast<const mj_extension*>(dlsym(module->library, entry.c_str()));
+  if (extension == nullptr) return Reject(m, path, "it exports no descriptor `" + entry + "`");
+  for (const auto& loaded : Host::Of(m).modules) {
+    if (loaded->library == module->library && extension->abi_major == MJ_ABI_MAJOR &&
+        loaded->descriptor.name == extension->name) {
+      return loaded.get();
+    }
+  }
+  return Install(module, *extension, path);
+}
+
+// It is that of the program or the library that holds the engine.
+const std::string& EngineFolder() {
+  static const std::string kFolder = [] {
+    Dl_info info;
+    void* map = nullptr;
+    if (dladdr1(reinterpret_cast<void*>(&EngineFolder), &info, &map, RTLD_DL_LINKMAP) == 0) {
+      return std::string();
+    }
+    const char* library = static_cast<link_map*>(map)->l_name;
+    std::error_code ignored;
+    return fs::canonical(*library != '\0' ? library : "/proc/self/exe", ignored)
+        .parent_path()
+        .string();
+  }();
+  return kFolder;
+}
+
+std::string ShippedPlugin(const std::string& name) {
+  const fs::path path = fs::path(EngineFolder()) / ("metta-" + name + ".so");
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) ? path.string() : "";
+}
+
 bool Spoil(mj_module& module) {
-  if (module.fault.empty()) module.fault = module.m.error.message;
+  if (module.fault.empty()) module.fault = module.machine().error.message;
   return false;
 }
 
 bool MayDefine(mj_module& module, std::string_view call) {
-  if (!module.unloaded) return MayRun(module.m, call);
-  Refuse(module.m, "metta_plugin_error", {}, "`" + module.name + "` has been unloaded");
+  if (!module.unloaded) return MayRun(module.machine(), call);
+  Refuse(module.machine(), "metta_plugin_error", {}, "`" + module.name + "` has been unloaded");
   return false;
 }
 
@@ -248,6 +287,7 @@ void InstallPlugins(Runtime& runtime) {
   };
   for (Builtin builtin : {Builtin{"load-extension!", 2, abi::LoadExtension},
                           Builtin{"unload-extension!", 1, abi::OnName<abi::Unload>},
+                          Builtin{"test-extension!", 1, abi::OnName<abi::TestExtension>},
                           Builtin{"require-extension!", 1, abi::OnName<abi::RequireExtension>}}) {
     builtin.effect = Effect::kIo;
     builtin.needs = Capability::kProcess;
@@ -258,7 +298,10 @@ void InstallPlugins(Runtime& runtime) {
   program.AddBuiltin({"platform-capabilities", 0, abi::Platform, Type::kExpression});
   program.AddBuiltin(
       {"require-platform!", 1, abi::OnName<abi::RequirePlatform>, Type::kExpression, Effect::kIo});
-  program.AddBuiltin({"unify-value", 2, abi::UnifyValue, Type::kBool, Effect::kIo, Answers::kMany});
+  program.AddBuiltin(
+      {"__retire-stream", 1, abi::RetireStream, Type::kBool, Effect::kPure, Answers::kAtMostOne});
+  abi::InstallAutoloading(runtime);
+  abi::InstallHandles(runtime);
 }
 
 }  // namespace mj

@@ -26,7 +26,7 @@ class StreamCandidates final : public Candidates {
   Term Next(Machine& m) override {
     if (stream_.next == nullptr) return kFail;
     const Callback callback(m, /*may_run=*/false);
-    const Term atom = In(stream_.next(EngineOf(m), stream_.state, nullptr));
+    const Term atom = PullForCursor(m, stream_, nullptr);
     return atom == kLeave ? Blame(m, space_) : IsStatus(atom) ? kFail : atom;
   }
   double Annotation() const override {
@@ -101,7 +101,7 @@ class PluginProvider final : public SpaceProvider,
   void Rollback(Machine& m, Term space) override { Ask(m, c_.rollback, space); }
 
   std::optional<Delivery> Delivers(Term) const override { return delivery_; }
-  bool LostTransport() const override { return Host::Of(module_->m).lost_transport; }
+  bool LostTransport() const override { return Host::Of(module_->machine()).lost_transport; }
 
  private:
   template <class Result, class... Arguments>
@@ -127,7 +127,7 @@ class PluginProvider final : public SpaceProvider,
 bool Provide(mj_module* module, const char* name, bool prefix, const mj_provider* callbacks) {
   auto provider = std::make_shared<PluginProvider>(*module, *callbacks);
   if (!MayDefine(*module, "provide")) return false;
-  Machine& m = module->m;
+  Machine& m = module->machine();
   if ((callbacks->begin == nullptr) != (callbacks->commit == nullptr) ||
       (callbacks->begin == nullptr) != (callbacks->rollback == nullptr)) {
     Refuse(m, "metta_plugin_error", {},
@@ -148,36 +148,107 @@ Space* Reach(mj_engine* engine, std::string_view call, mj_term space, mj_term at
 
 Spaces& SpacesOf(mj_engine* engine) { return MachineOf(engine).runtime.Get<Spaces>(); }
 
+// `changed` takes the engine and the event.
+template <class Changed>
+uint64_t AddWatcher(mj_module& module, Space* space, Changed changed) {
+  Spaces& spaces = module.runtime.Get<Spaces>();
+  const HandlerId id =
+      spaces.Watch(module.machine(), space,
+                   [changed, owner = module.shared_from_this()](Machine& m, const auto& event) {
+                     const Callback callback(m, /*may_run=*/true);
+                     return changed(EngineOf(m), event) || Failed(m, "a watcher") != kLeave;
+                   });
+  if (id == 0) return Spoil(module), 0;
+  module.undo.emplace_back([&spaces, id](Machine&) { spaces.Unwatch(id); });
+  return id;
+}
+
 uint64_t Watch(mj_module* module, mj_term name, void* data,
                bool (*changed)(mj_engine*, void*, mj_term, bool)) {
   if (!MayDefine(*module, "watch")) return 0;
-  Machine& m = module->m;
-  Space* space = Reach(EngineOf(m), "watch", name);
+  Space* space = Reach(EngineOf(module->machine()), "watch", name);
   if (space == nullptr) return Spoil(*module), 0;
-  Spaces& spaces = m.runtime.Get<Spaces>();
-  const HandlerId id = spaces.Watch(
-      m, space,
-      [data, changed, owner = module->shared_from_this()](Machine& at, const auto& event) {
-        const Callback callback(at, /*may_run=*/true);
-        return changed(EngineOf(at), data, Bits(Deref(event.atom)), event.added) ||
-               Failed(at, "a watcher") != kLeave;
+  return AddWatcher(*module, space, [data, changed](mj_engine* e, const Spaces::Event& event) {
+    return changed(e, data, Bits(Deref(event.atom)), event.added);
+  });
+}
+
+uint64_t WatchAll(mj_module* module, void* data,
+                  bool (*changed)(mj_engine*, void*, mj_term, mj_term, bool)) {
+  if (!MayDefine(*module, "watch_all")) return 0;
+  return AddWatcher(*module, nullptr, [data, changed](mj_engine* e, const Spaces::Event& event) {
+    return changed(e, data, Bits(event.space.name()), Bits(Deref(event.atom)), event.added);
+  });
+}
+
+bool DefineAdvisor(mj_module* module, void* data,
+                   mj_trust (*advise)(mj_engine*, void*, mj_term, mj_term, const char**)) {
+  if (!MayDefine(*module, "define_advisor")) return false;
+  Spaces& spaces = module->runtime.Get<Spaces>();
+  const HandlerId id =
+      spaces.AddAdvisor([data, advise](Machine& m, const Space& space, Term pattern) {
+        const Callback callback(m, /*may_run=*/false);
+        const char* reason = nullptr;
+        const mj_trust trust =
+            advise(EngineOf(m), data, Bits(space.name()), Bits(Deref(pattern)), &reason);
+        return Spaces::Advice{static_cast<Spaces::Trust>(std::min(trust, MJ_EXACT)),
+                              reason != nullptr ? reason : ""};
       });
-  if (id == 0) return Spoil(*module), 0;
-  module->undo.emplace_back([&spaces, id] { spaces.Unwatch(id); });
-  return id;
+  module->undo.emplace_back([&spaces, id](Machine&) { spaces.RemoveAdvisor(id); });
+  return true;
+}
+
+int64_t Count(mj_engine* engine, mj_term name) {
+  Machine& m = MachineOf(engine);
+  Space* space = Reach(engine, "count", name);
+  if (space == nullptr) return -1;
+  if (!space->foreign) return static_cast<int64_t>(space->size());
+  const Term atoms = SpacesOf(engine).Stored(m, *space, m.NewVariable());
+  int64_t count = 0;
+  return atoms != kLeave && ForEachElement(atoms, [&count](Term) { ++count; }) == kNil ? count : -1;
+}
+
+mj_term Names(mj_engine* engine) {
+  Machine& m = MachineOf(engine);
+  Program& program = m.runtime.program;
+  Terms names;
+  for (const Space& space : program.spaces()) {
+    const Term name = space.name();
+    // The engine's own have names that cannot be written, and a dropped one has lost its name.
+    if (program.FindSpace(IsSymbol(name) ? Word(m, WordOf(m, name)) : name) == &space) {
+      names.push_back(name);
+    }
+  }
+  return Bits(m.List(names));
 }
 
 }  // namespace
 
 void AddProviderCalls(mj_api& api) {
+  api.define_advisor = DefineAdvisor;
+  api.count = Count;
+  api.sweep = [](mj_engine* e) {
+    if (!Host::Of(MachineOf(e)).is_pulling) MachineOf(e).AbandonIterations();
+  };
+  api.spaces = Names;
+  api.add_many = [](mj_engine* e, mj_term name, mj_term atoms) {
+    Space* space = Reach(e, "add_many", name, atoms);
+    if (space != nullptr && !IsList(In(atoms))) return Mismatch(e, atoms, 2, "Expression");
+    return space != nullptr && SpacesOf(e).AddAll(MachineOf(e), *space, In(atoms)) != kLeave;
+  };
+  api.clear = [](mj_engine* e, mj_term name) {
+    Space* space = Reach(e, "clear", name);
+    return space != nullptr && SpacesOf(e).Clear(MachineOf(e), *space) != kLeave;
+  };
   api.provide = Provide;
   api.withdraw = [](mj_module* module, const char* name, bool prefix) {
-    Machine& m = module->m;
+    Machine& m = module->machine();
     return MayRun(m, "withdraw") &&
            m.runtime.Get<Spaces>().Disclaim(m, {name, prefix}, module->name) != kLeave;
   };
   api.watch = Watch;
-  api.unwatch = [](mj_module* module, uint64_t id) { module->m.runtime.Get<Spaces>().Unwatch(id); };
+  api.watch_all = WatchAll;
+  api.unwatch = [](mj_module* module, uint64_t id) { module->runtime.Get<Spaces>().Unwatch(id); };
   api.add = [](mj_engine* e, mj_term name, mj_term atom) {
     Machine& m = MachineOf(e);
     Space* space = Reach(e, "add", name, atom);

@@ -1,50 +1,17 @@
-// Terms, handles and errors, as C sees them.
+// Terms and errors, as C sees them.
+#include <absl/strings/ascii.h>
+
+#include <cmath>
+
+#include "frontend/diagnostics.h"
+#include "frontend/frontend.h"
 #include "frontend/reader.h"
-#include "runtime/spaces/cursor.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
 namespace {
-
-struct PluginHandle final : Handle {
-  PluginHandle(mj_module& owner, const mj_handle_type& its_type, void* its_value, size_t size)
-      : Handle(Word(owner.m, its_type.name), size),
-        module(owner.shared_from_this()),
-        callbacks(its_type),
-        value(its_value) {
-    serial = ++Host::Of(owner.m).last_handle;
-  }
-  ~PluginHandle() override {
-    if (callbacks.release != nullptr) callbacks.release(value);
-  }
-
-  static const PluginHandle* Of(Term t) {
-    return IsHandle(t) ? dynamic_cast<const PluginHandle*>(&Handle::Of(t)) : nullptr;
-  }
-
-  std::string Print() const override {
-    std::string text(64, '\0');
-    int size = callbacks.print != nullptr ? callbacks.print(value, text.data(), text.size()) : -1;
-    if (size >= std::ssize(text)) {
-      text.resize(size_t{1} + size);
-      size = std::min(size, callbacks.print(value, text.data(), text.size()));
-    }
-    return size < 0 ? absl::StrCat("<", callbacks.name, " ", serial, ">") : text.substr(0, size);
-  }
-
-  Term Elements(Machine& m) const override {
-    if (callbacks.elements == nullptr) return kNone;
-    const Callback callback(m, /*may_run=*/false);
-    const Term view = In(callbacks.elements(EngineOf(m), value));
-    return view == kLeave ? Failed(m) : IsList(view) ? view : kNone;
-  }
-
-  std::shared_ptr<mj_module> module;
-  const mj_handle_type& callbacks;
-  void* value;
-};
 
 mj_term MakeExpression(mj_engine* engine, const mj_term* elements, size_t count) {
   const std::span terms(reinterpret_cast<const Term*>(elements), count);
@@ -56,12 +23,6 @@ mj_term MakeExpression(mj_engine* engine, const mj_term* elements, size_t count)
   Big big;
   mpz_set_si(big.get(), value);
   return Bits(big.ToTerm(m));
-}
-
-[[gnu::noinline]] bool Mismatch(mj_engine* engine, mj_term t, int position, const char* expected) {
-  if (Term{t} == kLeave) return false;
-  RaiseBadArgument(MachineOf(engine), position, expected, IsStatus(Term{t}) ? sym::kEmpty : In(t));
-  return false;
 }
 
 [[gnu::noinline]] bool GetBigInteger(mj_engine* engine, Term t, int position, int64_t* value) {
@@ -82,11 +43,6 @@ mj_kind KindOf(mj_term term) {
   return IsList(t) ? MJ_EXPRESSION : MJ_OTHER;
 }
 
-const char* Lend(Machine& m, std::string text, size_t* size) {
-  if (size != nullptr) *size = text.size();
-  return (Host::Of(m).text = std::move(text)).c_str();
-}
-
 void AddConstructors(mj_api& api) {
   api.symbol = [](mj_engine* e, const char* name, size_t size) {
     return Bits(Word(MachineOf(e), {name, size}));
@@ -101,20 +57,24 @@ void AddConstructors(mj_api& api) {
   api.boolean = [](mj_engine*, bool value) { return Bits(Bool(value)); };
   api.variable = [](mj_engine* e) { return Bits(MachineOf(e).NewVariable()); };
   api.expression = MakeExpression;
-  api.handle = [](mj_module* module, const mj_handle_type* type, void* value, size_t bytes) {
-    Machine& m = module->m;
-    if (type->name == nullptr || *type->name == '\0') {
-      if (type->release != nullptr) type->release(value);
-      return Bits(Refuse(m, "metta_plugin_error", {}, "a handle's type needs a name"));
+  api.big_integer = [](mj_engine* e, const char* digits, size_t size, int base) {
+    Machine& m = MachineOf(e);
+    const std::string text(digits, size);
+    if (!CheckIntegerSize(m, static_cast<double>(size) * std::log2(std::max(base, 2)) - 8)) {
+      return MJ_ERROR;
     }
-    const Term handle =
-        m.runtime.store.Adopt(std::make_unique<PluginHandle>(*module, *type, value, bytes));
-    // A loop that makes only handles would never fill the heap.
-    if (!m.runtime.IsPinned() && m.heap.old_bytes + m.runtime.SharedBytes() >= m.heap.full_at) {
-      m.heap.wants_collection = true;
-      m.Attend();
+    const auto is_part = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
+    Big big;
+    if (base < 2 || base > 36 || !std::ranges::all_of(text, is_part) ||
+        mpz_set_str(big.get(), text.c_str(), base) != 0) {
+      return Bits(Refuse(m, "syntax_error", {m.String(text)},
+                         absl::StrCat("`", text, "` is no integer in base ", base)));
     }
-    return Bits(handle);
+    return Bits(big.ToTerm(m));
+  };
+  api.cons = [](mj_engine* e, mj_term head, mj_term tail) {
+    if (IsStatus(In(head))) return head;
+    return IsStatus(In(tail)) ? tail : Bits(MachineOf(e).Cons(In(head), In(tail)));
   };
   api.closure = [](mj_engine* e, mj_term function, const mj_term* args, size_t count) {
     if (!IsSymbol(In(function))) return Mismatch(e, function, 1, "Symbol"), MJ_ERROR;
@@ -152,13 +112,25 @@ void AddAccessors(mj_api& api) {
     *size = StringValue(In(t)).size();
     return true;
   };
-  api.get_handle = [](mj_engine* e, mj_term t, int position, const mj_handle_type* type,
-                      void** value) {
-    const PluginHandle* handle = PluginHandle::Of(In(t));
-    if (handle == nullptr || &handle->callbacks != type)
-      return Mismatch(e, t, position, type->name);
-    *value = handle->value;
-    return true;
+  api.digits = [](mj_engine* e, mj_term t, int base, size_t* size) -> const char* {
+    if (!IsInteger(In(t))) return Mismatch(e, t, 1, "Integer"), nullptr;
+    if (base < 2 || base > 36) return Mismatch(e, Bits(Int(base)), 2, "Base"), nullptr;
+    const BigView view(In(t));
+    std::string text(mpz_sizeinbase(view.get(), base) + 2, '\0');
+    text.resize(std::strlen(mpz_get_str(text.data(), base, view.get())));
+    return Lend(MachineOf(e), std::move(text), size);
+  };
+  api.get_cons = [](mj_term term, mj_term* head, mj_term* tail) {
+    const Term t = In(term);
+    return IsCons(t) && (*head = Bits(Deref(Head(t))), *tail = Bits(Deref(Tail(t))), true);
+  };
+  api.get_closure = [](mj_term term, mj_term* function, mj_term* args) {
+    const Term t = In(term);
+    return IsPartial(t) &&
+           (*function = Bits(PartialName(t)), *args = Bits(PartialArguments(t)), true);
+  };
+  api.variable_id = [](mj_term t) {
+    return IsVariable(In(t)) ? static_cast<uint64_t>(VariableSerial(In(t))) + 1 : 0;
   };
   api.is_ground = [](mj_engine* e, mj_term t) { return IsGround(MachineOf(e), In(t)); };
   api.equal = [](mj_engine* e, mj_term a, mj_term b) {
@@ -188,7 +160,57 @@ void AddAccessors(mj_api& api) {
   api.forget = [](mj_engine* e, uint64_t key) { Host::Of(MachineOf(e)).kept.erase(key); };
 }
 
+mj_term ParseNamed(mj_engine* engine, const char* text, size_t size, mj_term* names) {
+  Machine& m = MachineOf(engine);
+  Reader reader(m, {text, size}, &Frontend::Of(m).tokens);
+  const std::optional<Term> atom = reader.OnlyAtom();
+  if (!atom) return Bits(m.runtime.compiler->Parse(m, {text, size}));
+  std::vector<std::pair<std::string_view, Term>> variables(reader.variables().begin(),
+                                                           reader.variables().end());
+  std::ranges::sort(variables, {}, [](const auto& one) { return VariableSerial(one.second); });
+  Terms pairs;
+  for (const auto& [name, variable] : variables) {
+    pairs.push_back(m.List({m.String(name.substr(1)), variable}));
+  }
+  *names = Bits(m.List(pairs));
+  return Bits(*atom);
+}
+
+mj_cause CauseOf(Machine& m, Term formal) {
+  const std::string_view name = WordOf(m, IsCons(formal) ? Deref(Head(formal)) : formal);
+  if (m.error.kind != Error::Kind::kFatal) {
+    return name == "syntax_error" ? MJ_CAUSE_SYNTAX : MJ_CAUSE_ERROR;
+  }
+  return name == "assertion_failed" ? MJ_CAUSE_TEST : MJ_CAUSE_SIGNAL;
+}
+
+bool GetError(mj_engine* engine, mj_error* out) {
+  Machine& m = MachineOf(engine);
+  if (m.error.message.empty()) return false;
+  const Error error = m.error;
+  const Term whole = m.value;
+  Terms parts;
+  if (!error.complete || !IsForm(whole, sym::kError, 3, parts)) {
+    parts = {sym::kError, Deref(whole), sym::kNoContext};
+  }
+  Frontend& frontend = Frontend::Of(m);
+  const Compiler::Line line = frontend.LineOf(error.origin);
+  const std::string report = Describe(m, frontend.sources, error);
+  m.error = error;
+  m.value = whole;
+  const char* texts = Lend(m, error.message + '\0' + report + '\0' + line.file);
+  *out = {.cause = CauseOf(m, parts[1]),
+          .formal = Bits(parts[1]),
+          .context = Bits(parts[2]),
+          .message = texts,
+          .report = texts + error.message.size() + 1,
+          .file = texts + error.message.size() + report.size() + 2,
+          .line = line.number};
+  return true;
+}
+
 void AddText(mj_api& api) {
+  api.parse_named = ParseNamed;
   api.parse = [](mj_engine* e, const char* text, size_t size) {
     return Bits(MachineOf(e).runtime.compiler->Parse(MachineOf(e), {text, size}));
   };
@@ -214,22 +236,15 @@ void AddText(mj_api& api) {
 
 }  // namespace
 
-Term UnifyValue(Machine& m, const Term* args) {
-  Term own = Deref(args[0]);
-  Term other = Deref(args[1]);
-  const auto matches = [](Term t) {
-    return PluginHandle::Of(t) != nullptr && PluginHandle::Of(t)->callbacks.match != nullptr;
-  };
-  if (!matches(own)) std::swap(own, other);
-  if (!matches(own) || IsVariable(other)) {
-    return Unify(m, own, other) ? OpenList(m, m.List({kTrue}), {&kNone, 1}, /*whole=*/true) : kFail;
-  }
-  const PluginHandle& handle = *PluginHandle::Of(own);
-  const Callback callback(m, /*may_run=*/false);
-  mj_stream stream{};
-  if (!handle.callbacks.match(EngineOf(m), handle.value, Out(&other), &stream)) return Failed(m);
-  // The handle comes along, so that it outlives its stream.
-  return OpenStream(m, *handle.module, stream, m.List({other, own}), kTrue);
+[[gnu::noinline]] bool Mismatch(mj_engine* engine, mj_term t, int position, const char* expected) {
+  if (Term{t} == kLeave) return false;
+  RaiseBadArgument(MachineOf(engine), position, expected, IsStatus(Term{t}) ? sym::kEmpty : In(t));
+  return false;
+}
+
+const char* Lend(Machine& m, std::string text, size_t* size) {
+  if (size != nullptr) *size = text.size();
+  return (Host::Of(m).text = std::move(text)).c_str();
 }
 
 void AddTermCalls(mj_api& api) {
@@ -246,6 +261,7 @@ void AddTermCalls(mj_api& api) {
   api.bad_argument = [](mj_engine* e, int position, const char* expected, mj_term culprit) {
     return Mismatch(e, culprit, position, expected), MJ_ERROR;
   };
+  api.get_error = GetError;
   api.last_error = [](mj_engine* e) {
     Machine& m = MachineOf(e);
     const std::string& report = Host::Of(m).report;

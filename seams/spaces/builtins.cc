@@ -24,6 +24,14 @@ Term AddAtoms(Machine& m, Space& space, Term atoms) {
                        : RaiseBadArgument(m, 2, "Expression", atoms);
 }
 
+// Removes one copy of the first atom that unifies.
+Term SubtractAtom(Machine& m, Space& space, Term pattern) {
+  if (IsCyclic(m, pattern)) return RaiseCyclic(m);
+  const Term atoms = Router(m).Stored(m, space, pattern);
+  if (atoms == kLeave) return kLeave;
+  return atoms == kNil ? kFalse : Router(m).RemoveOne(m, space, Head(atoms));
+}
+
 Term AdmissionVerdict(Machine& m, Space& space, Term atom) {
   return Router(m).AdmissionVerdict(m, space, atom);
 }
@@ -103,12 +111,14 @@ Term EnterNegation(Machine& m, const Term* args) {
     return m.Raise(Word(m, "instantiation_error"),
                    "needs a goal with no unbound variable, not " + Quoted(m, args[0]));
   }
+  if (!m.exclusive) return m.Defer();
   Router(m).EnterNegation(m);
   return kTrue;
 }
 
 Term LeaveNegation(Machine& m, const Term* args) {
   Router(m).LeaveNegation();
+  m.EndAtomic();
   return args[0];
 }
 
@@ -152,6 +162,7 @@ void InstallSpaces(Runtime& runtime) {
   add("add-atom", Builtin{"__only-judge", 2, OnlyJudge, kAny, kReads});
   add("add-atom", Builtin{"__add-by-verdict", 3, AddJudged<true>, Type::kBool, kWrites});
   add("add-atom", Builtin{"__add-without-verdict", 2, AddJudged<false>, Type::kBool, kWrites});
+  add("subtract-atom", Builtin{"__subtract-atom", 2, OnSpace<SubtractAtom>, Type::kBool, kWrites});
   // Inference cannot see into what it runs.
   add("transaction", Builtin{"__transaction", 1, Transaction, kAny, Effect::kIo, kMany});
   add("match", Builtin{"__is-provided", 1, IsProvided, Type::kBool, kReads});

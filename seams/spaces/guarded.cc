@@ -21,10 +21,9 @@ Space* Target(Machine& m, Term name) {
   return WordOf(m, name).starts_with('&') ? &program.SpaceNamed(name) : program.FindSpace(name);
 }
 
-Term IsGuarded(Machine& m, const Term* args) {
+Term TestGuarded(Machine& m, const Term* args) {
   const Space* space = Target(m, Deref(args[0]));
-  return Bool(space != nullptr &&
-              (m.runtime.confined_to != nullptr || space->restricted || CoverageOf(m, *space)));
+  return Bool(space != nullptr && (m.runtime.confined_to != nullptr || IsGuarded(m, *space)));
 }
 
 // (TERM SPACE)
@@ -77,9 +76,11 @@ Term CallAtHome(Machine& m, const Term* args) {
 
 }  // namespace
 
+bool IsGuarded(Machine& m, const Space& space) { return space.restricted || CoverageOf(m, space); }
+
 void InstallGuardedEvaluation(Runtime& runtime) {
   const auto add = std::bind_front(AddBuiltinFor, std::ref(runtime), "evalc");
-  add(Builtin{"__is-guarded", 1, IsGuarded, Type::kBool, Effect::kReads});
+  add(Builtin{"__is-guarded", 1, TestGuarded, Type::kBool, Effect::kReads});
   add(Builtin{"__eval-guarded", 2, Evaluate, Type::kAny, Effect::kIo, Answers::kMany});
   add(Builtin{"__is-at-home", 2, IsAtHome, Type::kBool, Effect::kReads});
   add(Builtin{"__call-at-home", 2, CallAtHome, Type::kAny, Effect::kIo, Answers::kMany});

@@ -320,9 +320,14 @@ bool Spaces::AlgebraIs(const Space& space, std::string_view property) const {
 void Spaces::EnterNegation(Machine& m) {
   if (negation_handler_ == 0) {
     negation_handler_ = runtime_.hooks.unwound.Add([this](int64_t serial) {
-      while (!negations_.empty() && negations_.back() >= serial) negations_.pop_back();
+      while (!negations_.empty() && negations_.back() >= serial) {
+        negations_.pop_back();
+        runtime_.running->EndAtomic();
+      }
     });
   }
+  // The list is the engine's, so no other thread may read meanwhile.
+  m.BeginAtomic();
   negations_.push_back(VariableSerial(m.NewVariable()));
 }
 

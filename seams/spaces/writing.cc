@@ -129,6 +129,7 @@ Term Spaces::AddAll(Machine& m, Space& space, Term atoms) {
 Term Spaces::RemoveOne(Machine& m, Space& space, Term atom) {
   if (!MayWrite(m, space, "remove-atom")) return kLeave;
   const Root held(m, atom);
+  if (space.name() == sym::kMetta && !CheckRow(m, atom, /*added=*/false)) return kLeave;
   if (const std::shared_ptr<SpaceProvider> provider = ProviderOf(space)) {
     if (!Requires(m, space, Ability::kRemove) || !Enlist(m, space)) return kLeave;
     const Term outcome = Confirm(m, space, "remove", provider->Remove(m, space.name(), *held));

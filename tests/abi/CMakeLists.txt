@@ -1,9 +1,14 @@
 mj_add_plugin(probe probe.c)
+mj_add_plugin(guest guest.c)
 mj_add_programs("${CMAKE_CURRENT_SOURCE_DIR}/plugin_programs")
 
 add_executable(embedding-test embedding.c)
 target_link_libraries(embedding-test PRIVATE mj_library)
+add_executable(hosting-test hosting.c)
+target_link_libraries(hosting-test PRIVATE mj_library Threads::Threads)
 foreach(mode off eager gc-stress)
+  add_test(NAME abi/hosting/${mode}
+           COMMAND hosting-test ${mode} "${CMAKE_CURRENT_SOURCE_DIR}/plugin_programs/parts")
   add_test(NAME abi/embedding/${mode} COMMAND embedding-test ${mode} $<TARGET_FILE:metta-example>)
 endforeach()
 

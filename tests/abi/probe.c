@@ -210,7 +210,9 @@ MJ_EXPORT const mj_extension mj_plugin = {MJ_THIS_ABI, "probe", "0.3", "deadline
 MJ_EXPORT const mj_extension liars = {MJ_THIS_ABI, "liars", .install = install_liars};
 MJ_EXPORT const mj_extension stale = {0, 9, sizeof(mj_extension), "stale", .install = install};
 MJ_EXPORT const mj_extension newer = {1, 99, sizeof(mj_extension), "newer", .install = install};
-MJ_EXPORT const mj_extension threaded = {MJ_THIS_ABI, "threaded", .needs_platform = "concurrency",
-                                         .install = install};
+MJ_EXPORT const mj_extension spawner = {MJ_THIS_ABI, "spawner", .needs_platform = "subprocess",
+                                        .install = install};
+MJ_EXPORT const mj_extension needy = {MJ_THIS_ABI, "needy", .needs_extensions = "unheard-of",
+                                      .install = install_nothing};
 MJ_EXPORT const mj_extension dependent = {MJ_THIS_ABI, "dependent", .needs_extensions = "probe",
                                           .install = install_nothing};

@@ -1,0 +1,250 @@
+// A plugin's handles, the unification that consults them, and their names.
+#include <absl/strings/ascii.h>
+
+#include "frontend/frontend.h"
+#include "runtime/builtins/capabilities.h"
+#include "runtime/spaces/cursor.h"
+#include "runtime/terms/handle.h"
+#include "seams/abi/host.h"
+
+namespace mj::abi {
+namespace {
+
+struct PluginHandle final : Handle {
+  PluginHandle(mj_module& owner, const mj_handle_type& its_type, void* its_value, size_t size)
+      : Handle(Word(owner.machine(), its_type.name), size),
+        module(owner.shared_from_this()),
+        callbacks(its_type),
+        newer(NewerCallbacks(owner, its_type)),
+        value(its_value) {
+    serial = ++Host::Of(owner.machine()).last_handle;
+  }
+  ~PluginHandle() override {
+    if (listed) module->handles.erase(*listed);
+    if (callbacks.release != nullptr) callbacks.release(value);
+  }
+
+  // The struct of a plugin that was built for 1.0 ends before those of 1.1.
+  static const mj_handle_type& NewerCallbacks(const mj_module& owner, const mj_handle_type& type) {
+    static constexpr mj_handle_type kNoCallbacks{};
+    return owner.descriptor.abi_minor >= 1 ? type : kNoCallbacks;
+  }
+  static PluginHandle* Of(Term t) {
+    return IsHandle(t) ? dynamic_cast<PluginHandle*>(&Handle::Of(t)) : nullptr;
+  }
+
+  std::string Print() const override {
+    std::string text(64, '\0');
+    int size = callbacks.print != nullptr ? callbacks.print(value, text.data(), text.size()) : -1;
+    if (size >= std::ssize(text)) {
+      text.resize(size_t{1} + size);
+      size = std::min(size, callbacks.print(value, text.data(), text.size()));
+    }
+    return size < 0 ? absl::StrCat("<", callbacks.name, " ", serial, ">") : text.substr(0, size);
+  }
+
+  Term Elements(Machine& m) const override {
+    const Term view = Ask(m, callbacks.elements, value);
+    return view == kLeave || IsList(view) ? view : kNone;
+  }
+  int64_t Length() const override {
+    return newer.length != nullptr ? std::min(newer.length(value), kMaxInt) : -1;
+  }
+
+  bool HasOneType() const override { return newer.types == nullptr && !IsNumber(); }
+  Term Types(Machine& m) const override {
+    const Term given = Ask(m, newer.types, value);
+    if (given == kLeave) return kLeave;
+    Terms types = PartsOf(given);
+    if (types.empty()) types.push_back(type);
+    if (IsNumber() && std::ranges::count(types, sym::kNumber) == 0) types.push_back(sym::kNumber);
+    return m.List(types);
+  }
+
+  Term Applier(Machine& m) const override { return Ask(m, newer.applier, value); }
+
+  bool IsNumber() const override {
+    return newer.is_number != nullptr && newer.operate != nullptr && newer.is_number(value);
+  }
+  Term Operate(Machine& m, std::string_view operation,
+               std::span<const Term> arguments) const override {
+    return Ask(m, newer.operate, std::string(operation).c_str(), Out(arguments.data()),
+               arguments.size());
+  }
+
+  bool Matches() const {
+    return callbacks.match != nullptr && (newer.has_match == nullptr || newer.has_match(value));
+  }
+
+  template <class... Parameters, class... Arguments>
+  static Term Ask(Machine& m, mj_term (*run)(mj_engine*, Parameters...), Arguments... arguments) {
+    if (run == nullptr) return kNone;
+    m.Lock();
+    const Callback callback(m, /*may_run=*/false);
+    const Term answer = In(run(EngineOf(m), arguments...));
+    return answer == kLeave ? Failed(m) : IsStatus(answer) ? kNone : answer;
+  }
+
+  std::shared_ptr<mj_module> module;
+  const mj_handle_type& callbacks;
+  const mj_handle_type& newer;
+  void* value;
+  std::optional<decltype(mj_module::handles)::iterator> listed;
+};
+
+mj_term MakeHandle(mj_module* module, const mj_handle_type* type, void* value, size_t bytes) {
+  Machine& m = module->machine();
+  const auto instead = [&](Term other) {
+    if (type->release != nullptr) type->release(value);
+    return Bits(other);
+  };
+  if (type->name == nullptr || *type->name == '\0') {
+    return instead(Refuse(m, "metta_plugin_error", {}, "a handle's type needs a name"));
+  }
+  const mj_handle_type& newer = PluginHandle::NewerCallbacks(*module, *type);
+  std::optional<uint64_t> hash;
+  if (newer.hash != nullptr && newer.equal != nullptr) {
+    for (auto [at, end] = module->handles.equal_range(hash.emplace(newer.hash(value))); at != end;
+         ++at) {
+      const PluginHandle& known = *PluginHandle::Of(at->second);
+      if (&known.callbacks == type && newer.equal(known.value, value)) return instead(at->second);
+    }
+  }
+  const Term handle =
+      m.runtime.store.Adopt(std::make_unique<PluginHandle>(*module, *type, value, bytes));
+  if (hash) PluginHandle::Of(handle)->listed = module->handles.emplace(*hash, handle);
+  if (type->match != nullptr) Host::Of(m).has_matchers = true;
+  // A loop that makes only handles would never fill the heap.
+  if (!m.runtime.IsPinned() && m.heap.old_bytes + m.runtime.SharedBytes() >= m.heap.full_at) {
+    m.heap.wants_collection = true;
+    m.Attend();
+  }
+  return Bits(handle);
+}
+
+bool IsOwnHandle(mj_term term, const mj_handle_type* type, void** value) {
+  const PluginHandle* handle = PluginHandle::Of(In(term));
+  if (handle == nullptr || &handle->callbacks != type) return false;
+  if (value != nullptr) *value = handle->value;
+  return true;
+}
+
+bool Matches(Term t) { return IsHandle(t) && PluginHandle::Of(t)->Matches(); }
+
+// (unify-value A B)
+Term UnifyPlainly(Machine& m, const Term* args) {
+  if (Host::Of(m).has_matchers) return kUndecided;
+  return Unify(m, args[0], args[1]) ? kTrue : kFail;
+}
+
+// Unifies all but the places where a matcher meets something other than a variable, and answers a
+// list of those, each as (HANDLE OTHER).
+Term UnifyAroundMatchers(Machine& m, const Term* args) {
+  if (IsCyclic(m, args[0]) || IsCyclic(m, args[1]))
+    return Unify(m, args[0], args[1]) ? kNil : kFail;
+  Terms places;
+  std::vector<std::pair<Term, Term>> work{{args[0], args[1]}};
+  while (!work.empty()) {
+    // Only a binding that is made here can close a cycle, so what lies behind one is checked.
+    const bool indirect = IsVariable(work.back().first) || IsVariable(work.back().second);
+    Term a = Deref(work.back().first);
+    Term b = Deref(work.back().second);
+    work.pop_back();
+    if (!Matches(a) && Matches(b)) std::swap(a, b);
+    if (Matches(a) && !IsVariable(b)) {
+      places.push_back(m.List({a, b}));
+      continue;
+    }
+    if (IsCons(b) && (a = Viewed(m, a)) == kLeave) return kLeave;
+    if (IsCons(a) && (b = Viewed(m, b)) == kLeave) return kLeave;
+    if (a == kNil || b == kNil) {
+      if ((a = Viewed(m, a)) == kLeave || (b = Viewed(m, b)) == kLeave) return kLeave;
+    }
+    if (IsCons(a) && IsCons(b) && !(indirect && (IsCyclic(m, a) || IsCyclic(m, b)))) {
+      work.emplace_back(Tail(a), Tail(b));
+      work.emplace_back(Head(a), Head(b));
+    } else if (!Unify(m, a, b)) {
+      return kFail;
+    }
+  }
+  return m.List(places);
+}
+
+// (HANDLE OTHER)
+Term AskMatcher(Machine& m, const Term* args) {
+  const Term own = Deref(args[0]);
+  const Term other = Deref(args[1]);
+  const PluginHandle& handle = *PluginHandle::Of(own);
+  const Callback callback(m, /*may_run=*/false);
+  mj_stream stream{};
+  if (!handle.callbacks.match(EngineOf(m), handle.value, Out(&other), &stream)) return Failed(m);
+  // The handle comes along, so that it outlives its stream.
+  return OpenStream(m, *handle.module, stream, m.List({other, own}), kTrue);
+}
+
+// The names that `bind!` has given to handles, which the reader then reads as those handles.
+class HandleNames final : public Extension {
+ public:
+  explicit HandleNames(Runtime&) {}
+  void Trace(Marker& marker) const override {
+    for (const auto& [name, handle] : handles_) marker.Mark(handle);
+  }
+
+  Term Bind(Machine& m, const Term* args) {
+    if (!Permits(m, Capability::kProcess, "bind!")) return kLeave;
+    if (!m.at_rest) return m.Defer();
+    // A name that is bound already has been read as its handle.
+    const auto is_meant = [&](const auto& one) {
+      return one.first == args[0] || one.second == args[0];
+    };
+    if (std::ranges::count_if(handles_, is_meant) > 1) {
+      return RaiseTypeError(m, "unambiguous_name", args[0]);
+    }
+    const auto known = std::ranges::find_if(handles_, is_meant);
+    const Term name = known != handles_.end() ? known->first : args[0];
+    if (!IsSymbol(name)) return RaiseBadArgument(m, 1, "Symbol", name);
+    handles_[name] = args[1];
+    std::string pattern;
+    for (const char c : WordOf(m, name)) {
+      if (absl::ascii_ispunct(c) && c != '_') pattern += '\\';
+      pattern += c;
+    }
+    Frontend::Of(m).tokens.Register(
+        pattern, kNone, [this, name](Machine&, std::string_view) { return handles_.at(name); });
+    m.runtime.program.Touch(Word(m, "parse"));
+    return kTrue;
+  }
+
+ private:
+  absl::flat_hash_map<Term, Term> handles_;
+};
+
+}  // namespace
+
+void InstallHandles(Runtime& runtime) {
+  Program& program = runtime.program;
+  constexpr Answers kMaybe = Answers::kAtMostOne;
+  program.AddBuiltin({"unify-value", 2, UnifyPlainly, Type::kBool, Effect::kReads, kMaybe,
+                      "__unify-with-matchers"});
+  const auto add = std::bind_front(AddBuiltinFor, std::ref(runtime));
+  add("unify-value", Builtin{"__unify-around-matchers", 2, UnifyAroundMatchers, Type::kExpression,
+                             Effect::kReads, kMaybe});
+  add("unify-value",
+      Builtin{"__ask-matcher", 2, AskMatcher, Type::kBool, Effect::kReads, Answers::kMany});
+  Frontend::Of(runtime.machine).LoadBuiltins("matchers");
+
+  add("bind!", Builtin{"__bind-handle", 2, Method<HandleNames, &HandleNames::Bind, 2>, Type::kBool,
+                       Effect::kWrites});
+  program.Internal("bind!", 2).builtin->relation = "__bind-handle";
+}
+
+void AddHandleCalls(mj_api& api) {
+  api.handle = MakeHandle;
+  api.is_handle = IsOwnHandle;
+  api.get_handle = [](mj_engine* e, mj_term t, int position, const mj_handle_type* type,
+                      void** value) {
+    return IsOwnHandle(t, type, value) || Mismatch(e, t, position, type->name);
+  };
+}
+
+}  // namespace mj::abi

@@ -1,0 +1,178 @@
+// What a program that embeds the engine puts around it: interrupts, a poll, output and paths.
+#include <condition_variable>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "frontend/frontend.h"
+#include "seams/abi/host.h"
+
+struct mj_alarm final : mj::Extension {
+  explicit mj_alarm(mj::Runtime& runtime)
+      : machine(runtime.machine), interrupted(runtime.Get<mj::abi::Host>().interrupted) {
+    runtime.hooks.safepoint.Add([this](mj::Machine& m) {
+      if (m.is_thread || !interrupted.exchange(false)) return true;
+      m.Raise(Formal(m, "metta_control_signal", {Word(m, "interrupt"), mj::sym::kNoContext}),
+              "interrupted", mj::Error::Kind::kFatal);
+      return false;
+    });
+  }
+
+  mj::Machine& machine;
+  std::atomic<bool>& interrupted;
+};
+
+namespace mj::abi {
+namespace {
+
+class Poller final : public Extension {
+ public:
+  using Check = bool (*)(mj_engine*, void*);
+
+  explicit Poller(Runtime& runtime) : runtime_(runtime) {
+    runtime.hooks.safepoint.Add([this](Machine& m) {
+      if (check_ == nullptr || m.is_thread || !due_.exchange(false)) return true;
+      const Callback callback(m, /*may_run=*/false);
+      return check_(EngineOf(m), data_) || Failed(m, "the poll") != kLeave;
+    });
+  }
+
+  void Set(double seconds, void* data, Check check) {
+    ticker_ = {};
+    data_ = data;
+    check_ = check;
+    if (check == nullptr) return;
+    const std::chrono::duration<double> period(seconds > 1e-3 ? std::min(seconds, 1e6) : 1e-3);
+    ticker_ = std::jthread([this, period](const std::stop_token& stop) {
+      std::mutex mutex;
+      std::condition_variable_any stopped;
+      std::unique_lock lock(mutex);
+      while (!stopped.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
+        due_ = true;
+        runtime_.machine.Attend();
+      }
+    });
+  }
+
+ private:
+  Runtime& runtime_;
+  void* data_ = nullptr;
+  Check check_ = nullptr;
+  std::atomic<bool> due_ = false;
+  std::jthread ticker_;
+};
+
+// Stands in for one of the runtime's streams while it exists.
+class Redirection {
+ public:
+  using Write = void (*)(void*, const char*, size_t);
+
+  Redirection(std::FILE*& stream, void* data, Write write)
+      : stream_(stream), before_(stream), data_(data), write_(write) {
+    std::fflush(stream);
+    stream = fopencookie(this, "w", {.write = Take});
+    std::setvbuf(stream, nullptr, _IONBF, 0);
+  }
+  Redirection(const Redirection&) = delete;
+  Redirection& operator=(const Redirection&) = delete;
+  ~Redirection() { std::fclose(std::exchange(stream_, before_)); }
+
+ private:
+  // Whole lines never end inside a character.
+  static ssize_t Take(void* cookie, const char* text, size_t size) {
+    auto& self = *static_cast<Redirection*>(cookie);
+    self.line_.append(text, size);
+    if (self.line_.ends_with('\n')) {
+      self.write_(self.data_, self.line_.data(), self.line_.size());
+      self.line_.clear();
+    }
+    return static_cast<ssize_t>(size);
+  }
+
+  std::FILE*& stream_;
+  std::FILE* before_;
+  void* data_;
+  Write write_;
+  std::string line_;
+};
+
+struct Redirections final : Extension {
+  explicit Redirections(Runtime&) {}
+  std::optional<Redirection> output;
+  std::optional<Redirection> diagnostics;
+};
+
+void SetOutput(mj_engine* engine, mj_channel channel, void* data, Redirection::Write write) {
+  Runtime& runtime = MachineOf(engine).runtime;
+  Redirections& all = runtime.Get<Redirections>();
+  const bool output = channel == MJ_OUTPUT;
+  std::optional<Redirection>& own = output ? all.output : all.diagnostics;
+  own.reset();
+  if (write == nullptr) return;
+  own.emplace(output ? runtime.options.output : runtime.options.diagnostics, data, write);
+}
+
+bool AddLibraryPath(mj_engine* engine, const char* folder, const char* alias) {
+  Machine& m = MachineOf(engine);
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored)) {
+    Refuse(m, "existence_error", {Word(m, "directory"), m.String(folder)},
+           absl::StrCat("`", folder, "` is not a folder"));
+    return false;
+  }
+  std::string path = std::filesystem::absolute(folder, ignored);
+  if (alias != nullptr) {
+    Frontend::Of(m).library_aliases.emplace_back(alias, std::move(path));
+  } else {
+    m.runtime.options.library_paths.push_back(std::move(path));
+  }
+  return true;
+}
+
+const char* Locate(mj_engine* engine, const char* name) {
+  Machine& m = MachineOf(engine);
+  Frontend& frontend = Frontend::Of(m);
+  std::vector<std::filesystem::path> neighbours;
+  if (const std::vector<uint32_t>& loading = frontend.loading(); !loading.empty()) {
+    neighbours = {frontend.sources[loading.back()].name(),
+                  frontend.sources[loading.front()].name()};
+  }
+  neighbours.emplace_back();
+  for (const std::filesystem::path& neighbour : neighbours) {
+    std::error_code ignored;
+    const std::filesystem::path path = neighbour.parent_path() / name;
+    if (!is_regular_file(path, ignored)) continue;
+    return Lend(m, absolute(path, ignored).lexically_normal());
+  }
+  m.Raise(Formal(m, "existence_error", {Word(m, "file"), m.String(name)}),
+          absl::StrCat("finds no file `", name,
+                       "` beside this file, beside the entry file or in the working directory"));
+  return nullptr;
+}
+
+}  // namespace
+
+void AddSurroundingCalls(mj_api& api) {
+  api.alarm = [](mj_engine* e) { return &MachineOf(e).runtime.Get<mj_alarm>(); };
+  api.interrupt = [](mj_alarm* alarm) {
+    alarm->interrupted = true;
+    alarm->machine.Attend();
+  };
+  api.set_poll = [](mj_engine* e, double seconds, void* data, Poller::Check check) {
+    MachineOf(e).runtime.Get<Poller>().Set(seconds, data, check);
+  };
+  api.set_output = SetOutput;
+  api.set_arguments = [](mj_engine* e, const char* const* arguments, size_t count) {
+    Machine& m = MachineOf(e);
+    m.runtime.options.arguments.assign(arguments, arguments + count);
+  };
+  api.add_library_path = AddLibraryPath;
+  api.current_file = [](mj_engine* e) {
+    Frontend& frontend = Frontend::Of(MachineOf(e));
+    const std::vector<uint32_t>& loading = frontend.loading();
+    return loading.empty() ? nullptr : frontend.sources[loading.back()].name().c_str();
+  };
+  api.locate = Locate;
+}
+
+}  // namespace mj::abi

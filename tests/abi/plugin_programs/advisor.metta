@@ -1,0 +1,6 @@
+!(import! &self (library guest))
+!(load-extension! (library probe) liars)
+!(test (collapse (match &honest (edge a $x) $x)) (b))
+!(test (let (Error $formal $_) (catch (match &honest (secret $x) $x)) (last $formal)) "it is secret")
+!(unload-extension! guest)
+!(test (collapse (match &honest (secret $x) $x)) ())

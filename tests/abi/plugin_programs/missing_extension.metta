@@ -1,0 +1,2 @@
+; ARGS: -L parts
+!(import! &self "parts/drawing.sketch")

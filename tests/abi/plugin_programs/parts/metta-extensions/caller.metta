@@ -1,0 +1,3 @@
+(entry "metta-guest.so" caller)
+(functions call-foreign)
+(needs extension example)

@@ -1,0 +1,5 @@
+(title "Guest")
+(entry "metta-guest.so")
+(functions mod7 held guarded)
+(imports ".note")
+(needs platform regex)

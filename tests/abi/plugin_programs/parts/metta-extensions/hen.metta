@@ -1,0 +1,2 @@
+(entry "metta-guest.so")
+(needs extension egg)

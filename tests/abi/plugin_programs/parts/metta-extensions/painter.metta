@@ -1,0 +1,5 @@
+(title "Painter")
+(entry "metta-painter.so")
+(functions paint)
+(imports ".sketch")
+(remedy "install the package painter")
