@@ -49,6 +49,8 @@ constexpr uint8_t kIntThenFloat = 64;
 constexpr uint8_t kFloatThenInt = 128;
 constexpr uint8_t kBindsFirst = kInts;  // Of a unification: that operand was a variable.
 constexpr uint8_t kBindsSecond = kFloats;
+constexpr uint8_t kFailed = kIntThenFloat;  // Of a call. Of a `try`: its own body came back to it.
+constexpr uint8_t kLeft = kFloatThenInt;    // Of a call; see Machine::IsSearching.
 constexpr uint8_t kOperands = kSlow | kInts | kFloats | kIntThenFloat | kFloatThenInt;
 }  // namespace seen
 
@@ -125,6 +127,7 @@ class Code final : public Assuming {
   std::vector<Origin> origins;  // Of each instruction.
   std::vector<std::unique_ptr<Dispatcher>> dispatchers;
   Assumptions assumptions;
+  Shared<uint32_t> searches;  // Times that the interpreter has left this body to search.
 
  private:
   Site& MakeSite(Instruction& instruction);
@@ -141,7 +144,7 @@ inline Code& CodeOf(const Entry& entry) { return static_cast<Code&>(*entry.body)
 // Native code makes a loop of it.
 inline bool BuildsList(const Instruction& call) {
   if (call.op != Op::kCall || call.tail || call.callee != call.code->version ||
-      call.callee->mode != Mode{})
+      !call.callee->mode.IsPlain())
     return false;
   const Instruction& list = (&call)[1];
   const Term answer = Slot(call.dst);

@@ -111,6 +111,9 @@ std::string NameOf(const Symbols& symbols, const Version& version) {
   if (mode.expecting) name += "[expecting]";
   if (mode.shape != kNone) name += "[gives " + mj::Print(symbols, mode.shape, 40) + "]";
   if (mode.check != kNone) name += "[checks " + mj::Print(symbols, mode.check) + "]";
+  for (Term at = mode.callees; at != kNil; at = Tail(at)) {
+    name += "[with " + mj::Print(symbols, Tail(Head(at))) + "]";
+  }
   return name;
 }
 

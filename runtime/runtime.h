@@ -97,8 +97,22 @@ class Runtime {
     NoteGrowth(sizeof(T));
     return static_cast<T*>(managed_.emplace_back(std::move(object)).get());
   }
-  void NoteGrowth(size_t bytes) { managed_bytes_ += bytes; }
-  size_t SharedBytes() const { return store.bytes() + managed_bytes_; }
+  void NoteGrowth(size_t bytes) {
+    managed_bytes_ += bytes;
+    // A loop may fill the store with no use of its heap, and only a collection checks the limit.
+    constexpr size_t kMostUnchecked = size_t{4} << 20;
+    if ((unchecked_bytes_ += bytes) < kMostUnchecked) return;
+    unchecked_bytes_ = 0;
+    running->heap.wants_collection = true;
+    running->Pause();
+  }
+  // The same for what is never freed.
+  void NoteLasting(size_t bytes) {
+    NoteGrowth(bytes);
+    managed_bytes_ -= bytes;
+    lasting_bytes_ += bytes;
+  }
+  size_t SharedBytes() const { return store.bytes() + managed_bytes_ + lasting_bytes_; }
   // Marks the remaining roots, and frees the stored terms and objects that stay unmarked.
   void Sweep(Marker& marker);
 
@@ -147,6 +161,8 @@ class Runtime {
  private:
   std::vector<std::unique_ptr<Managed>> managed_;
   size_t managed_bytes_ = 0;
+  size_t lasting_bytes_ = 0;
+  size_t unchecked_bytes_ = 0;
   int pins_ = 0;
   std::unique_ptr<std::mt19937_64> random_;
 

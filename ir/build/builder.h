@@ -92,6 +92,10 @@ class Builder {
   // With --profile, says that this body is running: from its start, or again after a call.
   void MarkRunning(bool starts);
 
+  // callees.cc
+  Term CalleeNamedBy(Node* node) const;
+  Term CalleesOf(const Goal& call);
+
   // clauses.cc
   Node* NodeForShape(Term shape);
   void LowerClause(std::span<Clause> clauses, size_t index, std::span<const Label> labels);

@@ -16,9 +16,14 @@ bool IsSmall(Term constant, int& budget) {
          (--budget >= 0 && IsSmall(Head(constant), budget) && IsSmall(Tail(constant), budget));
 }
 
-// Each version is lowered and compiled apart, so a function gets only a few shapes.
-bool HasRoomFor(const Function& function, const Mode& mode, const Limits& limits) {
-  return function.versions.size() < limits.specialisations ||
+// Each version is lowered and compiled apart, so a function gets only a few shapes. One that takes
+// functions has many more callers that differ.
+bool HasRoomFor(const Runtime& runtime, const Function& function, const Mode& mode) {
+  constexpr int64_t kCalleesPerShape = 4;
+  const bool by_callee = mode.callees != kNil;
+  const auto is_alike = [&](const auto& v) { return (v->mode.callees != kNil) == by_callee; };
+  return std::ranges::count_if(function.versions, is_alike) <
+             runtime.options.limits.specialisations * (by_callee ? kCalleesPerShape : 1) ||
          std::ranges::any_of(function.versions, [&](const auto& v) { return v->mode == mode; });
 }
 
@@ -138,9 +143,8 @@ void Builder::LowerCall(Goal& goal, bool tail) {
     int budget = kMostShapeNodes;
     ++visit_;
     mode.shape = ShapeOf(goal.out, budget);
-    if (mode.shape == kNone || !HasRoomFor(*goal.function, mode, runtime_.options.limits)) {
+    if (mode.shape == kNone || !HasRoomFor(runtime_, *goal.function, mode))
       mode = {.expecting = true};
-    }
   }
   if (mode.expecting) operands.push_back(Materialize(goal.out));
 
@@ -151,6 +155,8 @@ void Builder::LowerCall(Goal& goal, bool tail) {
     is_tail &= mode == Mode{} && check != kNone && (mode_.check == kNone || mode_.check == check);
     if (is_tail) mode.check = check;
   }
+  mode.callees = CalleesOf(goal);
+  if (mode.callees != kNil && !HasRoomFor(runtime_, *goal.function, mode)) mode.callees = kNil;
   Instruction& call = out_.Emit(Op::kCall, operands, {});
   call.callee = &goal.function->In(mode);
   call.tail = is_tail;

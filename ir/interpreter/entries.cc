@@ -93,6 +93,7 @@ MJ_ENTRY Term Resume(Machine& m, Entry* entry, Term frame, Term value, Term base
     r[at->dst] = value;
     ++at;
   } else if (at->op == Op::kTry && site.kind != Site::Kind::kBefore) {
+    if (Words(frame)[frame::kParent] == kNil) Step{m, *at, r}.Note(seen::kFailed);
     at += at->otherwise;
   }
   EntryCode run = at->run;

@@ -235,6 +235,7 @@ MJ_HANDLER(HandleReturn) {
   if (m.choice == base) [[likely]] {
     return answer;
   }
+  s.NoteSearch();
   m.LeaveWithAnswer(answer);
   m.ReleaseChoices(base);
   return kLeave;
@@ -358,8 +359,11 @@ MJ_HANDLER(HandleRetry) {
 
 [[gnu::noinline]] Next Unusual(Machine& m, Instruction& at, Term* r, Term status) {
   const Step s{m, at, r};
-  if (status == kFail) return &kBacktrack;
   if (status == kUndecided) return s.Unbound();
+  if (!IsPrimitive(at.op) && (status == kFail || m.IsSearching()))
+    s.Note(status == kFail ? seen::kFailed : seen::kLeft);
+  if (status == kFail) return &kBacktrack;
+  if (m.IsSearching()) s.NoteSearch();
   // A tail call's caller has nothing left to do, but a failed dispatch should say where it was.
   if (!at.tail || (at.op == Op::kDispatch && m.IsRaising())) {
     const Site& site = s.OwnSite();

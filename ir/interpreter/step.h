@@ -24,6 +24,7 @@ struct Step {
       at.seen = at.seen | what;
     }
   }
+  void NoteSearch() const { at.code->searches = at.code->searches + 1; }
   Next Branch(bool holds) const {
     if (holds) {
       Note(seen::kNext);

@@ -66,7 +66,11 @@ void KeepFirsts(Machine& m, Terms& items) {
   absl::flat_hash_set<Term, TermHash, TermEqual> seen(0, TermHash{&m, kVariants}, same);
   if (!scan) seen.reserve(items.size());
   auto* kept = items.begin();
-  for (const Term item : items) {
+  for (const Term& item : items) {
+    // A large set misses the cache at every step, unless the steps overlap.
+    constexpr ptrdiff_t kAhead = 8;
+    if (!scan && items.end() - &item > kAhead && IsImmediate((&item)[kAhead]))
+      seen.prefetch((&item)[kAhead]);
     if (scan ? std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })
              : seen.insert(item).second) {
       *kept++ = item;

@@ -58,9 +58,10 @@ struct Entry {
   EntryCode relink = nullptr;  // What a change to the program resets the cell to.
   Assuming* body = nullptr;    // The IR.
   NativeCode* native = nullptr;
-  Shared<uint32_t> heat;    // Entries into the interpreter since `body` was made.
-  Shared<uint32_t> hot_at;  // The heat at which the JIT hears of it.
-  uint16_t attempts = 0;    // Times it was compiled. Many make the JIT wary.
+  Published<const uint64_t*> table;  // Where precompiled code for it finds its addresses.
+  Shared<uint32_t> heat;             // Entries into the interpreter since `body` was made.
+  Shared<uint32_t> hot_at;           // The heat at which the JIT hears of it.
+  uint16_t attempts = 0;             // Times it was compiled. Many make the JIT wary.
   bool is_site = false;
 };
 

@@ -36,16 +36,19 @@ Term* Machine::AllocateSlowly(size_t words) {
     Pause();
   }
   HeapChunk* chunk = heap.young.chunks.empty() ? nullptr : heap.young.chunks.back();
+  const size_t room = words + Heap::kSlackWords + 2;
   // Only the first kChunkBytes of a larger chunk can be found from a term's address.
-  if (chunk == nullptr || chunk->bytes != kChunkBytes || heap_top + words > chunk->end()) {
-    chunk = &heap.young.Open(heap_top, words, /*moves=*/true, heap.spare);
+  if (chunk == nullptr || chunk->bytes != kChunkBytes || heap_top + room > chunk->end()) {
+    chunk = &heap.young.Open(heap_top, room, /*moves=*/true, heap.spare);
     heap_top = heap_limit = chunk->begin();
   }
   Term* at = heap_top;
   heap_top += words;
   const size_t allowance = heap.young_budget - std::min(heap.young_budget, heap.young_bytes);
   const size_t ahead = allowance == 0 ? 4096 : allowance / sizeof(Term);
-  Term* limit = chunk->bytes == kChunkBytes ? std::min(chunk->end(), heap_top + ahead) : heap_top;
+  Term* limit = chunk->bytes != kChunkBytes
+                    ? heap_top
+                    : std::min(chunk->end() - Heap::kSlackWords, heap_top + ahead);
   heap.young_bytes += (limit - heap_limit) * sizeof(Term);
   heap_limit = limit;
   return at;

@@ -32,7 +32,7 @@ struct Version;
 // The part of a machine that generated code reads and writes.
 struct Registers {
   Term* heap_top = nullptr;
-  Term* heap_limit = nullptr;
+  Term* heap_limit = nullptr;  // From below it, native code may take Heap::kSlackWords at once.
   // A body whose stack pointer is below this leaves. Attend() raises it out of reach, so that
   // one comparison is the whole safepoint.
   std::atomic<uintptr_t> stack_limit = 0;
@@ -50,7 +50,10 @@ struct Registers {
   Term caught = kNone;  // The error that a catch is about to receive.
   Term outcome = kNil;  // Of a dispatch that made no call.
   bool locked = true;   // It has the engine lock; see scheduler.h.
+  // The return address of an entry that has only its query below it on the native stack.
+  const void* bottom = nullptr;
   Term args[kMaxArguments + 2] = {};
+  Term spilled[64] = {};  // A body's live values, on their way to a frame.
 };
 
 // An error on its way to a catch, or to the host. Its formal term travels in Registers::value.
@@ -188,6 +191,8 @@ class Machine : public Registers {
   }
   // Has an error just been raised, with no frame saved for it yet?
   bool IsRaising() const { return pending == Pending::kError && hole == &saved; }
+  // Is this a leave that the same call is likely to cause again, unlike a safepoint's?
+  bool IsSearching() const { return pending != Pending::kCall || seeks_bottom; }
   // A frame that only says where an error arose, and is never resumed.
   void SaveErrorFrame(const Site& site) {
     std::fill_n(SaveFrame(&site) + frame::kValues, site.words - frame::kValues, kNil);
@@ -267,7 +272,8 @@ class Machine : public Registers {
 
   Pending pending = Pending::kAnswer;
   Version* pending_version = nullptr;
-  Term saved = kNil;  // The innermost frame saved by this leave.
+  bool seeks_bottom = false;  // The pending call is of code that runs only at the bottom.
+  Term saved = kNil;          // The innermost frame saved by this leave.
   Term* hole = &saved;
   Term released = kNil;  // Choice points from here down to released_base await a continuation.
   Term released_base = kNil;
@@ -354,11 +360,5 @@ class Atomic {
 // Continues at the newest choice point if it is newer than `base` (the third term), and otherwise
 // returns kFail.
 MJ_ENTRY Term Backtrack(Machine& m, Entry*, Term, Term, Term base, Term, Term, Term);
-
-// Calls an entry with its arguments in Machine::args.
-inline Term CallWithArgs(Machine& m, Entry* entry) {
-  const Term* a = m.args;
-  return entry->code(m, entry, a[0], a[1], a[2], a[3], a[4], a[5]);
-}
 
 }  // namespace mj

@@ -18,6 +18,24 @@ void ResetStackLimit(Machine& m) {
   if (m.stack_limit.exchange(StackPointer() - kNativeStackBytes) == Machine::kAttention) m.Pause();
 }
 
+// Every entry that a query runs is called from this one place, which Registers::bottom names.
+[[gnu::noinline, clang::disable_tail_calls]] MJ_ENTRY Term EnterAtBottom(Machine& m, Entry* entry,
+                                                                         Term a0, Term a1, Term a2,
+                                                                         Term a3, Term a4,
+                                                                         Term a5) {
+  return entry->code(m, entry, a0, a1, a2, a3, a4, a5);
+}
+
+Term CallAtBottom(Machine& m, Entry* entry) {
+  const Term* a = m.args;
+  return EnterAtBottom(m, entry, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+MJ_ENTRY Term NoteBottom(Machine& m, Entry*, Term, Term, Term, Term, Term, Term) {
+  m.bottom = __builtin_return_address(0);
+  return kNil;
+}
+
 // Says where an error arose, from the frames that its leave saved. A recursion's repeats would
 // crowd out the calls that led to it.
 void Locate(Machine& m) {
@@ -85,6 +103,10 @@ Query::Query(Machine& m, Version& version, std::span<const Term> arguments, Shar
       start_(&version),
       is_atomic_(m.queries++ != 0 && sharing == Sharing::kIfOutermost) {
   stop_.words = EvenWords(frame::kSaved);
+  if (m.bottom == nullptr) {
+    Entry probe{.code = NoteBottom};
+    CallAtBottom(m, &probe);
+  }
   std::copy(arguments.begin(), arguments.end(), m.args);
   // The floor keeps the outer continuation, and is this query's own last continuation.
   Term* floor = m.PushChoice(&stop_, m.trail_height);
@@ -124,6 +146,9 @@ Term Query::Run(Term result) {
       m.continuation = m.saved;
       if (m.pending == Machine::Pending::kAnswer && !m.NeedsAttention()) [[likely]] {
         result = m.value;
+      } else if (std::exchange(m.seeks_bottom, false) && !m.NeedsAttention()) {
+        result = CallAtBottom(m, m.pending_version);
+        continue;
       } else if (m.pending == Machine::Pending::kError) {
         if (!Unwind()) return kLeave;
         result = kFail;
@@ -144,7 +169,7 @@ Term Query::Run(Term result) {
       m.Undo(IntValue(Words(frame)[frame::kTrail]));
       m.choice = Words(frame)[frame::kPrevious];
     }
-    result = site->code(m, site, frame, result, m.choice, Unused(), Unused(), Unused());
+    result = EnterAtBottom(m, site, frame, result, m.choice, Unused(), Unused(), Unused());
   }
 }
 
@@ -180,7 +205,7 @@ Term Query::RunPending() {
   // A nested query has moved the limit.
   ResetStackLimit(m);
   m.at_rest = false;
-  return pending == Machine::Pending::kCall ? CallWithArgs(m, version) : result;
+  return pending == Machine::Pending::kCall ? CallAtBottom(m, version) : result;
 }
 
 bool Query::Unwind() {

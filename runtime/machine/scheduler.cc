@@ -155,7 +155,7 @@ Machine& Scheduler::NewMachine() {
   m.occurs_check = first.occurs_check;
   m.GrowTrail();
   m.heap.full_at = first.heap.full_at;
-  m.heap.young.lean = m.heap.old.lean = true;
+
   if (runtime_.options.gc_stress) m.heap.young_budget = first.heap.young_budget;
   runtime_.machines.push_back(&m);
   return m;

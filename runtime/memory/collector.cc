@@ -236,12 +236,12 @@ bool CheckLimits(Machine& m, size_t bytes, size_t frames) {
 // Returns how many frames it has.
 size_t CollectWhole(Machine& m, Marker& marker) {
   Heap& heap = m.heap;
-  Generation condemned = std::exchange(heap.old, {.lean = heap.old.lean});
+  Generation condemned = std::exchange(heap.old, {});
   for (HeapChunk* chunk : condemned.chunks) chunk->moves = true;
   if (m.pending_version != nullptr) marker.Mark(m.pending_version->function);
   const Survivors survivors = Evacuate<true>(m, marker);
   ReleaseYoung(m);
-  condemned.Release(heap.spare, m.queries != 0 || !heap.old.lean ? kMostSpareChunks : 0);
+  condemned.Release(heap.spare, m.queries != 0 || &m == &m.runtime.machine ? kMostSpareChunks : 0);
   heap.old_bytes = survivors.bytes;
   return survivors.frames;
 }

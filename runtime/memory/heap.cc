@@ -11,7 +11,8 @@ HeapChunk& Generation::Open(Term* top, size_t words, bool moves, std::vector<Hea
     chunk = spare.back();
     spare.pop_back();
   } else {
-    chunk = static_cast<HeapChunk*>(MapChunks(bytes, /*huge_pages=*/!lean || !chunks.empty()));
+    // Clearing a huge page would be much of the time of a short program, or of a thread.
+    chunk = static_cast<HeapChunk*>(MapChunks(bytes, /*huge_pages=*/!chunks.empty()));
   }
   *chunk = {.bytes = bytes, .top = chunk->begin(), .moves = moves};
   chunks.push_back(chunk);

@@ -30,7 +30,6 @@ class Generation {
   void Release(std::vector<HeapChunk*>& spare, size_t most_spare);
 
   std::vector<HeapChunk*> chunks;
-  bool lean = false;  // It is one of many, so its first chunk takes memory a page at a time.
 };
 
 struct Heap {
@@ -39,6 +38,7 @@ struct Heap {
   Heap& operator=(const Heap&) = delete;
   ~Heap();
 
+  static constexpr size_t kSlackWords = 256;
   static constexpr size_t kLeastYoungBytes = size_t{1} << 20;
   static constexpr size_t kMostYoungBytes = size_t{32} << 20;
 

@@ -67,7 +67,7 @@ Term* Store::NewCell() {
   bytes_ += kCellBytes;
   if (free_ != nullptr) return std::exchange(free_, std::bit_cast<Term*>(free_[1]));
   if (chunks_.empty() || chunks_.back()->used == Chunk::kCells) {
-    chunks_.push_back(new (MapChunks(kChunkBytes)) Chunk);
+    chunks_.push_back(new (MapChunks(kChunkBytes, /*huge_pages=*/!chunks_.empty())) Chunk);
   }
   return chunks_.back()->Cell(chunks_.back()->used++);
 }

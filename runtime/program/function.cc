@@ -40,6 +40,7 @@ void Function::Trace(Marker& marker) const {
     marker.Mark(version->body);
     marker.Mark(version->native);
     marker.Mark(version->mode.shape);
+    marker.Mark(version->mode.callees);
   }
 }
 

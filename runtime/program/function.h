@@ -32,6 +32,8 @@ struct Equation {
 // What a caller knows about the result, which picks the version.
 struct Mode {
   bool operator==(const Mode&) const = default;
+  // Does the caller take whatever result there is?
+  bool IsPlain() const { return !expecting && shape == kNone && check == kNone; }
 
   // The expected result is one more argument, and the returned value means nothing.
   bool expecting = false;
@@ -40,6 +42,8 @@ struct Mode {
   Term shape = kNone;
   // The version checks its result against this type, so that typed tail calls stay tail calls.
   Term check = kNone;
+  // The functions that it is given, as a list of (POSITION . NAME). Only a guess rests on them.
+  Term callees = kNil;
 };
 
 struct Version : Entry {

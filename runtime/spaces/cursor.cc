@@ -99,11 +99,7 @@ template <size_t kWidth>
   if (Index* index = cursor.index) {
     next = index->After(row);
     if (next == kNoRow) return next;
-    if (next == row + 1) {
-      // A chain is often too short for the processor to notice that it is contiguous.
-      constexpr uint32_t kRowsAhead = 12;
-      __builtin_prefetch(cursor.table().Columns(std::min(row + kRowsAhead, cursor.end_row - 1)));
-    } else {
+    if (next != row + 1) {
       ++index->clustering.jumps;
       __builtin_prefetch(&index->Link(next));
     }
@@ -208,21 +204,6 @@ Yield AdvanceIterator(Machine& m, Cursor& cursor) {
   }
 }
 
-[[gnu::always_inline]] inline Cursor& NewCursor(Machine& m, Cursor::Advancer advance,
-                                                Managed* source, std::span<const Term> columns) {
-  const size_t words = Cursor::WordsFor(columns.size());
-  Term* at = m.Allocate(words);
-  at[words - 1] = kNil;
-  auto& cursor = *reinterpret_cast<Cursor*>(at);
-  cursor.header = Header(Box::kCursor, columns.size());
-  cursor.advance = advance;
-  cursor.source = source;
-  cursor.index = nullptr;
-  cursor.rest = kNil;
-  for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];
-  return cursor;
-}
-
 template <size_t kWidth>
 [[gnu::always_inline]] inline Term Start(Machine& m, Table& table, Index* index, uint32_t row,
                                          uint32_t wild, uint64_t time,
@@ -244,8 +225,8 @@ template <size_t kWidth>
   return Tagged(&cursor.header, tag::kBox);
 }
 
-bool IsSmall(const Table& table) {  // An index does little for rows with variables, and their
-                                    // signatures are quick to scan.
+// An index does little for rows with variables, and their signatures are quick to scan.
+bool IsSmall(const Table& table) {
   return table.rows() - table.first_live() <= kMostRowsToScan * (table.HasSignatures() ? 6 : 1);
 }
 

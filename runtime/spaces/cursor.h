@@ -60,6 +60,23 @@ inline Yield Advance(Machine& m, Term cursor) {
   return Cursor::Of(cursor).advance(m, Cursor::Of(cursor));
 }
 
+// The caller fills in where it starts.
+[[gnu::always_inline]] inline Cursor& NewCursor(Machine& m, Cursor::Advancer advance,
+                                                Managed* source, std::span<const Term> columns) {
+  const size_t words = Cursor::WordsFor(columns.size());
+  Term* at = m.Allocate(words);
+  at[words - 1] = kNil;
+  auto& cursor = *reinterpret_cast<Cursor*>(at);
+  cursor.header = Header(Box::kCursor, columns.size());
+  cursor.advance = advance;
+  cursor.source = source;
+  cursor.index = nullptr;
+  cursor.rest = kNil;
+#pragma clang loop vectorize(disable)
+  for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];
+  return cursor;
+}
+
 // Each returns a cursor, or kFail if there is plainly no answer.
 Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
 // The same for a reader that does not need Cursor::last_row, and so may be given a faster copy.

@@ -94,6 +94,16 @@ uint32_t Index::FirstInBucket(const Table& table, uint32_t hash) {
   Bucket& bucket = BucketFor(hash);
   if (bucket.hash == 0) return kNoRow;
   __builtin_prefetch(&next_[bucket.first]);
+  if (contiguous) {
+    // A chain is too short for the processor to notice that it is read in order.
+    constexpr uint32_t kMostRows = 128;
+    constexpr size_t kLineWords = 8;
+    const uint32_t last = std::min(bucket.last, bucket.first + kMostRows);
+    for (const Term* at = table.Columns(bucket.first); at <= table.Columns(last); at += kLineWords)
+      __builtin_prefetch(at);
+    for (uint32_t row = bucket.first; row <= last; row += 2 * kLineWords)
+      __builtin_prefetch(&next_[row]);
+  }
   // Cursors that are under way keep their links; only the way in moves past dead rows.
   while (table.dead() != 0 && table.IsDead(bucket.first)) {
     if (bucket.first == bucket.last) return kNoRow;

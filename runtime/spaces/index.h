@@ -62,6 +62,7 @@ class Index {
     uint64_t changes = 0;  // Of the table, when `jumps` was last zero.
     uint64_t jumps = 0;    // Steps along a chain to a row that was not the next in memory.
   } clustering;
+  bool contiguous = false;  // It is the index of such a copy.
 
  private:
   static constexpr uint32_t kNeedsCoarse = 2;  // Not a hash: those are odd or large.

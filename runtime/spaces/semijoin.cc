@@ -75,18 +75,15 @@ Term Wrap(Machine& m, const Term* args) {
       !std::all_of(args + 3, args + 3 + count, [](Term t) { return IsCanonical(Deref(t)); })) {
     return args[0];
   }
-  const size_t words = Cursor::WordsFor(1 + count);
-  Term* at = m.Allocate(words);
-  at[words - 1] = kNil;
-  auto& cursor = *reinterpret_cast<Cursor*>(at);
-  cursor = {.header = Header(Box::kCursor, 1 + count), .advance = AdvanceSkipping, .rest = args[0]};
-  cursor.columns()[0] = name;
+  std::array<Term, 1 + 2 * kMostSemijoinColumns> columns{name};
   for (size_t i = 0; i < count; i += 2) {
     const int64_t output = IntValue(args[3 + i]);
-    cursor.columns()[1 + i] = Int(output < 0 ? output : ColumnOfOutput(inner, output));
-    cursor.columns()[2 + i] = Deref(args[4 + i]);
+    columns[1 + i] = Int(output < 0 ? output : ColumnOfOutput(inner, output));
+    columns[2 + i] = Deref(args[4 + i]);
   }
-  return Tagged(at, tag::kBox);
+  Cursor& cursor = NewCursor(m, AdvanceSkipping, nullptr, std::span(columns).first(1 + count));
+  cursor.rest = args[0];
+  return Tagged(&cursor.header, tag::kBox);
 }
 
 }  // namespace

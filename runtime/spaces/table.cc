@@ -79,8 +79,10 @@ Index* Table::BuildIndex(const Paths& paths) {
 Table& Table::Cluster(Index& index, Runtime& runtime) {
   Table& copy = *(index.clustering.copy = runtime.New<Table>(width_));
   index.CopyByKey(*this, copy);
-  copy.indexes_.emplace_back(std::make_unique<Index>(index.paths(), /*coarse=*/true))
-      ->CatchUp(copy);
+  Index& sorted =
+      *copy.indexes_.emplace_back(std::make_unique<Index>(index.paths(), /*coarse=*/true));
+  sorted.CatchUp(copy);
+  sorted.contiguous = true;
   runtime.NoteGrowth(copy.Bytes());
   return copy;
 }

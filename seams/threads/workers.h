@@ -16,7 +16,8 @@ class Workers final : public Extension {
 
   // Runs each of the mailbox's jobs, a list (HANDLE THUNK VARIABLES). Returns false after raising.
   bool Start(Machine& m, const std::shared_ptr<Mailbox>& mailbox);
-  // Closes the mailbox. None of its jobs has another effect after this.
+  // Closes the mailbox. Each of its jobs stops at its next safepoint, which it is at already if the
+  // caller is exclusive.
   void Cancel(Mailbox& mailbox);
   static int64_t Cores();
 
