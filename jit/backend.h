@@ -31,13 +31,16 @@ struct Body {
     Term name = kNone;              // What the dispatch's head was.
     uint32_t captured = 0;
     bool from_partial = false;
+    bool leaves = false;  // The call seldom returns its answer.
     uint32_t line = 0;
   };
 
   Version* version = nullptr;
   uint32_t parameters = 0;
   uint32_t registers = 0;
-  uint32_t weight = 0;  // Instructions that have run, roughly.
+  uint32_t weight = 0;     // Instructions that have run, roughly.
+  bool searches = false;   // It usually leaves, so its code is to run at the bottom of the stack.
+  bool generates = false;  // It has choice points, or searches.
   const ir::Liveness* liveness = nullptr;
   std::vector<ir::Instruction> instructions;
   std::vector<Type> types;

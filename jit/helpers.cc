@@ -14,13 +14,7 @@ namespace {
 MJ_RARE Term* Allocate(Machine& m, size_t words) { return m.AllocateSlowly(words); }
 MJ_RARE Term BoxFloat(Machine& m, uint64_t bits) { return m.Float(std::bit_cast<double>(bits)); }
 MJ_RARE Term Lock(Machine& m) { return m.Lock(), kNil; }
-Term* SaveFrame(Machine& m, const Site* site) { return m.SaveFrame(site); }
-
-MJ_RARE Term* ExitFrame(Machine& m, const Site* site, Native* native) {
-  m.Lock();
-  native->NoteExit(m);
-  return m.NewFrame(site);
-}
+MJ_RARE Term Undo(Machine& m, uint64_t height) { return m.Undo(height), kNil; }
 
 Term Release(Machine& m, Term base) {
   m.ReleaseChoices(base);
@@ -71,10 +65,79 @@ Term CopyArguments(Machine& m, uint64_t count) {
   return kNil;
 }
 
+using mj::Backtrack;
+
+// Leaves, to call its entry again from an empty stack.
 MJ_ENTRY Term Interrupt(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
                         Term a5) {
   m.PassArguments(a0, a1, a2, a3, a4, a5);
   return m.LeaveToCall(static_cast<Version*>(entry));
+}
+
+MJ_ENTRY Term SeekBottom(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                         Term a5) {
+  m.seeks_bottom = true;
+  [[clang::musttail]] return Interrupt(m, entry, a0, a1, a2, a3, a4, a5);
+}
+
+// What the query does after a failure.
+MJ_ENTRY Term BacktrackAtBottom(Machine& m, Entry*, Term, Term, Term, Term, Term, Term) {
+  const Term choice = m.choice;
+  Site* site = SiteOf(choice);
+  const EntryCode code = site->code;
+  if (code == nullptr || m.NeedsAttention()) [[unlikely]] {
+    return kFail;
+  }
+  m.continuation = Words(choice)[frame::kParent];
+  m.choice = Words(choice)[frame::kPrevious];
+  m.Undo(IntValue(Words(choice)[frame::kTrail]));
+  [[clang::musttail]] return code(m, site, choice, kFail, m.choice, Unused(), Unused(), Unused());
+}
+
+// Puts a choice point back, for the query to resume.
+MJ_ENTRY Term RetryAtBottom(Machine& m, Entry*, Term choice, Term base, Term, Term, Term, Term) {
+  m.choice = choice;
+  m.LeaveToBacktrack();
+  return Release(m, base);
+}
+
+[[gnu::always_inline]] inline void Fill(Machine& m, const Site& site, Term* frame,
+                                        const std::array<Term, kPassedInRegisters>& first) {
+  const size_t count = site.live.size();
+  Term* values = frame + frame::kValues;
+  if (count > kMostPassed) return void(std::copy_n(std::bit_cast<Term*>(first[0]), count, values));
+#pragma clang loop unroll(full)
+  for (size_t i = 0; i < first.size(); ++i) {
+    if (i < count) values[i] = first[i];
+  }
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (size_t i = first.size(); i < count; ++i) values[i] = m.spilled[i - first.size()];
+}
+
+// Hands a body to the interpreter. In these two, a base of kNone is the newest choice point.
+MJ_ENTRY Term Exit(Machine& m, Entry* entry, Term native, Term base, Term v0, Term v1, Term v2,
+                   Term v3) {
+  const auto& site = static_cast<Site&>(*entry);
+  Term* frame = m.NewFrame(&site);
+  Fill(m, site, frame, {v0, v1, v2, v3});
+  m.Lock();
+  std::bit_cast<Native*>(native)->NoteExit(m);
+  [[clang::musttail]] return entry->code(m, entry, Tagged(frame, tag::kBox), kNil,
+                                         base != kNone ? base : m.choice, Unused(), Unused(),
+                                         Unused());
+}
+
+// Passes on the kFail or kLeave of a call that the site was waiting for.
+MJ_ENTRY Term Suspend(Machine& m, Entry* entry, Term status, Term base, Term v0, Term v1, Term v2,
+                      Term v3) {
+  if (status == kFail) {
+    if (base == kNone) return kFail;
+    [[clang::musttail]] return Backtrack(m, entry, Unused(), Unused(), base, Unused(), Unused(),
+                                         Unused());
+  }
+  const auto& site = static_cast<Site&>(*entry);
+  Fill(m, site, m.SaveFrame(&site), {v0, v1, v2, v3});
+  return base != kNone ? Release(m, base) : kLeave;
 }
 
 }  // namespace
@@ -88,8 +151,7 @@ const Helpers& RuntimeHelpers() {
           MJ_HELPERS(MJ_HELPER)
 #undef MJ_HELPER
       }},
-      .backtrack = Backtrack,
-      .interrupt = helper::Interrupt,
+
   };
   return kHelpers;
 }

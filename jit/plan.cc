@@ -30,6 +30,17 @@ std::vector<bool> Reached(const ir::Code& code, uint32_t start) {
   return reached;
 }
 
+bool Searches(const ir::Code& code) {
+  return code.searches != 0 && uint64_t{code.searches} * 3 >= code.version->heat;
+}
+
+bool Leaves(const ir::Instruction& call, const Version* callee) {
+  if (callee != nullptr && callee->body != nullptr && Searches(ir::CodeOf(*callee))) return true;
+  return (call.seen & ir::seen::kLeft) != 0 &&
+         (call.site->native != nullptr ||
+          uint64_t{call.site->heat} * 8 >= call.code->version->heat);
+}
+
 class Planner {
  public:
   Planner(Runtime& runtime, Native& native, Plan& plan)
@@ -45,6 +56,7 @@ class Planner {
     body.notes.resize(code.instructions.size());
     const std::vector<bool> reached = Reached(code, 0);
     body.weight = std::ranges::count(reached, true);
+    body.generates = body.searches = Searches(code);
     if (code.version->body == &code) known_[code.version] = &body;
     for (ir::Instruction& at : code.instructions) {
       const uint32_t index = code.IndexOf(at);
@@ -53,6 +65,8 @@ class Planner {
       if (plan_.speculates) notes.before = &code.SiteBefore(index);
       if (at.op == Op::kCall) notes.callee = at.callee;
       if (at.op == Op::kDispatch && plan_.speculates) Guess(*at.dispatcher, notes);
+      if (at.op == Op::kCall || at.op == Op::kDispatch) notes.leaves = Leaves(at, notes.callee);
+      body.generates |= reached[index] && (at.op == Op::kTry || at.op == Op::kNext);
       if (notes.callee != nullptr && at.seen != 0)
         notes.inlined = Inlined(*notes.callee, depth + 1);
       if (runtime_.options.perf && depth == 0) NoteLine(code.origins[index], notes);
@@ -89,9 +103,10 @@ class Planner {
     ir::Code& code = ir::CodeOf(callee);
     const std::vector<bool> reached = Reached(code, 0);
     if (std::ranges::count(reached, true) > kMostCalleeWeight) return nullptr;
-    for (const ir::Instruction& at : code.instructions) {
-      if (reached[code.IndexOf(at)] && (at.op == Op::kTry || at.op == Op::kNext)) return nullptr;
-    }
+    const bool chooses = std::ranges::any_of(code.instructions, [&](const ir::Instruction& at) {
+      return reached[code.IndexOf(at)] && (at.op == Op::kTry || at.op == Op::kNext);
+    });
+    if (chooses && (depth > 1 || !Searches(code))) return nullptr;
     const auto found = known_.find(&callee);
     if (found == known_.end() && plan_.bodies.size() == kMostBodies) return nullptr;
     if (std::ranges::count(native_.called, &code) == 0) native_.called.push_back(&code);

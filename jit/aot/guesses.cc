@@ -69,6 +69,7 @@ struct Summary {
   std::vector<Kinds> parameters;
   Kinds result = 0;
   bool leaves_choices = false;
+  bool answers_again = false;  // Not counting variable heads, which seldom do.
   bool reached = false;
   bool queued = false;
   std::vector<Summary*> callers;
@@ -114,6 +115,7 @@ class Flow {
   struct Path {
     bool reached = false;
     bool has_choices = false;
+    bool has_sure_choices = false;
   };
 
   void Enqueue(Summary& summary) {
@@ -154,7 +156,7 @@ class Flow {
     registers.resize(code.types.size());
     std::vector<Path> paths(code.instructions.size());
     paths[0].reached = true;
-    const auto before = std::pair(summary.result, summary.leaves_choices);
+    const auto before = std::tuple(summary.result, summary.leaves_choices, summary.answers_again);
     for (Instruction& at : code.instructions) {
       const uint32_t index = code.IndexOf(at);
       if (!paths[index].reached) continue;
@@ -165,23 +167,35 @@ class Flow {
       for (uint32_t i = 0; i < at.results; ++i) registers[at.dst + i] |= result;
 
       const bool chooses = LeavesChoices(at);
+      const bool surely = at.op == Op::kCall
+                              ? std::ranges::any_of(by_version_[at.callee], &Summary::answers_again)
+                              : chooses && at.op != Op::kDispatch;
+      if (surely && at.op == Op::kCall) Also(at, seen::kLeft);
+      const bool had_sure_choices = paths[index].has_sure_choices;
       const bool had_choices = paths[index].has_choices;
       if ((chooses && !at.tail) || RecursesDeeply(code, at)) subject.sites.push_back(index);
       if (at.op == Op::kReturn) {
         summary.result |= operands[0];
         summary.leaves_choices |= had_choices;
+        summary.answers_again |= had_sure_choices;
       }
       if (ir::EndsPath(at.op)) continue;
       const auto follow = [&](uint32_t distance, bool has_choices) {
         if (distance == 0) return;
         paths[index + distance].reached = true;
         paths[index + distance].has_choices |= has_choices;
+        paths[index + distance].has_sure_choices |=
+            has_choices && (had_sure_choices || (surely && distance == at.next));
       };
       follow(at.next, chooses || (had_choices && at.op != Op::kCut && at.op != Op::kDrop));
       follow(at.otherwise, had_choices);
       if ((at.seen & seen::kUnbound) != 0) follow(at.unbound, had_choices);
     }
-    if (before == std::pair(summary.result, summary.leaves_choices)) return;
+    code.searches = summary.answers_again ? 1 : 0;
+    for (Instruction& at : code.instructions) {
+      if (at.op == Op::kTry && at.seen != 0 && !summary.answers_again) Also(at, seen::kFailed);
+    }
+    if (before == std::tuple(summary.result, summary.leaves_choices, summary.answers_again)) return;
     for (Summary* caller : summary.callers) Enqueue(*caller);
   }
 

@@ -74,7 +74,7 @@ std::vector<Reference> ReferencesOf(const ir::Code& code) {
 }
 
 std::vector<Reference> ReferencesOfEngine() {
-  std::vector<Reference> all{{Kind::kNative}, {Kind::kBacktrack}, {Kind::kInterrupt}};
+  std::vector<Reference> all{{Kind::kNative}};
   for (uint32_t i = 0; i < jit::RuntimeHelpers().rows.size(); ++i)
     all.push_back({Kind::kHelper, i});
   return all;
@@ -108,10 +108,6 @@ uint64_t WordFor(Reference reference, ir::Code& code, const NativeCode& native) 
       return address(&native);
     case Kind::kHelper:
       return jit::RuntimeHelpers().rows[i].address;
-    case Kind::kBacktrack:
-      return address(jit::RuntimeHelpers().backtrack);
-    case Kind::kInterrupt:
-      return address(jit::RuntimeHelpers().interrupt);
   }
 }
 

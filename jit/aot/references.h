@@ -34,8 +34,6 @@ struct Reference {
     // These belong to no body.
     kNative,
     kHelper,
-    kBacktrack,
-    kInterrupt,
   };
 
   Kind kind;

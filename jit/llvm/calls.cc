@@ -59,25 +59,24 @@ std::vector<Codegen::Word> Codegen::BoxedAll(std::vector<Val>& values, bool rare
 }
 
 llvm::CallInst* Codegen::CallEntry(Word code, Word entry, std::span<const Word> arguments) {
-  llvm::SmallVector<llvm::Value*, 8> values(2 + kRegisterArguments,
-                                            llvm::PoisonValue::get(b_.getInt64Ty()));
-  values[0] = machine_;
-  values[1] = entry;
+  llvm::SmallVector<Word, 8> values(1 + kRegisterArguments,
+                                    llvm::PoisonValue::get(b_.getInt64Ty()));
+  values[0] = entry;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (i < kRegisterArguments) {
-      values[2 + i] = arguments[i];
+      values[1 + i] = arguments[i];
     } else {
       b_.CreateStore(arguments[i], Argument(i));
     }
   }
-  llvm::CallInst* call = b_.CreateCall(entry_type_, b_.CreateIntToPtr(code, b_.getPtrTy()), values);
+  llvm::CallInst* call = Invoke(b_.getInt64Ty(), code, values);
   call->setCallingConv(llvm::CallingConv::PreserveNone);
   return call;
 }
 
 // Ends the path with the body's outcome, which may be a status.
 void Codegen::Deliver(Word outcome) {
-  if (activation_ == nullptr || activation_->sink == nullptr) {
+  if (MayReturn()) {
     b_.CreateRet(outcome);
   } else {
     activation_->sink->rest.emplace_back(b_.GetInsertBlock(), outcome);
@@ -86,36 +85,17 @@ void Codegen::Deliver(Word outcome) {
 }
 
 void Codegen::DeliverAnswer(Val answer) {
-  if (activation_->sink == nullptr) {
-    const bool at_bottom = plan_.site != nullptr && plan_.site->kind == Site::Kind::kAfter;
-    return at_bottom ? Continue(Boxed(answer)) : Deliver(Boxed(answer));
-  }
+  if (activation_->sink == nullptr)
+    return searches_ ? Continue(Boxed(answer)) : Deliver(Boxed(answer));
   activation_->sink->answers.push_back(
       {b_.GetInsertBlock(), {{answer}, nullptr, state_.checkpoint}});
   EndPath();
 }
 
-// Resumes the next frame as the query would, which spares a return and gives each site an indirect
-// jump of its own to predict. The native stack must be empty.
-void Codegen::Continue(Word answer) {
-  llvm::Value* continuation = Field(offsetof(Registers, continuation));
-  Word frame = Load(continuation);
-  Word words = b_.CreateSub(frame, Constant(tag::kBox));
-  Word site = b_.CreateLShr(Load(At(words, 0)), 8);
-  Word code = CodeOf(site);
-  Word limit =
-      b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
-  Unless(
-      b_.CreateAnd(b_.CreateIsNotNull(code), b_.CreateICmpNE(limit, Constant(Machine::kAttention))),
-      [&] { Deliver(answer); });
-  b_.CreateStore(Load(At(words, frame::kParent)), continuation);
-  DeliverCall(code, site, std::array{frame, answer, Choice()}, /*rarely=*/true);
-}
-
 // Ends the path with whatever an entry returns.
 void Codegen::DeliverCall(Word code, Word entry, std::span<const Word> arguments, bool rarely) {
   llvm::CallInst* call = CallEntry(code, entry, arguments);
-  if (activation_ == nullptr || activation_->sink == nullptr) {
+  if (MayReturn()) {
     call->setTailCallKind(llvm::CallInst::TCK_MustTail);
   } else if (!rarely) {
     NoteEffect();
@@ -123,13 +103,6 @@ void Codegen::DeliverCall(Word code, Word entry, std::span<const Word> arguments
     return DeliverAnswer({.word = call});
   }
   Deliver(call);
-}
-
-void Codegen::Fail() {
-  if (state_.base == nullptr) return Deliver(Constant(kFail));
-  Word unused = llvm::PoisonValue::get(b_.getInt64Ty());
-  DeliverCall(Address(reinterpret_cast<void*>(helpers_.backtrack)), unused,
-              std::array{unused, unused, state_.base}, /*rarely=*/true);
 }
 
 void Codegen::PassLeave() {
@@ -143,12 +116,11 @@ void Codegen::OnStatus(const Instruction& at, Word status) {
            [&] { Follow(at.unbound, ir::seen::kUnbound); });
   }
   NoteEffect();
-  Unless(Equals(status, kLeave), [&] { Fail(); }, /*likely=*/false);
-  if (at.tail) {
-    if (at.op == Op::kDispatch) Help(Helper::kNoteError, {Address(at.site)});
-  } else if (!ir::IsPrimitive(at.op)) {
-    StoreValues(*at.site, Help(Helper::kSaveFrame, {Address(at.site)}), /*rarely=*/true);
-  }
+  const bool waits = !at.tail && !ir::IsPrimitive(at.op);
+  if (!waits || (at.seen & ir::seen::kFailed) != 0)
+    Unless(Equals(status, kLeave), [&] { Fail(); }, /*likely=*/false);
+  if (waits) return Transfer(Helper::kSuspend, *at.site, status);
+  if (at.op == Op::kDispatch) Help(Helper::kNoteError, {Address(at.site)});
   PassLeave();
 }
 
@@ -205,12 +177,9 @@ void Codegen::BeginLoop(Activation& activation) {
   b_.SetInsertPoint(activation.loop);
   std::ranges::copy(values, state_.registers.begin());
   NoteEffect();
-  Word limit =
-      b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
-  Unless(b_.CreateICmpNE(limit, Constant(Machine::kAttention)), [&] {
+  Unless(b_.CreateICmpNE(StackLimit(), Constant(Machine::kAttention)), [&] {
     const std::vector<Word> words = BoxedAll(values, /*rarely=*/true);
-    DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words,
-                true);
+    DeliverCall(Stub(Helper::kInterrupt), Address(body.version), words, true);
   });
 }
 
@@ -283,6 +252,7 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
         },
         /*likely=*/false);
     state_.base = nullptr;
+    state_.newest = nullptr;
   }
   for (Activation* outer = &self; at.tail && outer != nullptr; outer = outer->caller) {
     if (outer->body.version != notes.callee || outer->loop == nullptr) continue;
@@ -290,6 +260,9 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
   }
   const bool recursive = notes.callee == plan_.bodies[0]->version && plan_.site == nullptr;
   const Body* callee = notes.inlined;
+  const bool stays_at_bottom = Searches() && (at.tail || notes.leaves);
+  if (callee != nullptr && callee->generates && (!stays_at_bottom || self.depth != 0))
+    callee = nullptr;
   if (callee != nullptr && self.depth < (recursive ? 1 : kMostInlineDepth) &&
       (!recursive || callee->weight <= kMostUnrolledWeight) &&
       inlined_weight_ + callee->weight <= kMostWeightInlinedInAll) {
@@ -300,8 +273,10 @@ void Codegen::EmitCall(const Instruction& at, std::vector<Val> arguments) {
 }
 
 void Codegen::EmitOutOfLine(const Instruction& at, Word entry, std::span<const Word> arguments) {
+  const bool saves_first = !at.tail && Searches() && activation_->body.notes[index_].leaves;
+  if (saves_first) PushContinuation(*at.site);
   Word code = CodeOf(entry);
-  if (at.tail && state_.base == nullptr)
+  if (saves_first || (at.tail && state_.base == nullptr))
     return DeliverCall(code, entry, arguments, /*rarely=*/false);
   Receive(at, CallEntry(code, entry, arguments));
 }
@@ -314,8 +289,11 @@ void Codegen::EmitInlined(const Instruction& at, const Body& callee, std::vector
   if (at.tail) return EmitBody(callee, std::move(arguments), self->sink, self), EndPath();
 
   const uint32_t index = index_;
+  // A generator's first answer comes straight here, and its others through the frame.
+  Sink sink{.has_frame = Searches() && self->body.notes[index].leaves};
+  Word continuation = sink.has_frame ? PushContinuation(*at.site) : nullptr;
+  if (sink.has_frame) state_.newest = nullptr;
   const State before = state_;
-  Sink sink;
   EmitBody(callee, std::move(arguments), &sink, nullptr);
   activation_ = self;
   index_ = index;
@@ -338,13 +316,14 @@ void Codegen::EmitInlined(const Instruction& at, const Body& callee, std::vector
         false);
     // An answer from the interpreter stays there, so that it does not spoil what is known here.
     Define(at, {.word = outcome});
-    Transfer(*self->body.notes[index + at.next].before, Constant(kNil));
+    Transfer(Helper::kExit, *self->body.notes[index + at.next].before, Address(plan_.native));
   }
   if (!Merge(sink.answers, [](uint32_t) { return true; })) return EndPath();
   const Val answer = state_.registers[0];
   const bool had_effect = state_.checkpoint != before.checkpoint;
   state_ = before;
   if (had_effect) NoteEffect();
+  if (sink.has_frame) b_.CreateStore(continuation, Field(offsetof(Registers, continuation)));
   Define(at, answer);
 }
 
@@ -371,10 +350,9 @@ void Codegen::EmitDispatch(const Instruction& at) {
 
   PassOperands(at);
   NoteEffect();
-  auto* type = llvm::FunctionType::get(b_.getInt64Ty(), {b_.getPtrTy(), b_.getInt64Ty()}, false);
+
   Word resolver = Address(reinterpret_cast<void*>(at.dispatcher->resolve));
-  Word entry = b_.CreateCall(type, b_.CreateIntToPtr(resolver, b_.getPtrTy()),
-                             {machine_, Address(at.dispatcher)});
+  Word entry = Invoke(b_.getInt64Ty(), resolver, {Address(at.dispatcher)});
   Unless(
       b_.CreateIsNotNull(entry),
       [&] {

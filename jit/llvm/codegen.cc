@@ -41,14 +41,14 @@ void Codegen::EnterAtStart() {
     arguments[i].word = i < kRegisterArguments ? function_->getArg(2 + i) : Load(Argument(i));
   }
   Word stack = b_.CreatePtrToInt(b_.CreateStackSave(), b_.getInt64Ty());
-  Word limit =
-      b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)), /*isVolatile=*/true);
-  Unless(b_.CreateICmpUGE(stack, limit), [&] {
+  llvm::Value* may_start = b_.CreateICmpUGE(stack, StackLimit());
+  searches_ = body.searches;
+  Unless(searches_ ? b_.CreateAnd(may_start, IsAtBottom()) : may_start, [&] {
     const std::vector<Word> words = BoxedAll(arguments);
-    DeliverCall(Address(reinterpret_cast<void*>(helpers_.interrupt)), Address(body.version), words,
-                true);
+    DeliverCall(Stub(searches_ ? Helper::kSeekBottom : Helper::kInterrupt), Address(body.version),
+                words, true);
   });
-  if (llvm::any_of(body.instructions, ir::BuildsList))
+  if (!searches_ && llvm::any_of(body.instructions, ir::BuildsList))
     return EmitListLoop(body, std::move(arguments));
   EmitBody(body, std::move(arguments), nullptr, nullptr);
 }
@@ -68,12 +68,21 @@ void Codegen::EnterAtSite() {
     state_.registers[reg] = {.word = Load(At(b_.CreateSub(frame, Constant(tag::kBox)), word++)),
                              .type = Excludes(type, Type::kNothing) ? type : Type::kAny};
   }
-  // Only a query, which has an empty stack, resumes the site after a call.
+  // A frame that has its parent is resumed only at the bottom, and one after a call always has.
+  searches_ = body.searches || site.kind == Site::Kind::kAfter;
   if (site.kind == Site::Kind::kAfter) {
     Define(at, {.word = function_->getArg(3)});
     Goto(at.next);
   } else {
-    state_.base = function_->getArg(4);
+    if (searches_) {
+      Word parent = Load(At(b_.CreateSub(frame, Constant(tag::kBox)), frame::kParent));
+      Unless(b_.CreateNot(Equals(parent, kNil)), [&] {
+        DeliverCall(Stub(Helper::kRetryAtBottom), function_->getArg(1),
+                    std::array<Word, 2>{frame, function_->getArg(4)}, true);
+      });
+    } else {
+      state_.base = function_->getArg(4);
+    }
     site.kind == Site::Kind::kRetry ? EmitNext(at, frame) : Goto(at.otherwise);
     if (Reachable()) Goto(at.next);
   }
@@ -104,6 +113,7 @@ void Codegen::Require(llvm::Value* condition, Block* otherwise, bool likely) {
   if (condition == b_.getTrue()) return;
   constexpr uint32_t kNearlyAlways = 2000;
   Block* next = NewBlock();
+  InheritRoom(b_.GetInsertBlock(), next);
   b_.CreateCondBr(
       condition, next, otherwise,
       likely ? llvm::MDBuilder(b_.getContext()).createBranchWeights(kNearlyAlways, 1) : nullptr);
@@ -127,8 +137,25 @@ void Codegen::Aside(Block* block, llvm::function_ref<void()> emit) {
 void Codegen::Unless(llvm::Value* condition, llvm::function_ref<void()> emit, bool likely) {
   if (condition == b_.getTrue()) return;
   Block* otherwise = NewBlock();
+  InheritRoom(b_.GetInsertBlock(), otherwise);
   Require(condition, otherwise, likely);
   Aside(otherwise, emit);
+}
+
+void Codegen::Sometimes(llvm::Value* condition, llvm::function_ref<void()> emit) {
+  Block* rare = NewBlock();
+  Block* done = NewBlock();
+  b_.CreateCondBr(condition, rare, done,
+                  llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights());
+  b_.SetInsertPoint(rare);
+  emit();
+  b_.CreateBr(done);
+  b_.SetInsertPoint(done);
+}
+
+// `to` is reached only through the end of `from`, with nothing allocated on the way.
+void Codegen::InheritRoom(Block* from, Block* to) {
+  if (const Room room = rooms_.lookup(from); room.words != 0) rooms_[to] = room;
 }
 
 void Codegen::Goto(uint32_t distance) {
@@ -179,20 +206,23 @@ bool Codegen::Merge(std::vector<Edge>& edges, llvm::function_ref<bool(uint32_t)>
   };
 
   State merged{.registers = std::vector<Val>(edges[0].state.registers.size()),
-               .checkpoint = edges[0].state.checkpoint};
+               .checkpoint = edges[0].state.checkpoint,
+               .newest = edges[0].state.newest};
   for (uint32_t reg = 0; reg < merged.registers.size(); ++reg) {
     if (!is_live(reg)) continue;
     Val& value = merged.registers[reg];
     value = {.real = join([&](State& s) { return s.registers[reg].real; }),
              .truth = join([&](State& s) { return s.registers[reg].truth; }),
              .type = Type::kNothing,
-             .is_floor = true};
+             .is_floor = true,
+             .newest = edges[0].state.registers[reg].newest};
     const bool optional = value.real != nullptr || value.truth != nullptr;
     value.word =
         join([&](State& s) { return optional ? s.registers[reg].word : Boxed(s.registers[reg]); });
     for (const Edge& edge : edges) {
       value.type = value.type | edge.state.registers[reg].type;
       value.is_floor &= edge.state.registers[reg].is_floor;
+      if (edge.state.registers[reg].newest != value.newest) value.newest = nullptr;
     }
   }
   if (llvm::any_of(edges, [](const Edge& edge) { return edge.state.base != nullptr; })) {
@@ -200,6 +230,7 @@ bool Codegen::Merge(std::vector<Edge>& edges, llvm::function_ref<bool(uint32_t)>
   }
   for (size_t i = 0; i < edges.size(); ++i) {
     if (edges[i].state.checkpoint != merged.checkpoint) merged.checkpoint = nullptr;
+    if (edges[i].state.newest != merged.newest) merged.newest = nullptr;
     b_.SetInsertPoint(edges[i].from);
     b_.CreateBr(joined);
     for (auto& [phi, values] : phis) phi->addIncoming(values[i], edges[i].from);
@@ -221,17 +252,26 @@ Codegen::Block* Codegen::Exit() {
   Aside(checkpoint.exit, [&] {
     state_ = checkpoint.state;
     activation_ = checkpoint.activation;
-    Transfer(*activation_->body.notes[checkpoint.instruction].before, Constant(kNil));
+    Transfer(Helper::kExit, *activation_->body.notes[checkpoint.instruction].before,
+             Address(plan_.native));
   });
   return checkpoint.exit;
 }
 
-// Goes on at a site of this body, in whichever tier has it.
-void Codegen::Transfer(const Site& site, Word value) {
-  Word frame = Help(Helper::kExitFrame, {Address(&site), Address(plan_.native)});
-  StoreValues(site, frame, /*rarely=*/true);
-  const std::array<Word, 3> arguments{b_.CreateAdd(frame, Constant(tag::kBox)), value, Base()};
-  DeliverCall(CodeOf(Address(&site)), Address(&site), arguments, /*rarely=*/true);
+// Ends the path in a stub that makes the site's frame. It is seldom run, so it is kept small.
+void Codegen::Transfer(Helper stub, const Site& site, Word subject) {
+  std::vector<Word> values;
+  for (const uint32_t reg : site.live) values.push_back(Boxed(state_.registers[reg], true));
+  const bool on_heap = values.size() > kMostPassed;
+  Word rest = on_heap ? Allocate(EvenWords(values.size())) : nullptr;
+  for (size_t i = on_heap ? 0 : kPassedInRegisters; i < values.size(); ++i) {
+    const size_t spilled = offsetof(Registers, spilled) + (i - kPassedInRegisters) * sizeof(Term);
+    b_.CreateStore(values[i], on_heap ? At(rest, static_cast<int>(i)) : Field(spilled));
+  }
+  values.resize(std::min(values.size(), kPassedInRegisters));
+  if (on_heap) values = {rest};
+  values.insert(values.begin(), {subject, state_.base != nullptr ? state_.base : Constant(kNone)});
+  DeliverCall(Stub(stub), Address(&site), values, /*rarely=*/true);
 }
 
 }  // namespace mj::jit

@@ -30,6 +30,7 @@ class Codegen {
   using Word = llvm::Value*;
   using Instruction = ir::Instruction;
 
+  struct Try;
   // A register's content. At least one of the three forms is there.
   struct Val {
     Word word = nullptr;
@@ -37,6 +38,7 @@ class Codegen {
     llvm::Value* truth = nullptr;
     Type type = Type::kAny;
     bool is_floor = false;  // A mark that was made while this body had no choice point.
+    Try* newest = nullptr;  // The choice point that it is, if that is known.
   };
   struct Activation;
   struct Checkpoint;
@@ -45,6 +47,20 @@ class Codegen {
     std::vector<Val> registers;
     Word base = nullptr;  // Null while the body has no choice point of its own.
     Checkpoint* checkpoint = nullptr;
+    Try* newest = nullptr;  // The newest choice point, if this path has surely pushed it.
+  };
+  struct Try {
+    Activation* activation;
+    uint32_t alternative;  // The instruction, or zero if it is left to its site.
+    State before;
+    Word previous;
+    Word height;
+    Block* retry = nullptr;
+  };
+  // What is surely free at the end of a block.
+  struct Room {
+    Word top = nullptr;
+    size_t words = 0;
   };
   struct Checkpoint {
     Activation* activation;
@@ -60,6 +76,8 @@ class Codegen {
   struct Sink {
     std::vector<Edge> answers;                  // Each with the answer as its one register.
     std::vector<std::pair<Block*, Word>> rest;  // Statuses, and answers that come the slow way.
+    // The caller has saved its frame, so all but answers may return, as from a tail call.
+    bool has_frame = false;
     Word hole = nullptr;  // For a loop that builds a list: where its next cell goes,
     Word open = nullptr;  // and the open bits of its elements so far.
   };
@@ -93,13 +111,20 @@ class Codegen {
   llvm::Value* HasTag(Word term, uint64_t mask, uint64_t tag);
   llvm::Value* IsVariable(Word term) { return HasTag(term, 7, tag::kVariable); }
   llvm::Value* Equals(Word a, Term b) { return b_.CreateICmpEQ(a, Constant(b)); }
+  Word StackLimit() {
+    return b_.CreateLoad(b_.getInt64Ty(), Field(offsetof(Registers, stack_limit)),
+                         /*isVolatile=*/true);
+  }
+  // Every call is made here. The machine is its first argument.
+  llvm::CallInst* Invoke(llvm::Type* result, Word code, llvm::ArrayRef<Word> arguments);
+  Word Stub(Helper helper);
   Word Help(Helper helper, std::initializer_list<Word> arguments);
   Word Allocate(size_t words);
   Word Deref(Word term);
   Val& Operand(Term operand);
   Word Boxed(Val& value, bool rarely = false);
   Word Boxed(Term operand) { return Boxed(Operand(operand)); }
-  void StoreValues(const Site& site, Word frame, bool rarely);
+
   Word Cells(std::span<const Term> elements, Word tail, Word* last = nullptr);
   void Define(const Instruction& at, Val value, uint32_t result = 0);
 
@@ -112,6 +137,9 @@ class Codegen {
   // Emits a path that does not come back, and returns to the present one.
   void Aside(Block* block, llvm::function_ref<void()> emit);
   void Unless(llvm::Value* condition, llvm::function_ref<void()> emit, bool likely = true);
+  // Emits a rare step that comes back.
+  void Sometimes(llvm::Value* condition, llvm::function_ref<void()> emit);
+  void InheritRoom(Block* from, Block* to);
   void Goto(uint32_t distance);
   // Follows an edge if the interpreter has, and otherwise exits.
   void Follow(uint32_t distance, uint8_t seen);
@@ -119,7 +147,7 @@ class Codegen {
   bool Knows(const Instruction& at) const { return plan_.speculates && at.seen != 0; }
   bool Merge(std::vector<Edge>& edges, llvm::function_ref<bool(uint32_t)> is_live);
   Block* Exit();
-  void Transfer(const Site& site, Word value);
+  void Transfer(Helper stub, const Site& site, Word subject);
   void NoteEffect() { state_.checkpoint = nullptr; }
   void EnsureCheckpoint();
   void EmitFrom(Activation& activation, uint32_t start);
@@ -128,13 +156,16 @@ class Codegen {
   const Instruction& Current() const { return activation_->body.instructions[index_]; }
 
   // calls.cc: calls, loops, and the ways out of a body.
+  bool MayReturn() const {
+    return activation_ == nullptr || activation_->sink == nullptr || activation_->sink->has_frame;
+  }
   void Deliver(Word outcome);
   void DeliverAnswer(Val answer);
-  void Continue(Word answer);
+
   void DeliverCall(Word code, Word entry, std::span<const Word> arguments, bool rarely);
   llvm::CallInst* CallEntry(Word code, Word entry, std::span<const Word> arguments);
   Word CodeOf(Word entry) { return Load(At(entry, 0)); }
-  void Fail();
+
   void PassLeave();
   void OnStatus(const Instruction& at, Word status);
   void Receive(const Instruction& at, Word outcome);
@@ -151,19 +182,30 @@ class Codegen {
   std::vector<Val> Operands(const Instruction& at);
   std::vector<Word> BoxedAll(std::vector<Val>& values, bool rarely = false);
 
-  // operations.cc: terms, tests and choice points.
+  // search.cc: choice points, and code at the bottom of the native stack.
+  bool Searches() const { return searches_ && MayReturn(); }
+  llvm::Value* IsAtBottom();
+  Word NewFrame(const Site& site, Word parent);
+  Word PushContinuation(const Site& site);
+  void Continue(Word answer);
+  Word PushChoice(const Site& site, Word height);
+  void EmitTry(const Instruction& at);
+  void Pop(const Try& pushed);
+  void Fail();
+  void Retry(Try& pushed);
+  void EmitCut(const Instruction& at);
+  void EmitNext(const Instruction& at, Word retried);
+  Word Base() { return state_.base != nullptr ? state_.base : Choice(); }
+
+  // operations.cc: terms and tests.
   void Emit(const Instruction& at);
-  void Lock();
+
   void PassOperands(const Instruction& at);
   void EmitUnpack(const Instruction& at);
   void EmitIsConstant(const Instruction& at);
   void EmitBind(const Instruction& at, Word variable, Word value);
   void EmitUnify(const Instruction& at);
   void EmitCopy(const Instruction& at);
-  void EmitCut(const Instruction& at);
-  void EmitNext(const Instruction& at, Word retried);
-  Word PushChoice(const Site& site, Word height);
-  Word Base() { return state_.base != nullptr ? state_.base : Choice(); }
   bool MeetsVariables(const Instruction& at) const {
     return !Knows(at) || (at.seen & ir::seen::kSlow) != 0;
   }
@@ -192,7 +234,10 @@ class Codegen {
   Word table_ = nullptr;  // See Relocator.
   std::deque<Activation> activations_;
   std::deque<Checkpoint> checkpoints_;
+  std::deque<Try> tries_;
   std::deque<Val> constants_;
+  llvm::DenseMap<Block*, Room> rooms_;
+  bool searches_ = false;  // The native function runs only at the bottom.
   Activation* activation_ = nullptr;
   uint32_t index_ = 0;
   State state_;

@@ -1,6 +1,5 @@
-// Building and matching terms, and choice points.
+// Building and matching terms.
 #include "jit/llvm/codegen.h"
-#include "runtime/spaces/cursor.h"
 
 namespace mj::jit {
 
@@ -55,28 +54,26 @@ void Codegen::Emit(const Instruction& at) {
       return EmitDispatch(at);
     case Op::kBuiltin: {
       PassOperands(at);
-      if (at.builtin->needs_lock) Lock();
-      auto* type = llvm::FunctionType::get(b_.getInt64Ty(), {b_.getPtrTy(), b_.getPtrTy()}, false);
+      if (at.builtin->needs_lock) {
+        Word locked = b_.CreateLoad(b_.getInt8Ty(), Field(offsetof(Registers, locked)));
+        Sometimes(b_.CreateIsNull(locked), [&] { Help(Helper::kLock, {}); });
+      }
       Word code = Address(reinterpret_cast<void*>(at.builtin->run));
-      return Receive(
-          at, b_.CreateCall(type, b_.CreateIntToPtr(code, b_.getPtrTy()), {machine_, Argument(0)}));
+      return Receive(at, Invoke(b_.getInt64Ty(), code, {Argument(0)}));
     }
     case Op::kReturn:
       return Return(Operand(at.a));
     case Op::kFail:
       return Fail();
     case Op::kMark:
-      return Define(at, {.word = Choice(), .is_floor = state_.base == nullptr});
+      return Define(
+          at, {.word = Choice(), .is_floor = state_.base == nullptr, .newest = state_.newest});
     case Op::kCut:
     case Op::kDrop:
     case Op::kEndCatch:
       return EmitCut(at);
-    case Op::kTry: {
-      const bool first = state_.base == nullptr;
-      Word choice = PushChoice(*at.site, Load(Field(offsetof(Registers, trail_height))));
-      if (at.results != 0) Define(at, {.word = choice, .is_floor = first});
-      return;
-    }
+    case Op::kTry:
+      return EmitTry(at);
     case Op::kCaught: {
       Word error = Load(Field(offsetof(Registers, caught)));
       Unless(b_.CreateNot(Equals(error, kNone)), [&] { Fail(); }, /*likely=*/false);
@@ -94,17 +91,6 @@ void Codegen::Emit(const Instruction& at) {
 #include "ir/ops.def"
       return EmitPrimitive(at);
   }
-}
-
-void Codegen::Lock() {
-  Block* slow = NewBlock();
-  Word locked = b_.CreateLoad(b_.getInt8Ty(), Field(offsetof(Registers, locked)));
-  Require(b_.CreateIsNotNull(locked), slow);
-  Block* done = b_.GetInsertBlock();
-  b_.SetInsertPoint(slow);
-  Help(Helper::kLock, {});
-  b_.CreateBr(done);
-  b_.SetInsertPoint(done);
 }
 
 void Codegen::PassOperands(const Instruction& at) {
@@ -243,82 +229,6 @@ void Codegen::EmitCopy(const Instruction& at) {
     Goto(at.next);
   });
   for (uint32_t i = 0; i < at.results; ++i) Define(at, Operand(at.operands()[i]), i);
-}
-
-void Codegen::EmitCut(const Instruction& at) {
-  const Val subject = Operand(at.a);
-  llvm::Value* newest = Field(offsetof(Registers, choice));
-  NoteEffect();
-  if (at.op == Op::kCut) {
-    b_.CreateStore(subject.word, newest);
-    if (subject.is_floor) state_.base = nullptr;
-    if (state_.base == nullptr) return;
-    Word parent = Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kParent));
-    state_.base = b_.CreateSelect(Equals(parent, kNil), state_.base, subject.word);
-    return;
-  }
-  const auto in_general = [&] {
-    state_.base = at.op == Op::kDrop ? Help(Helper::kDropChoice, {subject.word, Base()})
-                                     : Help(Helper::kEndCatch, {subject.word, Boxed(at.b), Base()});
-    Goto(at.next);
-  };
-  if (!subject.is_floor) return in_general();
-  Unless(b_.CreateICmpEQ(Choice(), subject.word), in_general);
-  b_.CreateStore(Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kPrevious)),
-                 newest);
-  state_.base = nullptr;
-}
-
-Codegen::Word Codegen::PushChoice(const Site& site, Word height) {
-  for (const uint32_t reg : site.live) Boxed(state_.registers[reg]);
-  Word previous = Choice();
-  Word frame = Allocate(site.words);
-  b_.CreateStore(Constant(FrameHeader(&site)), At(frame, 0));
-  b_.CreateStore(Constant(kNil), At(frame, frame::kParent));
-  b_.CreateStore(previous, At(frame, frame::kPrevious));
-  b_.CreateStore(b_.CreateShl(height, tag::kIntShift), At(frame, frame::kTrail));
-  b_.CreateStore(Load(Field(offsetof(Registers, serial))), At(frame, frame::kSerial));
-  StoreValues(site, frame, /*rarely=*/false);
-  const size_t used = frame::kSaved + site.live.size();
-  if (used != site.words) b_.CreateStore(Constant(kNil), At(frame, static_cast<int>(used)));
-  Word choice = b_.CreateAdd(frame, Constant(tag::kBox));
-  b_.CreateStore(choice, Field(offsetof(Registers, choice)));
-  if (state_.base == nullptr) state_.base = previous;
-  NoteEffect();
-  return choice;
-}
-
-// `retried` is the choice point that has just been popped to come here, if one has.
-void Codegen::EmitNext(const Instruction& at, Word retried) {
-  NoteEffect();
-  Word height = Load(Field(offsetof(Registers, trail_height)));
-  Word cursor = b_.CreateSub(Boxed(at.a), Constant(tag::kBox));
-  auto* type = llvm::FunctionType::get(b_.getInt8Ty(), {b_.getPtrTy(), b_.getInt64Ty()}, false);
-  Word advance = Load(At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
-  Word step = b_.CreateCall(type, b_.CreateIntToPtr(advance, b_.getPtrTy()), {machine_, cursor});
-  const auto is = [&](Yield yield) {
-    return b_.CreateICmpEQ(step, b_.getInt8(static_cast<uint8_t>(yield)));
-  };
-  const auto take_outputs = [&] {
-    for (uint32_t i = 0; i < at.results; ++i) Define(at, {.word = Load(Argument(i))}, i);
-    Goto(at.next);
-  };
-  const auto no_answer = [&] {
-    Unless(is(Yield::kNoAnswer), [&] {
-      Help(Helper::kNoteError, {Address(at.site)});
-      PassLeave();
-    });
-    Fail();
-  };
-  Unless(b_.CreateICmpUGT(step, b_.getInt8(static_cast<uint8_t>(Yield::kError))), no_answer,
-         /*likely=*/false);
-  Unless(is(Yield::kAnswer), take_outputs, /*likely=*/false);
-  if (retried != nullptr) {
-    b_.CreateStore(retried, Field(offsetof(Registers, choice)));
-  } else {
-    PushChoice(*at.site, height);
-  }
-  take_outputs();
 }
 
 }  // namespace mj::jit

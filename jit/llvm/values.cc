@@ -21,38 +21,42 @@ llvm::Value* Codegen::HasTag(Word term, uint64_t mask, uint64_t tag) {
   return b_.CreateICmpEQ(b_.CreateAnd(term, mask), Constant(tag));
 }
 
+llvm::CallInst* Codegen::Invoke(llvm::Type* result, Word code, llvm::ArrayRef<Word> arguments) {
+  llvm::SmallVector<llvm::Value*, 8> values{machine_};
+  values.append(arguments.begin(), arguments.end());
+  llvm::SmallVector<llvm::Type*, 8> types;
+  for (const llvm::Value* value : values) types.push_back(value->getType());
+  // The callee may allocate.
+  rooms_.erase(b_.GetInsertBlock());
+  return b_.CreateCall(llvm::FunctionType::get(result, types, false),
+                       b_.CreateIntToPtr(code, b_.getPtrTy()), values);
+}
+
+Codegen::Word Codegen::Stub(Helper helper) {
+  return RunTimeWord(helpers_.rows[static_cast<size_t>(helper)].address);
+}
+
 Codegen::Word Codegen::Help(Helper helper, std::initializer_list<Word> arguments) {
-  const Helpers::Row& row = helpers_.rows[static_cast<size_t>(helper)];
-  llvm::SmallVector<llvm::Value*, 4> values{machine_};
-  values.append(arguments);
-  llvm::SmallVector<llvm::Type*, 4> types(values.size(), b_.getInt64Ty());
-  types[0] = b_.getPtrTy();
-  llvm::CallInst* call =
-      b_.CreateCall(llvm::FunctionType::get(b_.getInt64Ty(), types, false),
-                    b_.CreateIntToPtr(RunTimeWord(row.address), b_.getPtrTy()), values);
-  if (row.convention == Helpers::Convention::kRare)
+  llvm::CallInst* call = Invoke(b_.getInt64Ty(), Stub(helper), arguments);
+  if (helpers_.rows[static_cast<size_t>(helper)].convention == Helpers::Convention::kRare)
     call->setCallingConv(llvm::CallingConv::PreserveMost);
   return call;
 }
 
+// One test of the limit serves all that a path allocates before its next call or join.
 Codegen::Word Codegen::Allocate(size_t words) {
+  if (words > Heap::kSlackWords) return Help(Helper::kAllocate, {Constant(words)});
   llvm::Value* top = Field(offsetof(Registers, heap_top));
-  Word at = Load(top);
-  Word end = b_.CreateAdd(at, Constant(words * sizeof(Term)));
-  Block* slow = NewBlock();
-  Block* done = NewBlock();
-  Require(b_.CreateICmpULE(end, Load(Field(offsetof(Registers, heap_limit)))), slow);
+  Room room = rooms_.lookup(b_.GetInsertBlock());
+  if (room.words < words) {
+    Sometimes(b_.CreateICmpUGE(Load(top), Load(Field(offsetof(Registers, heap_limit)))),
+              [&] { Help(Helper::kAllocate, {Constant(uint64_t{0})}); });
+    room = {Load(top), Heap::kSlackWords};
+  }
+  Word end = b_.CreateAdd(room.top, Constant(words * sizeof(Term)));
   b_.CreateStore(end, top);
-  Block* quick = b_.GetInsertBlock();
-  b_.CreateBr(done);
-  b_.SetInsertPoint(slow);
-  Word fresh = Help(Helper::kAllocate, {Constant(words)});
-  b_.CreateBr(done);
-  b_.SetInsertPoint(done);
-  llvm::PHINode* address = b_.CreatePHI(b_.getInt64Ty(), 2);
-  address->addIncoming(at, quick);
-  address->addIncoming(fresh, slow);
-  return address;
+  rooms_[b_.GetInsertBlock()] = {end, room.words - words};
+  return room.top;
 }
 
 Codegen::Word Codegen::Deref(Word term) {
@@ -68,6 +72,7 @@ Codegen::Word Codegen::Deref(Word term) {
   variable->addIncoming(value, follow);
   b_.CreateCondBr(b_.CreateAnd(IsVariable(value), b_.CreateICmpNE(value, variable)), follow, done);
   b_.SetInsertPoint(done);
+  InheritRoom(before, done);
   llvm::PHINode* result = b_.CreatePHI(b_.getInt64Ty(), 2);
   result->addIncoming(term, before);
   result->addIncoming(value, follow);
@@ -94,12 +99,6 @@ Codegen::Word Codegen::Boxed(Val& value, bool rarely) {
   b_.CreateStore(Constant(Header(Box::kFloat, 0)), At(box, 0));
   b_.CreateStore(bits, At(box, 1));
   return value.word = b_.CreateAdd(box, Constant(tag::kBox));
-}
-
-void Codegen::StoreValues(const Site& site, Word frame, bool rarely) {
-  int word = site.FirstValue();
-  for (const uint32_t reg : site.live)
-    b_.CreateStore(Boxed(state_.registers[reg], rarely), At(frame, word++));
 }
 
 // With `last`, the final tail is left for the caller to store there.
