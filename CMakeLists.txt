@@ -24,7 +24,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  # Without these it caches nothing that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${CCACHE}")
 endif()
 
 # No fused multiply-add: floats agree bit for bit across tiers.
@@ -43,6 +44,7 @@ add_subdirectory(ir)
 add_subdirectory(frontend)
 add_subdirectory(jit)
 add_subdirectory(seams)
+include(cmake/Precompiled.cmake)
 add_subdirectory(tools)
 add_subdirectory(plugins)
 include(cmake/Install.cmake)

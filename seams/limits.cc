@@ -229,7 +229,11 @@ class Budgets final : public Extension {
   }
 
   bool CheckTime(Machine& m) {
-    const TimeLimit limit = time_limits_[&m];
+    TimeLimit limit = time_limits_[&m];
+    // A cursor is also under the limits of the machines in whose place it runs.
+    for (Machine* caller = &runtime_.machine; caller->deputy != nullptr; caller = caller->deputy) {
+      if (time_limits_[caller].deadline < limit.deadline) limit = time_limits_[caller];
+    }
     if (limit.deadline == Clock::time_point::max() || Clock::now() < limit.deadline) return true;
     m.Raise(Formal(m, "metta_control_signal", {Word(m, "time_limit"), m.Float(limit.seconds)}),
             absl::StrCat("the time limit of ", limit.seconds, " s has passed"),

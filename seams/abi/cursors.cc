@@ -1,24 +1,75 @@
 // Lazy answers, as C sees them.
+//
+// A cursor is a paused machine, so any number can be open and step in any order. Terms cross
+// between its machine and its caller's through the store.
+#include "runtime/machine/scheduler.h"
 #include "seams/abi/host.h"
 
 struct mj_cursor {
-  mj::Machine& m;
+  mj::Runtime& runtime;
   uint64_t term;  // Kept.
   mj::abi::Run run;
-  int callbacks;  // How many were running when it was opened.
-  bool ended = false;
+  mj::Machine* machine = nullptr;  // From its first step to its end.
   std::optional<mj::Query> query;
+  bool stepping = false;
+  bool ended = false;
 };
 
 namespace mj::abi {
 namespace {
 
-void EndNewestCursor(Host& host) {
-  mj_cursor& cursor = *host.cursors.back();
-  host.cursors.pop_back();
+struct Cursors final : Extension {
+  explicit Cursors(Runtime&) {}
+  std::vector<Machine*> idle;
+  std::vector<mj_cursor*> closed;  // Where they could not be ended at once.
+};
+
+// While one exists, a cursor's machine runs in the place of its caller's.
+class Deputation {
+ public:
+  Deputation(Machine& caller, Machine& deputy) : caller_(caller), deputy_(deputy) {
+    caller.runtime.scheduler->HandOver(caller, deputy);
+    caller.deputy = &deputy;
+    if (caller.summoned) deputy.Attend();
+  }
+  Deputation(const Deputation&) = delete;
+  Deputation& operator=(const Deputation&) = delete;
+  ~Deputation() {
+    caller_.deputy = nullptr;
+    caller_.runtime.scheduler->HandOver(deputy_, caller_);
+  }
+
+ private:
+  Machine& caller_;
+  Machine& deputy_;
+};
+
+void End(Machine& m, mj_cursor& cursor) {
+  if (std::exchange(cursor.ended, true)) return;
+  Host& host = Host::Of(m);
+  std::erase(host.cursors, &cursor);
   host.kept.erase(cursor.term);
-  cursor.query.reset();
-  cursor.ended = true;
+  if (cursor.machine == nullptr) return;
+  {
+    const Deputation deputation(m, *cursor.machine);
+    cursor.query.reset();
+    cursor.machine->AbandonIterations();
+    cursor.machine->value = kNil;
+  }
+  m.runtime.scheduler->EndSharing();
+  m.runtime.Get<Cursors>().idle.push_back(cursor.machine);
+}
+
+void EndClosed(Machine& m) {
+  std::vector<mj_cursor*>& closed = m.runtime.Get<Cursors>().closed;
+  for (mj_cursor* cursor : std::exchange(closed, {})) {
+    if (cursor->stepping) {
+      closed.push_back(cursor);
+    } else {
+      End(m, *cursor);
+      delete cursor;
+    }
+  }
 }
 
 mj_cursor* Open(mj_engine* engine, const mj_run* how, mj_term term) {
@@ -26,44 +77,78 @@ mj_cursor* Open(mj_engine* engine, const mj_run* how, mj_term term) {
   const std::optional<Run> run = MayRun(m, "query") ? Run::Of(m, how) : std::nullopt;
   const uint64_t key = run ? Api().keep(engine, term) : 0;
   if (key == 0) return nullptr;
-  Host& host = Host::Of(m);
-  return host.cursors.emplace_back(
-      new mj_cursor{.m = m, .term = key, .run = *run, .callbacks = host.callbacks});
+  EndClosed(m);
+  return Host::Of(m).cursors.emplace_back(
+      new mj_cursor{.runtime = m.runtime, .term = key, .run = *run});
+}
+
+// Returns false after raising.
+bool Begin(Machine& m, mj_cursor& cursor) {
+  Scheduler& scheduler = Scheduler::Of(m.runtime);
+  if (!scheduler.BeginSharing(m)) return false;
+  std::vector<Machine*>& idle = m.runtime.Get<Cursors>().idle;
+  if (idle.empty()) idle.push_back(&scheduler.NewMachine());
+  cursor.machine = idle.back();
+  idle.pop_back();
+  return true;
+}
+
+// The next answer, stored, or a status.
+Term Step(Machine& own, mj_cursor& cursor) {
+  return cursor.run.Step(own, [&own, &cursor] {
+    if (!cursor.query) {
+      Terms arguments;
+      const Term term = Instantiate(own, Host::Of(own).kept.at(cursor.term));
+      Function& function = cursor.run.Prepare(own, term, arguments);
+      cursor.query.emplace(own, function.Plain(), arguments);
+    }
+    const Term answer = cursor.query->Next();
+    if (IsStatus(answer)) return answer;
+    return IsCyclic(own, answer) ? RaiseCyclic(own) : own.runtime.store.Intern(answer);
+  });
 }
 
 mj_term Next(mj_cursor* cursor) {
-  Machine& m = cursor->m;
   if (cursor->ended) return MJ_NO_ANSWER;
+  Machine& m = *cursor->runtime.running;
   if (!MayRun(m, "next")) return MJ_ERROR;
-  Host& host = Host::Of(m);
-  if (host.cursors.back() != cursor || host.callbacks != cursor->callbacks) {
-    return Bits(Refuse(m, "metta_plugin_error", {},
-                       "a cursor cannot step while a newer cursor or callback is open"));
+  if (cursor->stepping) {
+    return Bits(Refuse(m, "metta_plugin_error", {}, "a cursor cannot step inside its own step"));
   }
-  const Term answer = cursor->run.Step(m, [&m, cursor] {
-    if (!cursor->query) {
-      Terms arguments;
-      const Term term = Instantiate(m, Host::Of(m).kept.at(cursor->term));
-      Function& function = cursor->run.Prepare(m, term, arguments);
-      cursor->query.emplace(m, function.Plain(), arguments);
-    }
-    const Term next = cursor->query->Next();
-    return IsStatus(next) ? next : Copy(m, next);
-  });
-  if (IsStatus(answer)) EndNewestCursor(host);
-  return Bits(answer);
+  if (cursor->machine == nullptr && !Begin(m, *cursor)) return MJ_ERROR;
+  Machine& own = *cursor->machine;
+  Term answer = kFail;
+  {
+    const Deputation deputation(m, own);
+    cursor->stepping = true;
+    answer = Step(own, *cursor);
+    cursor->stepping = false;
+    if (answer == kLeave)
+      own.value = IsCyclic(own, own.value) ? kNil : own.runtime.store.Intern(own.value);
+  }
+  if (!IsStatus(answer)) return Bits(Instantiate(m, answer));
+  const Term formal = answer == kLeave ? Instantiate(m, own.value) : kNil;
+  const Error error = std::exchange(own.error, {});
+  End(m, *cursor);
+  if (answer == kFail) return MJ_NO_ANSWER;
+  m.value = formal;
+  m.error = error;
+  return Bits(m.RaiseAgain());
 }
 
 void Close(mj_cursor* cursor) {
   if (cursor == nullptr) return;
-  while (!cursor->ended) EndNewestCursor(Host::Of(cursor->m));
-  delete cursor;
+  if (cursor->ended) return delete cursor;
+  Machine& m = *cursor->runtime.running;
+  m.runtime.Get<Cursors>().closed.push_back(cursor);
+  if (m.at_rest && Host::Of(m).may_run) EndClosed(m);
 }
 
 }  // namespace
 
-void EndCursorsAbove(Host& host, int callbacks) {
-  while (!host.cursors.empty() && host.cursors.back()->callbacks > callbacks) EndNewestCursor(host);
+void EndCursors(Machine& m) {
+  EndClosed(m);
+  for (Host& host = Host::Of(m); !host.cursors.empty();) End(m, *host.cursors.back());
 }
 
 void AddCursorCalls(mj_api& api) {

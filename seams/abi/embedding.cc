@@ -21,9 +21,8 @@ void AddEngineCalls(mj_api& api) {
   };
   api.destroy = [](mj_engine* e) {
     if (e == nullptr) return;
-    Host& host = Host::Of(MachineOf(e));
-    EndCursorsAbove(host, -1);
-    delete host.engine;
+    EndCursors(MachineOf(e));
+    delete Host::Of(MachineOf(e)).engine;
   };
   api.statistics = [](mj_engine* e) {
     Engine* engine = Host::Of(MachineOf(e)).engine;
@@ -54,7 +53,6 @@ Callback::~Callback() {
   --host_.callbacks;
   host_.may_run = could_run_;
   host_.arguments = outer_arguments_;
-  if (!host_.cursors.empty()) EndCursorsAbove(host_, host_.callbacks);
 }
 
 bool MayRun(Machine& m, std::string_view call) {

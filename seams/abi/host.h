@@ -146,8 +146,8 @@ struct Run {
   int64_t inferences_spent = 0;
 };
 
-// cursors.cc. Ends the cursors that were opened inside more callbacks than these.
-void EndCursorsAbove(Host& host, int callbacks);
+// cursors.cc. Ends all that are open.
+void EndCursors(Machine& m);
 
 // The table, in embedding.cc, and its parts.
 const mj_api& Api();

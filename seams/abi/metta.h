@@ -340,8 +340,7 @@ struct mj_api {
   // An expression of all the answers of a term, in &self.
   mj_term (*eval)(mj_engine*, mj_term);
   // The same, lazily. A positive budget bounds the calls and answers of all its steps together.
-  // Cursors nest: only the newest open one can step, closing one ends those opened after it, and
-  // one that a callback opens ends when that returns. Each needs one close().
+  // Any number of cursors may be open, and step in any order. Each needs one close().
   mj_cursor* (*query)(mj_engine*, mj_term, int64_t budget);
   mj_term (*next)(mj_cursor*);
   void (*close)(mj_cursor*);

@@ -30,6 +30,12 @@ class MailboxHandle final : public Handle {
     return absl::StrCat("<", NameOf(mailbox->kind), " ", serial, ">");
   }
   Term Elements(Machine&) const override { return kNone; }
+  int64_t Length() const override { return -1; }
+  bool HasOneType() const override { return true; }
+  Term Types(Machine&) const override { return kNone; }
+  Term Applier(Machine&) const override { return kNone; }
+  bool IsNumber() const override { return false; }
+  Term Operate(Machine&, std::string_view, std::span<const Term>) const override { return kNone; }
 
   const std::shared_ptr<Mailbox> mailbox;
 };

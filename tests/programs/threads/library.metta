@@ -37,6 +37,13 @@
 ; Waiting on a space.
 !(test (progn (after 0.01 (add-atom &jobs (job 7))) (await-atom &jobs (job $n)) $n) 7)
 !(test (collapse (peek-atom &jobs (nothing) 0.01)) ())
+!(test (take-atom &jobs (job $n)) (job 7))
+(= (work $sum) (let (job $n) (take-atom &jobs (job $n)) (if (== $n 0) $sum (work (+ $sum $n)))))
+!(test (let* (($a (spawn (work 0)))
+              ($b (spawn (work 0)))
+              ($_ (collapse (let $n (superpose (1 2 2 3 4 0 0)) (add-atom &jobs (job $n))))))
+             (+ (await $a) (await $b)))
+       12)
 !(test (collapse (with-lock a (superpose (1 2)))) (1 2))
 
 ; A wait that nothing can end is an error.
