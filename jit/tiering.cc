@@ -45,6 +45,9 @@ Tiering::~Tiering() { runtime_.jit = nullptr; }
 
 bool Tiering::IsEager(const Entry& entry) const {
   constexpr uint32_t kMostEagerChanges = 16;
+  // Each site's code has all that follows it, so those of a long body would take quadratic time.
+  constexpr size_t kMostWithEagerSites = 200;
+  if (entry.is_site && ir::CodeOf(entry).instructions.size() > kMostWithEagerSites) return false;
   const Function& function = FunctionOf(entry);
   return runtime_.options.jit == JitMode::kEager && !function.evaluated &&
          function.relowerings + entry.attempts < kMostEagerChanges;

@@ -7,6 +7,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include "frontend/frontend.h"
+#include "runtime/terms/handle.h"
 #include "seams/caching/keys.h"
 #include "seams/caching/manual.h"
 #include "seams/contract/catalog.h"
@@ -124,7 +125,8 @@ class AutomaticCaching final : public Extension {
     m.SetCell(args[1], kNil);
     --cache.unfinished;
     if (Tail(call) != m.choice || !IsGround(m, answer) || IsCyclic(m, answer)) return answer;
-    if (cache.answers.size() == kMostEntries) cache.answers.clear();
+    if (cache.answers.size() == kMostEntries) cache.answers.clear(), cache.without_handles.clear();
+    if (cache.MentionsHandle(Head(call))) return answer;
     return cache.answers[Head(call)] = runtime_.store.Intern(answer);
   }
 
@@ -138,6 +140,7 @@ class AutomaticCaching final : public Extension {
     for (const auto& [number, cache] : caches_) {
       cache.facts.assumptions.Trace(marker);
       for (const auto& [key, answer] : cache.answers) marker.Mark(key), marker.Mark(answer);
+      for (const Term term : cache.without_handles) marker.Mark(term);
     }
   }
 
@@ -149,6 +152,24 @@ class AutomaticCaching final : public Extension {
       hits = misses = 0;
     }
 
+    // What a handle reads as may change, so a call that is given one is not kept.
+    bool MentionsHandle(Term arguments) {
+      Terms work = PartsOf(arguments);
+      Terms seen;
+      while (!work.empty()) {
+        const Term t = work.back();
+        work.pop_back();
+        if (IsHandle(t)) {
+          for (const Term doubtful : seen) without_handles.erase(doubtful);
+          return true;
+        }
+        if (!IsCompound(t) || !without_handles.insert(t).second) continue;
+        seen.push_back(t);
+        work.insert(work.end(), {Tail(t), IsCons(t) ? Head(t) : kNil});
+      }
+      return false;
+    }
+
     Function* function;
     ir::Facts facts;
     bool forced;
@@ -158,6 +179,7 @@ class AutomaticCaching final : public Extension {
     int64_t unfinished = 0;
     uint64_t changes = 0;
     absl::flat_hash_map<Term, Term> answers;
+    absl::flat_hash_set<Term> without_handles;
   };
   struct Decision {
     std::string_view choice;  // Empty if another extension has made it.
