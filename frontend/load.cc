@@ -11,6 +11,7 @@
 #include "frontend/library.h"
 #include "frontend/progress.h"
 #include "frontend/reader.h"
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
 #include "runtime/machine/errors.h"
@@ -164,8 +165,14 @@ bool Frontend::RunForm(const Load& load, Term term, Location where) {
   Query query(m, FormFunction(load.scope, term, where).Plain(), {},
               m.is_thread ? Query::Sharing::kIfOutermost : Query::Sharing::kAllowed);
   Term answer = query.Next();
-  for (; !IsStatus(answer); answer = query.Next()) {
-    if (load.on_answers) answers.push_back(Print(runtime.symbols, answer));
+  for (size_t bytes = 0; !IsStatus(answer); answer = query.Next()) {
+    if (!load.on_answers) continue;
+    std::string text = Print(runtime.symbols, answer, MostTextBytes(m));
+    if ((bytes += sizeof(text) + text.size()) >= MostTextBytes(m)) {
+      answer = RaiseOverLimit(m, "the text of this form's answers");
+      break;
+    }
+    answers.push_back(std::move(text));
   }
   if (load.on_answers) load.on_answers(answers);
   return answer == kFail;

@@ -72,9 +72,17 @@ Engine::Failure Engine::RunText(std::string text, std::string name) {
 
 Engine::Failure Engine::Run(uint32_t source) {
   Runtime& runtime = parts_->runtime;
-  const auto write = [&runtime](const std::vector<std::string>& answers) {
+  const auto write = [&](const std::vector<std::string>& answers) {
     if (Frontend::Of(runtime.machine).admits_form) return;
-    for (const std::string& answer : answers) runtime.WriteLine(answer);
+    // A form that had to be interrupted may have millions.
+    constexpr size_t kMostAfterInterrupt = 20;
+    size_t written = 0;
+    while (written < answers.size() && (written < kMostAfterInterrupt || !parts_->interrupted)) {
+      runtime.WriteLine(answers[written++]);
+    }
+    if (written < answers.size()) {
+      runtime.WriteLine(absl::StrCat("; and ", answers.size() - written, " more answers"));
+    }
     std::fflush(runtime.options.output);
   };
   parts_->interrupted = false;

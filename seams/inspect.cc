@@ -3,6 +3,7 @@
 #include "frontend/diagnostics.h"
 #include "frontend/reader.h"
 #include "frontend/translate/translator.h"
+#include "jit/module.h"
 #include "seams/support.h"
 
 namespace mj {
@@ -71,7 +72,8 @@ Engine::Failure List(Runtime& runtime, const std::string& name, Listing listing,
     // Linking keeps the arguments of the call that it expects to follow.
     std::fill_n(m.args, version.Parameters(), kNil);
     if (!frontend.Link(m, version)) return Describe(m, frontend.sources, m.error);
-    text += listing == Listing::kIr ? ir::Print(runtime.symbols, ir::CodeOf(version)) : "";
+    text += listing == Listing::kIr ? ir::Print(runtime.symbols, ir::CodeOf(version))
+                                    : jit::Assembly(runtime, version);
   }
   return std::nullopt;
 }

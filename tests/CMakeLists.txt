@@ -35,8 +35,8 @@ function(mj_add_programs folder)
   endforeach()
 endfunction()
 mj_add_programs("${CMAKE_CURRENT_SOURCE_DIR}/programs")
-# Those two are built first, against an installed tree; see install/.
-mj_add_programs("${PROJECT_SOURCE_DIR}/examples" plugin precompiled)
+# The plugin is built first, against an installed tree; see install/.
+mj_add_programs("${PROJECT_SOURCE_DIR}/examples" plugin)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
@@ -17,7 +18,9 @@ namespace mj {
 namespace {
 
 Term PrintLine(Machine& m, const Term* args) {
-  m.runtime.WriteLine(Print(m.runtime.symbols, args[0]));
+  const std::optional<std::string> text = PrintWithinLimit(m, args[0]);
+  if (!text) return kLeave;
+  m.runtime.WriteLine(*text);
   if (std::ferror(m.runtime.options.output) == 0) return kTrue;
   return m.Raise(m.runtime.symbols.Intern("io_error"), "cannot write the output",
                  Error::Kind::kFatal);
@@ -30,6 +33,8 @@ Term ReadLine(Machine& m, const Term*) {
   return m.runtime.compiler->Parse(m, line);
 }
 
+std::string Shown(Machine& m, Term t) { return Print(m.runtime.symbols, t, MostTextBytes(m) / 4); }
+
 Term Fails(Machine& m, std::string message) {
   return m.Raise(m.runtime.symbols.Intern("assertion_failed"), std::move(message),
                  Error::Kind::kFatal);
@@ -38,16 +43,15 @@ Term Fails(Machine& m, std::string message) {
 Term Test(Machine& m, const Term* args) {
   const Symbols& symbols = m.runtime.symbols;
   const bool holds = Variant(m, args[0], args[1]);
-  m.runtime.WriteLine(absl::StrCat("is ", Print(symbols, args[0]), ", should ",
-                                   Print(symbols, args[1]), holds ? ". ✅" : ". ❌"));
+  m.runtime.WriteLine(absl::StrCat("is ", Shown(m, args[0]), ", should ", Shown(m, args[1]),
+                                   holds ? ". ✅" : ". ❌"));
   if (holds) return kTrue;
   return Fails(m, absl::StrCat("this test failed: it is ", Quoted(symbols, args[0]),
                                ", and should be ", Quoted(symbols, args[1])));
 }
 
 Term TestWithoutExpected(Machine& m, const Term* args) {
-  m.runtime.WriteLine(
-      absl::StrCat("is ", Print(m.runtime.symbols, args[0]), ", should have no answer. ❌"));
+  m.runtime.WriteLine(absl::StrCat("is ", Shown(m, args[0]), ", should have no answer. ❌"));
   return Fails(m, "this test failed: its expected side has no answer");
 }
 
@@ -58,7 +62,7 @@ Term Tested(Machine&, const Term* args) {
 
 Term Assert(Machine& m, const Term* args) {
   if (Deref(args[0]) == kTrue) return kTrue;
-  m.runtime.WriteLine("Assertion failed: " + Print(m.runtime.symbols, args[0]));
+  m.runtime.WriteLine("Assertion failed: " + Shown(m, args[0]));
   return Fails(m, "this assertion failed");
 }
 

@@ -1,6 +1,7 @@
 // Between atoms and text.
 #include <utf8cpp/utf8/unchecked.h>
 
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
@@ -10,10 +11,13 @@
 namespace mj {
 namespace {
 
-Term Repr(Machine& m, const Term* args) { return m.String(Print(m.runtime.symbols, args[0])); }
+Term Repr(Machine& m, const Term* args) {
+  const std::optional<std::string> text = PrintWithinLimit(m, args[0]);
+  return text ? m.String(*text) : kLeave;
+}
 
 Term ReprAsSymbol(Machine& m, const Term* args) {
-  return m.runtime.symbols.Intern(PrintAsProlog(m.runtime.symbols, args[0]));
+  return InternWithinLimit(m, PrintAsProlog(m.runtime.symbols, args[0]));
 }
 
 Term Parse(Machine& m, const Term* args) {
@@ -24,7 +28,7 @@ Term Parse(Machine& m, const Term* args) {
 Term Concatenate(Machine& m, const Term* args) {
   const std::optional<std::string> front = TextOf(m.runtime.symbols, args[0]);
   const std::optional<std::string> back = TextOf(m.runtime.symbols, args[1]);
-  if (front && back) return m.runtime.symbols.Intern(*front + *back);
+  if (front && back) return InternWithinLimit(m, *front + *back);
   const Term culprit = Deref(args[front ? 1 : 0]);
   return IsVariable(culprit) ? kUndecided : RaiseTypeError(m, "symbol", culprit);
 }

@@ -62,6 +62,7 @@ Space& Program::SpaceNamed(Term name) {
   if (Space* known = FindSpace(name)) return *known;
   name = runtime_.store.Intern(name);
   Space& space = spaces_.emplace_back(runtime_, name);
+  runtime_.NoteLasting(sizeof(Space) + sizeof(Name));
   (IsSymbol(name) ? Record(name).space : parametric_[name]) = &space;
   if (router != nullptr) router->NoteCreated(space);
   return space;

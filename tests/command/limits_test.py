@@ -37,6 +37,28 @@ class Limits(Shell):
                     run = self.call(tier, limit, stdin=program, status=1)
                     self.assertIn(message, run.stderr)
 
+    def test_every_kind_of_growth_meets_the_memory_limit_and_the_session_goes_on(self) -> None:
+        shared = "(= (tree $n) (if (== $n 0) leaf (let $t (tree (- $n 1)) (Pair $t $t))))"
+        for body, start in (
+            ("(progn (add-atom &s same) (f $x))", "(f 1)"),
+            ("(progn (add-atom &s (n $x)) (f (+ $x 1)))", "(f 1)"),
+            ("(progn (new-space) (f $x))", "(f 1)"),
+            ("(progn (atom_concat s $x) (f (+ $x 1)))", "(f 1)"),
+            ("(f (atom_concat $x $x))", "(f a)"),
+            ("(f (repra ($x $x)))", "(f a)"),
+            ("(f (repr ($x $x)))", "(f a)"),
+            ("(f (append $x $x))", "(f (a))"),
+            ("(superpose ($x (f $x)))", "(f 1)"),
+            ("(superpose ($x (f $x)))", "(collapse (f 1))"),
+            ("(tree $x)", "(f 60)"),
+            ("(println! (tree $x))", "(f 60)"),
+        ):
+            with self.subTest(body=body, start=start):
+                entries = f"{shared} (= (f $x) {body})\n!{start}\n!(+ 1 2)\n"
+                run = self.call("--max-memory=8", "-i", stdin=entries, under=SMALL_MACHINE)
+                self.assertIn("limit of 8 MB", run.stderr)
+                self.assertEqual(run.stdout.splitlines()[-1], "3")
+
     def test_past_the_limit_on_specialisation_callers_share_a_version(self) -> None:
         calls = "".join(f"!(let (Tag{i} $x) (tagged Tag{i}) $x)" for i in range(12))
         program = "(= (tagged $tag) (cons $tag (1)))" + calls

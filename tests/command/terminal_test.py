@@ -113,12 +113,23 @@ class Repl(Shell):
     def test_control_c_stops_a_run_in_every_tier(self) -> None:
         for tier in TIERS:
             terminal = self.start(tier)
-            terminal.enter("(= (spin $n) (spin (if (== $n 99999) (trace! running 100000) (+ $n 1))))")
+            terminal.enter(
+                "(= (spin $n) (spin (if (== $n 99999) (trace! running 100000) (+ $n 1))))"
+            )
             terminal.type("!(catch (spin 0))\r")
             terminal.until("running")
             terminal.type(CONTROL_C)
             self.assertIn("error: interrupted", terminal.prompt())
             self.assertEqual(terminal.enter("!(+ 1 2)"), "3\n")
+
+    def test_control_c_does_not_print_a_flood_of_answers(self) -> None:
+        terminal = self.start()
+        terminal.enter("(= (spin) (spin)) (= (upto $n) $n)")
+        terminal.enter("(= (upto $n) (if (< $n 999) (upto (+ $n 1)) (trace! running (spin))))")
+        terminal.type("!(upto 0)\r")
+        terminal.until("running")
+        terminal.type(CONTROL_C)
+        self.assertIn("\n18\n19\n; and 980 more answers\n", terminal.prompt())
 
     def test_control_c_drops_a_half_written_entry(self) -> None:
         terminal = self.start()
@@ -154,6 +165,7 @@ class Repl(Shell):
         self.assertEqual(terminal.enter(":type twice"), "(-> Number Number)\n")
         self.assertRegex(terminal.enter(":time (twice 4)"), r"^8\n; \d+\.\d+ ms\n$")
         self.assertRegex(terminal.enter(":ir twice"), r"(?s)^fn twice/1\(.*mul")
+        self.assertRegex(terminal.enter(":asm twice/1"), r"\bret")
         terminal.enter(":trace twice")
         self.assertEqual(terminal.enter("!(twice 1)"), "(twice 1)\n(twice 1) => 2\n2\n")
         terminal.enter(":trace twice")

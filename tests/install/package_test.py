@@ -56,9 +56,11 @@ class Package(unittest.TestCase):
                 self.assertFalse(bytes(BUILD) + b"\0" in file.read_bytes(), file)
 
     def test_every_plugin_of_the_build_is_in_it(self) -> None:
-        built = {file.name for file in BUILD.glob("metta-*") if file.is_file()}
-        shipped = {file.name for file in self.command.resolve().parent.iterdir()}
-        self.assertEqual(built - shipped - {file.name for file in BUILD.glob("*probe*")}, set())
+        engine = self.command.resolve().parent
+        only_for_tests = {f"metta-{source.stem}.so" for source in SOURCE.glob("tests/**/*.c")}
+        for file in [*BUILD.glob("metta-*.so"), *BUILD.glob("metta-extensions/*")]:
+            if file.name not in only_for_tests:
+                self.assertTrue((engine / file.relative_to(BUILD)).is_file(), file)
 
     def test_the_command_compiles_a_program_to_native_code(self) -> None:
         printed = self.call(self.command, "--jit=eager", self.examples / "hello.metta", quiet=True)
@@ -68,6 +70,14 @@ class Package(unittest.TestCase):
         for name in ("lib_memo", "sqlite", "redis"):
             printed = self.call(self.command, "-e", f"(import! &self (library {name}))", quiet=True)
             self.assertEqual(printed, "true\n")
+
+    def test_the_command_compiles_and_imports_a_library(self) -> None:
+        source = self.folder / "doubling.metta"
+        source.write_text("(= (twice $x) (* 2 $x))", "utf-8")
+        self.call(self.command, "compile", source, "-o", "doubling.so", quiet=True)
+        source.unlink()
+        words = ("-e", '(import! &self "doubling.so")', "-e", "(twice 21)")
+        self.assertEqual(self.call(self.command, *words, quiet=True), "true\n42\n")
 
     def test_the_manual_page_is_where_man_looks(self) -> None:
         self.assertTrue((self.prefix / "share/man/man1/metta-jit.1").is_file())

@@ -1,0 +1,23 @@
+// Text and symbols within the memory limit. The collector cannot bound them: a small term that
+// shares its parts prints as an endless text, and a symbol is never freed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/machine/machine.h"
+
+namespace mj {
+
+// How much text may be held at once outside the heap.
+size_t MostTextBytes(const Machine& m);
+// Says that `what` would pass the memory limit, and returns kLeave.
+Term RaiseOverLimit(Machine& m, std::string_view what);
+
+// Nothing after raising.
+std::optional<std::string> PrintWithinLimit(Machine& m, Term term);
+// For a name that the program has computed. kLeave after raising.
+Term InternWithinLimit(Machine& m, std::string_view name);
+
+}  // namespace mj
