@@ -1,6 +1,7 @@
 #include "runtime/memory/pages.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <bit>
 #include <cstdio>
@@ -16,18 +17,9 @@ constexpr size_t RoundToChunks(size_t bytes) {
 
 constexpr bool IsMapped(size_t bytes) { return bytes >= kChunkBytes / 2; }
 
-// Null if the system refuses.
-void* TryToMapChunks(size_t bytes, bool huge_pages) {
-  void* mapped = mmap(nullptr, bytes + kChunkBytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  const auto address = std::bit_cast<size_t>(mapped);
-  const size_t skipped = RoundToChunks(address) - address;
-  char* aligned = static_cast<char*>(mapped) + skipped;
-  if (skipped != 0) munmap(mapped, skipped);
-  munmap(aligned + bytes, kChunkBytes - skipped);
-  madvise(aligned, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-  return aligned;
+bool HasAddressLimit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
 }  // namespace
@@ -39,9 +31,16 @@ void OutOfMemory() {
 }
 
 void* MapChunks(size_t bytes, bool huge_pages) {
-  void* chunks = TryToMapChunks(bytes, huge_pages);
-  if (chunks == nullptr) OutOfMemory();
-  return chunks;
+  void* mapped = mmap(nullptr, bytes + kChunkBytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) OutOfMemory();
+  const auto address = std::bit_cast<size_t>(mapped);
+  const size_t skipped = RoundToChunks(address) - address;
+  char* aligned = static_cast<char*>(mapped) + skipped;
+  if (skipped != 0) munmap(mapped, skipped);
+  munmap(aligned + bytes, kChunkBytes - skipped);
+  madvise(aligned, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  return aligned;
 }
 
 void UnmapChunks(void* at, size_t bytes) { munmap(at, bytes); }
@@ -53,16 +52,19 @@ void* GrowBlock(void* at, size_t old_bytes, size_t new_bytes) {
     std::memset(grown + old_bytes, 0, new_bytes - old_bytes);
     return grown;
   }
-  if (IsMapped(old_bytes)) {
-    // Moving onto an aligned mapping keeps the huge pages whole, if `ulimit -v` has room for both.
-    void* aligned = TryToMapChunks(RoundToChunks(new_bytes), /*huge_pages=*/true);
-    void* grown = mremap(at, RoundToChunks(old_bytes), RoundToChunks(new_bytes),
-                         MREMAP_MAYMOVE | (aligned != nullptr ? MREMAP_FIXED : 0), aligned);
+  if (IsMapped(old_bytes) && HasAddressLimit()) {
+    // The way below needs the addresses of the new block twice over.
+    void* grown = mremap(at, RoundToChunks(old_bytes), RoundToChunks(new_bytes), MREMAP_MAYMOVE);
     if (grown == MAP_FAILED) OutOfMemory();
     return grown;
   }
   void* grown = MapChunks(RoundToChunks(new_bytes));
-  if (at != nullptr) {
+  if (IsMapped(old_bytes)) {
+    // Moving onto an aligned mapping keeps the huge pages whole.
+    grown = mremap(at, RoundToChunks(old_bytes), RoundToChunks(new_bytes),
+                   MREMAP_MAYMOVE | MREMAP_FIXED, grown);
+    if (grown == MAP_FAILED) OutOfMemory();
+  } else if (at != nullptr) {
     std::memcpy(grown, at, old_bytes);
     std::free(at);
   }

@@ -80,6 +80,11 @@ class Limits(Shell):
                     run = self.call(tier, stdin=program, status=1, under=SMALL_MACHINE)
                     self.assertIn(message, run.stderr)
 
+    def test_a_space_that_grows_for_ever_meets_the_limit_on_a_small_machine(self) -> None:
+        program = "(= (f $x) (progn (add-atom &s (n $x)) (f (+ $x 1)))) !(f 1)"
+        run = self.call(stdin=program, status=1, under=SMALL_MACHINE)
+        self.assertIn("MB of memory", run.stderr)
+
     def test_replacing_a_hot_equation_keeps_memory_flat(self) -> None:
         program = self.write("replacing.metta", REPLACING)
         for tier in ("--jit=auto", "--jit=eager"):
