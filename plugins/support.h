@@ -6,6 +6,7 @@
 
 #include <metta.h>
 
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -84,15 +85,55 @@ inline std::string Text(mj_engine* e, mj_term term, int position, const char* ex
   throw Failure{};
 }
 
-// Atoms in their lasting form. Reading them all before the first is given is what lets a query see
-// the space as it was, whatever is written meanwhile.
-struct Rows {
+// Atoms that are read as they are asked for. They are those of the moment when it was made,
+// whatever is written meanwhile.
+class Rows {
+ public:
   virtual ~Rows() = default;
-  // Runs before the first is given.
-  virtual void Fill(mj_engine*) {}
+  struct Row {
+    mj_term atom = MJ_NO_ANSWER;  // That is the end.
+    bool sure = true;             // It is known to unify with the pattern that was asked for.
+  };
+  virtual Row Next(mj_engine* e) = 0;
+};
 
-  std::vector<std::string> texts;
-  size_t given = 0;
+// The next atom that unifies with a pattern, which is made only if a row is in doubt.
+template <class MakePattern>
+mj_term NextUnifying(mj_engine* e, Rows& rows, MakePattern make_pattern) {
+  for (std::optional<mj_term> pattern;;) {
+    const auto [atom, sure] = rows.Next(e);
+    if (sure || mj->unifiable(e, pattern ? *pattern : pattern.emplace(make_pattern()), atom)) {
+      return atom;
+    }
+  }
+}
+
+// Those of some rows that unify with a pattern.
+class UnifyingRows final : public Rows {
+ public:
+  UnifyingRows(mj_engine* e, std::unique_ptr<Rows> rows, mj_term pattern) : rows_(std::move(rows)) {
+    size_t size = 0;
+    if (const char* text = mj->encode(e, pattern, &size)) {
+      pattern_.assign(text, size);
+      return;
+    }
+    // A pattern with a handle has no lasting form, so its few answers are found at once.
+    for (mj_term atom; (atom = NextUnifying(e, *rows_, [=] { return pattern; })) != MJ_NO_ANSWER;) {
+      found_.push_back(Encode(e, atom));
+    }
+    rows_.reset();
+  }
+
+  Row Next(mj_engine* e) override {
+    if (rows_ != nullptr) return {NextUnifying(e, *rows_, [&] { return Decode(e, pattern_); })};
+    return given_ < found_.size() ? Row{Decode(e, found_[given_++])} : Row{};
+  }
+
+ private:
+  std::unique_ptr<Rows> rows_;
+  std::string pattern_;
+  std::vector<std::string> found_;
+  size_t given_ = 0;
 };
 
 // Takes the rows over.
@@ -100,21 +141,19 @@ inline mj_stream StreamOf(Rows* rows) {
   return {.state = rows,
           .next =
               [](mj_engine* e, void* state, const mj_term*) {
-                return Guard(e, MJ_ERROR, [&] {
-                  Rows& own = *static_cast<Rows*>(state);
-                  if (own.given == 0) own.Fill(e);
-                  return own.given < own.texts.size() ? Decode(e, own.texts[own.given++])
-                                                      : MJ_NO_ANSWER;
-                });
+                return Guard(e, MJ_ERROR, [&] { return static_cast<Rows*>(state)->Next(e).atom; });
               },
           .close = [](void* state) { delete static_cast<Rows*>(state); }};
 }
 
-// A space in a database. It gives only the atoms that unify with a pattern.
+// A space in a database.
 class Backend {
  public:
   virtual ~Backend() = default;
-  virtual std::vector<std::string> Match(mj_engine* e, mj_term pattern, size_t limit) = 0;
+  // Runs before each operation.
+  virtual void Prepare(mj_engine*) {}
+  // At least the first `limit` of the atoms that unify.
+  virtual std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) = 0;
   // All or none.
   virtual void Add(mj_engine* e, const mj_term* atoms, size_t count) = 0;
   virtual bool Remove(mj_engine* e, mj_term atom) = 0;
@@ -123,6 +162,11 @@ class Backend {
   template <class T = Backend>
   static T& Of(void* data) {
     return static_cast<T&>(*static_cast<Backend*>(data));
+  }
+  template <class T = Backend>
+  static T& Ready(mj_engine* e, void* data) {
+    Of(data).Prepare(e);
+    return Of<T>(data);
   }
 };
 
@@ -133,24 +177,22 @@ inline mj_provider ProviderOf(Backend* backend) {
   provider.match = [](mj_engine* e, void* data, mj_term, mj_term pattern, size_t limit,
                       mj_stream* candidates) {
     return Guard(e, false, [&] {
-      std::vector<std::string> texts = Backend::Of(data).Match(e, pattern, limit);
-      Rows* rows = new Rows;
-      rows->texts = std::move(texts);
-      return *candidates = StreamOf(rows), true;
+      std::unique_ptr<Rows> rows = Backend::Ready(e, data).Match(e, pattern, limit);
+      return *candidates = StreamOf(new UnifyingRows(e, std::move(rows), pattern)), true;
     });
   };
   provider.is_exact = [](mj_engine*, void*, mj_term, mj_term) { return true; };
   provider.add = [](mj_engine* e, void* data, mj_term, mj_term atom) {
-    return Guard(e, false, [&] { return Backend::Of(data).Add(e, &atom, 1), true; });
+    return Guard(e, false, [&] { return Backend::Ready(e, data).Add(e, &atom, 1), true; });
   };
   provider.add_many = [](mj_engine* e, void* data, mj_term, const mj_term* atoms, size_t count) {
-    return Guard(e, false, [&] { return Backend::Of(data).Add(e, atoms, count), true; });
+    return Guard(e, false, [&] { return Backend::Ready(e, data).Add(e, atoms, count), true; });
   };
   provider.remove = [](mj_engine* e, void* data, mj_term, mj_term atom, bool* found) {
-    return Guard(e, false, [&] { return *found = Backend::Of(data).Remove(e, atom), true; });
+    return Guard(e, false, [&] { return *found = Backend::Ready(e, data).Remove(e, atom), true; });
   };
   provider.clear = [](mj_engine* e, void* data, mj_term) {
-    return Guard(e, false, [&] { return Backend::Of(data).Clear(), true; });
+    return Guard(e, false, [&] { return Backend::Ready(e, data).Clear(), true; });
   };
   return provider;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <ctime>
 #include <map>
@@ -136,26 +137,18 @@ class Space final : public Backend {
     last_event_ = TextOf(opened->element[1]);
   }
 
-  std::vector<std::string> Match(mj_engine* e, mj_term pattern, size_t limit) override {
-    Words words{"-1"};
+  std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) override {
+    Words indexes;
     bool exact = true;
     if (const auto key = KeyOf(e, pattern)) {
-      words.push_back("=" + *key);
+      indexes.push_back("=" + *key);
     } else if (mj->kind(pattern) == MJ_EXPRESSION) {
-      exact = AddPartIndexes(e, pattern, words);
+      exact = AddPartIndexes(e, pattern, indexes);
     } else {
-      words.push_back("ground");
+      indexes.push_back("ground");
       exact = mj->kind(pattern) == MJ_VARIABLE;
     }
-    if (exact && limit != SIZE_MAX) words[0] = std::to_string(limit);
-    const Reply found = Run(kMatch, words);
-    std::vector<std::string> atoms;
-    for (size_t i = 0; i < found->elements && atoms.size() < limit; ++i) {
-      std::string text = TextOf(found->element[i]);
-      const bool surely = exact && text.find('$') == std::string::npos;
-      if (surely || mj->unifiable(e, pattern, Decode(e, text))) atoms.push_back(std::move(text));
-    }
-    return atoms;
+    return std::make_unique<Pages>(*this, std::move(indexes), exact, exact ? limit : SIZE_MAX);
   }
 
   void Add(mj_engine* e, const mj_term* atoms, size_t count) override {
@@ -206,6 +199,60 @@ class Space final : public Backend {
   const std::shared_ptr<Space*> self = std::make_shared<Space*>(this);
 
  private:
+  // A query. The server keeps for it the atoms that are removed before it has reached them.
+  class Pages final : public Rows {
+   public:
+    Pages(Space& space, Words indexes, bool exact, size_t limit)
+        : space_(space),
+          name_(space.writer_ + ":" + std::to_string(++space.queries_)),
+          indexes_(std::move(indexes)),
+          exact_(exact) {
+      const bool suffices = limit != 0 && limit <= kFirstPage;
+      Read("0", "", suffices ? limit : kFirstPage, suffices ? std::to_string(limit) : "-1");
+    }
+    ~Pages() override {
+      try {
+        if (!Reached().empty() && !failed_) space_.Run(kAbandon, {name_});
+      } catch (...) {
+        // Its lease runs out.
+      }
+    }
+
+    Row Next(mj_engine* e) override {
+      while (given_ == page_->elements) {
+        if (Reached().empty()) return {};
+        failed_ = true;
+        Read(Reached(), TextOf(page_->element[1]), std::min(2 * count_, kLargestPage), "-1");
+        failed_ = false;
+      }
+      const std::string text = TextOf(page_->element[given_++]);
+      return {Decode(e, std::string_view(text).substr(1)), exact_ && text[0] == '+'};
+    }
+
+   private:
+    static constexpr size_t kFirstPage = 128;
+    static constexpr size_t kLargestPage = 4096;
+
+    std::string Reached() const { return TextOf(page_->element[0]); }
+    void Read(std::string after, std::string last, size_t count, std::string enough) {
+      Words words{name_, std::move(after), std::move(last), std::to_string(count),
+                  std::move(enough)};
+      words.insert(words.end(), indexes_.begin(), indexes_.end());
+      page_ = space_.Run(kMatch, std::move(words));
+      count_ = count;
+      given_ = 2;
+    }
+
+    Space& space_;
+    std::string name_;
+    Words indexes_;
+    bool exact_;
+    bool failed_ = false;
+    Reply page_{nullptr, freeReplyObject};
+    size_t count_ = 0;
+    size_t given_ = 0;
+  };
+
   Reply Run(std::string_view script, Words words) {
     words.insert(words.begin(), {"EVAL", std::string(script), "1", prefix_ + "layout", prefix_});
     return connection_.Send(words);
@@ -215,11 +262,14 @@ class Space final : public Backend {
   std::string prefix_;
   std::string writer_;
   std::string last_event_;
+  uint64_t queries_ = 0;
 };
 
 struct State {
   mj_module* module;
   std::map<std::string, std::weak_ptr<Space*>> spaces;
+  std::set<std::string> followed;
+  bool sees_forms = false;
 };
 
 mj_term Open(mj_engine* e, State& state, const mj_term* args) {
@@ -243,6 +293,7 @@ mj_term Open(mj_engine* e, State& state, const mj_term* args) {
 mj_term Close(mj_engine* e, State& state, const mj_term* args) {
   const std::string name = Text(e, args[0], 1, "Symbol");
   state.spaces.erase(name);
+  state.followed.erase(name);
   return mj->withdraw(state.module, name.c_str(), false) ? mj->boolean(e, true) : MJ_ERROR;
 }
 
@@ -275,6 +326,30 @@ mj_term Events(mj_engine* e, State& state, const mj_term* args) {
   return Expression(e, told);
 }
 
+// As a rewriter, which is run before each form and here changes none.
+mj_term DeliverEvents(mj_engine* e, void* data, mj_term, bool runs) {
+  State& state = *static_cast<State*>(data);
+  if (!runs) return MJ_NO_ANSWER;
+  for (const std::string& name : std::set(state.followed)) {
+    if (state.followed.contains(name)) {
+      const std::array args{Symbol(e, name), mj->integer(e, 0)};
+      if (Guarded<State, Events>(e, data, args.data()) == MJ_ERROR) return MJ_ERROR;
+    }
+  }
+  return MJ_NO_ANSWER;
+}
+
+// (redis-follow! SPACE)
+mj_term Follow(mj_engine* e, State& state, const mj_term* args) {
+  const std::string name = Text(e, args[0], 1, "Symbol");
+  if (state.spaces[name].expired()) return mj->bad_argument(e, 1, "RedisSpace", args[0]);
+  if (!state.sees_forms && !mj->define_rewriter(state.module, &state, DeliverEvents))
+    return MJ_ERROR;
+  state.sees_forms = true;
+  state.followed.insert(name);
+  return mj->boolean(e, true);
+}
+
 bool Install(const mj_api* api, mj_engine*, mj_module* module, void** data) {
   mj = api;
   auto* state = new State{module};
@@ -285,6 +360,7 @@ bool Install(const mj_api* api, mj_engine*, mj_module* module, void** data) {
   };
   if (define("redis-open!", 3, Guarded<State, Open>) &&
       define("redis-close!", 1, Guarded<State, Close>) &&
+      define("redis-follow!", 1, Guarded<State, Follow>) &&
       define("redis-events!", 2, Guarded<State, Events>)) {
     return true;
   }

@@ -16,6 +16,11 @@ constexpr int64_t kNoExpression = -1;
 
 std::string Column(size_t i) { return "c" + std::to_string(i); }
 
+mj_term AtomIn(mj_engine* e, const Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  return Decode(e, text != nullptr ? std::string_view(*text) : "");
+}
+
 class AtomSpace final : public Space {
  public:
   AtomSpace(std::shared_ptr<Database> file, std::string name)
@@ -35,7 +40,7 @@ class AtomSpace final : public Space {
     }
   }
 
-  std::vector<std::string> Match(mj_engine* e, mj_term pattern, size_t limit) override {
+  std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) override {
     Sql sql;
     Variables variables;
     std::string ground;
@@ -51,16 +56,10 @@ class AtomSpace final : public Space {
         space + ground + bound +
         ") UNION ALL SELECT id, atom, ground FROM metta_atoms WHERE ground = 0 AND space = " +
         space + Admitting(e, pattern, sql) + " ORDER BY id";
-    database->last_query = sql.text;
-    std::vector<std::string> atoms;
-    database->Run(sql, [&](sqlite3_stmt* row) {
-      if ((exact && sqlite3_column_int(row, 2) == 1) ||
-          mj->unifiable(e, pattern, Decode(e, TextAt(row, 1)))) {
-        atoms.emplace_back(TextAt(row, 1));
-      }
-      return atoms.size() < limit;
-    });
-    return atoms;
+    return std::make_unique<Selected>(
+        *database, std::move(sql), [exact](mj_engine* engine, const Record& record) {
+          return Rows::Row{AtomIn(engine, record[1]), exact && record[2] == Value(int64_t{1})};
+        });
   }
 
   std::optional<Join> Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
@@ -83,7 +82,9 @@ class AtomSpace final : public Space {
     }
     sql.text = "SELECT '(' || " + atoms + " || ')' FROM " + tables + " WHERE 1" + conditions +
                " ORDER BY " + order;
-    return Join{sql, [](mj_engine*, sqlite3_stmt* row) { return std::string(TextAt(row, 0)); }};
+    return Join{sql, [](mj_engine* engine, const Record& record) {
+                  return Rows::Row{AtomIn(engine, record[0])};
+                }};
   }
 
   void Add(mj_engine* e, const mj_term* atoms, size_t count) override {

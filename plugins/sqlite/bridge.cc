@@ -47,32 +47,44 @@ std::optional<Value> ValueFor(mj_engine* e, const Place& place, mj_term atom) {
   }
 }
 
-mj_term AtomAt(mj_engine* e, const Bridge& bridge, sqlite3_stmt* row, int& column) {
+// Takes the bridge's columns from the record, starting at `column`.
+mj_term AtomAt(mj_engine* e, const Bridge& bridge, const Record& record, size_t& column) {
   std::vector<mj_term> parts;
   for (const Place& place : bridge.places) {
     if (place.column.empty()) {
       parts.push_back(Decode(e, place.constant));
       continue;
     }
-    const int type = sqlite3_column_type(row, column);
-    if (type == SQLITE_INTEGER) {
-      parts.push_back(mj->integer(e, sqlite3_column_int64(row, column)));
-    } else if (type == SQLITE_FLOAT) {
-      parts.push_back(mj->real(e, sqlite3_column_double(row, column)));
-    } else if (type == SQLITE_NULL) {
+    const Value& value = record[column++];
+    const auto* text = std::get_if<std::string>(&value);
+    if (const auto* integer = std::get_if<int64_t>(&value)) {
+      parts.push_back(mj->integer(e, *integer));
+    } else if (const auto* real = std::get_if<double>(&value)) {
+      parts.push_back(mj->real(e, *real));
+    } else if (value == Value()) {
       parts.push_back(Symbol(e, kNull));
-    } else if (const std::string_view text = TextAt(row, column);
-               type == SQLITE_TEXT && !(place.symbols && text == kNull)) {
-      parts.push_back(place.symbols ? Symbol(e, text) : mj->string(e, text.data(), text.size()));
+    } else if (text != nullptr && !(place.symbols && *text == kNull)) {
+      parts.push_back(place.symbols ? Symbol(e, *text) : mj->string(e, text->data(), text->size()));
     } else {
       throw Failure{"sqlite_error", "has no atom for the " +
-                                        std::string(type == SQLITE_BLOB ? "blob" : "text `Null`") +
+                                        std::string(text == nullptr ? "blob" : "text `Null`") +
                                         " in column " + place.column + " of " + bridge.table};
     }
-    ++column;
   }
   return Expression(e, parts);
 }
+
+// The rows of one table after another's.
+struct Tables final : Rows {
+  Row Next(mj_engine* e) override {
+    for (; !left.empty(); left.pop_front()) {
+      if (const Row row = left.front().Next(e); row.atom != MJ_NO_ANSWER) return row;
+    }
+    return {};
+  }
+
+  std::deque<Selected> left;
+};
 
 std::string Columns(const Bridge& bridge, const std::string& prefix) {
   std::string list;
@@ -166,25 +178,23 @@ class BridgedSpace final : public Space {
     }
   }
 
-  std::vector<std::string> Match(mj_engine* e, mj_term pattern, size_t limit) override {
-    std::vector<std::string> atoms;
+  std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) override {
+    auto tables = std::make_unique<Tables>();
     for (const Bridge& bridge : bridges_) {
       Selection selection;
-      if (atoms.size() >= limit || !selection.Add(e, bridge, pattern, "")) continue;
+      if (!selection.Add(e, bridge, pattern, "")) continue;
       Sql& sql = selection.sql;
       sql.text = "SELECT " + Columns(bridge, "") + " FROM " + bridge.table + selection.conditions;
       if (selection.exact && limit != SIZE_MAX) {
-        sql.text += " LIMIT " + sql.Parameter(static_cast<int64_t>(limit - atoms.size()));
+        sql.text += " LIMIT " + sql.Parameter(static_cast<int64_t>(limit));
       }
-      database->last_query = sql.text;
-      database->Run(sql, [&](sqlite3_stmt* row) {
-        int column = 0;
-        const mj_term atom = AtomAt(e, bridge, row, column);
-        if (mj->unifiable(e, pattern, atom)) atoms.push_back(Encode(e, atom));
-        return atoms.size() < limit;
-      });
+      tables->left.emplace_back(*database, std::move(sql),
+                                [&bridge](mj_engine* engine, const Record& record) {
+                                  size_t column = 0;
+                                  return Rows::Row{AtomAt(engine, bridge, record, column), false};
+                                });
     }
-    return atoms;
+    return tables;
   }
 
   std::optional<Join> Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
@@ -203,12 +213,12 @@ class BridgedSpace final : public Space {
     }
     if (!selection.exact) return std::nullopt;
     selection.sql.text = "SELECT " + columns + " FROM " + tables + selection.conditions;
-    return Join{selection.sql, [joined](mj_engine* engine, sqlite3_stmt* row) {
-                  int column = 0;
+    return Join{selection.sql, [joined](mj_engine* engine, const Record& record) {
+                  size_t column = 0;
                   std::vector<mj_term> atoms;
                   for (const Bridge* one : joined)
-                    atoms.push_back(AtomAt(engine, *one, row, column));
-                  return Encode(engine, Expression(engine, atoms));
+                    atoms.push_back(AtomAt(engine, *one, record, column));
+                  return Rows::Row{Expression(engine, atoms)};
                 }};
   }
 
@@ -269,6 +279,13 @@ class BridgedSpace final : public Space {
     database->Fail("the rows of " + bridge.table + " cannot be told apart");
   }
 
+  size_t CopiesOf(mj_engine* e, mj_term atom) {
+    const std::unique_ptr<Rows> rows = Match(e, atom, SIZE_MAX);
+    size_t copies = 0;
+    while (NextUnifying(e, *rows, [atom] { return atom; }) != MJ_NO_ANSWER) ++copies;
+    return copies;
+  }
+
   void Insert(mj_engine* e, mj_term atom) {
     const auto refuse = [&](const std::string& why) {
       throw Failure{"metta_bridge_refused", "cannot hold " + Shown(e, atom) + ": " + why};
@@ -288,11 +305,11 @@ class BridgedSpace final : public Space {
           (values.empty() ? "" : ", ") + sql.Parameter(*ValueFor(e, bridge.places[i], parts[i]));
     }
     // A column may convert what it is given, so the row must be found again as the same atom.
-    const size_t copies = Match(e, atom, SIZE_MAX).size();
+    const size_t copies = CopiesOf(e, atom);
     sql.text =
         "INSERT INTO " + bridge.table + " (" + Columns(bridge, "") + ") VALUES (" + values + ")";
     database->Run(sql);
-    if (Match(e, atom, SIZE_MAX).size() != copies + 1) {
+    if (CopiesOf(e, atom) != copies + 1) {
       refuse("the table " + bridge.table + " would not give it back as it is");
     }
   }

@@ -1,6 +1,27 @@
 #include "plugins/sqlite/database.h"
 
 namespace plugin::sqlite {
+namespace {
+
+// A query with fewer records has ended, and holds no lock, before its first answer is given.
+constexpr size_t kReadAtOnce = 64;
+
+Value ValueAt(sqlite3_stmt* row, int column) {
+  switch (sqlite3_column_type(row, column)) {
+    case SQLITE_INTEGER:
+      return int64_t{sqlite3_column_int64(row, column)};
+    case SQLITE_FLOAT:
+      return sqlite3_column_double(row, column);
+    case SQLITE_TEXT:
+      return std::string(TextAt(row, column));
+    case SQLITE_BLOB:
+      return Blob{};
+    default:
+      return {};
+  }
+}
+
+}  // namespace
 
 std::string Identifier(std::string_view name) {
   std::string quoted = "\"";
@@ -36,8 +57,9 @@ void Database::Check(int code) const {
   if (code != SQLITE_OK && code != SQLITE_DONE) Fail(sqlite3_errmsg(connection_.get()));
 }
 
-void Database::Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& take) {
+Database::Statement Database::Start(const Sql& sql) {
   constexpr size_t kMostPrepared = 256;
+  if (reader_ != nullptr) reader_->ReadAhead(SIZE_MAX);
   if (enlisted_ != 0 && sqlite3_get_autocommit(connection_.get()) != 0) {
     Fail("an earlier error has rolled its transaction back");
   }
@@ -48,7 +70,7 @@ void Database::Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& tak
     Check(sqlite3_prepare_v2(connection_.get(), sql.text.c_str(), -1, &made, nullptr));
     known = prepared_.emplace(sql.text, Statement(made, sqlite3_finalize)).first;
   }
-  const Statement running(known->second.get(), sqlite3_reset);
+  Statement running(known->second.get(), sqlite3_reset);
   sqlite3_stmt* statement = running.get();
   int place = 0;
   for (const Value& value : sql.values) {
@@ -64,9 +86,14 @@ void Database::Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& tak
       Check(sqlite3_bind_null(statement, place));
     }
   }
+  return running;
+}
+
+void Database::Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& take) {
+  const Statement running = Start(sql);
   int code = SQLITE_OK;
-  while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-    if (take && !take(statement)) return;
+  while ((code = sqlite3_step(running.get())) == SQLITE_ROW) {
+    if (take && !take(running.get())) return;
   }
   Check(code);
 }
@@ -102,7 +129,48 @@ void Database::Commit() {
 }
 
 void Database::Rollback() {
+  if (reader_ != nullptr) reader_->ReadAhead(SIZE_MAX);
   if (--enlisted_ == 0) sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+Reader::Reader(Database& database, Sql sql)
+    : database_(database), sql_(std::move(sql)), running_(database.Start(sql_)) {
+  database.last_query = sql_.text;
+  database.reader_ = this;
+  ReadAhead(kReadAtOnce);
+}
+
+std::optional<Record> Reader::Next() {
+  if (ahead_.empty()) ReadAhead(kReadAtOnce);
+  if (ahead_.empty() && failure_) std::rethrow_exception(failure_);
+  if (ahead_.empty()) return std::nullopt;
+  Record record = std::move(ahead_.front());
+  ahead_.pop_front();
+  return record;
+}
+
+void Reader::ReadAhead(size_t count) noexcept {
+  try {
+    for (; running_ != nullptr && count > 0; --count) {
+      sqlite3_stmt* row = running_.get();
+      if (const int code = sqlite3_step(row); code != SQLITE_ROW) {
+        database_.Check(code);
+        return Stop();
+      }
+      Record record;
+      for (int i = 0; i < sqlite3_column_count(row); ++i) record.push_back(ValueAt(row, i));
+      ahead_.push_back(std::move(record));
+    }
+  } catch (...) {
+    failure_ = std::current_exception();
+    Stop();
+  }
+}
+
+void Reader::Stop() {
+  if (running_ == nullptr) return;
+  running_.reset();
+  database_.reader_ = nullptr;
 }
 
 }  // namespace plugin::sqlite

@@ -13,16 +13,17 @@ struct State {
   std::map<std::string, std::weak_ptr<Database>> spaces;
 };
 
+// `explain` plans without asking, so the query waits for the first row to be wanted.
 struct JoinedRows final : Rows {
   JoinedRows(Database& file, Join planned) : database(file), join(std::move(planned)) {}
-  void Fill(mj_engine* e) override {
-    database.last_query = join.sql.text;
-    database.Run(join.sql,
-                 [&](sqlite3_stmt* row) { return texts.push_back(join.read(e, row)), true; });
+  Row Next(mj_engine* e) override {
+    if (!rows) rows.emplace(database, join.sql, join.read);
+    return rows->Next(e);
   }
 
   Database& database;
   Join join;
+  std::optional<Selected> rows;
 };
 
 std::string RealPath(const std::string& path) {
@@ -39,7 +40,7 @@ std::shared_ptr<Database> Connect(State& state, const std::string& path, bool cr
   return database;
 }
 
-Database& DatabaseOf(void* data) { return *Backend::Of<Space>(data).database; }
+Database& DatabaseOf(mj_engine* e, void* data) { return *Backend::Ready<Space>(e, data).database; }
 
 mj_term Provide(mj_engine* e, State& state, const std::string& name, std::unique_ptr<Space> space,
                 bool holds_rules) {
@@ -49,19 +50,23 @@ mj_term Provide(mj_engine* e, State& state, const std::string& name, std::unique
   provider.plan = [](mj_engine* engine, void* data, mj_term, const mj_term* patterns, size_t count,
                      bool* claimed, mj_stream* rows) {
     return count > 1 && count <= kMostJoined && Guard(engine, false, [&] {
-             auto join = Backend::Of<Space>(data).Plan(engine, {patterns, patterns + count});
+             auto join =
+                 Backend::Ready<Space>(engine, data).Plan(engine, {patterns, patterns + count});
              if (!join) return false;
              std::fill_n(claimed, count, true);
-             return *rows = StreamOf(new JoinedRows(DatabaseOf(data), std::move(*join))), true;
+             return *rows = StreamOf(new JoinedRows(DatabaseOf(engine, data), std::move(*join))),
+                    true;
            });
   };
   provider.begin = [](mj_engine* engine, void* data, mj_term) {
-    return Guard(engine, false, [&] { return DatabaseOf(data).Begin(), true; });
+    return Guard(engine, false, [&] { return DatabaseOf(engine, data).Begin(), true; });
   };
   provider.commit = [](mj_engine* engine, void* data, mj_term) {
-    return Guard(engine, false, [&] { return DatabaseOf(data).Commit(), true; });
+    return Guard(engine, false, [&] { return DatabaseOf(engine, data).Commit(), true; });
   };
-  provider.rollback = [](mj_engine*, void* data, mj_term) { DatabaseOf(data).Rollback(); };
+  provider.rollback = [](mj_engine* engine, void* data, mj_term) {
+    DatabaseOf(engine, data).Rollback();
+  };
   if (!mj->provide(state.module, name.c_str(), false, &provider)) return MJ_ERROR;
   state.spaces[name] = database;
   return mj->boolean(e, true);
@@ -80,6 +85,28 @@ mj_term Bridge(mj_engine* e, State& state, const mj_term* args) {
   if (mj->kind(declarations[0]) != MJ_EXPRESSION) declarations = {args[2]};
   auto database = Connect(state, Text(e, args[1], 2, "String"), /*create=*/false);
   return Provide(e, state, name, OpenBridges(e, std::move(database), declarations),
+                 /*holds_rules=*/false);
+}
+
+// (sqlite-bridge! SPACE PATH), by the rows (bridge SPACE SHAPE ROW) of &metta.
+mj_term BridgeAsDeclared(mj_engine* e, State& state, const mj_term* args) {
+  const std::string name = Text(e, args[0], 1, "Symbol");
+  const std::string path = Text(e, args[1], 2, "String");
+  const mj_term head = Symbol(e, "bridge");
+  const mj_term rows =
+      mj->atoms(e, Symbol(e, "&metta"),
+                Expression(e, {head, Symbol(e, name), mj->variable(e), mj->variable(e)}));
+  if (rows == MJ_ERROR) return MJ_ERROR;
+  std::vector<mj_term> declarations;
+  for (const mj_term row : Elements(rows)) {
+    const std::vector<mj_term> parts = Elements(row);
+    if (parts.size() == 4) declarations.push_back(Expression(e, {head, parts[2], parts[3]}));
+  }
+  if (declarations.empty()) {
+    throw Failure{"metta_bad_bridge", "finds no (bridge " + name + " SHAPE ROW) in &metta"};
+  }
+  return Provide(e, state, name,
+                 OpenBridges(e, Connect(state, path, /*create=*/false), declarations),
                  /*holds_rules=*/false);
 }
 
@@ -106,6 +133,8 @@ bool Install(const mj_api* api, mj_engine*, mj_module* module, void** data) {
   if (define("sqlite-open!", 2, nullptr, Guarded<State, Open>) &&
       define("sqlite-bridge!", 3, "(-> %Undefined% %Undefined% Atom Bool)",
              Guarded<State, Bridge>) &&
+      define("sqlite-bridge!", 2, "(-> %Undefined% %Undefined% Bool)",
+             Guarded<State, BridgeAsDeclared>) &&
       define("sqlite-close!", 1, nullptr, Guarded<State, Close>) &&
       define("sqlite-last-query", 1, nullptr, Guarded<State, LastQuery>)) {
     return true;

@@ -49,7 +49,22 @@ ALIKE = r"""
 !(show (evalc (double 4) &s))
 !(remove-atom &s ($_ $_))
 !(show (collapse (get-atoms &s)))
+!(show (let $f (+ 1) (collapse (match &s (edge $f $x) yes))))
 """
+# A query that is longer than a page sees the space as it was, whatever is written meanwhile.
+LONG = """
+(= (from $n $end) (if (== $n $end) () (cons (item $n) (from (+ $n 1) $end))))
+!(let $items (from 0 500) (add-atoms! &s $items))
+!(add-atom &s (item $any))
+(= (meddle $n) (case $n ((3 (progn (remove-atom &s (item 300)) (add-atom &s (item 600))))
+                         (200 (clear-space! &s))
+                         ($_ ()))))
+!(show (once (match &s (item $n) $n)))
+!(show (collapse (take 130 (match &s (item $n) (item $n)))))
+!(show (collapse (match &s (item $n) (progn (if (is-var $n) () (meddle $n)) $n))))
+!(show (collapse (get-atoms &s)))
+"""
+ALIKE += "!(clear-space! &s)" + LONG
 
 
 class Case(unittest.TestCase):
@@ -119,7 +134,8 @@ class Alike(Case):
         native = self.shown(ALIKE)
         self.assertEqual(len(native), ALIKE.count("!(show"))
         self.assertEqual(native[1:3], ["(c c)", "(c)"])
-        shelf = "!(import! &self (library example))" + ALIKE.replace("&s ", "&shelf ")
+        shelf = "!(import! &self (library example))" + ALIKE
+        shelf = shelf.replace("(clear-space! &s)", "(remove-atom &s $_)").replace("&s ", "&shelf ")
         self.assertEqual(self.shown(shelf.replace("&s)", "&shelf)")), native)
         for opening in (SQLITE, self.serve()):
             for mode in ("--jit=off", "--jit=eager", "--gc-stress"):
@@ -238,6 +254,30 @@ class Bridge(Case):
         self.assertEqual(self.sql('SELECT * FROM "the ""people""" WHERE id > 3', "own.db"), [])
         self.assertIn("no bridge", self.error(self.OPEN + "!(add-atom &s (person 1 bare))"))
 
+    def test_declarations_may_be_rows_of_the_contract(self) -> None:
+        opening = '!(import! &self (library sqlite)) !(sqlite-bridge! &s "own.db")'
+        declared = "!(add-atom &metta (bridge &s (link $a $b) (row knows (a $a) (b $b))))"
+        asked = "!(show (match &s (link 1 $b) $b))"
+        self.assertEqual(self.shown(declared + opening + asked), ["2"])
+        self.assertIn("finds no (bridge &s SHAPE ROW)", self.error(opening))
+
+    def test_rows_are_read_as_they_are_wanted(self) -> None:
+        self.sql(
+            "CREATE VIEW endless AS WITH RECURSIVE c(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM c)"
+            " SELECT n FROM c",
+            "own.db",
+        )
+        program = """!(import! &self (library sqlite))
+        !(sqlite-bridge! &s "own.db"
+           ((bridge (count $n) (row endless (n $n))) (bridge (link $a $b) (row knows (a $a) (b $b)))))
+        (= (over $least) (once (match &s (count $n) (if (> $n $least) $n (empty)))))
+        !(show ((over 100) (over 200) (add-atom &s (link 5 6)) (over 300)))
+        !(readln!)"""
+        reader = self.start(program)
+        self.assertEqual(self.next_shown(reader), "(101 201 true 301)")
+        # The query that was cut holds no lock.
+        self.sql("DELETE FROM knows", "own.db")
+
     def test_a_faulty_declaration_is_refused(self) -> None:
         self.assertIn("no such column", self.error(self.OPEN.replace("(id $id)", "(di $id)")))
         self.assertIn("each element", self.error(self.OPEN.replace("(id $id)", "")))
@@ -263,6 +303,39 @@ class Redis(Case):
         )
         self.assertEqual(self.next_shown(first), "((added (ping 7)))")
         self.assertEqual(second, ["((added (pong 7)))", "((ping 7) (pong 7))", "()"])
+
+    def command(self, line: str) -> str:
+        words = ["redis-cli", "-h", "127.0.0.1", "-p", str(self.port), *line.split()]
+        return subprocess.run(words, capture_output=True, text=True, check=True).stdout.strip()
+
+    def test_a_long_query_reads_pages_and_sees_no_other_writer(self) -> None:
+        opening = self.serve()
+        self.output(opening + LONG.split("!(add-atom &s (item $any))")[0])
+        self.command("CONFIG RESETSTAT")
+        self.assertEqual(self.shown(opening + "!(show (once (match &s (item $n) $n)))"), ["0"])
+        self.assertIn("cmdstat_hget:calls=128,", self.command("INFO commandstats"))
+        self.assertEqual(self.command("KEYS metta:{&s}:[rg]*"), "")
+        reader = self.start(
+            opening
+            + """(= (pause $n) (if (== $n 0) (progn (show paused) (readln!)) ()))
+            !(show (collapse (match &s (item $n) (progn (pause $n) $n))))"""
+        )
+        self.assertEqual(self.next_shown(reader), "paused")
+        self.output(opening + "!(remove-atom &s (item 400)) !(add-atom &s (item 500))")
+        numbers = " ".join(map(str, range(500)))
+        self.assertIn(f"(shown ({numbers}))", reader.communicate("go\n")[0])
+        self.assertEqual(self.command("KEYS metta:{&s}:[rg]*"), "")
+
+    def test_a_followed_space_hears_events_between_forms(self) -> None:
+        opening = self.serve()
+        follower = self.start(
+            opening
+            + """!(add-atom &metta (on &s (ping $n) (insert &heard (ping $n)))) !(redis-follow! &s)
+            !(progn (show ready) (readln!)) !(show (collapse (get-atoms &heard)))"""
+        )
+        self.assertEqual(self.next_shown(follower), "ready")
+        self.output(opening + "!(add-atom &s (ping 7))")
+        self.assertIn("(shown ((ping 7)))", follower.communicate("go\n")[0])
 
     def test_a_killed_server_is_an_error_that_names_the_space(self) -> None:
         client = self.start(
