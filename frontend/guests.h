@@ -24,6 +24,9 @@ class Guests {
   // What `import!` answers, or kNone if no extension takes this file. The machine is at rest.
   virtual Term Import(Machine& m, Space& space, const std::string& path) = 0;
 
+  // Holds the equations of plugins' translator rules, which a program's own functions hide.
+  Space* expanders = nullptr;
+
   // Each answers the form to load in the place of the one that was read, or kLeave.
   Handlers<Term(Machine&, Term form, bool runs)> rewriters;
   Term Rewritten(Machine& m, Term form, bool runs) const {

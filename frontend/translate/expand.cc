@@ -1,4 +1,5 @@
 // Running a translator rule, and translating what it answers in the place of the call.
+#include "frontend/guests.h"
 #include "frontend/translate/translator.h"
 #include "runtime/machine/errors.h"
 #include "runtime/machine/query.h"
@@ -120,6 +121,8 @@ Node* Translator::Expand(Term name, Arguments arguments) {
   }
   // Inside its own equations a rule is an ordinary function.
   if (rule == nullptr || rule == &function_ || rule->space == nullptr) return nullptr;
+  const Space* expanders = frontend_.guests != nullptr ? frontend_.guests->expanders : nullptr;
+  if (declared.space == expanders && rule->space != expanders) return nullptr;
   if (purpose_ == Purpose::kSurveyWithoutRules) throw Stopped{};
   NeedRest();
   code_.assumptions.AssumeEquations(*rule);

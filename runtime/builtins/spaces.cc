@@ -3,6 +3,7 @@
 
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
+#include "runtime/builtins/reach.h"
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
@@ -27,10 +28,15 @@ Term RemoveAtom(Machine& m, const Term* args) {
   return program.Remove(m, space != nullptr ? *space : program.SpaceNamed(name), args[1]);
 }
 
+bool ReadsPlainly(Machine& m, const Space* space) {
+  return space != nullptr && !space->routes_reads && m.runtime.confined_to == nullptr;
+}
+
 // Reads anything but plain storage. A name that nothing has written to is an empty space.
 [[gnu::noinline]] Term OpenSlowly(Machine& m, Term name, std::span<const Term> given, bool whole) {
   Program& program = m.runtime.program;
   const Terms columns(given.begin(), given.end());
+  if (!PermitsReading(m, program.FindSpace(name), "match")) return kLeave;
   Space* space = program.SpaceToRead(name);
   if (space == nullptr) return IsSymbol(name) ? kFail : RaiseTypeError(m, "space", name);
   if (space->routes_reads) return program.router->Open(m, *space, columns, whole);
@@ -39,7 +45,7 @@ Term RemoveAtom(Machine& m, const Term* args) {
 
 Term OpenAtom(Machine& m, Term name, Term pattern) {
   Space* space = m.runtime.program.FindSpace(Deref(name));
-  if (space != nullptr && !space->routes_reads) return space->OpenAtom(m, pattern);
+  if (ReadsPlainly(m, space)) return space->OpenAtom(m, pattern);
   return OpenSlowly(m, Deref(name), {&pattern, 1}, /*whole=*/true);
 }
 
@@ -62,9 +68,11 @@ Term NewSpace(Machine& m, const Term*) {
 
 Term SetState(Machine& m, Term name, Term value) {
   if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
+  const Term cell = OwnStateCells::NameOf(m, name, "change-state!");
+  if (cell == kLeave) return kLeave;
   StateCells& states = m.runtime.states;
   if (states.shared && IsCyclic(m, value)) return RaiseCyclic(m);
-  states.Set(name, states.shared ? m.runtime.store.Intern(value) : Copy(m, value));
+  states.Set(cell, states.shared ? m.runtime.store.Intern(value) : Copy(m, value));
   return kTrue;
 }
 
@@ -73,7 +81,9 @@ Term ChangeState(Machine& m, const Term* args) { return SetState(m, Deref(args[0
 Term GetState(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
-  const Term value = m.runtime.states.Get(name);
+  const Term cell = OwnStateCells::NameOf(m, name, "get-state");
+  if (cell == kLeave) return kLeave;
+  const Term value = m.runtime.states.Get(cell);
   if (value != kNone) return IsOnHeap(value) ? Copy(m, value) : Instantiate(m, value);
   return m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("variable"), name}),
                  absl::StrCat("finds no state named ", Quoted(m.runtime.symbols, name)));
@@ -100,7 +110,7 @@ Term OpenMatch(Machine& m, uint32_t count) {
   m.Lock();
   const Term name = Deref(m.args[0]);
   Space* space = m.runtime.program.FindSpace(name);
-  if (space != nullptr && !space->routes_reads) return space->Open(m, {m.args + 1, count});
+  if (ReadsPlainly(m, space)) return space->Open(m, {m.args + 1, count});
   return OpenSlowly(m, name, {m.args + 1, count}, /*whole=*/false);
 }
 

@@ -71,6 +71,9 @@ Term Wrap(Machine& m, const Term* args) {
   Cursor& inner = Cursor::Of(args[0]);
   const Term name = Deref(args[1]);
   const size_t count = 2 * IntValue(args[2]);
+  // Skipping would tell restricted code what a space holds that it may not read.
+  const Space* confined_to = m.runtime.confined_to;
+  if (confined_to != nullptr && confined_to != m.runtime.program.FindSpace(name)) return args[0];
   if (!IsWorthWrapping(inner) || m.runtime.program.FindSpace(name) == nullptr ||
       !std::all_of(args + 3, args + 3 + count, [](Term t) { return IsCanonical(Deref(t)); })) {
     return args[0];

@@ -13,6 +13,7 @@
 #include "frontend/reader.h"
 #include "runtime/builtins/builtins.h"
 #include "seams/abi/host.h"
+#include "seams/spaces/snapshots.h"
 
 namespace mj::abi {
 namespace {
@@ -121,6 +122,7 @@ class Loader final : public Extension, public Guests {
   }
 
   Term Import(Machine& m, Space& space, const std::string& path) override {
+    if (path.ends_with(".gz")) return ImportCompressed(m, space, path);
     const auto ends_it = [&](const std::string& suffix) { return path.ends_with(suffix); };
     const auto claimed = [&] {
       return std::ranges::find_if(importers, ends_it, &Importer::suffix);

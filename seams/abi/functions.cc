@@ -5,6 +5,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "frontend/frontend.h"
+#include "frontend/guests.h"
 #include "frontend/translate/translator.h"
 #include "seams/abi/host.h"
 
@@ -177,17 +178,14 @@ void AddRunningStream(mj_module& module, mj_function function, Term name) {
   });
 }
 
-// Holds the equations of expanders, out of the programs' sight.
-struct Expanders final : Extension {
-  explicit Expanders(Runtime& runtime)
-      : space(runtime.program.SpaceNamed(runtime.symbols.Private("&expanders"))) {}
-  Space& space;
-};
-
 // An expander is a translator rule whose one equation calls the plugin.
 bool AddExpander(mj_module& module, const mj_function& function, Term name) {
   Machine& m = module.machine();
-  Space& home = m.runtime.Get<Expanders>().space;
+  Space*& expanders = Frontend::Of(m).guests->expanders;
+  if (expanders == nullptr) {
+    expanders = &m.runtime.program.SpaceNamed(m.runtime.symbols.Private("&expanders"));
+  }
+  Space& home = *expanders;
   const Term helper = AddRow(module, function, absl::StrCat(function.name, ":expander"));
   Terms types(function.arity, sym::kAtom);
   types.push_back(sym::kUndefined);
@@ -258,9 +256,6 @@ bool Define(mj_module* module, const mj_function* function) {
   const bool expands = (function->flags & MJ_EXPANDS) != 0;
   if (const std::string why = WhyTaken(*module, name, function->arity); !why.empty()) {
     return reject(why);
-  }
-  if (expands && m.runtime.program.IsFunction(m.runtime.program.self_scope(), name)) {
-    return reject("&self has a function of that name");
   }
   const absl::Cleanup label = [&, first = module->undo.size()] {
     for (size_t i = first; i < module->undo.size(); ++i) {

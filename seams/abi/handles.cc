@@ -129,7 +129,7 @@ bool IsOwnHandle(mj_term term, const mj_handle_type* type, void** value) {
   return true;
 }
 
-bool Matches(Term t) { return IsHandle(t) && PluginHandle::Of(t)->Matches(); }
+bool Matches(Term t) { return PluginHandle::Of(t) != nullptr && PluginHandle::Of(t)->Matches(); }
 
 // (unify-value A B)
 Term UnifyPlainly(Machine& m, const Term* args) {

@@ -1,4 +1,5 @@
 // Spaces, as C sees them: providing one, watching one, and reading and writing any.
+#include "runtime/builtins/reach.h"
 #include "seams/abi/host.h"
 #include "seams/spaces/spaces.h"
 
@@ -201,7 +202,7 @@ bool DefineAdvisor(mj_module* module, void* data,
 int64_t Count(mj_engine* engine, mj_term name) {
   Machine& m = MachineOf(engine);
   Space* space = Reach(engine, "count", name);
-  if (space == nullptr) return -1;
+  if (space == nullptr || !PermitsReading(m, space, "count")) return -1;
   if (!space->foreign) return static_cast<int64_t>(space->size());
   const Term atoms = SpacesOf(engine).Stored(m, *space, m.NewVariable());
   int64_t count = 0;

@@ -1,5 +1,6 @@
 // `explain`: what would be done with a query or a call, said without doing it.
 #include "frontend/frontend.h"
+#include "runtime/builtins/reach.h"
 #include "seams/install.h"
 #include "seams/spaces/spaces.h"
 
@@ -51,7 +52,7 @@ Term ExplainMatch(Machine& m, const Term* args) {
   const Term query = Deref(args[1]);
   const bool answers_are_atoms = args[2] == kTrue;
   const Space* space = SpaceArgument(m, args[0]);
-  if (space == nullptr) return kLeave;
+  if (space == nullptr || !PermitsReading(m, space, "explain")) return kLeave;
   if (IsCyclic(m, query)) return RaiseCyclic(m);
   const Spaces& spaces = m.runtime.Get<Spaces>();
   const Catalog& catalog = m.runtime.Get<Catalog>();

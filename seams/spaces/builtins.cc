@@ -1,4 +1,5 @@
 // The builtins through which programs, and the forms that they use, reach the router.
+#include "runtime/builtins/reach.h"
 #include "runtime/spaces/cursor.h"
 #include "seams/install.h"
 #include "seams/spaces/spaces.h"
@@ -33,6 +34,7 @@ Term SubtractAtom(Machine& m, Space& space, Term pattern) {
 }
 
 Term AdmissionVerdict(Machine& m, Space& space, Term atom) {
+  if (!PermitsReading(m, &space, "space-admission-verdict")) return kLeave;
   return Router(m).AdmissionVerdict(m, space, atom);
 }
 
@@ -138,7 +140,7 @@ Term ShapeRoute(Machine& m, const Term* args) {
   const Term query = Deref(args[2]);
   if (!IsSymbol(kind)) return RaiseBadArgument(m, 1, "Symbol", kind);
   const Space* space = SpaceArgument(m, args[1]);
-  if (space == nullptr) return kLeave;
+  if (space == nullptr || !PermitsReading(m, space, "shape-route")) return kLeave;
   const Term row = m.runtime.Get<Catalog>().Route(m, WordOf(m, kind), *space, query);
   return row == kNone ? kFail : row == kLeave ? kLeave : Instantiate(m, row);
 }

@@ -2,7 +2,6 @@
 // atoms, and a CRC-32 of all that. Numbers in it are base-128 varints.
 #include "seams/spaces/formats.h"
 
-#include <absl/strings/numbers.h>
 #include <utf8cpp/utf8/core.h>
 #include <zlib.h>
 
@@ -15,8 +14,11 @@ namespace {
 
 constexpr std::string_view kSignature = "\x89MeTTa space\n";
 constexpr char kVersion = 1;
-// The count lets a text that was cut short between two atoms be told from a whole one.
-constexpr std::string_view kTextHeading = "; metta-jit space, format 1, atoms: ";
+// A saved text's first line vouches for the rest, and whoever edits the file removes it. Format 1
+// has only a count of the atoms there, and format 2 a checksum too.
+constexpr std::string_view kTextHeading = "; metta-jit space, format ";
+constexpr std::string_view kAdvice = "; remove this line if you edit the file";
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 enum class Step : char {
   kEndAtom,
@@ -226,11 +228,44 @@ FormatFault ReadBinary(Machine& m, std::string_view bytes, Term& atoms) {
   return atoms == kFail ? FormatFault("is damaged: it does not describe atoms") : std::nullopt;
 }
 
+// Line ends do not count, since editors and version control change them.
+std::string HeadingFor(size_t atoms, std::string_view body) {
+  std::string plain(body);
+  std::erase(plain, '\r');
+  return absl::StrCat(std::string(kTextHeading), "2, atoms: ", atoms,
+                      ", crc32: ", absl::Hex(Checksum(plain), absl::kZeroPad8),
+                      std::string(kAdvice));
+}
+
+FormatFault CheckHeading(std::string_view text, size_t atoms) {
+  std::string_view line = text.substr(0, text.find('\n'));
+  const std::string_view body = text.substr(std::min(line.size() + 1, text.size()));
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  // Either end of the line tells it, even if the other is damaged.
+  constexpr size_t kLongestHeading = 128;
+  if (!line.starts_with(kTextHeading) &&
+      text.substr(0, kLongestHeading).find(kAdvice) == text.npos) {
+    return std::nullopt;
+  }
+  const std::string first = absl::StrCat(std::string(kTextHeading), "1, atoms: ", atoms);
+  if ((line == first || line == HeadingFor(atoms, body)) && text.back() == '\n')
+    return std::nullopt;
+  const std::string_view version = line.substr(std::min(line.size(), kTextHeading.size()), 2);
+  if (line.starts_with(kTextHeading) && version.ends_with(',') && version > "2," &&
+      version <= "9,") {
+    return "has format " + std::string(1, version[0]) + ", and this engine reads formats 1 and 2";
+  }
+  return absl::StrCat("is damaged: its ", atoms,
+                      " atoms are not those that its first line vouches for; remove that line "
+                      "from a file that you edit");
+}
+
 FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
   const auto line = [&](size_t offset) {
     return 1 + std::ranges::count(text.substr(0, offset), '\n');
   };
   if (!utf8::is_valid(text.begin(), text.end())) return "is neither UTF-8 text nor a saved space";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   // So little of a heading, or of gzip's signature, would pass for a comment or a symbol.
   if (!text.empty() && (kTextHeading.starts_with(text) || text == "\x1F")) return "is cut short";
   Reader reader(m, text);
@@ -246,15 +281,7 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
   if (const auto& error = reader.error()) {
     return absl::StrCat("is damaged on line ", line(error->offset), ": ", error->message);
   }
-  if (text.starts_with(kTextHeading)) {
-    const std::string count(text.substr(0, text.find('\n')).substr(kTextHeading.size()));
-    size_t promised = 0;
-    if (!absl::SimpleAtoi(count, &promised) || promised != all.size() || text.back() != '\n') {
-      return absl::StrCat("is damaged: its first line says ", count, " atoms, and it has ",
-                          all.size(),
-                          " on whole lines; remove that line from a file that you edit");
-    }
-  }
+  if (FormatFault fault = CheckHeading(text, all.size())) return fault;
   atoms = m.List(all);
   return std::nullopt;
 }
@@ -263,7 +290,7 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
 
 FormatFault WriteText(Machine& m, Term atoms, std::string& bytes) {
   const Terms all = PartsOf(atoms);
-  bytes = absl::StrCat(std::string(kTextHeading), all.size(), "\n");
+  bytes.clear();
   for (const Term atom : all) {
     const std::string text = Print(m.runtime.symbols, atom);
     const std::optional<Term> again = Reader(m, text).OnlyAtom();
@@ -272,6 +299,7 @@ FormatFault WriteText(Machine& m, Term atoms, std::string& bytes) {
     }
     bytes.append(text).push_back('\n');
   }
+  bytes.insert(0, HeadingFor(all.size(), bytes) + '\n');
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 // Making, counting, clearing and dropping spaces.
 #include "runtime/builtins/capabilities.h"
+#include "runtime/builtins/reach.h"
 #include "seams/install.h"
 #include "seams/spaces/spaces.h"
 
@@ -124,6 +125,7 @@ Term NewSpace(Machine& m, const Term* args) {
 Term CountAtoms(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   const Space* space = m.runtime.program.SpaceToRead(name);
+  if (!PermitsReading(m, space, "space-atom-count")) return kLeave;
   if (space == nullptr) return IsSymbol(name) ? Int(0) : RaiseTypeError(m, "space", name);
   if (!space->foreign) return Int(static_cast<int64_t>(space->size()));
   return m.Raise(Formal(m, "permission_error", {Word(m, "count"), Word(m, "foreign_space"), name}),

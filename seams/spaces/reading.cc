@@ -1,6 +1,7 @@
 // The way of a read: the route that the declarations give it, then providers and parents.
 #include <numeric>
 
+#include "runtime/builtins/reach.h"
 #include "runtime/spaces/cursor.h"
 #include "seams/spaces/spaces.h"
 
@@ -197,6 +198,7 @@ Spaces::Stream& Spaces::NewStream(Machine& m, const Space& space, Term pattern,
 }
 
 Term Spaces::Stored(Machine& m, Space& space, Term pattern) {
+  if (!PermitsReading(m, &space, "match")) return kLeave;
   if (!space.foreign) return space.ListOf(m, space.Find(m, pattern));
   std::vector<Annotated> all;
   Stream& stream = NewStream(m, space, pattern, "abort", Ask(m, space, pattern, std::nullopt));
@@ -262,6 +264,7 @@ Term Spaces::Open(Machine& m, Space& space, std::span<const Term> columns, bool 
 
 Term Spaces::OpenQuery(Machine& m, Space& space, Term query, std::optional<size_t> limit,
                        bool ranked) {
+  if (!PermitsReading(m, &space, "match")) return kLeave;
   const bool sorts = ranked && catalog_.Setting("emits", space) != "best-first";
   Term asked = query;
   Term rest = kNil;

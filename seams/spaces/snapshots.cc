@@ -1,4 +1,6 @@
 // Saving a space to a file, and loading one back.
+#include "seams/spaces/snapshots.h"
+
 #include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +8,9 @@
 
 #include <filesystem>
 
+#include "frontend/frontend.h"
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/capabilities.h"
 #include "seams/install.h"
 #include "seams/spaces/formats.h"
 #include "seams/spaces/spaces.h"
@@ -87,7 +91,7 @@ Term Save(Machine& m, Space& space, const std::string& path) {
   return fault ? RaiseFault(m, path, *fault) : kTrue;
 }
 
-Term Load(Machine& m, Space& space, const std::string& path) {
+Term Restore(Machine& m, Space& space, const std::string& path) {
   std::string bytes;
   Term atoms = kNil;
   FormatFault fault = ReadWhole(path, m.runtime.options.limits.memory_bytes, bytes);
@@ -103,9 +107,22 @@ Term Load(Machine& m, Space& space, const std::string& path) {
 
 }  // namespace
 
+Term ImportCompressed(Machine& m, Space& space, const std::string& path) {
+  std::string text;
+  if (const FormatFault fault = ReadWhole(path, m.runtime.options.limits.memory_bytes, text)) {
+    return RaiseFault(m, path, *fault);
+  }
+  Frontend& frontend = Frontend::Of(m);
+  if (!frontend.NoteLoaded(space, path)) return kTrue;
+  const uint32_t source = frontend.sources.Add(path);
+  frontend.sources[source].SetText(std::move(text));
+  const Confinement confinement(m.runtime, space);
+  return frontend.Run({source, {&space}}) ? kTrue : m.RaiseAgain();
+}
+
 void InstallSnapshots(Runtime& runtime) {
   for (const auto& [name, run] :
-       {std::pair{"save-space!", &OnFile<Save>}, {"load-space!", OnFile<Load>}}) {
+       {std::pair{"save-space!", &OnFile<Save>}, {"load-space!", OnFile<Restore>}}) {
     runtime.program.AddBuiltin({name, 2, run, Type::kBool, Effect::kIo, {}, {}, Capability::kFile});
   }
 }

@@ -12,6 +12,13 @@ foreach(mode off eager gc-stress)
   add_test(NAME abi/embedding/${mode} COMMAND embedding-test ${mode} $<TARGET_FILE:metta-example>)
 endforeach()
 
+add_test(NAME abi/files COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/files_test.py"
+                                $<TARGET_FILE:metta-jit>)
+
+# Plugins can reach the engine only through the table.
+add_test(NAME abi/exports COMMAND "${CMAKE_NM}" --dynamic --defined-only $<TARGET_FILE:mj_library>)
+set_tests_properties(abi/exports PROPERTIES PASS_REGULAR_EXPRESSION "^[0-9a-f]+ T mj_get_api\n$")
+
 foreach(group Alike Sqlite Bridge Redis)
   add_test(NAME abi/databases/${group}
            COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/databases_test.py"

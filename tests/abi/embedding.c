@@ -31,14 +31,14 @@ static void cursors_are_lazy(void) {
   mj_cursor* outer = mj->query(e, atom("(from 0)"), 0);
   for (int64_t i = 0; i < 3000; ++i) CHECK(mj->next(outer) == mj->integer(e, i));
   mj_cursor* inner = mj->query(e, atom("(superpose (a b))"), 0);
-  CHECK(mj->next(outer) == MJ_ERROR && said("newer cursor"));
-  CHECK(is(mj->next(inner), "a") && is(mj->next(inner), "b") && mj->next(inner) == MJ_NO_ANSWER);
+  CHECK(is(mj->next(inner), "a") && is(mj->next(outer), "3000"));
+  CHECK(is(mj->next(inner), "b") && mj->next(inner) == MJ_NO_ANSWER);
   mj->close(inner);
-  CHECK(is(mj->next(outer), "3000"));
+  CHECK(is(mj->next(outer), "3001"));
   inner = mj->query(e, atom("(from 0)"), 0);
   CHECK(is(mj->next(inner), "0"));
   mj->close(outer);
-  CHECK(mj->next(inner) == MJ_NO_ANSWER);
+  CHECK(is(mj->next(inner), "1"));
   mj->close(inner);
 }
 

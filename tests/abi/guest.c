@@ -115,7 +115,9 @@ FUNCTION(count_closed) { return mj->integer(e, closed); }
 FUNCTION(wrap) { return LIST(word(e, "got"), args[0]); }
 FUNCTION(quoted) { return LIST(word(e, "quote"), args[0]); }
 
-static const char* last_part(const char* path) { return strrchr(path, '/') + 1; }
+static const char* last_part(const char* path) {
+  return strchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path;
+}
 static bool import_note(mj_engine* e, void* data, mj_term space, const char* path) {
   const char* from = mj->current_file(e);
   const char* found = mj->locate(e, "parts/shopping.note");

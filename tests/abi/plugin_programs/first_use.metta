@@ -10,7 +10,7 @@
 !(new-space &box (restricted))
 !(test (catch (evalc (guarded 1) &box))
        (Error (metta_space_capability_required &box guarded process) none))
-!(test (names) (guest))
+!(test ((names) (held 1)) ((guest) mine))
 !(test (repr (map-atom (8 9) mod7)) "(1~7 2~7)")
 !(test (test-extension! guest) True)
 

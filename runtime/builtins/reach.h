@@ -1,0 +1,41 @@
+// What a restricted space without the `process` grant can see: its own atoms and its own state.
+#pragma once
+
+#include "runtime/builtins/capabilities.h"
+#include "runtime/runtime.h"
+
+namespace mj {
+
+// Returns false after raising. A null space is one that does not exist.
+inline bool PermitsReading(Machine& m, const Space* space, std::string_view operation) {
+  return space == m.runtime.confined_to || space == &m.runtime.program.declarations() ||
+         Permits(m, Capability::kProcess, operation);
+}
+
+class OwnStateCells final : public Extension {
+ public:
+  explicit OwnStateCells(Runtime&) {}
+
+  // The name under which a cell is kept, or kLeave.
+  static Term NameOf(Machine& m, Term name, std::string_view operation) {
+    if (m.runtime.confined_to == nullptr) [[likely]] {
+      return name;
+    }
+    return m.runtime.Get<OwnStateCells>().Confined(m, name, operation);
+  }
+
+ private:
+  [[gnu::noinline]] Term Confined(Machine& m, Term name, std::string_view operation) {
+    const Space* space = m.runtime.confined_to;
+    if ((space->grants & GrantBit(Capability::kProcess)) != 0) {
+      return Permits(m, Capability::kProcess, operation) ? name : kLeave;
+    }
+    const auto [own, added] = names_.try_emplace({space, name});
+    if (added) own->second = m.runtime.symbols.Private(m.runtime.symbols.Name(name));
+    return own->second;
+  }
+
+  absl::flat_hash_map<std::pair<const Space*, Term>, Term> names_;
+};
+
+}  // namespace mj
