@@ -49,6 +49,8 @@ add_subdirectory(tools)
 add_subdirectory(plugins)
 include(cmake/Install.cmake)
 
+add_subdirectory(pyext)
+
 if(MJ_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,160 @@
+#include "pyext/bridge/convert.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <string>
+#include <vector>
+
+namespace mj::python {
+namespace {
+
+// A walk that gets this deep makes sure that it is not going round in a circle.
+constexpr size_t kSuspectDepth = 1024;
+
+}  // namespace
+
+Ref Converter::Text(mj_term term) {
+  size_t size = 0;
+  const char* text = api->text(engine_, term, &size);
+  return Str({text, size});
+}
+
+Ref Converter::Value(mj_term term, mj_kind kind) {
+  double real = 0;
+  switch (kind) {
+    case MJ_INTEGER: {
+      // get_integer() would raise for a large one.
+      api->get_real(engine_, term, 0, &real);
+      if (std::abs(real) < 0x1p53) return Ref::Own(PyLong_FromLongLong(static_cast<int64_t>(real)));
+      return Ref::Own(PyLong_FromString(api->digits(engine_, term, 16, nullptr), nullptr, 16));
+    }
+    case MJ_FLOAT:
+      api->get_real(engine_, term, 0, &real);
+      return Ref::Own(PyFloat_FromDouble(real));
+    case MJ_STRING:
+      return Text(term);
+    case MJ_SYMBOL:
+      if (api->equal(engine_, term, api->boolean(engine_, true))) return Ref::Share(Py_True);
+      if (api->equal(engine_, term, api->boolean(engine_, false))) return Ref::Share(Py_False);
+      return {};
+    case MJ_HANDLE:
+      return Ref::Share(Host::ObjectOf(term));
+    default:
+      return {};
+  }
+}
+
+mj_term Converter::Integer(PyObject* number) {
+  int overflow = 0;
+  const int64_t value = PyLong_AsLongLongAndOverflow(number, &overflow);
+  if (overflow == 0) return api->integer(engine_, value);
+  std::string digits(Utf8(Ref::Own(PyNumber_ToBase(number, 16)).get()));
+  digits.erase(digits.find("0x"), 2);
+  return api->big_integer(engine_, digits.data(), digits.size(), 16);
+}
+
+mj_term Converter::Scalar(PyObject* object) {
+  if (PyLong_CheckExact(object)) return Integer(object);
+  if (PyFloat_CheckExact(object)) return api->real(engine_, PyFloat_AsDouble(object));
+  if (PyBool_Check(object)) return api->boolean(engine_, object == Py_True);
+  if (!PyUnicode_CheckExact(object)) return MJ_NO_ANSWER;
+  const std::string_view text = Utf8(object);
+  return api->string(engine_, text.data(), text.size());
+}
+
+Ref Converter::Walk(mj_term whole) {
+  struct Level {
+    size_t start;  // Of its elements in `terms`.
+    size_t count;
+    size_t done;
+    Ref tuple;
+  };
+  std::vector<Level> levels;
+  std::vector<mj_term> terms;
+  bool acyclic = false;
+  for (mj_term term = whole;; term = terms[levels.back().start + levels.back().done]) {
+    const size_t start = terms.size();
+    const mj_kind kind = api->kind(term);
+    mj_term head, tail;
+    Ref made;
+    if (kind == MJ_EXPRESSION) {
+      terms.resize(start + api->elements(term, nullptr, 0));
+      api->elements(term, terms.data() + start, terms.size() - start);
+    } else if (kind == MJ_OTHER && api->get_cons(term, &head, &tail) && !KeepsOpenLists()) {
+      terms.insert(terms.end(), {Word("cons"), head, tail});
+    } else {
+      made = Leaf(term, kind);
+    }
+    if (!made) {
+      const size_t count = terms.size() - start;
+      levels.push_back({start, count, 0, Ref::Own(PyTuple_New(static_cast<Py_ssize_t>(count)))});
+    }
+    if (levels.size() == kSuspectDepth && !std::exchange(acyclic, true)) {
+      const uint64_t key = api->keep(engine_, whole);
+      if (key == 0) throw EngineRaised{};
+      api->forget(engine_, key);
+    }
+    for (; !levels.empty(); levels.pop_back()) {
+      Level& top = levels.back();
+      if (made) PyTuple_SetItem(top.tuple.get(), top.done++, made.Release());
+      if (top.done < top.count) break;
+      terms.resize(top.start);
+      made = Compound(std::move(top.tuple));
+    }
+    if (levels.empty()) return made;
+  }
+}
+
+mj_term Converter::Walk(PyObject* whole, Ref parts) {
+  struct Level {
+    PyObject* container;
+    Ref tuple;
+    size_t start;  // Of its elements in `terms`.
+  };
+  std::vector<Level> levels;
+  std::vector<mj_term> terms;
+  levels.push_back({whole, std::move(parts), 0});
+  while (true) {
+    const Level& top = levels.back();
+    const size_t done = terms.size() - top.start;
+    if (done == static_cast<size_t>(PyTuple_Size(top.tuple.get()))) {
+      const mj_term made = Checked(api->expression(engine_, terms.data() + top.start, done));
+      terms.resize(top.start);
+      terms.push_back(made);
+      levels.pop_back();
+      if (levels.empty()) return made;
+      continue;
+    }
+    PyObject* item = PyTuple_GetItem(top.tuple.get(), static_cast<Py_ssize_t>(done));
+    Ref inner;
+    const mj_term term = Take(item, inner);
+    if (!inner) {
+      terms.push_back(Checked(term));
+      continue;
+    }
+    if (levels.size() >= kSuspectDepth && std::has_single_bit(levels.size()) &&
+        std::ranges::count(levels, item, &Level::container) != 0) {
+      Throw(PyExc_ValueError, "a container that holds itself cannot be an atom");
+    }
+    levels.push_back({item, std::move(inner), terms.size()});
+  }
+}
+
+Ref PlainConverter::Leaf(mj_term term, mj_kind kind) {
+  if (Ref value = Value(term, kind)) return value;
+  if (kind == MJ_SYMBOL) return Text(term);
+  return kind == MJ_VARIABLE ? host_.Host::AtomOf(engine_, term) : host_.AtomOf(engine_, term);
+}
+
+mj_term PlainConverter::Take(PyObject* object, Ref& parts) {
+  if (const mj_term term = Scalar(object); term != MJ_NO_ANSWER) return term;
+  if (PyTuple_CheckExact(object)) {
+    parts = Ref::Share(object);
+    return MJ_NO_ANSWER;
+  }
+  const mj_term term = host_.TermOfAtom(engine_, object);
+  return term != MJ_NO_ANSWER ? term : host_.HandleOf(object);
+}
+
+}  // namespace mj::python

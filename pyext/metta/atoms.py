@@ -1,0 +1,343 @@
+"""Atoms: immutable values that belong to no engine.
+
+The extension module reads and fills the slots of these classes directly. Walks use a stack of
+their own, since an answer can nest deeper than Python may recurse.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+if TYPE_CHECKING:
+    from metta._core import Kept
+
+_SCALARS = (bool, int, float, str)
+
+
+def _operator(name: str, *, reflected: bool = False) -> Callable[[Atom, object], Expression]:
+    def build(self: Atom, other: object) -> Expression:
+        return Symbol(name)(other, self) if reflected else Symbol(name)(self, other)
+
+    return build
+
+
+class Atom:
+    """Calling an atom, or doing arithmetic on it, builds an expression and runs nothing."""
+
+    __slots__ = ()
+
+    def __call__(self, *args: object) -> Expression:
+        return Expression((self, *args))
+
+    __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
+    __mod__, __rmod__ = _operator("%"), _operator("%", reflected=True)
+    __pow__, __rpow__ = _operator("pow-math"), _operator("pow-math", reflected=True)
+
+    def __neg__(self) -> Expression:
+        return 0 - self
+
+    def __lt__(self, other: object) -> bool:
+        return _order(self) < _order(encode(other))
+
+    def __le__(self, other: object) -> bool:
+        return _order(self) <= _order(encode(other))
+
+    def __gt__(self, other: object) -> bool:
+        return _order(self) > _order(encode(other))
+
+    def __ge__(self, other: object) -> bool:
+        return _order(self) >= _order(encode(other))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def walk(self) -> Iterator[Atom]:
+        """This atom and all that are inside it, in the order in which they are written."""
+        waiting = [self]
+        while waiting:
+            atom = waiting.pop()
+            yield atom
+            if isinstance(atom, Expression):
+                waiting.extend(reversed(atom.children))
+
+    def variables(self) -> tuple[Variable, ...]:
+        """Each variable once, by first appearance."""
+        return tuple(dict.fromkeys(atom for atom in self.walk() if isinstance(atom, Variable)))
+
+    def substitute(self, values: Mapping[str, object]) -> Atom:
+        """A copy with a value in the place of each variable that `values` names."""
+        made: list[Atom] = []
+        for atom in reversed(list(self.walk())):
+            if isinstance(atom, Expression):
+                made.append(Expression([made.pop() for _ in atom.children]))
+            elif isinstance(atom, Variable) and atom.name in values:
+                made.append(encode(values[atom.name]))
+            else:
+                made.append(atom)
+        return made[0]
+
+
+class _Named(Atom):
+    __slots__ = ("_name",)
+    __match_args__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError(f"a name is a str, not {name!r}")
+        self._name = name
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._name == other._name
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
+
+class Symbol(_Named):
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return self._name
+
+
+class Variable(_Named):
+    """Within one call, variables of one name are one variable. Each `_` is a new one."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return "$" + self._name
+
+
+class Grounded(Atom):
+    """A number, a string or a boolean, or any other object, which is then carried whole.
+
+    It equals the value that it holds. As in MeTTa, 1, 1.0 and True are three different values.
+    """
+
+    __slots__ = ("_value",)
+    __match_args__ = ("value",)
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    @property
+    def value(self) -> Any:  # noqa: ANN401
+        return self._value
+
+    def __eq__(self, other: object) -> bool:
+        own, value = self._value, other._value if isinstance(other, Grounded) else other
+        if type(own) not in _SCALARS or type(own) is not type(value):
+            return own is value
+        return own == value or (own != own and value != value)
+
+    def __hash__(self) -> int:
+        if type(self._value) not in _SCALARS:
+            return id(self._value)
+        return hash(self._value) if self._value == self._value else 0
+
+    def __bool__(self) -> bool:
+        return bool(self._value)
+
+    def __int__(self) -> int:
+        return int(self.value)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __str__(self) -> str:
+        value = self._value
+        if type(value) is bool:
+            return "true" if value else "false"
+        if type(value) is int:
+            return str(Decimal(value))  # str() of an int refuses more than 4,300 digits.
+        if type(value) is float:
+            return _float_text(value)
+        if type(value) is str:
+            return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        return repr(value)
+
+
+class _Hashed(int):
+    __hash__ = int.__int__
+
+
+class Expression(Atom):
+    """It equals the tuple of its children."""
+
+    __slots__ = ("_children",)
+    __match_args__ = ("children",)
+
+    def __init__(self, children: Iterable[object] = ()) -> None:
+        self._children = tuple(map(encode, children))
+
+    @property
+    def children(self) -> tuple[Atom, ...]:
+        return self._children
+
+    @property
+    def head(self) -> Atom | None:
+        return self._children[0] if self._children else None
+
+    @property
+    def args(self) -> tuple[Atom, ...]:
+        return self._children[1:]
+
+    def __len__(self) -> int:
+        return len(self._children)
+
+    def __iter__(self) -> Iterator[Atom]:
+        return iter(self._children)
+
+    @overload
+    def __getitem__(self, index: int) -> Atom: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Atom, ...]: ...
+    def __getitem__(self, index: int | slice) -> Atom | tuple[Atom, ...]:
+        return self._children[index]
+
+    def _flat(self) -> Iterator[object]:
+        return ((len(atom),) if isinstance(atom, Expression) else atom for atom in self.walk())
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is tuple:
+            other = Expression(other)
+        return isinstance(other, Expression) and all(
+            a == b for a, b in zip_longest(self._flat(), other._flat())
+        )
+
+    def __hash__(self) -> int:
+        """That of the equal tuple, worked out from the inside."""
+        done: list[object] = []
+        for atom in reversed(list(self.walk())):
+            inner = isinstance(atom, Expression) and tuple(done.pop() for _ in atom.children)
+            done.append(atom if inner is False else _Hashed(hash(inner)))
+        return hash(done[0])
+
+    def __str__(self) -> str:
+        pieces = []
+        waiting: list[Atom | str] = [self]
+        while waiting:
+            item = waiting.pop()
+            if isinstance(item, Expression):
+                pieces.append("(")
+                waiting.append(")")
+                for position, child in enumerate(reversed(item._children)):
+                    waiting += (" ", child) if position else (child,)
+            else:
+                pieces.append(str(item))
+        return "".join(pieces)
+
+
+class Handle(Atom):
+    """A value that stays in its engine: a plugin's handle, a closure or an unfinished list."""
+
+    __slots__ = ("_kept",)
+
+    def __init__(self, kept: Kept) -> None:
+        self._kept = kept
+
+    @property
+    def id(self) -> int:
+        return self._kept.id
+
+    def release(self) -> None:
+        """Lets the engine free the value. Passing this handle to it again raises."""
+        self._kept.release()
+
+    def __enter__(self) -> Handle:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Handle) and self._kept.same(other._kept)
+
+    def __hash__(self) -> int:
+        return hash(self._kept.identity)
+
+    def __str__(self) -> str:
+        return self._kept.text
+
+
+def _float_text(number: float) -> str:
+    if not math.isfinite(number):
+        return "1.5NaN" if math.isnan(number) else "1.0Inf" if number > 0 else "-1.0Inf"
+    exact = Decimal(repr(number)).normalize()
+    digits, e, exponent = format(exact, "f" if -4 <= exact.adjusted() < 15 else "e").partition("e")
+    return digits + ("" if "." in digits else ".0") + e + exponent
+
+
+def _order(whole: Atom) -> list[tuple[int, object]]:
+    """Variables, numbers, strings, symbols, other values, and then expressions by length."""
+
+    def rank(atom: Atom) -> tuple[int, object]:
+        if isinstance(atom, Expression):
+            return 5, len(atom)
+        if isinstance(atom, _Named):
+            return (0 if isinstance(atom, Variable) else 3), atom.name
+        if isinstance(atom, Grounded) and type(atom.value) in (int, float, str):
+            return (2 if type(atom.value) is str else 1), atom.value
+        return 4, str(atom)
+
+    return [rank(atom) for atom in whole.walk()]
+
+
+def encode(value: object) -> Atom:
+    """The atom that stands for a value: a tuple or a list is an expression.
+
+    A class can choose its own atom with a `__metta__(self)` method, as spaces do.
+    """
+    if isinstance(value, Atom):
+        return value
+    if type(value) is tuple or type(value) is list:
+        return Expression(value)
+    convert = getattr(type(value), "__metta__", None)
+    return Grounded(value) if convert is None else encode(convert(value))
+
+
+def decode(atom: object) -> Any:  # noqa: ANN401
+    """The value of a grounded atom, and anything else as it is."""
+    return atom.value if isinstance(atom, Grounded) else atom
+
+
+def metta_name(name: str) -> str:
+    """`car_atom` is `car-atom`. A last underscore, as in `if_`, is dropped."""
+    body = name.lstrip("_")
+    return name[: len(name) - len(body)] + body.removesuffix("_").replace("_", "-")
+
+
+_A = TypeVar("_A", Symbol, Variable)
+
+
+class _Names(Generic[_A]):
+    def __init__(self, kind: type[_A], spell: Callable[[str], str]) -> None:
+        self.__kind: type[_A] = kind
+        self.__spell = spell
+
+    def __getattr__(self, name: str) -> _A:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self.__kind(self.__spell(name))
+
+    def __getitem__(self, name: str) -> _A:
+        return self.__kind(name)
+
+
+S = _Names(Symbol, metta_name)
+V = _Names(Variable, str)
+UNIT = Expression()
+G = ground = Gnd = Grounded
+Var = Variable

@@ -1,0 +1,60 @@
+"""Answers from Python that also bind variables of the call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from metta.atoms import UNIT, Atom, Variable
+
+if TYPE_CHECKING:
+    from metta.foreign import CustomMatch
+
+
+class Bindings(dict[Variable | str, object]):
+    """Values for variables, each keyed by the variable or by its name."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One answer, said in full.
+
+    `value` is the result, even if it is a tuple or a dict. `bindings` give values to variables of
+    the arguments. From a provider, `value` is the candidate and `k` its annotation, for `top`.
+    """
+
+    bindings: Mapping[Any, object] | None = None
+    value: object = None
+    k: float | None = None
+
+    def _solution(self) -> Solution:
+        return Solution(UNIT if self.value is None else self.value, pairs_of(self.bindings))
+
+
+class Solution(NamedTuple):
+    """What the extension module takes: an answer that holds if each pair unifies.
+
+    The first of a pair is an atom, or the position of an argument.
+    """
+
+    value: object
+    pairs: tuple[tuple[int | Atom, object], ...]
+
+
+def pairs_of(bindings: Mapping[Any, object] | None) -> tuple[tuple[Atom, object], ...]:
+    return tuple(
+        (Variable(key.removeprefix("$")) if isinstance(key, str) else key, value)
+        for key, value in (bindings or {}).items()
+    )
+
+
+def custom_matches(matcher: CustomMatch, other: Atom) -> Iterator[Solution]:
+    for match in matcher.match_(other) or ():
+        if isinstance(match, Answer):
+            same = () if match.value is None else ((other, match.value),)
+            yield Solution(True, pairs_of(match.bindings) + same)
+        elif isinstance(match, Mapping):
+            yield Solution(True, pairs_of(match))
+        else:
+            yield Solution(True, ((other, match),))

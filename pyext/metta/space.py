@@ -1,0 +1,494 @@
+"""Spaces, which hold atoms and run code, and MeTTa, which is an engine with its `&self`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, partial
+from itertools import count
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
+
+from metta import _core, foreign, operations
+from metta.answers import Answers, Row, fail_on_error, only
+from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
+from metta.engine import Engine
+from metta.errors import EngineError
+from metta.events import Change, Event, Subscription
+from metta.operations import Operation, Transport
+from metta.vocabularies import EffectClass
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+StrPath = str | os.PathLike[str]
+_Bounds = tuple[float, int]
+# The name of the variable that takes a call's result. No text reads as it.
+_RESULT = Variable("the result")
+
+
+class OperationOptions(TypedDict, total=False):
+    name: str | None
+    transport: Transport
+    inverse: Callable[..., Any] | None
+    arities: Iterable[int] | None
+
+
+class _Registrar:
+    """`op` with its effect filled in."""
+
+    def __init__(self, space: Space, effect: EffectClass) -> None:
+        self._op: Any = partial(space.op, effect=effect)
+
+    @overload
+    def __call__(self, function: F, /, **options: Unpack[OperationOptions]) -> F: ...
+    @overload
+    def __call__(self, /, **options: Unpack[OperationOptions]) -> Callable[[F], F]: ...
+    def __call__(self, function: object = None, /, **options: object) -> object:
+        return self._op(function, **options)
+
+
+class Functions:
+    """`m.fn.car_atom` and `m.fn["car-atom"]` are callables that give every answer of a call."""
+
+    def __init__(self, engine: Engine, space: Atom) -> None:
+        self.__engine = engine
+        self.__space = space
+
+    def __getitem__(self, name: str) -> Callable[..., Answers[Atom]]:
+        solve = partial(_solve, self.__engine, self.__space)
+        return _core.Function(self.__engine, self.__space, Symbol(name), solve)
+
+    def __getattr__(self, name: str) -> Callable[..., Answers[Atom]]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        for spelling in (metta_name(name), name, metta_name(name) + "!"):
+            if self.__engine.has_function(self.__space, Symbol(spelling)):
+                return vars(self).setdefault(name, self[spelling])  # type: ignore[no-any-return]
+        raise AttributeError(f"{self.__space} has no function `{metta_name(name)}`")
+
+
+class Space:
+    """A space of one engine. Code that is run through it sees its equations first.
+
+    Where a term is wanted, a str is MeTTa text. Inside a term it is a MeTTa string.
+    """
+
+    def __init__(self, engine: Engine, name: Atom) -> None:
+        self._engine = engine
+        self._name = name
+
+    @property
+    def name(self) -> str:
+        return str(self._name)
+
+    def __metta__(self) -> Atom:
+        return self._name
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._name}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Space) and (self._engine, self._name) == (
+            other._engine,
+            other._name,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
+    # Other spaces of the engine.
+
+    @property
+    def self(self) -> Space:
+        return Space(self._engine, S["&self"])
+
+    def space(self, name: str | Atom | None = None) -> Space:
+        """The space of that name, or a new one."""
+        if name is None:
+            return self.new_space()
+        atom = Symbol(name) if isinstance(name, str) else name
+        if not isinstance(atom, Expression) and not str(atom).startswith("&"):
+            raise ValueError(f"the name of a space starts with &, and {name!r} does not")
+        return Space(self._engine, atom)
+
+    def new_space(
+        self,
+        name: str | Atom | None = None,
+        *,
+        inherits: Space | str | None = None,
+        restricted: bool = False,
+        grants: Iterable[str] = (),
+    ) -> Space:
+        """Makes a space. `grants`, of "file", "process" and "network", imply `restricted`."""
+        bases = []
+        if inherits is not None:
+            bases.append(
+                S.inherits(self.space(inherits) if isinstance(inherits, str) else inherits)
+            )
+        if (granted := [Symbol(grant) for grant in grants]) or restricted:
+            bases.append(S.restricted(S.grants(*granted)))
+        if len(bases) > 1:
+            raise ValueError("a space cannot both inherit and be restricted")
+        if name is None:
+            name = self._do(S.new_space())
+            if not bases:
+                return Space(self._engine, name)
+            self._do(S["drop-space!"](name))
+        return Space(self._engine, self._do(S.new_space(self.space(name), *bases)))
+
+    def drop(self) -> None:
+        """Empties the space and frees its name."""
+        self._do(S["drop-space!"](self))
+
+    # Running code.
+
+    def parse(self, text: str) -> Atom:
+        """One atom, read with this engine's tokens."""
+        return self._engine.parse(text)
+
+    def run(
+        self, source: str, *, timeout: float | None = None, inferences: int | None = None
+    ) -> list[list[Atom]]:
+        """Loads a program, and gives the answers of each of its `!` forms."""
+        return self._engine.run(self._name, source.encode(), False, *_bounds(timeout, inferences))
+
+    def load(
+        self, path: StrPath, *, timeout: float | None = None, inferences: int | None = None
+    ) -> list[list[Atom]]:
+        """run() for a file. A `.space` or `.gz` file that save() wrote has its atoms added."""
+        if Path(path).suffix in (".space", ".gz"):
+            self.eval(S["load-space!"](self, os.fspath(path)), timeout=timeout)
+            return []
+        return self._engine.run(self._name, os.fsencode(path), True, *_bounds(timeout, inferences))
+
+    def eval(
+        self, term: object, *, timeout: float | None = None, inferences: int | None = None
+    ) -> list[Atom]:
+        """Every answer of a term."""
+        return self._engine.eval(self._name, self._term(term), *_bounds(timeout, inferences))
+
+    def one(
+        self, term: object, *, timeout: float | None = None, inferences: int | None = None
+    ) -> Any:  # noqa: ANN401
+        """The only answer of a term, as a Python value if it is grounded."""
+        return only(self.eval(term, timeout=timeout, inferences=inferences))
+
+    def query(
+        self, term: object, *, timeout: float | None = None, inferences: int | None = None
+    ) -> Answers[Atom]:
+        """The answers of a term, lazily, and the values of its variables in each."""
+        return _solve(self._engine, self._name, self._term(term), _bounds(timeout, inferences))
+
+    @cached_property
+    def fn(self) -> Functions:
+        return Functions(self._engine, self._name)
+
+    def transaction(self, body: Callable[[], T]) -> T:
+        """Calls `body`, and undoes its writes to every space if it raises."""
+        return self._engine.transaction(body)
+
+    def interrupt(self) -> None:
+        """From another thread: has the running call raise Interrupted."""
+        self._engine.interrupt()
+
+    def stats(self) -> str:
+        """What has been compiled, and the time in LLVM and the collector."""
+        return self._engine.statistics()
+
+    # Atoms.
+
+    def add(self, *atoms: object) -> None:
+        self._engine.add(self._name, tuple(map(self._term, atoms)))
+
+    def remove(self, atom: object) -> bool:
+        """Removes one copy, and says whether there was one."""
+        return self._engine.remove(self._name, self._term(atom))
+
+    def __delitem__(self, pattern: object) -> None:
+        """Removes every atom that unifies with the pattern."""
+        self._engine.eval(S["&self"], S.remove_atom(self, self._term(pattern)))
+
+    def clear(self) -> None:
+        self._do(S["clear-space!"](self))
+
+    def atoms(self) -> list[Atom]:
+        return self._engine.eval(S["&self"], S.get_atoms(self))
+
+    def __iter__(self) -> Iterator[Atom]:
+        return iter(self.atoms())
+
+    def __len__(self) -> int:
+        return self._engine.count(self._name)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, pattern: object) -> bool:
+        return bool(self.match(pattern, limit=1))
+
+    def match(
+        self, *patterns: object, where: object = None, limit: int | None = None
+    ) -> Answers[Row]:
+        """A row for each way to match all the patterns for which `where` answers True."""
+        if not patterns:
+            raise TypeError("match() needs a pattern")
+        terms = [self._term(pattern) for pattern in patterns]
+        pattern = terms[0] if len(terms) == 1 else S[","](*terms)
+        variables = _named_variables(pattern)
+        names = tuple(variable.name for variable in variables)
+        template: object = True
+        if where is not None:
+            template = S["if"](self._term(where), True, S.empty())
+        elif limit is not None and self._is_plain_data(encode(pattern)):
+            # Only then is a provider told the limit.
+            template = pattern = _without_blanks(encode(pattern))
+        query = S.match(self, pattern, template)
+        if limit is not None:
+            query = S.take(limit, query)
+        found = _core.Cursor(self._engine, self._name, _with_values(query, variables), 0, 0)
+
+        def rows() -> Iterator[tuple[Row, Row]]:
+            for one in found:
+                fail_on_error(one.head)  # A provider's failure that an `on-error` row keeps.
+                row = Row(names, one.args)
+                yield row, row
+
+        return _started(Answers(rows(), names))
+
+    def _is_plain_data(self, pattern: Atom) -> bool:
+        heads = (one.head for one in pattern.walk() if isinstance(one, Expression) and one)
+        return isinstance(pattern, Expression) and all(
+            isinstance(head, Symbol)
+            and head.name != "Error"
+            and not self._engine.has_function(self._name, head)
+            for head in heads
+        )
+
+    def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
+        """Replaces a file with this space's atoms. The name decides the format, as it does for
+        load(): `.space` is the fast one, anything else is text, and a last `.gz` compresses.
+        """
+        fast = os.fspath(path).removesuffix(".gz").endswith(".space")
+        if format not in (None, "fast" if fast else "metta"):
+            raise ValueError(
+                f"{os.fspath(path)!r} cannot have the format {format!r}: "
+                "a name that ends in .space has 'fast', and any other has 'metta'"
+            )
+        self._do(S["save-space!"](self, os.fspath(path)))
+
+    def digest(self) -> str:
+        """A SHA-256 of the atoms, whatever their order and the names of their variables."""
+        import hashlib
+
+        forms = sorted(self._engine.encode(atom) for atom in self.atoms())
+        return hashlib.sha256(b"\0".join(forms)).hexdigest()
+
+    def subscribe(
+        self,
+        pattern: object,
+        callback: Callable[[Event], object] | None = None,
+        *,
+        on: Change = "add",
+    ) -> Subscription:
+        """Calls `callback` after each change of an atom that unifies with the pattern."""
+        return Subscription(self._engine, self._name, encode(self._term(pattern)), callback, on)
+
+    def announce(self, atom: object, *, added: bool = True) -> None:
+        """Tells subscribers and reactions of a change that was made in a provider's backend."""
+        self._engine.announce(self._name, self._term(atom), added)
+
+    # Extending the engine. All of these are seen from every space.
+
+    @overload
+    def op(
+        self,
+        function: F,
+        /,
+        *,
+        effect: EffectClass | str | None = None,
+        **options: Unpack[OperationOptions],
+    ) -> F: ...
+    @overload
+    def op(
+        self, /, *, effect: EffectClass | str | None = None, **options: Unpack[OperationOptions]
+    ) -> Callable[[F], F]: ...
+    def op(
+        self,
+        function: Callable[..., Any] | None = None,
+        /,
+        *,
+        effect: EffectClass | str | None = None,
+        name: str | None = None,
+        transport: Transport = "encoded",
+        inverse: Callable[..., Any] | None = None,
+        arities: Iterable[int] | None = None,
+    ) -> Callable[..., Any]:
+        """Makes a callable a MeTTa function, in place of any operation of that name."""
+
+        def register(function: F) -> F:
+            operation = operations.describe(function, name, effect, transport, inverse, arities)
+            previous = self.operations.get(operation.name)
+            if previous is not None:
+                self.unregister_op(operation.name)
+            try:
+                self._install(operation)
+            except BaseException:
+                if previous is not None:
+                    self._install(previous)
+                raise
+            return function
+
+        return register if function is None else register(function)
+
+    def _install(self, operation: Operation) -> None:
+        operations.install(self._engine, operation)
+        self._engine.operations[operation.name] = operation
+
+    @property
+    def pure(self) -> _Registrar:
+        return _Registrar(self, EffectClass.pureStructural)
+
+    @property
+    def reads(self) -> _Registrar:
+        return _Registrar(self, EffectClass.readOnlyLookup)
+
+    @property
+    def writes(self) -> _Registrar:
+        return _Registrar(self, EffectClass.writesState)
+
+    @property
+    def io(self) -> _Registrar:
+        return _Registrar(self, EffectClass.oracleIO)
+
+    @property
+    def operations(self) -> Mapping[str, Operation]:
+        return MappingProxyType(self._engine.operations)
+
+    def unregister_op(self, name: str) -> None:
+        if name not in self.operations:
+            raise KeyError(f"no operation is registered as `{name}`")
+        self._engine.undefine(name)
+        del self._engine.operations[name]
+
+    def register_token(self, pattern: str, constructor: Callable[[str], object]) -> None:
+        """Tokens that match the whole regular expression are read as what `constructor` gives."""
+        self._engine.define_token(pattern, constructor)
+
+    def unregister_token(self, pattern: str) -> None:
+        self._engine.define_token(pattern, None)
+
+    def register_space(self, name: str, provider: foreign.SpaceProvider) -> Space:
+        return foreign.register_provider(self, name, provider)
+
+    def unregister_space(self, name: str) -> None:
+        foreign.unregister_provider(self, name)
+
+    def register_foreign_library(
+        self, path: StrPath, *, entry: str = "mj_plugin", names: Iterable[str] = ()
+    ) -> None:
+        """Loads a plugin. It is taken back unless it defines all of `names`."""
+        before = self._extensions()
+        self._do(S["load-extension!"](str(Path(path).absolute()), entry))
+        missing = [one for one in names if not self._engine.has_function(self._name, Symbol(one))]
+        if missing:
+            for extension in self._extensions() - before:
+                self._do(S["unload-extension!"](extension))
+            raise EngineError(f"{os.fspath(path)} does not define {', '.join(missing)}")
+
+    def _extensions(self) -> set[Atom]:
+        return {row[0] for row in only([self._do(S.loaded_extensions())])}
+
+    def register_library_path(self, folder: StrPath, alias: str | None = None) -> None:
+        """Has `(library NAME)` look in a folder, or with an alias `(library ALIAS NAME)`."""
+        if not Path(folder).is_dir():
+            raise NotADirectoryError(f"{os.fspath(folder)} is not a folder")
+        self._engine.add_library_path(str(Path(folder).absolute()), alias)
+
+    def _term(self, term: object) -> object:
+        return self._engine.parse(term) if isinstance(term, str) else term
+
+    def _do(self, call: Atom) -> Atom:
+        """Calls a builtin from `&self`, so that a restricted space's grants do not bind Python."""
+        answers = self._engine.eval(S["&self"], call)
+        if not answers:
+            raise EngineError(f"{call} has no answer", space=self.name)
+        return answers[0]
+
+
+class MeTTa(Space):
+    """A new engine, which shares nothing with any other, as its `&self` space.
+
+    Threads may share it: their calls take turns. It is freed by close(), by the end of its `with`,
+    or once nothing refers to it.
+    """
+
+    def __init__(
+        self, *, jit: Literal["auto", "off", "eager"] = "auto", gc_stress: bool = False
+    ) -> None:
+        modes = ("auto", "off", "eager")
+        if jit not in modes:
+            raise ValueError(f"jit= is 'auto', 'off' or 'eager', not {jit!r}")
+        super().__init__(Engine(modes.index(jit), gc_stress), S["&self"])
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _bounds(timeout: float | None, inferences: int | None) -> _Bounds:
+    if not (timeout is None or timeout > 0) or not (inferences is None or inferences > 0):
+        raise ValueError(f"a bound is above zero or None, unlike {timeout=} or {inferences=}")
+    return timeout or 0, inferences or 0
+
+
+def _named_variables(term: object) -> list[Variable]:
+    return [one for one in encode(term).variables() if one.name != "_"]
+
+
+def _without_blanks(atom: Atom) -> Atom:
+    """Gives each `_` a name, so that the atom can be written twice."""
+    numbers = count()
+
+    def rename(part: Atom) -> Atom:
+        if isinstance(part, Expression):
+            return Expression(map(rename, part))
+        return Variable(f"blank {next(numbers)}") if part == Variable("_") else part
+
+    return rename(atom)
+
+
+def _with_values(term: object, variables: list[Variable]) -> Atom:
+    """Answers (ANSWER VALUE...) for each answer of the term."""
+    return S.let(_RESULT, term, S.quote((_RESULT, *variables)))
+
+
+def _started(answers: Answers[T]) -> Answers[T]:
+    """Takes the first step, so that the query sees the space as it is now, and fails now."""
+    bool(answers)
+    return answers
+
+
+def _solve(engine: Engine, space: Atom, term: object, lazy: _Bounds | None = None) -> Answers[Atom]:
+    variables = _named_variables(term)
+    names = tuple(variable.name for variable in variables)
+    query = _with_values(term, variables)
+    found: Iterable[Any] = (
+        _core.Cursor(engine, space, query, *lazy) if lazy else engine.eval(space, query)
+    )
+    return _started(Answers(((one.head, Row(names, one.args)) for one in found), names))
+
+
+@cache
+def _reader() -> MeTTa:
+    return MeTTa(jit="off")
+
+
+def parse(text: str) -> Atom:
+    """One atom, read with no custom tokens."""
+    return _reader().parse(text)

@@ -1,0 +1,119 @@
+from pathlib import Path
+
+import metta
+import pytest
+from metta import Event, MeTTa, S, V
+
+
+def test_adding_and_removing(m: MeTTa) -> None:
+    m.add(S.n(1), "(n 1)", S.n(2), S.other)
+    assert (len(m), S.n(2) in m, S.n(3) in m) == (4, True, False)
+    assert (m.remove(S.n(1)), m.remove(S.n(9))) == (True, False)
+    assert m.atoms() == [S.n(1), S.n(2), S.other]
+    del m[S.n(V.x)]
+    assert list(m) == [S.other]
+    m.clear()
+    assert len(m) == 0
+
+
+def test_match_gives_rows(m: MeTTa) -> None:
+    m.add(S.edge(S.a, S.b), S.edge(S.b, S.c), S.edge(S.b, S.d), S.age(S.c, 3), S.age(S.d, 30))
+    rows = m.match(S.edge(V.x, V.y), "(edge $y $z)")
+    assert rows == [(S.a, S.b, S.c), (S.a, S.b, S.d)]
+    assert (rows.z, rows[0].x, rows.first()["y"]) == ([S.c, S.d], S.a, S.b)
+    assert m.match(S.age(V.who, V.n), where="(> $n 5)").one().who == S.d
+    assert len(m.match(S.edge(V._, V._), limit=2)) == 2
+    assert m.match(S.absent(V.x)).first() is None
+    with pytest.raises(AttributeError, match=r"\$x, \$y, \$z"):
+        _ = rows.w
+
+
+def test_match_does_not_evaluate_what_it_finds(m: MeTTa) -> None:
+    m.add(S.sum(S["+"], S["+"](1, 2), 3))
+    assert m.match(S.sum(V.f, V.x, V.y)) == [(S["+"], S["+"](1, 2), 3)]
+
+
+def test_a_space_can_change_while_its_matches_are_read(m: MeTTa) -> None:
+    m.add(*[S.n(i) for i in range(5)])
+    for row in m.match(S.n(V.x)):
+        m.remove(S.n(row.x))
+        m.add(S.n(row.x.value + 10), S["="](S.f(row.x), row.x))
+    assert m.match(S.n(V.x)).x == [10, 11, 12, 13, 14]
+    assert m.eval("(f $x)") == [0, 1, 2, 3, 4]
+
+
+def test_spaces_have_their_own_equations(m: MeTTa) -> None:
+    parent = m.space()
+    parent.run("(= (f) inherited) (fact 1)")
+    child = m.new_space(inherits=parent)
+    child.add(S.fact(2))
+    assert (child.fn.f(), m.eval("(f)")) == ([S.inherited], [S.f()])
+    assert (child.match(S.fact(V.x)).x, len(child)) == ([2, 1], 1)
+    assert m.eval(S.match(child, S.fact(V.x), V.x)) == [2, 1]
+    with pytest.raises(metta.EngineError):
+        parent.drop()
+    child.drop()
+    parent.drop()
+    with pytest.raises(ValueError, match="starts with &"):
+        m.space("plain")
+
+
+def test_a_restricted_space_names_what_it_lacks(m: MeTTa) -> None:
+    box = m.new_space("&box", restricted=True)
+    with pytest.raises(metta.SpaceCapabilityError) as caught:
+        box.eval('(exists_file "x")')
+    error = caught.value
+    assert (error.space, error.operation, error.capability) == ("&box", "exists_file", "file")
+    for reach in ["(py-call (abs -1))", "(py-atom abs)", S.py_apply(metta.G(abs), [-1])]:
+        with pytest.raises(metta.SpaceCapabilityError):
+            box.eval(reach)
+    box.add(S.allowed)
+    assert box.atoms() == [S.allowed]
+
+
+@pytest.mark.parametrize("name", ["a.metta", "a.space", "a.metta.gz", "a.space.gz"])
+def test_saving_and_loading(m: MeTTa, tmp_path: Path, name: str) -> None:
+    m.run('(= (f $x) (* 2 $x)) (text "a \\"b\\"")')
+    m.save(tmp_path / name)
+    other = MeTTa()
+    other.load(tmp_path / name)
+    assert (other.digest(), other.fn.f(4)) == (m.digest(), [8])
+    other.add(S.more)
+    assert other.digest() != m.digest()
+
+
+def test_a_transaction_is_undone_by_an_exception(m: MeTTa) -> None:
+    def body() -> None:
+        m.add(S.n(2))
+        m.remove(S.n(1))
+        assert m.match(S.n(V.x)).x == [2]
+        raise KeyError("no")
+
+    assert m.transaction(lambda: m.add(S.n(1)) or "result") == "result"
+    with pytest.raises(KeyError):
+        m.transaction(body)
+    assert m.atoms() == [S.n(1)]
+
+
+def test_subscriptions(m: MeTTa) -> None:
+    seen: list[Event] = []
+    with m.subscribe(S.n(V.x), seen.append), m.subscribe("(n 1)", on="both") as kept:
+        m.run("!(add-atom &self (n 1)) !(add-atom &self (other 2)) !(remove-atom &self (n 1))")
+    m.add(S.n(3))
+    assert seen == [Event("add", "&self", S.n(1), {"x": metta.G(1)})]
+    assert [event.action for event in kept.drain()] == ["add", "remove"]
+
+
+def test_a_subscriber_can_write_cancel_and_fail(m: MeTTa) -> None:
+    def once(event: Event) -> None:
+        subscription.cancel()
+        m.add(S.heard(event.bindings["x"]))
+
+    subscription = m.subscribe(S.n(V.x), once)
+    m.add(S.n(1))
+    m.add(S.n(2))
+    assert m.match(S.heard(V.x)).x == [1]
+    m.subscribe(S.n(V.x), lambda event: 1 / 0)
+    with pytest.raises(metta.SubscriberError) as caught:
+        m.add(S.n(3))
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
