@@ -60,7 +60,7 @@ bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
     } else if (IsSymbol(t) || t == kNil) {
       if (abstract && rules.Has(t)) return false;
     } else if (abstract || IsOpen(t)) {
-      slot = Slot(2 * constants++);
+      slot = Slot(4 * constants++ + (IsNumber(t) || IsString(t) ? 0 : 2));
     }
     shape_.push_back(slot != kNone ? slot : abstract ? t : m.runtime.store.Intern(t));
     if (slot == kNone) continue;

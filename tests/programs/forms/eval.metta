@@ -19,3 +19,7 @@
 !(test (context-space) &self)
 !(test (metta (twice 4) Number &self) 8)
 !(test (collapse (metta (twice 4) String &self)) ())
+
+; A list that starts with a number is data, as it is where it is written.
+!(test (collapse (eval (let (append $a $b) (1 2) ($a $b)))) ((() (1 2)) ((1) (2)) ((1 2) ())))
+!(test (let $f (+ 1) (eval ($f 2))) 3)
