@@ -49,3 +49,5 @@ target_link_libraries(metta-sqlite PRIVATE "${MJ_SQLITE}")
 find_library(MJ_HIREDIS hiredis REQUIRED)
 mj_add_plugin(redis redis/redis.cc)
 target_link_libraries(metta-redis PRIVATE "${MJ_HIREDIS}")
+
+add_subdirectory(prolog)

@@ -36,6 +36,7 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"context-space", {0, 0, &T::ContextSpace}},
       {"reduce", {1, 1, &T::Reduce}},
       {"call", {1, 1, &T::CallForm}},
+      {"translatePredicate", {1, 1, &T::PrologGoal}},
       {"unify", {4, 4, &T::UnifyForm}},
       {"add-atom", {2, 2, &T::AddAtom}},
       {"remove-atom", {2, 2, &T::RemoveAtom}},

@@ -213,6 +213,7 @@ class Translator {
   // A call that raises if that extension is missing, and else null.
   Node* Absent(Term name);
   Node* UnifyForm(Arguments a);
+  Node* PrologGoal(Arguments a);  // prolog.cc
 
   // intercept.cc
   // Abandons the translation unless the machine is at rest, and has it begun again when it is.

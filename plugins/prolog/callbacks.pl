@@ -1,0 +1,101 @@
+% MeTTa's functions and spaces as predicates.
+%
+% Nothing is defined ahead. The first call of an unknown predicate that names a function or a space
+% gives it one clause, a stub, which a real definition replaces.
+
+:- dynamic stub/3.  % Module, Name, Arity
+
+metta_call(Head, Arguments, Result) :- call_in('&self', Head, Arguments, Result).
+
+% The engine compiles a term once for each shape, so the values come in through `prolog-operands`
+% and the term has only variables in their places.
+call_in(Space, Head, Arguments, Result) :-
+    term_variables(Head-Arguments-Result, Variables),
+    length(Arguments, Count),
+    length(Slots, Count),
+    (   atom(Head) -> Written = Head ; Written = HeadSlot ),
+    Call = [let, [Bindings, ResultSlot, HeadSlot|Slots], ['prolog-operands'],
+            [let, ResultSlot, [Written|Slots], Bindings]],
+    Operands = [Variables, Result, Head|Arguments],
+    (   nb_current(metta_budget, Budget), integer(Budget)
+    ->  catch(evaluate(Space, Budget, Call, Operands, Answers), Error, out_of_budget(Error, Budget))
+    ;   evaluate(Space, 0, Call, Operands, Answers)
+    ),
+    element(Variables, Answers).
+
+out_of_budget(Error, Budget) :-
+    (   Error = error(Formal, _),
+        ( Formal == metta_control_signal(inference_limit, Budget) ; Formal == inference_limit_exceeded )
+    ->  forget_signal,
+        throw(inference_limit_exceeded)
+    ;   throw(Error)
+    ).
+
+space_name(Name) :- atom(Name), sub_atom(Name, 0, 1, After, &), After > 0.
+
+space_module(Space, Module) :-
+    atom_concat('metta ', Space, Module),
+    (   nonvar(Space), \+ current_module(Module) -> set_module(Module:base(system)) ; true ).
+
+current_metta_module(Module) :- space_module('&self', Module).
+
+with_metta_module(Module, Goal) :-
+    (   atom(Module), space_module(_, Module)
+    ->  call(Module:Goal)
+    ;   refuse(type_error(metta_module, Module),
+               'needs a module from space_module/2, not `~w`', [Module])
+    ).
+
+:- multifile user:exception/3.
+:- dynamic user:exception/3.
+
+user:exception(undefined_predicate, Indicator, retry) :-
+    strip_module(user:Indicator, Module, Name/Arity),
+    in_engine,
+    stub_body(Module, Name, Arity, Arguments, Body),
+    Head =.. [Name|Arguments],
+    assertz(Module:(Head :- metta:Body)),
+    assertz(stub(Module, Name, Arity)).
+
+stub_body(_, Space, Arity, Atom, metta_call(match, [Space, Atom, true], true)) :-
+    space_name(Space), !,
+    length(Atom, Arity).
+stub_body(Module, Name, Arity, Arguments, call_stub(Space, Name, Count, Inputs, Result)) :-
+    Count is Arity - 1,
+    Count >= 0,
+    (   space_module(Space, Module)
+    ->  true
+    ;   module_property(Module, class(user)),
+        \+ '$in_library'(Name, Arity, _),
+        Space = '&self'
+    ),
+    is_function(Space, Name, Count),
+    length(Inputs, Count),
+    '$append'(Inputs, [Result], Arguments).
+
+% The function may have gone since, and another engine may never have had it.
+call_stub(Space, Name, Count, Inputs, Result) :-
+    (   is_function(Space, Name, Count)
+    ->  call_in(Space, Name, Inputs, Result)
+    ;   Arity is Count + 1,
+        throw(error(existence_error(procedure, Name/Arity), Name/Arity))
+    ).
+
+drop_stub(Module:Head) :-
+    (   callable(Head), functor(Head, Name, Arity), retract(stub(Module, Name, Arity))
+    ->  functor(Any, Name, Arity),
+        retractall(Module:Any)
+    ;   true
+    ).
+
+% Lets the engine check its deadlines and interrupts while Prolog runs.
+:- multifile prolog:heartbeat/0.
+prolog:heartbeat :- safepoint.
+
+% Prolog's count does not see MeTTa's calls, so each call back gets the same budget.
+user:call_with_inference_limit(Goal, Limit, Result) :-
+    (   nb_current(metta_budget, Outer) -> true ; Outer = none ),
+    b_setval(metta_budget, Limit),
+    system:call_with_inference_limit(Goal, Limit, Result),
+    b_setval(metta_budget, Outer).
+:- meta_predicate user:call_with_inference_limit(0, +, -).

@@ -1,0 +1,98 @@
+% The MeTTa functions of the plugin itself, which are published like any other predicate.
+
+install :-
+    engine(Engine),
+    forall(form(Name, Arity, Type),
+           ( define(Name, metta:Name/Arity, Type, oracleIO, nondet),
+             assertz(published(Engine, Name, 'the Prolog plugin', [])) )).
+
+form(import_prolog_function, 2, none).
+form(import_prolog_functions_from_file, 3, "(-> %Undefined% Atom %Undefined%)").
+form(import_prolog_functions_from_module, 3, "(-> %Undefined% Atom %Undefined%)").
+form('use-module!', 2, none).
+form('register-prolog!', 3, "(-> Atom Atom %Undefined%)").
+form('unregister-prolog!', 2, none).
+form(callPredicate, 2, none).
+form(assertaPredicate, 2, none).
+form(assertzPredicate, 2, none).
+form(retractPredicate, 2, none).
+form('prolog-goal', 3, none).
+form('call-foreign', 2, none).
+form('prolog-apply', 3, none).
+
+import_prolog_function(Name, true) :- import_predicate(Name).
+
+% One answer for each name, as in PeTTa.
+import_prolog_functions_from_file(File, Names, true) :-
+    (   is_list(Names) -> true ; throw_metta_type_error(_, list, Names) ),
+    find_file(File, Path),
+    register(file(Path), Names, _),
+    element(_, Names).
+
+import_prolog_functions_from_module(File, Names, Result) :-
+    import_prolog_functions_from_file(File, Names, Result).
+
+'use-module!'(Library, true) :- use_module(user:library(Library)).
+
+'register-prolog!'(Given, Names, Published) :-
+    (   is_list(Names) -> true ; throw_metta_type_error(_, list, Names) ),
+    (   Given = [Word, Text], Word == source, string(Text)
+    ->  Origin = text(Text)
+    ;   (   is_list(Given) -> once(metta_call(eval, [Given], File)) ; File = Given ),
+        find_file(File, Path),
+        Origin = file(Path)
+    ),
+    (   Names == [], \+ declares_itself(Origin)
+    ->  source_name(Origin, Source),
+        refuse(metta_extension_refused(Source, undeclared),
+               'needs names for ~w, which has neither metta_extension nor metta_export', [Source])
+    ;   register(Origin, Names, Published)
+    ).
+
+declares_itself(Origin) :-
+    source_text(Origin, Text),
+    directives(Text, Directives),
+    (   memberchk(metta_extension(_, _), Directives) ; memberchk(metta_export(_), Directives) ).
+
+'unregister-prolog!'(Name, true) :- unregister(Name).
+
+callPredicate(Goal, true) :- call_goal(Goal).
+assertaPredicate(Clause, true) :- check_term(Clause), user:asserta(user:Clause).
+assertzPredicate(Clause, true) :- check_term(Clause), user:assertz(user:Clause).
+retractPredicate(Clause, Found) :-
+    check_term(Clause),
+    (   user:retract(user:Clause) -> Found = true ; Found = false ).
+
+% What `translatePredicate` and `call` become.
+'prolog-goal'(Name, Arguments, _) :-
+    Goal =.. [Name|Arguments],
+    call_goal(Goal).
+
+'call-foreign'([Name|Inputs], Result) :-
+    (   atom(Name) -> true ; throw_metta_type_error(_, function, Name) ),
+    '$append'(Inputs, [Result], Arguments),
+    Goal =.. [Name|Arguments],
+    (   predicate_property(user:Goal, defined)
+    ->  call(user:Goal)
+    ;   functor(Goal, _, Arity),
+        refuse(existence_error(function, Name),
+               'finds no equations for `~w`, and no Prolog predicate ~q', [Name, Name/Arity])
+    ).
+
+% Prolog would take a list for files to consult.
+check_term(Term) :-
+    (   is_list(Term)
+    ->  swrite(Term, Shown),
+        refuse(type_error(callable, Term), 'needs (Predicate ~w), not a bare expression', [Shown])
+    ;   true
+    ).
+
+% A program that sets this flag means it for MeTTa's unification too.
+call_goal(Goal) :-
+    check_term(Goal),
+    call(user:Goal),
+    (   subsumes_term(set_prolog_flag(occurs_check, _), Goal)
+    ->  (   current_prolog_flag(occurs_check, false) -> Check = false ; Check = true ),
+        metta_call('pragma!', ['occurs-check', Check], _)
+    ;   true
+    ).

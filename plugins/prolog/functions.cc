@@ -1,0 +1,91 @@
+#include "functions.h"
+
+#include <random>
+#include <utility>
+
+namespace plugin::prolog {
+namespace {
+
+// The engine closes an abandoned stream late, when the query is already under live ones. Asking
+// just before a new query opens finds it on top. The interval is random, since a fixed one could
+// keep step with a loop and always fall where a live query is on top.
+void SweepSometimes(Visit& visit) {
+  Session& session = *visit.session;
+  if (visit.lane->open.size() <= visit.lane->floor || session.until_sweep-- > 0) return;
+  mj->sweep(visit.machine);
+  visit.lane->CloseDead();
+  thread_local std::minstd_rand random;
+  session.until_sweep = random() % (16 + visit.lane->open.size());
+}
+
+bool OpenSolutions(mj_engine*, void* data, const mj_term*, mj_stream* answers) {
+  *answers = StreamOver(new Solutions(*static_cast<Published*>(data), /*may_run=*/true));
+  answers->is_last = [](void* state) { return static_cast<Solutions*>(state)->HasEnded(); };
+  return true;
+}
+
+mj_term CallOnce(mj_engine* e, Published& predicate, const mj_term* args) {
+  // An expected result that does not fit is no fault of the predicate's.
+  const bool must_answer = mj->variable_id(args[predicate.inputs]) != 0;
+  Solutions solutions(predicate, /*may_run=*/true);
+  const mj_term answer = solutions.Next(e, args);
+  if (answer == MJ_NO_ANSWER && must_answer) {
+    throw Failure{"determinism_error", "has no answer, though it is declared `det`"};
+  }
+  if (!solutions.HasEnded()) {
+    throw Failure{"determinism_error", "leaves a choice point, though it is declared `det`"};
+  }
+  return answer;
+}
+
+}  // namespace
+
+mj_term Solutions::Next(mj_engine* e, const mj_term* args) {
+  const size_t arity = predicate_.inputs + 1;
+  if (HasEnded()) return MJ_NO_ANSWER;
+  if (started_ && query_.lane() == nullptr) {
+    throw Failure{"permission_error", "is asked for Prolog's answers out of their order"};
+  }
+  Visit visit =
+      started_ ? Visit(predicate_.session, e, query_.lane()) : Visit(predicate_.session, e);
+  if (!std::exchange(started_, true)) {
+    if (may_run_) SweepSometimes(visit);
+    query_.Open(visit, predicate_.predicate, static_cast<int>(arity), [&](term_t at) {
+      for (size_t i = 0; i < arity; ++i) ToProlog(visit, args[i], at + i, variables_);
+    });
+  }
+  std::vector<mj_term> moved;
+  while (query_.Next(visit, may_run_)) {
+    if (visit.has_run) args = (moved = Elements(mj->arguments(e))).data();
+    const bool fits = FromProlog(visit).Bind({args, arity}, variables_);
+    if (query_.is_last()) query_.Close();
+    if (fits) return args[arity - 1];
+  }
+  return MJ_NO_ANSWER;
+}
+
+void Define(Session& session, const std::string& name, Published predicate, const char* type,
+            mj_effect effect) {
+  mj_function function = {name.c_str(),
+                          predicate.inputs,
+                          type,
+                          effect,
+                          MJ_RUNS | MJ_SEES_RESULT,
+                          effect == MJ_PURE ? MJ_GRANT_NONE : MJ_GRANT_PROCESS,
+                          &session.functions.emplace_back(predicate)};
+  if (predicate.det) {
+    function.call = Guarded<Published, CallOnce>;
+  } else {
+    function.open = OpenSolutions;
+  }
+  Must(mj->define(session.module, &function));
+  session.arities.emplace(name, predicate.inputs);
+}
+
+void Undefine(Session& session, const std::string& name) {
+  while (const auto row = session.arities.extract(name)) {
+    Must(mj->undefine(session.module, name.c_str(), row.mapped()));
+  }
+}
+
+}  // namespace plugin::prolog

@@ -1,0 +1,29 @@
+// Predicates as MeTTa functions: the inputs, then the result.
+#pragma once
+
+#include "query.h"
+
+namespace plugin::prolog {
+
+// The solutions of one call. Each binds the call's variables and answers its last argument.
+class Solutions {
+ public:
+  Solutions(const Published& predicate, bool may_run) : predicate_(predicate), may_run_(may_run) {}
+
+  mj_term Next(mj_engine* e, const mj_term* args);
+  bool HasEnded() const { return query_.is_last(); }
+
+ private:
+  const Published& predicate_;
+  bool may_run_;
+  bool started_ = false;
+  Variables variables_;
+  Query query_;
+};
+
+// `type` may be null.
+void Define(Session& session, const std::string& name, Published predicate, const char* type,
+            mj_effect effect);
+void Undefine(Session& session, const std::string& name);
+
+}  // namespace plugin::prolog

@@ -1,0 +1,138 @@
+#include "lanes.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "query.h"
+
+namespace plugin::prolog {
+namespace {
+
+struct Thread {
+  std::vector<std::shared_ptr<Lane>> lanes;
+  Visit* visit = nullptr;
+  PL_engine_t parked = nullptr;  // Attached, though no visit is running.
+};
+
+// Not an object with a destructor, which would run before the handlers of exit() that need it.
+thread_local Thread* this_thread = nullptr;
+
+Thread& ThisThread() {
+  if (this_thread != nullptr) return *this_thread;
+  static const pthread_key_t kAtEnd = [] {
+    pthread_key_t key;
+    pthread_key_create(&key, [](void* thread) {
+      if (static_cast<Thread*>(thread)->parked != nullptr) PL_set_engine(nullptr, nullptr);
+      delete static_cast<Thread*>(thread);
+      this_thread = nullptr;
+    });
+    return key;
+  }();
+  this_thread = new Thread;
+  pthread_setspecific(kAtEnd, this_thread);
+  return *this_thread;
+}
+
+// SWI-Prolog encodes the names of files as the locale says, and MeTTa's text is always UTF-8.
+locale_t Utf8() {
+  static const locale_t kLocale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return kLocale;
+}
+
+std::shared_ptr<Lane> LaneFor(Session* session, mj_engine* machine) {
+  if (machine == nullptr)
+    return Visit::Current() != nullptr ? Visit::Current()->lane : Lane::Take();
+  for (const std::shared_ptr<Lane>& lane : session->lanes) {
+    if (lane->machine == machine) return lane;
+  }
+  std::shared_ptr<Lane>& lane = session->lanes.emplace_back(Lane::Take());
+  lane->session = session;
+  lane->machine = machine;
+  return lane;
+}
+
+}  // namespace
+
+Lane::~Lane() {
+  if (!main) PL_destroy_engine(engine);
+}
+
+std::shared_ptr<Lane> Lane::Take() {
+  Thread& thread = ThisThread();
+  for (const std::shared_ptr<Lane>& lane : thread.lanes) {
+    if (lane->busy.load(std::memory_order_acquire)) continue;
+    lane->busy.store(true, std::memory_order_relaxed);
+    return lane;
+  }
+  const PL_engine_t engine = PL_create_engine(nullptr);
+  if (engine == nullptr) throw Failure{"resource_error", "cannot make another Prolog engine"};
+  thread.lanes.push_back(std::make_shared<Lane>(engine, /*is_main=*/false));
+  thread.lanes.back()->busy = true;
+  return thread.lanes.back();
+}
+
+void Lane::AdoptMain() {
+  Thread& thread = ThisThread();
+  PL_set_engine(PL_ENGINE_CURRENT, &thread.parked);
+  thread.lanes.push_back(std::make_shared<Lane>(thread.parked, /*is_main=*/true));
+}
+
+void Lane::CloseNewest() {
+  const Entry entry = open.back();
+  if (entry.query != nullptr) entry.query->NoteClosed();
+  // Cleanup handlers run now, perhaps inside the collector.
+  Visit& visit = *Visit::Current();
+  const bool could_run = std::exchange(visit.may_run, false);
+  const size_t outer_floor = std::exchange(floor, open.size());
+  if (!PL_close_query(entry.id)) PL_clear_exception();
+  PL_discard_foreign_frame(entry.frame);
+  floor = outer_floor;
+  visit.may_run = could_run;
+  open.pop_back();
+}
+
+void Lane::CloseDead() {
+  while (open.size() > floor && open.back().query == nullptr) CloseNewest();
+}
+
+void Lane::CloseDownTo(size_t size) {
+  while (open.size() > size) CloseNewest();
+}
+
+Visit* Visit::Current() { return this_thread != nullptr ? this_thread->visit : nullptr; }
+
+Visit::Visit(Session* its_session, mj_engine* its_machine)
+    : Visit(its_session, its_machine, LaneFor(its_session, its_machine)) {}
+
+Visit::Visit(Session* its_session, mj_engine* its_machine, std::shared_ptr<Lane> its_lane)
+    : session(its_session), machine(its_machine), lane(std::move(its_lane)) {
+  if (PL_set_engine(lane->engine, &previous_) != PL_ENGINE_SET) {
+    throw Failure{"permission_error", "needs a Prolog query that another thread is running"};
+  }
+  Thread& thread = ThisThread();
+  if (previous_ == thread.parked) previous_ = thread.parked = nullptr;
+  outer_ = std::exchange(thread.visit, this);
+  locale_ = uselocale(Utf8());
+  ++lane->visits;
+}
+
+Visit::~Visit() {
+  lane->CloseDead();
+  if (signal != nullptr) PL_erase(signal);
+  uselocale(locale_);
+  Thread& thread = *this_thread;
+  thread.visit = outer_;
+  const bool idle = --lane->visits == 0 && lane->open.empty();
+  if (idle && previous_ == nullptr && std::ranges::count(thread.lanes, lane) != 0) {
+    thread.parked = lane->engine;
+  } else {
+    PL_set_engine(previous_, nullptr);
+  }
+  if (!idle) return;
+  if (lane->session != nullptr) std::erase(std::exchange(lane->session, nullptr)->lanes, lane);
+  lane->busy.store(false, std::memory_order_release);
+}
+
+}  // namespace plugin::prolog

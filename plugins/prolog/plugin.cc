@@ -1,0 +1,68 @@
+// The Prolog extension. docs/prolog.md is its manual.
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "query.h"
+#include "values.h"
+
+namespace plugin::prolog {
+namespace {
+
+// The term stays as it is, and becomes a compound when it crosses. It is a function so that a
+// program can declare its parameter an Atom.
+mj_term Predicate(mj_engine* e, Session& session, const mj_term* args) {
+  return Expression(e, {session.predicate_symbol, args[0]});
+}
+
+// The values for the call that Prolog is making; see call_in/4.
+mj_term Operands(mj_engine*, Session& session, const mj_term*) {
+  Visit* visit = Visit::Current();
+  if (visit == nullptr || visit->session != &session || visit->operands == 0) return MJ_NO_ANSWER;
+  return FromProlog(*visit)(std::exchange(visit->operands, 0));
+}
+
+bool Import(mj_engine* e, void* data, mj_term, const char* path) {
+  return Guard(e, false, [&] {
+    Ask(*static_cast<Session*>(data), e, "consult_global", {Symbol(e, path)}, Output::kNone,
+        /*may_run=*/true);
+    return true;
+  });
+}
+
+void Uninstall(void* data) {
+  const std::unique_ptr<Session> session(static_cast<Session*>(data));
+  TryOnce(session.get(), "forget_engine");
+  EndLending(*session);
+}
+
+bool Install(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
+  static std::atomic<int64_t> last_id = 0;
+  static std::once_flag once;
+  std::call_once(once, [api] { mj = api; });
+  auto session = std::make_unique<Session>(Session{.module = module, .id = ++last_id});
+  session->predicate_symbol = Symbol(e, "Predicate");
+  const mj_function predicate = {"Predicate",       1,
+                                 nullptr,           MJ_PURE,
+                                 MJ_ALWAYS_ANSWERS, MJ_GRANT_NONE,
+                                 session.get(),     Guarded<Session, Predicate>};
+  const mj_function operands = {
+      "prolog-operands",         0, nullptr, MJ_IO, 0, MJ_GRANT_NONE, session.get(),
+      Guarded<Session, Operands>};
+  return Guard(e, false, [&] {
+    Boot();
+    Must(mj->define(module, &predicate) && mj->define(module, &operands) &&
+         mj->claim_import(module, ".pl", session.get(), Import));
+    Ask(*session, e, "install", {}, Output::kNone, /*may_run=*/true);
+    BeginLending(*session);
+    *data = session.release();
+    return true;
+  });
+}
+
+}  // namespace
+}  // namespace plugin::prolog
+
+extern "C" MJ_EXPORT const mj_extension mj_plugin = {
+    MJ_THIS_ABI, .name = "prolog", .version = "1.0", .install = plugin::prolog::Install,
+    .uninstall = plugin::prolog::Uninstall};

@@ -1,0 +1,2 @@
+!(import! &self "parts/errors.pl")
+!(catch (stop))

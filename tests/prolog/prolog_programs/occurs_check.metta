@@ -1,0 +1,7 @@
+; The flag that proof searches set holds for MeTTa's unification too.
+(= (loops) (let $x (f $x) yes))
+!(test (collapse (loops)) (yes))
+!(translatePredicate (set_prolog_flag occurs_check True))
+!(test (collapse (loops)) ())
+!(translatePredicate (set_prolog_flag occurs_check False))
+!(test (collapse (loops)) (yes))

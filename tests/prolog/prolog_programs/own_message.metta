@@ -1,0 +1,2 @@
+!(import! &self "parts/errors.pl")
+!(zip (1) ())

@@ -1,0 +1,2 @@
+:- module(plus_norm, [norm/2]).
+norm(X, Y) :- Y is abs(X).

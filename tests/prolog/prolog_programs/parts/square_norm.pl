@@ -1,0 +1,2 @@
+:- module(square_norm, [norm/2]).
+norm(X, Y) :- Y is X * X.

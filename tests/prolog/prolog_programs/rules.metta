@@ -1,0 +1,15 @@
+; A translator rule whose logic is in Prolog.
+!(import_prolog_functions_from_file "parts/planner.pl" (plan-sum plan-list))
+(: sum-into (-> Atom Atom Atom %Undefined%))
+(= (sum-into $a $b $out) (plan-sum $a $b $out))
+!(add-translator-rule! sum-into)
+(= (folded) (progn (sum-into 40 2 $z) $z))
+(= (later $a $b) (progn (sum-into $a $b $z) $z))
+!(test ((folded) (later 1 2)) (42 3))
+
+(: list-into (-> Atom Atom %Undefined%))
+(= (list-into $form $out) (plan-list $form $out))
+!(add-translator-rule! list-into)
+(= (both $xs) (progn (list-into (shift (stretch $xs 10) 1) $ys) $ys))
+(= (just-shift $xs) (progn (list-into (shift $xs 1) $ys) $ys))
+!(test ((both (1 2)) (just-shift (1 2)) (call (get_flag passes))) ((11 21) (2 3) 2))
