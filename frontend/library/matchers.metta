@@ -1,4 +1,4 @@
-; Unification in which a handle or a space matches for itself.
+; Taking terms apart where a handle or a space has a say.
 
 (= (__unify $a $b) (if (is-space $a) (match $a $b True) (unify-value $a $b)))
 
@@ -6,3 +6,6 @@
 (= (__ask-matchers ()) True)
 (= (__ask-matchers (cons ($handle $other) $rest))
    (progn (__ask-matcher $handle $other) (__ask-matchers $rest)))
+
+; What `decons-atom` becomes once a plugin is loaded, whose handles may read as expressions.
+(= (__decons-viewed $list) (let (cons $head $tail) (__viewed $list) (quote ($head $tail))))

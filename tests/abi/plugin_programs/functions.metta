@@ -36,3 +36,9 @@
 !(test (decode (encode (f (cons 1 $t) $t 123456789012345678901234567890 - .)))
        (f (cons 1 $u) $u 123456789012345678901234567890 - .))
 !(test (catch (decode "(a")) (Error (syntax_error "(a") (context decode)))
+
+; Only what is declared pure may be cached.
+!(import! &self (library lib_memo))
+(= (steady $x) (as-value $x))
+(= (restless $x) (online $x))
+!(test ((memoize steady) (car-atom (catch (memoize restless)))) (True Error))

@@ -1,3 +1,5 @@
+(= (halves $list) (decons-atom $list))
+!(test (halves (a b)) (a (b)))
 !(import! &self (library guest))
 
 ; Equal values are one atom, though their hashes collide with others'.
@@ -36,6 +38,8 @@
 
 ; Structure.
 !(test (let $s (object 2) ((sort-atom $s) (size-atom $s) (car-atom $s))) ((1 2 3) 3 3))
+!(test ((halves (object 2)) (collapse (halves (object 0))) (halves (a b))) ((3 (1 2)) () (a (b))))
+!(test (let (a (b)) (decons-atom $list) $list) (a b))
 !(test ((size-atom (object 1)) (size-atom (object 0))) (1000000 ()))
 !(test (let $s (object 2) (unify (row $s) (row ($a $b $c)) ($c $b $a) no)) (2 1 3))
 !(test (let $s (object 2) ((unify $s ($_ $_) yes no) (unify $s $x (== $x $s) no))) (no True))
