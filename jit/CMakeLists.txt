@@ -2,7 +2,8 @@
 file(GLOB abi_sources CONFIGURE_DEPENDS helpers.* backend.h plan.* aot/binder.* aot/references.*
      aot/bytes.h llvm/*.h llvm/*.cc ../ir/code.* ../ir/ops.def ../ir/interpreter/entries.cc
      ../runtime/machine/entry.h ../runtime/machine/machine.h ../runtime/memory/managed.h
-     ../runtime/program/builtin.h ../runtime/spaces/cursor.h ../runtime/terms/term.h)
+     ../runtime/program/builtin.h ../runtime/program/dispatch.h
+     ../runtime/spaces/cursor.h ../runtime/terms/term.h)
 add_custom_command(
   OUTPUT abi.cc DEPENDS ${abi_sources} aot/abi.cmake VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${abi_sources}" -DOUTPUT=abi.cc -P

@@ -47,16 +47,14 @@ struct Body {
   std::vector<Notes> notes;
 };
 
-// Code for another process reads every run-time address and term from a table of its own, which it
-// finds through its entry's native code. This numbers the table's slots.
+// Code for another process reads every run-time address and term from Entry::table. This numbers
+// the table's slots.
 class Relocator {
  public:
   virtual ~Relocator() = default;
   virtual uint32_t SlotOf(uint64_t word) = 0;
   // A slot that is zero unless the callee has that very body.
   virtual uint32_t SlotOfGuard(const Body& callee) = 0;
-  // Where a NativeCode keeps the pointer to its table.
-  virtual size_t TableOffset() const = 0;
 };
 
 struct Plan {

@@ -52,7 +52,9 @@ Engine::Failure Engine::RunFile(const std::string& path) {
   Frontend& frontend = parts_->frontend;
   if (aot::IsCompiledLibrary(path)) {
     Machine& m = parts_->runtime.machine;
-    if (aot::RunAsProgram(m, path, [this](uint32_t source) { return !Run(source); })) return {};
+    if (aot::RunAsProgram(m, m.runtime.program.self(), path,
+                          [this](uint32_t source) { return !Run(source); }))
+      return {};
     return Describe(m, frontend.sources, m.error);
   }
   const uint32_t source = frontend.sources.Add(path);

@@ -39,7 +39,9 @@ struct Binder::Part {
   bool settled = false;
 };
 
-Binder::Binder(Runtime& runtime) : runtime_(runtime) {}
+Binder::~Binder() {
+  if (runtime_.jit == this) runtime_.jit = nullptr;
+}
 
 void Binder::Add(Library library) {
   // A program that brings its own native code needs no warning that LLVM is missing.
@@ -69,7 +71,6 @@ bool Binder::Enter(BoundCode& bound, const Part& part, ir::Code& code) {
 bool Binder::Fill(BoundCode& bound, const Loaded& owner, std::string_view recipe) {
   Bytes in(recipe);
   bound.slots.resize(in.Number());
-  bound.table = bound.slots.data();
   absl::InlinedVector<Part, 4> parts;
   while (!in.AtEnd()) parts.push_back({in.Number(), in.Number(), in.Number(), in.Text()});
 
@@ -111,6 +112,7 @@ BoundCode* Binder::Find(Entry& entry) {
     if (place != PlaceOf(entry)) continue;
     auto* bound = runtime_.New<BoundCode>(entry);
     bound->code = owner.library.functions[function];
+    bound->memory = owner.library.memory;
     return Fill(*bound, owner, recipe) ? bound : nullptr;
   }
   return nullptr;
@@ -120,6 +122,7 @@ void Binder::Watch(Entry& entry) {
   if (BoundCode* bound = Find(entry)) {
     ++bound_;
     entry.native = bound;
+    entry.table = bound->slots.data();
     ir::Activate(*runtime_.running, entry);
   } else if (jit_ != nullptr) {
     jit_->Watch(entry);

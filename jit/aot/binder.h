@@ -24,14 +24,14 @@ class BoundCode final : public jit::Native {
   size_t Bytes() const override { return sizeof(BoundCode) + slots.size() * sizeof(uint64_t); }
   void NoteExit(Machine& m) override;
 
-  const uint64_t* table = nullptr;
   std::vector<uint64_t> slots;
   std::vector<const Version*> awaited;  // Callees in place that had no body yet.
 };
 
 class Binder final : public Jit, public Extension {
  public:
-  explicit Binder(Runtime& runtime);
+  explicit Binder(Runtime& runtime) : runtime_(runtime) {}
+  ~Binder() override;
 
   void Add(Library library);
   // Hands the entry to the JIT, if there is one.

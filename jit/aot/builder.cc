@@ -2,8 +2,8 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "jit/aot/binder.h"
 #include "jit/aot/bytes.h"
+#include "jit/aot/catalogue.h"
 #include "jit/aot/references.h"
 
 namespace mj::aot {
@@ -16,14 +16,8 @@ ir::Code& CodeOf(const jit::Body& body) { return *body.instructions[0].code; }
 // The slots of one entry's table.
 class Builder::Table final : public jit::Relocator {
  public:
-  explicit Table(const BoundCode& native) : native_(native) {}
-
   uint32_t SlotOf(uint64_t word) override { return Number(words, word); }
   uint32_t SlotOfGuard(const jit::Body& callee) override { return Number(guards, &callee); }
-  size_t TableOffset() const override {
-    return reinterpret_cast<uintptr_t>(&native_.table) -
-           reinterpret_cast<uintptr_t>(static_cast<const NativeCode*>(&native_));
-  }
 
   absl::flat_hash_map<uint64_t, uint32_t> words;
   absl::flat_hash_map<const jit::Body*, uint32_t> guards;
@@ -36,8 +30,6 @@ class Builder::Table final : public jit::Relocator {
     size += added ? 1 : 0;
     return slot->second;
   }
-
-  const BoundCode& native_;
 };
 
 uint32_t Builder::NumberOf(const ir::Code& code) {
@@ -85,8 +77,8 @@ std::string Builder::Add(Entry& entry, const Lines& lines) {
   if (std::ranges::count(shapes_[shape].places, PlaceOf(entry)) != 0) return {};
   shapes_[shape].places.push_back(PlaceOf(entry));
 
-  BoundCode native(entry);
-  Table table(native);
+  jit::Native native(entry);
+  Table table;
   jit::Plan plan = jit::MakePlan(runtime_, native);
   plan.relocator = &table;
   plan.file = lines.file;

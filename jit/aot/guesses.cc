@@ -223,6 +223,8 @@ class Flow {
     if (open && at.unbound != 0) Also(at, seen::kUnbound);
     if (open) Also(at, seen::kSlow);
     if (ir::IsPrimitive(at.op)) return NotePrimitive(at, operands.front(), operands.back());
+    if (at.MayLeave() && (at.op != Op::kBuiltin || at.builtin->answers != Answers::kOne))
+      Also(at, seen::kFailed);
     switch (at.op) {
       case Op::kNewVariable:
       case Op::kOpen:

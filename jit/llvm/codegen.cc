@@ -26,10 +26,8 @@ llvm::Function* Codegen::Run(const std::string& symbol) {
   if (scope != nullptr) {
     b_.SetCurrentDebugLocation(llvm::DILocation::get(b_.getContext(), scope->getLine(), 0, scope));
   }
-  if (plan_.relocator != nullptr) {
-    Word native = Load(At(function_->getArg(1), offsetof(Entry, native) / sizeof(Term)));
-    table_ = Load(At(native, static_cast<int>(plan_.relocator->TableOffset() / sizeof(Term))));
-  }
+  if (plan_.relocator != nullptr)
+    table_ = Load(At(function_->getArg(1), offsetof(Entry, table) / sizeof(Term)));
   plan_.site == nullptr ? EnterAtStart() : EnterAtSite();
   return function_;
 }

@@ -79,7 +79,7 @@ bool RunFile(mj_engine* engine, const mj_run* how, const char* path) {
   std::optional<Run> run = MayRun(m, "run_file") ? Run::Of(m, how) : std::nullopt;
   if (!run) return false;
   if (aot::IsCompiledLibrary(path)) {
-    return aot::RunAsProgram(m, path,
+    return aot::RunAsProgram(m, *run->space, path,
                              [&](uint32_t source) { return RunSource(m, how, *run, source); });
   }
   Sources& sources = Frontend::Of(m).sources;

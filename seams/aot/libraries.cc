@@ -30,10 +30,11 @@ class Libraries final : public Extension {
  public:
   explicit Libraries(Runtime& runtime) : runtime_(runtime) {}
 
-  bool RunAsProgram(Machine& m, const std::string& path, Runner run) {
+  bool RunAsProgram(Machine& m, const Space& space, const std::string& path, Runner run) {
     const Opened* library = Open(m, path);
     if (library == nullptr) return false;
-    NoteLoaded(m, runtime_.program.self(), {library, 0});
+    Frontend::Of(m).NoteLoaded(space, path);
+    NoteLoaded(m, space, {library, 0});
     return Run(m, {library, 0}, run);
   }
 
@@ -51,7 +52,10 @@ class Libraries final : public Extension {
       return kNone;
     }
     const Opened* library = Open(m, *request.found);
-    return library != nullptr ? Load(m, request.space, {library, 0}) : kLeave;
+    if (library == nullptr) return kLeave;
+    // Like a source, it is not loaded again for having changed.
+    if (!Frontend::Of(m).NoteLoaded(request.space, *request.found)) return kTrue;
+    return Load(m, request.space, {library, 0});
   }
 
   // What (library NAME) answered when the file that is being loaded was compiled.
@@ -147,8 +151,8 @@ class Libraries final : public Extension {
 
 bool IsCompiledLibrary(const std::string& path) { return KindOfFile(path) != FileKind::kNotElf; }
 
-bool RunAsProgram(Machine& m, const std::string& path, Runner run) {
-  return m.runtime.Get<Libraries>().RunAsProgram(m, path, run);
+bool RunAsProgram(Machine& m, const Space& space, const std::string& path, Runner run) {
+  return m.runtime.Get<Libraries>().RunAsProgram(m, space, path, run);
 }
 
 std::string Statistics(Runtime& runtime) { return runtime.Get<Binder>().Report(); }

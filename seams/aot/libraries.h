@@ -12,15 +12,16 @@
 namespace mj {
 class Machine;
 class Runtime;
+class Space;
 }  // namespace mj
 
 namespace mj::aot {
 
 // Is the file for RunAsProgram() to run or refuse, rather than text?
 bool IsCompiledLibrary(const std::string& path);
-// Has `run` load the library's own source into &self. Both return false after an error.
+// Has `run` load the library's own source into the space. Both return false after an error.
 using Runner = absl::FunctionRef<bool(uint32_t source)>;
-bool RunAsProgram(Machine& m, const std::string& path, Runner run);
+bool RunAsProgram(Machine& m, const Space& space, const std::string& path, Runner run);
 
 // A line for --stats, if a library has been loaded.
 std::string Statistics(Runtime& runtime);

@@ -13,11 +13,11 @@ std::string OriginOf(const fs::path& path) {
   return fs::canonical(path, ignored);
 }
 
-// Does the form change how later text is read or lowered, and nothing outside the engine?
+// Does the form change how later text is found, read or lowered?
 bool Declares(Machine& m, const Terms& parts) {
-  constexpr std::array<std::string_view, 5> kDeclaring{
-      "add-translator-rule!", "remove-translator-rule!", "register-token!", "unregister-token!",
-      "add-pattern-modifier!"};
+  constexpr std::array<std::string_view, 6> kDeclaring{
+      "git-import!",     "add-translator-rule!", "remove-translator-rule!",
+      "register-token!", "unregister-token!",    "add-pattern-modifier!"};
   const std::string_view head = WordOf(m, parts[0]);
   if (head != "add-atom") return std::ranges::count(kDeclaring, head) != 0;
   Terms declaration;

@@ -150,6 +150,25 @@ class LibraryTest(unittest.TestCase):
             !(evalc (spin 300 0) &a) !(evalc (spin 300 0) &b)"""
         self.assertEqual(self.answers(text)[-2:], ["300", "-300"])
 
+    def test_a_running_program_gets_the_file_as_it_is_now(self) -> None:
+        self.compile("(= (edition) 1)")
+        later = '!(readln!) !(import! &new "lib.so") !(evalc (edition) &new)'
+        self.write("main.metta", f"{IMPORT} {later} {IMPORT} !(edition)")
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            [self.bare, "main.metta"], cwd=self.folder, stdin=pipe, stdout=pipe, encoding="utf-8"
+        ) as engine:
+            assert engine.stdout is not None
+            self.assertEqual(engine.stdout.readline(), "true\n")
+            self.compile("(= (edition) 2)")
+            self.assertEqual(engine.communicate("go\n")[0], "go\ntrue\n2\ntrue\n1\n")
+
+    def test_threads_share_the_code_while_it_is_retired(self) -> None:
+        self.compile(LOOP)
+        text = IMPORT + "!(msort (collapse (hyperpose ((spin 200000 0) (spin 200000 0.5)))))"
+        for engine in (self.bare, ENGINE):
+            self.assertEqual(self.program(text, engine=engine).stdout, "true\n(200000 200000.5)\n")
+
     def test_an_error_shows_its_line_without_the_source(self) -> None:
         self.compile(LOOP)
         done = self.program(IMPORT + "!(spin 3 two)")

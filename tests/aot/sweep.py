@@ -41,24 +41,25 @@ def difference(program: Path, engine: Path, bare: Path, extra: list[str]) -> str
         folder = Path(shutil.copytree(program.parent, Path(scratch) / "copy"))
         folder.chmod(0o700)
 
-        def outcomes(command: list[str | Path], file: str) -> list[str]:
-            imported = run(folder, *command, *options, "-e", f'(import! &self "{file}")')
-            return [imported, run(folder, *command, *options, file)]
+        def imported(command: list[str | Path], file: str) -> str:
+            # The name is on a line of its own, which no error shows.
+            return run(folder, *command, *options, "-e", f'(import! &self\n"{file}")')
 
-        expected = outcomes([engine, "--jit=off"], program.name)
-        library = program.with_suffix(".so").name
-        compiled = run(folder, engine, *options, "compile", program.name, "-o", library)
-        if (folder / library).exists():
-            (folder / program.name).unlink()
-            actual = outcomes([bare, *extra], library)
-            actual = [outcome.replace(library, program.name) for outcome in actual]
-            if "metta-jit: warning" in compiled:
-                return compiled
-        else:
+        expected = imported([engine, "--jit=off"], program.name)
+        expected += run(folder, engine, "--jit=off", *options, program.name)
+        source = folder / program.name
+        library = source.with_suffix(".so")
+        compiled = run(folder, engine, *options, "compile", source.name)
+        if not library.exists():
             # A file that cannot be read or imported is refused with the error that it would raise.
-            actual = [] if expected[1].endswith(compiled) else [compiled]
-            expected = []
-    lines = ("".join(side).splitlines(keepends=True) for side in (expected, actual))
+            return "" if expected.endswith(compiled) else compiled
+        if "metta-jit: warning" in compiled:
+            return compiled
+        source.unlink()
+        actual = imported([bare, *extra], library.name)
+        library.rename(source)  # So that `argv` answers the same.
+        actual += run(folder, bare, *extra, *options, source.name)
+    lines = (side.splitlines(keepends=True) for side in (expected, actual))
     return "".join(difflib.unified_diff(*lines, "source", "compiled"))
 
 
