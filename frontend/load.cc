@@ -44,28 +44,72 @@ Term RaiseMissing(Machine& m, const std::string& name, std::string message) {
                  std::move(message));
 }
 
-Term Library(Machine& m, const Term* args) {
-  Runtime& runtime = m.runtime;
-  const std::optional<std::string> name = TextOf(runtime.symbols, args[0]);
-  if (!name) return RaiseTypeError(m, "symbol", args[0]);
-  if (name->starts_with("lib_") && ShippedText(WithoutExtension(*name))) {
-    return runtime.symbols.Intern(std::string(kShippedFolder) + WithoutExtension(*name) + ".metta");
-  }
-  if (const Term known = runtime.Get<ImportHooks>().Library(m, *name); known != kNone) return known;
-  std::vector<std::string> folders = runtime.options.library_paths;
+std::optional<fs::path> Shipped(const std::string& name) {
+  if (!name.starts_with("lib_") || !ShippedText(WithoutExtension(name))) return std::nullopt;
+  return std::string(kShippedFolder) + WithoutExtension(name) + ".metta";
+}
+
+bool IsPettaCheckout(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / "src/metta.pl", ignored);
+}
+
+// The library that a path such as ../lib/lib_he would be in PeTTa's tree, or "".
+std::string LibraryNamedBy(const fs::path& path) {
+  const std::string name = WithoutExtension(path.filename());
+  return path.parent_path().filename() == "lib" && name.starts_with("lib_") ? name : "";
+}
+
+// The shipped library that a file is PeTTa's own version of.
+std::optional<fs::path> ShippedTwinOf(const fs::path& file) {
+  std::error_code ignored;
+  const fs::path real = fs::canonical(file, ignored);
+  const std::optional<fs::path> twin = Shipped(LibraryNamedBy(real));
+  return twin && IsPettaCheckout(real.parent_path().parent_path()) ? twin : std::nullopt;
+}
+
+bool NeedsPettasInsides(const fs::path& file) {
+  constexpr std::array<std::string_view, 5> kNames{"lib_datetime", "lib_import", "lib_memo",
+                                                   "lib_spaces", "lib_tabling"};
+  return std::ranges::count(kNames, file.stem().string()) != 0;
+}
+
+std::optional<fs::path> FindLibrary(Frontend& frontend, const std::string& name) {
+  if (std::optional<fs::path> shipped = Shipped(name)) return shipped;
+  const std::vector<std::string>& given = frontend.runtime.options.library_paths;
+  std::vector<fs::path> folders(given.begin(), given.end());
   if (const char* path = std::getenv("METTA_PATH")) {
     for (const absl::string_view folder : absl::StrSplit(path, ':', absl::SkipEmpty())) {
-      folders.emplace_back(folder);
+      folders.emplace_back(std::string(folder));
     }
   }
-  for (const std::string& folder : folders) {
-    std::error_code ignored;
-    if (const auto found = FindIn(folder, *name)) {
-      return runtime.symbols.Intern(fs::absolute(*found, ignored).string());
+  for (const auto& [alias, folder] : frontend.library_aliases) folders.emplace_back(folder);
+  const fs::path entry =
+      frontend.loading().empty() ? "" : frontend.sources[frontend.loading()[0]].name();
+  std::error_code ignored;
+  for (const fs::path& inside : {fs::path("."), entry.parent_path() / "."}) {
+    for (fs::path at = fs::canonical(inside, ignored); at.has_relative_path();
+         at = at.parent_path()) {
+      if (IsPettaCheckout(at)) folders.push_back(at / "lib");
     }
+  }
+  for (const fs::path& folder : folders) {
+    if (const auto found = FindIn(folder, name)) return fs::absolute(*found, ignored);
+  }
+  return std::nullopt;
+}
+
+Term Library(Machine& m, const Term* args) {
+  Symbols& symbols = m.runtime.symbols;
+  const std::optional<std::string> name = TextOf(symbols, args[0]);
+  if (!name) return RaiseTypeError(m, "symbol", args[0]);
+  const Term known = Shipped(*name) ? kNone : m.runtime.Get<ImportHooks>().Library(m, *name);
+  if (known != kNone) return known;
+  if (const auto found = FindLibrary(Frontend::Of(m), *name)) {
+    return symbols.Intern(found->string());
   }
   if (const auto find = Frontend::Of(m).shipped_plugin) {
-    if (const std::string path = find(*name); !path.empty()) return runtime.symbols.Intern(path);
+    if (const std::string path = find(*name); !path.empty()) return symbols.Intern(path);
   }
   return RaiseMissing(
       m, *name,
@@ -112,17 +156,16 @@ bool Frontend::NoteLoaded(const Space& space, const std::string& path) {
 }
 
 Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
-  std::optional<std::string_view> shipped;
   std::optional<fs::path> path;
-  if (name.starts_with(kShippedFolder)) {
-    shipped = ShippedText(WithoutExtension(name.substr(kShippedFolder.size())));
-    if (shipped) path = name;
-  }
+  if (name.starts_with(kShippedFolder)) path = Shipped(name.substr(kShippedFolder.size()));
   for (size_t i = 0; i < 2 && !path && !loading_.empty(); ++i) {
     const uint32_t beside = i == 0 ? loading_.back() : loading_.front();
     path = FindIn(fs::path(sources[beside].name()).parent_path(), name);
   }
   if (!path) path = FindIn({}, name);
+  if (!path && !LibraryNamedBy(name).empty()) path = FindLibrary(*this, LibraryNamedBy(name));
+  const std::optional<fs::path> twin = path ? ShippedTwinOf(*path) : std::nullopt;
+  if (twin && NeedsPettasInsides(*twin)) path = twin;
   const ImportHooks::Request request{space, loading_.empty() ? 0 : loading_.back(), name, path};
   if (const Term done = runtime.Get<ImportHooks>().Import(m, request); done != kNone) return done;
   if (!path) {
@@ -131,10 +174,14 @@ Term Frontend::Import(Machine& m, Space& space, const std::string& name) {
         "finds no file `" + name +
             "` beside this file, beside the entry file or in the working directory");
   }
+  const std::optional<std::string_view> shipped = path->string().starts_with(kShippedFolder)
+                                                      ? ShippedText(path->stem().string())
+                                                      : std::nullopt;
   if (path->extension() == ".so" && load_plugin != nullptr) return load_plugin(m, *path);
   const Term taken = guests != nullptr && !shipped ? guests->Import(m, space, *path) : kNone;
   if (taken != kNone) return taken;
-  if (!NoteLoaded(space, *path)) return kTrue;
+  // A space has one version of a library, so that its answers are not doubled.
+  if (!NoteLoaded(space, twin.value_or(*path))) return kTrue;
 
   const uint32_t number = sources.Add(*path);
   if (shipped) {

@@ -24,8 +24,8 @@ struct Engine::Parts {
     for (const auto install :
          {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
           InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
-          InstallLimits, InstallThreads, InstallExplain, InstallPlugins, InstallCompiledLibraries,
-          InstallConformance}) {
+          InstallLimits, InstallThreads, InstallExplain, InstallLibraries, InstallPlugins,
+          InstallCompiledLibraries, InstallConformance}) {
       install(runtime);
     }
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);

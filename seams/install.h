@@ -20,6 +20,7 @@ void InstallSnapshots(Runtime& runtime);
 void InstallLimits(Runtime& runtime);
 void InstallThreads(Runtime& runtime);
 void InstallExplain(Runtime& runtime);
+void InstallLibraries(Runtime& runtime);
 void InstallPlugins(Runtime& runtime);
 void InstallCompiledLibraries(Runtime& runtime);
 void InstallConformance(Runtime& runtime);

@@ -43,3 +43,12 @@
 ; The most specific row of a kind that is routed by shape, for a query of a space.
 (: shape-route (-> %Undefined% %Undefined% Atom %Undefined%))
 (= (shape-route $kind $space $query) (__shape-route $kind $space $query))
+
+; The names that the caller's space can call, one an answer, in alphabetical order.
+(= (builtins) (__builtins (context-space)))
+(= (special-forms) (__special-forms))
+(= (functions) (__functions (context-space)))
+(= (user-functions) (__user-functions (context-space)))
+
+(= (arity-of $name) (__arity-of (context-space) $name))
+(= (knows? $name) (__knows? (context-space) $name))

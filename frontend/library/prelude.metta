@@ -74,16 +74,29 @@
 ; Functions as values.
 (= (foldl $_ () $done) $done)
 (= (foldl $f (cons $x $xs) $done) (foldl $f $xs ($f $x $done)))
+(= (foldl $_ () () $done) $done)
+(= (foldl $f (cons $x $xs) (cons $y $ys) $done) (foldl $f $xs $ys ($f $x $y $done)))
+(= (foldl $_ () () () $done) $done)
+(= (foldl $f (cons $x $xs) (cons $y $ys) (cons $z $zs) $done)
+   (foldl $f $xs $ys $zs ($f $x $y $z $done)))
+(= (foldl $_ () () () () $done) $done)
+(= (foldl $f (cons $w $ws) (cons $x $xs) (cons $y $ys) (cons $z $zs) $done)
+   (foldl $f $ws $xs $ys $zs ($f $w $x $y $z $done)))
 (= (maplist $f $xs) (map-atom $xs $f))
 (= (maplist $_ () ()) ())
 (= (maplist $f (cons $x $xs) (cons $y $ys))
    (let* (($all (cons $z $zs)) ($z ($f $x $y)) ($zs (maplist $f $xs $ys))) $all))
+(= (maplist $_ () () ()) ())
+(= (maplist $f (cons $w $ws) (cons $x $xs) (cons $y $ys))
+   (let* (($all (cons $z $zs)) ($z ($f $w $x $y)) ($zs (maplist $f $ws $xs $ys))) $all))
 (= (__apply-to-answer $call $rest) (let $whole (cons (reduce $call) $rest) (reduce $whole)))
 
 (= (__match-all $_ ()) True)
 (= (__match-all $space (cons $pattern $rest))
    (match $space $pattern (__match-all $space $rest)))
 
+; As in PeTTa, the path may be the expected result: (let $path (exists_file) ...).
+(= (exists_file) (let $path (if (exists_file $path) $path) $path))
 (= (argv $i) (index-atom (__arguments) $i))
 
 ; Types.

@@ -17,4 +17,9 @@ FormatFault WriteBinary(Machine& m, Term atoms, std::string& bytes);
 // Reads either, and gives no atoms unless it can give them all.
 FormatFault ReadAtoms(Machine& m, std::string_view bytes, Term& atoms);
 
+// The file is either as it was or whole, whenever the process or the machine stops.
+FormatFault WriteAtomically(const std::string& path, std::string_view bytes, bool compresses);
+// Unpacks a compressed file, and passes any other through as it is.
+FormatFault ReadWhole(const std::string& path, size_t most, std::string& bytes);
+
 }  // namespace mj

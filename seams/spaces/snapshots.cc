@@ -22,7 +22,8 @@ std::string SystemFault(std::string_view verb) {
   return "cannot be " + std::string(verb) + ": " + std::generic_category().message(errno);
 }
 
-// The file is either as it was or whole, whenever the process or the machine stops.
+}  // namespace
+
 FormatFault WriteAtomically(const std::string& path, std::string_view bytes, bool compresses) {
   const std::string draft = absl::StrCat(path, ".", getpid(), ".", gettid(), ".part");
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
@@ -50,7 +51,6 @@ FormatFault WriteAtomically(const std::string& path, std::string_view bytes, boo
   return std::nullopt;
 }
 
-// zlib passes a file that is not compressed through as it is.
 FormatFault ReadWhole(const std::string& path, size_t most, std::string& bytes) {
   gzFile stream = gzopen(path.c_str(), "rbe");
   if (stream == nullptr) return SystemFault("read");
@@ -66,6 +66,8 @@ FormatFault ReadWhole(const std::string& path, size_t most, std::string& bytes) 
   return status == Z_OK ? std::nullopt
                         : FormatFault("is damaged: its compressed data is cut or changed");
 }
+
+namespace {
 
 template <Term (*kRun)(Machine&, Space&, const std::string&)>
 Term OnFile(Machine& m, const Term* args) {

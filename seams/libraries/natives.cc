@@ -1,0 +1,78 @@
+#include "seams/libraries/natives.h"
+
+#include "runtime/builtins/capabilities.h"
+#include "runtime/terms/numbers.h"
+#include "seams/install.h"
+
+namespace mj {
+
+bool ReadArgument(Machine&, Term given, int, Term& out) {
+  out = given;
+  return true;
+}
+
+bool ReadArgument(Machine& m, Term given, int position, std::string_view& out) {
+  if (IsNumber(given)) given = m.String(PrintNumber(given));
+  if (!IsString(given) && !IsSymbol(given)) {
+    RaiseBadArgument(m, position, "String", given);
+    return false;
+  }
+  out = IsString(given) ? StringValue(given) : m.runtime.symbols.Name(given);
+  return true;
+}
+
+bool ReadArgument(Machine& m, Term given, int position, SystemText& out) {
+  std::string_view text;
+  if (!ReadArgument(m, given, position, text)) return false;
+  out.text = text;
+  if (text.find('\0') == std::string_view::npos) return true;
+  RaiseDomainError(m, "path", given, absl::StrCat("has a NUL character in argument ", position));
+  return false;
+}
+
+bool ReadArgument(Machine& m, Term given, int position, int64_t& out) {
+  if (!IsInteger(given)) {
+    RaiseBadArgument(m, position, "Integer", given);
+    return false;
+  }
+  // As a position or a count, a big integer is past every end and every limit.
+  out = IsInt(given) ? IntValue(given) : ToDouble(given) < 0 ? kMinInt : kMaxInt;
+  return true;
+}
+
+bool ReadArgument(Machine& m, Term given, int position, double& out) {
+  const Term number = NumberArgument(m, given, position);
+  if (number != kLeave) out = ToDouble(number);
+  return number != kLeave;
+}
+
+void AddNative(Runtime& runtime, const Builtin& row) {
+  AddBuiltinFor(runtime, row.spelling.substr(row.spelling.find_first_not_of('_')), row);
+}
+
+Term RaiseDomainError(Machine& m, std::string_view expected, Term culprit, std::string message) {
+  return m.Raise(Formal(m, "domain_error", {Word(m, expected), culprit}), std::move(message));
+}
+
+bool CheckTextSize(Machine& m, double bytes) {
+  if (bytes <= static_cast<double>(m.runtime.options.limits.memory_bytes)) return true;
+  m.Raise(Formal(m, "resource_error", {Word(m, "memory")}),
+          "would make a string that is larger than the memory limit");
+  return false;
+}
+
+Space* FreshSpace(Machine& m, std::string_view operation) {
+  Program& program = m.runtime.program;
+  const Builtin& new_space = *program.Internal("new-space", 0).builtin;
+  if (!Permits(m, new_space.needs, operation)) return nullptr;
+  return program.FindSpace(new_space.run(m, m.args));
+}
+
+void InstallLibraries(Runtime& runtime) {
+  for (const auto add : {AddStringNatives, AddRegexNatives, AddFileNatives, AddJsonNatives,
+                         AddDateNatives, AddReflectionNatives, AddGitImport, AddKeyedSort}) {
+    add(runtime);
+  }
+}
+
+}  // namespace mj

@@ -1,0 +1,32 @@
+; Elements that name functions stay data, and a program's own builtins do not reach the libraries.
+!(import! &self (library lib_combinatorics))
+!(import! &self (library lib_measure))
+!(import! &self (library lib_soft))
+!(import! &self (library lib_spaces))
+!(import! &self (library lib_he))
+(= (length $_) mine)
+(= (first $_) mine)
+
+!(test (choose2l (quote (not True))) (quote ((not True))))
+!(test (chooseKl (a b) 0) (()))
+!(test (chooseKl (a b) 3) ())
+!(test (collapse (range 3 3)) ())
+!(test (ws-flip (quote ((not 1)))) ((1 not)))
+!(test (ws-softmax () 1) ())
+!(test (ws-top ((1 a) (2 b) (2 a)) 9) ((2 b) (2 a) (1 a)))
+
+(similar big large 0.5)
+!(add-atom &facts (large (+ 1 2)))
+!(test (let ($degree $_) (soft-match &facts (big $what) 0.5) ($degree $what)) (quote (0.5 (+ 1 2))))
+!(test (soft-score (big $x $x) (large 1 2)) 0.0)
+!(test (collapse (soft-best &facts (small $what))) ())
+
+; A refused move loses nothing.
+!(add-atom &from (item 1))
+!(add-atom &from (item 2))
+(= (only-first (item $n)) (if (== $n 1) (accept) (refuse full)))
+!(declare-pre-add! &to only-first)
+!(test (if-error (catch (migrateAtoms &from &to (item $n))) refused moved) refused)
+!(test ((match-count &from $_) (match-count &to $_)) (2 0))
+!(test (collapse (progn (migrateAtoms &from &from (item $n)) $n)) (1 2))
+!(test (match-count &from $_) 2)
