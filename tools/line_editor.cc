@@ -112,7 +112,8 @@ unsigned char LineEditor::Complete(EditLine* editor, int) {
 
   const std::vector<std::string> words = Of(editor).completer_(start);
   if (words.empty()) return CC_REFRESH_BEEP;
-  const std::string known = words.size() == 1 ? words[0] + " " : CommonStart(words[0], words.back());
+  const std::string known =
+      words.size() == 1 ? words[0] + " " : CommonStart(words[0], words.back());
   if (known.size() > start.size()) {
     return el_insertstr(editor, known.c_str() + start.size()) == 0 ? CC_REFRESH : CC_ERROR;
   }
