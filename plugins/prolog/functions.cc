@@ -41,7 +41,7 @@ mj_term CallOnce(mj_engine* e, Published& predicate, const mj_term* args) {
 }  // namespace
 
 mj_term Solutions::Next(mj_engine* e, const mj_term* args) {
-  const size_t arity = predicate_.inputs + 1;
+  const size_t inputs = predicate_.inputs;
   if (HasEnded()) return MJ_NO_ANSWER;
   if (started_ && query_.lane() == nullptr) {
     throw Failure{"permission_error", "is asked for Prolog's answers out of their order"};
@@ -50,18 +50,27 @@ mj_term Solutions::Next(mj_engine* e, const mj_term* args) {
       started_ ? Visit(predicate_.session, e, query_.lane()) : Visit(predicate_.session, e);
   if (!std::exchange(started_, true)) {
     if (may_run_) SweepSometimes(visit);
-    query_.Open(visit, predicate_.predicate, static_cast<int>(arity), [&](term_t at) {
-      for (size_t i = 0; i < arity; ++i) ToProlog(visit, args[i], at + i, variables_);
+    query_.Open(visit, predicate_.predicate, static_cast<int>(inputs + 1), [&](term_t at) {
+      for (size_t i = 0; i < inputs; ++i) ToProlog(visit, args[i], at + i, variables_);
+      binds_ = !variables_.empty() || mj->variable_id(args[inputs]) == 0;
+      if (binds_) ToProlog(visit, args[inputs], at + inputs, variables_);
     });
   }
-  std::vector<mj_term> moved;
   while (query_.Next(visit, may_run_)) {
-    if (visit.has_run) args = (moved = Elements(mj->arguments(e))).data();
-    const bool fits = FromProlog(visit).Bind({args, arity}, variables_);
+    const mj_term answer = Deliver(visit, args);
     if (query_.is_last()) query_.Close();
-    if (fits) return args[arity - 1];
+    if (answer != MJ_NO_ANSWER) return answer;
   }
   return MJ_NO_ANSWER;
+}
+
+mj_term Solutions::Deliver(Visit& visit, const mj_term* args) {
+  const size_t inputs = predicate_.inputs;
+  FromProlog convert(visit);
+  if (!binds_) return convert(query_.argument(static_cast<int>(inputs)));
+  std::vector<mj_term> moved;
+  if (visit.has_run) args = (moved = Elements(mj->arguments(visit.machine))).data();
+  return convert.Bind({args, inputs + 1}, variables_) ? args[inputs] : MJ_NO_ANSWER;
 }
 
 void Define(Session& session, const std::string& name, Published predicate, const char* type,

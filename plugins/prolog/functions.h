@@ -14,9 +14,12 @@ class Solutions {
   bool HasEnded() const { return query_.is_last(); }
 
  private:
+  mj_term Deliver(Visit& visit, const mj_term* args);
+
   const Published& predicate_;
   bool may_run_;
   bool started_ = false;
+  bool binds_ = false;  // Most calls have ground inputs and want any result, and so bind nothing.
   Variables variables_;
   Query query_;
 };

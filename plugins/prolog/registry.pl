@@ -8,7 +8,12 @@
 seam_version(1-0).
 
 % Names holds Name, [Name, Arity] or [Exported, Name]. The source's own exports are published too.
-register(Origin, Names, Published) :-
+register(Origin, Names, Published) :- alone(load_and_publish(Origin, Names, Published)).
+
+% Engines on other threads share the sources.
+alone(Goal) :- with_mutex(metta_sources, Goal).
+
+load_and_publish(Origin, Names, Published) :-
     source_name(Origin, Source),
     source_text(Origin, Text),
     directives(Text, Directives),
@@ -220,7 +225,7 @@ unregister(Name) :-
     ),
     forall(published(Engine, Function, Source, _), publish(Function, Source, [])),
     retractall(extension(Engine, _, Source)),
-    release_source(Source),
+    alone(release_source(Source)),
     connect_seams.
 
 % The engine has gone, and has taken its functions with it.
@@ -229,4 +234,4 @@ forget_engine :-
     retractall(published(Engine, _, _, _)),
     retractall(extension(Engine, _, _)),
     retractall(connected(Engine, _)),
-    forall(held(Engine, Source), release_source(Source)).
+    forall(held(Engine, Source), alone(release_source(Source))).

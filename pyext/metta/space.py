@@ -10,7 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
-from metta import _core, foreign, operations
+from metta import _core, foreign, operations, prolog
 from metta.answers import Answers, Row, fail_on_error, only
 from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
 from metta.engine import Engine
@@ -398,6 +398,19 @@ class Space:
 
     def _extensions(self) -> set[Atom]:
         return {row[0] for row in only([self._do(S.loaded_extensions())])}
+
+    def register_prolog(
+        self,
+        source: str | None = None,
+        *,
+        path: StrPath | None = None,
+        names: Iterable[str] | Mapping[str, str] = (),
+    ) -> tuple[str, ...]:
+        """Loads Prolog text or a file, and publishes its exports and `names`, which it gives."""
+        return prolog.register(self, source, path, names)
+
+    def unregister_prolog(self, extension: str) -> None:
+        prolog.unregister(self, extension)
 
     def register_library_path(self, folder: StrPath, alias: str | None = None) -> None:
         """Has `(library NAME)` look in a folder, or with an alias `(library ALIAS NAME)`."""

@@ -1,0 +1,114 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from metta import MeTTa, S, V, prolog
+from metta.errors import EngineError, MettaOperationError, MettaSyntaxError, SourceNotFound
+
+LIBRARY = """
+:- metta_extension(sizes, [version('1.0')]).
+:- metta_export("(: area (-> Number Number Number))").
+area(Width, Height, Area) :- Area is Width * Height.
+"""
+COUNTING = "from(Start, N) :- between(Start, inf, N)."
+
+
+@pytest.fixture(autouse=True)
+def _needs_the_plugin(build: Path) -> None:
+    if not (build / "metta-prolog.so").exists():
+        pytest.skip("built without SWI-Prolog")
+
+
+def test_text_is_registered_under_its_names(m: MeTTa) -> None:
+    assert m.register_prolog("half(X, Y) :- Y is X / 2.", names=["half"]) == ("half",)
+    assert m.one("(half 5)") == 2.5
+    with pytest.raises(MettaOperationError) as caught:
+        m.one("(half five)")
+    assert caught.value.operation == "half"
+
+
+def test_a_library_comes_and_goes_whole(m: MeTTa, tmp_path: Path) -> None:
+    (tmp_path / "sizes.pl").write_text(LIBRARY)
+    m.register_library_path(tmp_path, "mine")
+    assert m.register_prolog(path="(library mine sizes.pl)") == ("area",)
+    assert m.one("(area 2 3)") == 6
+    m.unregister_prolog("sizes")
+    assert m.eval("(area 2 3)") == [S.area(2, 3)]
+    assert m.register_prolog(path=tmp_path / "sizes.pl") == ("area",)
+
+
+def test_two_modules_are_renamed_apart(m: MeTTa, tmp_path: Path) -> None:
+    for name, value in (("left", 1), ("right", 2)):
+        path = tmp_path / f"{name}.pl"
+        path.write_text(f":- module({name}, [side/1]). side({value}).")
+        m.register_prolog(path=path, names={"side": f"{name}-side"})
+    assert (m.one("(left-side)"), m.one("(right-side)")) == (1, 2)
+
+
+def test_refusals(m: MeTTa, tmp_path: Path) -> None:
+    with pytest.raises(SourceNotFound):
+        m.register_prolog(path=tmp_path / "absent.pl", names=["f"])
+    with pytest.raises(MettaSyntaxError, match=r":2:\d+"):
+        m.register_prolog("f(1).\nf(a b).", names=["f"])
+    with pytest.raises(EngineError, match="neither metta_extension nor metta_export"):
+        m.register_prolog("f(1).")
+    with pytest.raises(TypeError, match="list of names"):
+        m.register_prolog("f(1).", names="f")
+    with pytest.raises(TypeError, match="either"):
+        m.register_prolog(names=["f"])
+
+
+def test_a_python_operation_keeps_its_name(m: MeTTa) -> None:
+    m.pure(lambda: 1, name="taken")
+    with pytest.raises(EngineError, match="has that name"):
+        m.register_prolog("taken(2).", names=["taken"])
+    assert m.one("(taken)") == 1
+
+
+def test_a_predicate_must_fit_the_function_that_it_implements(m: MeTTa, tmp_path: Path) -> None:
+    path = tmp_path / "sizes.pl"
+    path.write_text(LIBRARY)
+    with pytest.raises(EngineError, match="needs area/2, but the source exports area/3"):
+        prolog.implement(m, lambda side: side, "area", path)
+    prolog.implement(m, lambda width, height: width * height, "area", path)
+    assert m.one("(area 4 5)") == 20
+
+
+def test_python_objects_and_operations_pass_through(m: MeTTa) -> None:
+    thing = object()
+    m.pure(lambda x: x + 1, name="bump")
+    m.register_prolog("same(X, X). bumped(X, Y) :- bump(X, Y).", names=["same", "bumped"])
+    assert m.one(S.same(thing)) is thing
+    assert m.one("(bumped 1)") == 2
+
+
+def test_cursors_interleave_and_move_between_threads(m: MeTTa) -> None:
+    m.register_prolog(COUNTING, names=["from"])
+    low, high = iter(m.query(S["from"](1))), iter(m.query(S["from"](100)))
+    assert [next(one) for one in (low, high, low, high)] == [1, 100, 2, 101]
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(lambda: list(islice(low, 2))).result() == [3, 4]
+        born = pool.submit(lambda: iter(m.query(S["from"](7)))).result()
+    assert [next(one) for one in (high, born, born, low)] == [102, 7, 8, 5]
+
+
+def test_engines_on_several_threads_share_a_source() -> None:
+    def work(start: int) -> list[object]:
+        with MeTTa() as own:
+            own.register_prolog(COUNTING, names=["from"])
+            return [own.one(S.once(S.let(V.n, S["from"](start + i), V.n))) for i in range(50)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(8))) == [list(range(n, n + 50)) for n in range(8)]
+
+
+def test_an_engine_cannot_change_the_answers_of_another(m: MeTTa) -> None:
+    with MeTTa() as other:
+        other.register_prolog("whose(other).", names=["whose"])
+        with pytest.raises(EngineError, match="whose/1 belongs to"):
+            m.register_prolog("whose(mine).", names=["whose"])
+        assert other.eval("(whose)") == [S.other]
+    m.register_prolog("whose(mine).", names=["whose"])
+    assert m.eval("(whose)") == [S.mine]
