@@ -25,7 +25,7 @@ struct Engine::Parts {
          {InstallAutomaticCaching, InstallMemo, InstallTabling, InstallAnnotations,
           InstallGuardedEvaluation, InstallSpaces, InstallNativeSpaces, InstallSnapshots,
           InstallLimits, InstallThreads, InstallExplain, InstallLibraries, InstallPlugins,
-          InstallCompiledLibraries, InstallConformance}) {
+          InstallCompiledLibraries, InstallConformance, InstallMeters, InstallPythonSupport}) {
       install(runtime);
     }
     if (runtime.options.jit != JitMode::kOff) tiering.emplace(runtime);

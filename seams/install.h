@@ -24,5 +24,7 @@ void InstallLibraries(Runtime& runtime);
 void InstallPlugins(Runtime& runtime);
 void InstallCompiledLibraries(Runtime& runtime);
 void InstallConformance(Runtime& runtime);
+void InstallMeters(Runtime& runtime);
+void InstallPythonSupport(Runtime& runtime);
 
 }  // namespace mj

@@ -97,3 +97,10 @@ __all__ = [
     "ground",
     "parse",
 ]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext metta`."""
+    from metta.notebook import register_magic
+
+    register_magic(shell)

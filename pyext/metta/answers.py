@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from metta.atoms import Atom, Expression, Symbol, decode
 from metta.errors import MettaResultError
+
+if TYPE_CHECKING:
+    import pandas
 
 T = TypeVar("T")
 _SHOWN = 20
@@ -150,6 +153,17 @@ class Answers(Sequence[T]):
     def first(self, default: object = None) -> Any:  # noqa: ANN401
         """The first answer, as one() gives it, or `default` if there is none."""
         return only(self[:1]) if self else default
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A column for each variable. A symbol becomes its name."""
+        from metta.notebook import to_pandas
+
+        return to_pandas(self)
+
+    def _repr_html_(self) -> str:
+        from metta.notebook import html
+
+        return html(self)
 
     def close(self) -> None:
         """Ends the search. The answers that were read so far remain."""

@@ -8,16 +8,23 @@ from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
 from metta import _core, foreign, operations, prolog
 from metta.answers import Answers, Row, fail_on_error, only
 from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
+from metta.contract import Contract
 from metta.engine import Engine
 from metta.errors import EngineError
 from metta.events import Change, Event, Subscription
 from metta.operations import Operation, Transport
 from metta.vocabularies import EffectClass
+
+if TYPE_CHECKING:
+    from types import ModuleType
+
+    from metta.define import Definition
+    from metta.profiling import Cost
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -68,7 +75,7 @@ class Functions:
         raise AttributeError(f"{self.__space} has no function `{metta_name(name)}`")
 
 
-class Space:
+class Space(Contract):
     """A space of one engine. Code that is run through it sees its equations first.
 
     Where a term is wanted, a str is MeTTa text. Inside a term it is a MeTTa string.
@@ -417,6 +424,47 @@ class Space:
         if not Path(folder).is_dir():
             raise NotADirectoryError(f"{os.fspath(folder)} is not a folder")
         self._engine.add_library_path(str(Path(folder).absolute()), alias)
+
+    @overload
+    def define(
+        self,
+        function: Callable[..., object],
+        /,
+        *,
+        name: str | None = None,
+        prolog: StrPath | None = None,
+    ) -> Definition: ...
+    @overload
+    def define(
+        self, /, *, name: str | None = None, prolog: StrPath | None = None
+    ) -> Callable[[Callable[..., object]], Definition]: ...
+    def define(
+        self,
+        function: Callable[..., object] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        prolog: StrPath | None = None,
+    ) -> object:
+        """Lowers a function to equations of this space; see docs/python-define.md."""
+        from metta.define import define
+
+        lower = partial(define, self, name=name, prolog=prolog)
+        return lower if function is None else lower(function)
+
+    def integrate(self, package: ModuleType | str) -> None:
+        """Loads what a Python package ships for MeTTa; see metta.integrate."""
+        from metta.integrate import integrate
+
+        integrate(self, package)
+
+    def profile_extension(
+        self, source: str, *, extension: str | None = None, names: Iterable[str] | None = None
+    ) -> tuple[list[list[Atom]], list[Cost]]:
+        """run(), and the cost of each function of an extension, the dearest first."""
+        from metta.profiling import profile_extension
+
+        return profile_extension(self, source, extension, names)
 
     def _term(self, term: object) -> object:
         return self._engine.parse(term) if isinstance(term, str) else term

@@ -1,3 +1,4 @@
+import linecache
 import os
 import subprocess
 import sys
@@ -37,5 +38,18 @@ def python() -> Callable[[str], subprocess.CompletedProcess[str]]:
             text=True,
             timeout=120,
         )
+
+    return run
+
+
+@pytest.fixture
+def written(monkeypatch: pytest.MonkeyPatch) -> Callable[[str], dict[str, object]]:
+    """Runs Python text as a notebook does, keeping its source, and gives its globals."""
+
+    def run(text: str) -> dict[str, object]:
+        name = f"<text {len(linecache.cache)}>"
+        monkeypatch.setitem(linecache.cache, name, (0, None, text.splitlines(True), name))
+        exec(compile(text, name, "exec"), scope := {})
+        return scope
 
     return run

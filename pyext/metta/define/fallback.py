@@ -1,0 +1,109 @@
+"""The cases that lowered code leaves to Python: objects, text, rare numbers and every error."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from metta.atoms import Atom, Expression, Handle, S, decode, encode
+from metta.define.kinds import Kind, conform
+
+if TYPE_CHECKING:
+    from metta.space import Space
+
+OPEN = S.python_open
+_CLASSES = {"int": int, "float": float, "bool": bool, "str": str, "sequence": tuple | list}
+
+
+def plain(atom: object) -> Any:  # noqa: ANN401
+    """An answer as Python values: an expression is a tuple."""
+    return tuple(map(plain, atom)) if isinstance(atom, Expression) else decode(atom)
+
+
+def _unbound(name: str) -> None:
+    raise UnboundLocalError(f"the local variable {name!r} has no value yet")
+
+
+def _unpack(items: Sequence[object], count: int, starred: bool) -> None:
+    wanted = f"at least {count}" if starred else count
+    raise ValueError(f"expected {wanted} values to unpack, and got {len(items)}")
+
+
+def _empty(name: str) -> None:
+    raise ValueError(f"{name}() was given nothing to choose from")
+
+
+def _uneven() -> None:
+    raise ValueError("the arguments of zip() differ in length")
+
+
+def _callable(value: object) -> object:
+    if not callable(value):
+        raise TypeError(f"{value!r} is not callable")
+    return value
+
+
+def _slice(whole: Sequence[object], *bounds: Any) -> object:  # noqa: ANN401
+    return whole[slice(*(None if bound == OPEN else bound for bound in bounds))]
+
+
+def _elements(value: object) -> object:
+    match value:
+        case [*items]:
+            return items
+    return False
+
+
+def _next(iterator: Iterator[object]) -> object:
+    return tuple(islice(iterator, 1))
+
+
+def _sorted(items: Sequence[object], keys: Sequence[Any], reverse: bool) -> object:
+    return [items[at] for at in sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)]
+
+
+def _str(value: object) -> str:
+    if isinstance(value, tuple | Handle):
+        raise TypeError("lowered code cannot give the text of a list, a tuple or a function")
+    return str(value)
+
+
+_OWN: dict[str, Callable[..., object]] = {
+    "unbound": _unbound,
+    "unpack": _unpack,
+    "uneven": _uneven,
+    "empty": _empty,
+    "callable": _callable,
+    "slice": _slice,
+    "elements": _elements,
+    "next": _next,
+    "sorted": _sorted,
+    "str": _str,
+    "isinstance": lambda value, name: isinstance(value, _CLASSES[name]),
+    "conform": lambda value, kind, what: conform(value, Kind(kind), what),
+}
+_BUILTINS = "abs divmod float int iter len range reversed round sum tuple"
+_OPERATIONS: dict[str, Callable[..., object]] = {
+    **{name: getattr(operator, name) for name in operator.__all__},
+    **{name: getattr(builtins, name) for name in _BUILTINS.split()},
+    **{f"math.{name}": value for name, value in vars(math).items() if callable(value)},
+    **_OWN,
+}
+
+
+def _apply(name: str, operands: Expression) -> Atom:
+    values = plain(operands)
+    if len(values) == 2 and {type(value) for value in values} == {list, tuple}:
+        # An expression stands for either, so beside a list that Python holds it is a list.
+        values = [list(value) if type(value) is tuple else value for value in values]
+    return encode(_OPERATIONS[name](*values))
+
+
+def install(space: Space) -> None:
+    space.io(_apply, name="python-operator")
+    space.pure(_apply, name="python-pure-operator")
+    space.self.eval(S["python-support!"]())

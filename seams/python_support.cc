@@ -1,0 +1,42 @@
+// What equations that were lowered from Python call: frontend/library/python.metta, which is
+// loaded on request, and the operations on integers that MeTTa does not have.
+#include "frontend/frontend.h"
+#include "runtime/terms/handle.h"
+#include "runtime/terms/numbers.h"
+#include "seams/install.h"
+#include "seams/support.h"
+
+namespace mj {
+namespace {
+
+template <class Small, void (*kBig)(mpz_ptr, mpz_srcptr, mpz_srcptr)>
+Term Bitwise(Machine& m, const Term* args) {
+  const Term a = Deref(args[0]);
+  const Term b = Deref(args[1]);
+  if (IsInt(a) && IsInt(b)) return Int(Small()(IntValue(a), IntValue(b)));
+  if (!IsInteger(a) || !IsInteger(b)) return RaiseTypeError(m, "integer", IsInteger(a) ? b : a);
+  Big result;
+  kBig(result.get(), BigView(a).get(), BigView(b).get());
+  return result.ToTerm(m);
+}
+
+Term TestHandle(Machine&, const Term* args) { return Bool(IsHandle(Deref(args[0]))); }
+
+Term LoadEquations(Machine& m, const Term*) {
+  if (!m.at_rest) return m.Defer();
+  Frontend::Of(m).LoadBuiltins("python");
+  return kTrue;
+}
+
+}  // namespace
+
+void InstallPythonSupport(Runtime& runtime) {
+  Program& program = runtime.program;
+  program.AddBuiltin({"python-support!", 0, LoadEquations, Type::kBool, Effect::kWrites});
+  program.AddBuiltin({"__is-handle", 1, TestHandle, Type::kBool});
+  program.AddBuiltin({"python-bit-and", 2, Bitwise<std::bit_and<>, mpz_and>, Type::kInteger});
+  program.AddBuiltin({"python-bit-or", 2, Bitwise<std::bit_or<>, mpz_ior>, Type::kInteger});
+  program.AddBuiltin({"python-bit-xor", 2, Bitwise<std::bit_xor<>, mpz_xor>, Type::kInteger});
+}
+
+}  // namespace mj

@@ -1,0 +1,140 @@
+import runpy
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from metta import MeTTa, MettaError, S, Symbol, V, parse, tables
+from metta.tables import TableBridge
+from metta.testing import check_space_provider
+
+EDGE = "(bridge (edge $a $b) (row edges (a $a symbol) (b $b symbol)))"
+PERSON = "(bridge (person $id (called $name)) (row people (id $id) (name $name)))"
+
+
+class Recording:
+    def __init__(self, connection: object) -> None:
+        self.connection = connection
+        self.statements: list[tuple[str, tuple[object, ...]]] = []
+
+    def execute(self, sql: str, parameters: tuple[object, ...] = ()) -> object:
+        self.statements.append((sql, parameters))
+        return self.connection.execute(sql, parameters)
+
+
+@pytest.fixture(params=["sqlite", "duckdb"])
+def db(request: pytest.FixtureRequest) -> Iterator[Recording]:
+    connection: Any = sqlite3.connect(":memory:") if request.param == "sqlite" else duckdb.connect()
+    connection.execute("CREATE TABLE edges (a TEXT COLLATE NOCASE, b TEXT)")
+    connection.execute("INSERT INTO edges VALUES ('X', 'y'), ('x', 'y'), ('y', 'z'), ('z', 'z')")
+    connection.execute("CREATE TABLE people (id SMALLINT, name TEXT, born DATE)")
+    connection.execute("INSERT INTO people VALUES (1, 'Ann', '1990-05-01'), (2, NULL, NULL)")
+    connection.commit()
+    yield Recording(connection)
+    connection.close()
+
+
+def test_the_derived_provider_conforms(db: Recording) -> None:
+    samples = ["(edge p q)", "(edge p q)", '(person 3 (called "Bo"))']
+    report = check_space_provider(TableBridge(db, [EDGE, PERSON]), samples)
+    assert {"exactness: ok", "remove: ok", "rollback: ok"} <= set(report)
+
+
+def test_bound_positions_and_limits_reach_the_database(m: MeTTa, db: Recording) -> None:
+    space = m.register_space("&db", TableBridge(db, [EDGE, PERSON]))
+    assert space.match("(edge y $to)", limit=1).to == [S.z]
+    sql, parameters = db.statements[-1]
+    assert sql.endswith('WHERE "edges"."a" = ? LIMIT 1')
+    assert parameters == ("y",)
+    assert space.match("(edge $n $n)").n == [S.z]
+    assert '"edges"."a" = "edges"."b"' in db.statements[-1][0]
+    assert space.match("(edge x $via)", "(edge $via $to)").to == [S.z]
+
+
+def test_values_compare_as_in_metta(m: MeTTa, db: Recording) -> None:
+    born = "(bridge (born $id $day) (row people (id $id) (born $day)))"
+    space = m.register_space("&db", TableBridge(db, [EDGE, PERSON, born]))
+    assert space.match("(edge x $to)", limit=1).to == space.match("(edge x $to)").to == [S.y]
+    for absent in ["1.0", '"1"', "True", "one", "100000", "9" * 30, "(1)"]:
+        assert not space.match(f"(person {absent} $_)")
+    assert space.match("(person $id (called Null))").id == [2]
+    assert space.match('(born $id "1990-05-01")').id == [1]
+    assert not space.match('(born $id "never")')
+
+
+def test_any_text_stays_text(m: MeTTa, db: Recording) -> None:
+    db.execute('CREATE TABLE "my ""notes""" ("the text" TEXT)')
+    bridge = S.bridge(S.note(V.t), S.row('my "notes"', ("the text", V.t)))
+    space = m.register_space("&notes", TableBridge(db, bridge))
+
+    @settings(max_examples=15, derandomize=True, database=None, deadline=None)
+    @given(st.text() | st.just("'); DROP TABLE edges; --"))
+    def round_trip(text: str) -> None:
+        space.add(S.note(text))
+        assert space.atoms() == [S.note(text)]
+        assert space.remove(S.note(text))
+
+    round_trip()
+
+
+def test_writes(m: MeTTa, db: Recording) -> None:
+    loops = "(bridge (to-z $a) (row edges (a $a symbol) (b z symbol)))"
+    space = m.register_space("&db", TableBridge(db, [loops]))
+    space.add("(to-z w)", "(to-z w)")
+    assert space.remove("(to-z w)")
+    assert space.atoms() == [S.to_z(Symbol(name)) for name in "yzw"]
+    assert m.eval("(transaction (progn (add-atom &db (to-z v)) (empty)))") == []
+    assert len(space) == 3
+    space.clear()
+    assert db.execute("SELECT a FROM edges").fetchall() == [("X",), ("x",)]
+
+
+def test_a_write_that_would_not_read_back_changes_nothing(m: MeTTa, db: Recording) -> None:
+    space = m.register_space("&db", TableBridge(db, [PERSON]))
+    for atom, why in [
+        ('(person "7" (called "Cy"))', "back as"),
+        ("(person 7 (called 5))", "back as"),
+        ("(person 7 (called cy))", "fits none"),
+        ("(person $x (called Null))", "fits none"),
+    ]:
+        with pytest.raises(MettaError, match=why):
+            space.add('(person 3 (called "Bo"))', atom)
+    with pytest.raises(MettaError, match="back as"):
+        m.eval("(transaction (catch (add-atom &db (person 7 (called 5)))))")
+    assert len(space) == 2
+
+
+def test_a_program_can_carry_its_schema(m: MeTTa, db: Recording) -> None:
+    with pytest.raises(LookupError, match="bridge &db"):
+        TableBridge.from_context(m, "&db", db)
+    tables.declare(m, "&db", EDGE)
+    tables.declare(m, "&db", parse(EDGE))
+    m.run("!(add-atom &metta (bridge &db (id $id) (row people (id $id))))")
+    assert len(m.register_space("&db", TableBridge.from_context(m, "&db", db))) == 6
+
+
+@pytest.mark.parametrize(
+    ("declaration", "why"),
+    [
+        ("(bridge (edge $a))", r"not \(bridge SHAPE"),
+        ("(bridge (edge $a $b) (row edges (a $a)))", "differ in their variables"),
+        ("(bridge (edge $a) (row edges (a $a text)))", r"not \(COLUMN VALUE"),
+        ("(bridge (edge $a) (row edges (absent $a)))", "absent"),
+        ("(bridge (edge $a) (row absent (a $a)))", "absent"),
+    ],
+)
+def test_bad_declarations(db: Recording, declaration: str, why: str) -> None:
+    with pytest.raises((ValueError, sqlite3.Error, duckdb.Error), match=why):
+        TableBridge(db, declaration)
+
+
+def test_the_duckdb_example(capsys: pytest.CaptureFixture[str]) -> None:
+    example = Path(__file__).parents[2] / "examples/python/duckdb_space.py"
+    runpy.run_path(str(example), run_name="__main__")
+    printed = capsys.readouterr().out.splitlines()
+    assert printed[0] == "with one change: [cairo, lima]"
+    assert {"exactness: ok", "join: ok", "rollback: ok"} <= set(printed)
