@@ -71,6 +71,14 @@ class Package(unittest.TestCase):
             printed = self.call(self.command, "-e", f"(import! &self (library {name}))", quiet=True)
             self.assertEqual(printed, "true\n")
 
+    def test_python_and_prolog_load_at_their_first_use(self) -> None:
+        printed = self.call(self.command, "-e", "(py-call (math.floor 2.5))", quiet=True)
+        self.assertEqual(printed, "2\n")
+        (self.folder / "colours.pl").write_text("code(red, 1).\n", "utf-8")
+        load = '(import_prolog_functions_from_file "colours.pl" (code))'
+        printed = self.call(self.command, "-e", load, "-e", "(code red)", quiet=True)
+        self.assertEqual(printed.splitlines()[-1], "1")
+
     def test_the_command_compiles_and_imports_a_library(self) -> None:
         source = self.folder / "doubling.metta"
         source.write_text("(= (twice $x) (* 2 $x))", "utf-8")
