@@ -27,7 +27,7 @@ def _module(name: str) -> ModuleType:
 def _first_name(name: str) -> object:
     if name in _imported_names:
         return _imported_names[name]
-    return getattr(builtins, name) if hasattr(builtins, name) else _module(name)
+    return vars(builtins)[name] if name in vars(builtins) else _module(name)
 
 
 def resolve(path: str) -> Any:  # noqa: ANN401

@@ -158,16 +158,19 @@ class Space(Contract):
         self, source: str, *, timeout: float | None = None, inferences: int | None = None
     ) -> list[list[Atom]]:
         """Loads a program, and gives the answers of each of its `!` forms."""
-        return self._engine.run(self._name, source.encode(), False, *_bounds(timeout, inferences))
+        return self._engine.run(self._name, b"<text>", str.encode(source), *_bounds(timeout, inferences))
 
     def load(
         self, path: StrPath, *, timeout: float | None = None, inferences: int | None = None
     ) -> list[list[Atom]]:
-        """run() for a file. A `.space` or `.gz` file that save() wrote has its atoms added."""
-        if Path(path).suffix in (".space", ".gz"):
-            self.eval(S["load-space!"](self, os.fspath(path)), timeout=timeout)
+        """run() for a file. One that save() wrote is checked, and has its atoms added."""
+        from metta import files
+
+        file, bounds = Path(path), _bounds(timeout, inferences)
+        if files.is_saved_space(file):
+            self._engine.eval(S["&self"], S["load-space!"](self, str(file)), *bounds)
             return []
-        return self._engine.run(self._name, os.fsencode(path), True, *_bounds(timeout, inferences))
+        return self._engine.run(self._name, os.fsencode(file), files.unpacked(file), *bounds)
 
     def eval(
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
@@ -273,16 +276,21 @@ class Space(Contract):
         )
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
-        """Replaces a file with this space's atoms. The name decides the format, as it does for
-        load(): `.space` is the fast one, anything else is text, and a last `.gz` compresses.
+        """Replaces a file with this space's atoms, whole or not at all.
+
+        By default a name that ends in `.space` has the fast format. A last `.gz` compresses.
         """
-        fast = os.fspath(path).removesuffix(".gz").endswith(".space")
-        if format not in (None, "fast" if fast else "metta"):
-            raise ValueError(
-                f"{os.fspath(path)!r} cannot have the format {format!r}: "
-                "a name that ends in .space has 'fast', and any other has 'metta'"
-            )
-        self._do(S["save-space!"](self, os.fspath(path)))
+        from metta import files
+
+        def write(file: Path) -> None:
+            self._do(S["save-space!"](self, str(file)))
+
+        if format not in (None, "metta", "fast"):
+            raise ValueError(f"format= is 'metta' or 'fast', not {format!r}")
+        if format is None:
+            write(Path(path))
+        else:
+            files.save_as(Path(path), format == "fast", write)
 
     def digest(self) -> str:
         """A SHA-256 of the atoms, whatever their order and the names of their variables."""

@@ -1,6 +1,5 @@
 // Reading and running: sources, terms, cursors, and the callables of `m.fn`.
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/optional.h>
 
 #include <array>
 
@@ -38,9 +37,9 @@ nb::bytes Encode(Engine& engine, nb::handle atom) {
   });
 }
 
-// `source` is a path if `is_file`.
-nb::list Run(Engine& engine, nb::handle space, nb::bytes source, bool is_file, double seconds,
-             int64_t inferences) {
+// With no text, `name` is a file to read.
+nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb::bytes> source,
+             double seconds, int64_t inferences) {
   struct Forms {
     Engine& engine;
     nb::list answers;
@@ -56,10 +55,11 @@ nb::list Run(Engine& engine, nb::handle space, nb::bytes source, bool is_file, d
         return true;
       });
     };
-    const std::string_view text(source.c_str(), source.size());
+    const char* path = name.c_str();
+    const auto text = source ? std::string_view(source->c_str(), source->size()) : "";
     Engine::Require([&] {
-      return is_file ? api->run_file_in(e, &how, text.data())
-                     : api->run_in(e, &how, text.data(), text.size(), "<text>");
+      return source ? api->run_in(e, &how, text.data(), text.size(), path)
+                    : api->run_file_in(e, &how, path);
     });
   });
   return forms.answers;
@@ -204,7 +204,7 @@ void BindEvaluation(nb::module_& module, nb::class_<Engine>& engine) {
   const auto any = nb::arg().none();
   engine.def("parse", Parse)
       .def("encode", Encode, any)
-      .def("run", Run)
+      .def("run", Run, nb::arg(), nb::arg(), any, nb::arg(), nb::arg())
       .def("eval", Eval, nb::arg(), any, nb::arg("seconds") = 0, nb::arg("inferences") = 0)
       .def("has_function", HasFunction);
 

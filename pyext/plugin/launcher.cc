@@ -26,7 +26,7 @@ constexpr const char* kAdvice =
     "python3 libpython3-dev), or set METTA_PYTHON to such an interpreter";
 
 // Writes the interpreter's path, a zero byte and its library's path; or else what is wrong. Any
-// version of Python can run it.
+// Python 3 can run it.
 constexpr const char* kProbe = R"(
 import os, sys, sysconfig
 get = sysconfig.get_config_var

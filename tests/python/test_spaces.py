@@ -1,3 +1,4 @@
+import gzip
 from pathlib import Path
 
 import metta
@@ -80,6 +81,26 @@ def test_saving_and_loading(m: MeTTa, tmp_path: Path, name: str) -> None:
     assert (other.digest(), other.fn.f(4)) == (m.digest(), [8])
     other.add(S.more)
     assert other.digest() != m.digest()
+
+
+@pytest.mark.parametrize(("name", "form"), [("a.bin", "fast"), ("a.space", "metta")])
+def test_a_format_can_be_chosen(m: MeTTa, tmp_path: Path, name: str, form: str) -> None:
+    m.add(S.n(1), S.n(2))
+    file = tmp_path / name
+    m.save(file, format=form)
+    assert (b"(n 2)" in file.read_bytes()) == (form == "metta")
+    assert list(tmp_path.iterdir()) == [file]
+    copy = m.space()
+    copy.load(file)
+    assert copy.atoms() == m.atoms()
+    file.write_bytes(file.read_bytes()[:-6])
+    with pytest.raises(metta.EngineError):
+        copy.load(file)
+
+
+def test_a_compressed_program_runs(m: MeTTa, tmp_path: Path) -> None:
+    (tmp_path / "a.metta.gz").write_bytes(gzip.compress(b"!(+ 1 2)"))
+    assert m.load(tmp_path / "a.metta.gz") == [[3]]
 
 
 def test_a_transaction_is_undone_by_an_exception(m: MeTTa) -> None:
