@@ -20,6 +20,12 @@ Ref Converter::Text(mj_term term) {
   return Str({text, size});
 }
 
+bool Converter::IsPrivate(mj_term symbol) {
+  size_t size = 0;
+  const char* text = api->text(engine_, symbol, &size);
+  return Word({text, size}) != symbol;
+}
+
 Ref Converter::Value(mj_term term, mj_kind kind) {
   double real = 0;
   switch (kind) {
@@ -143,7 +149,7 @@ mj_term Converter::Walk(PyObject* whole, Ref parts) {
 
 Ref PlainConverter::Leaf(mj_term term, mj_kind kind) {
   if (Ref value = Value(term, kind)) return value;
-  if (kind == MJ_SYMBOL) return Text(term);
+  if (kind == MJ_SYMBOL && !(host_.HasAtoms() && IsPrivate(term))) return Text(term);
   return kind == MJ_VARIABLE ? host_.Host::AtomOf(engine_, term) : host_.AtomOf(engine_, term);
 }
 

@@ -33,6 +33,8 @@ class Converter {
   mj_term Integer(PyObject* number);
   mj_term Word(std::string_view name) { return api->symbol(engine_, name.data(), name.size()); }
   Ref Text(mj_term term);
+  // Is it a symbol that its name does not give back, such as a lambda's?
+  bool IsPrivate(mj_term symbol);
 
   virtual Ref Leaf(mj_term term, mj_kind kind) = 0;
   virtual Ref Compound(Ref tuple) = 0;

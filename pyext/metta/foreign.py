@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from metta.atoms import Atom, Expression, S, encode
+from metta.atoms import Atom, Expression, S, V, encode
 from metta.errors import SpaceCapabilityError
 from metta.solutions import Answer, pairs_of
 
@@ -216,8 +216,13 @@ def register_provider(runtime: Space, name: str, provider: SpaceProvider) -> Spa
     runtime._engine.provide(
         name, callbacks, provider.can_run("rules"), delivery, order, "; ".join(words) or None
     )
+    if delivery is not None and order is not None:
+        promise = S.events(space, S[delivery], S[order])
+        if promise not in runtime.space("&metta"):
+            runtime.space("&metta").add(promise)
     return space
 
 
 def unregister_provider(runtime: Space, name: str) -> None:
     runtime._engine.withdraw(name)
+    del runtime.space("&metta")[S.events(S[name], V.delivery, V.order)]

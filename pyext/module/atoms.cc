@@ -69,18 +69,23 @@ Ref AtomConverter::Keep(mj_term term, mj_kind kind) {
   const uint64_t key = api->keep(engine_, term);
   if (key == 0) throw EngineRaised{};
   std::string text = api->print(engine_, term, nullptr);
-  const uint64_t identity = kind == MJ_HANDLE ? term : std::hash<std::string>{}(text);
+  const uint64_t identity = kind == MJ_OTHER ? std::hash<std::string>{}(text) : term;
   auto* kept = new Kept(owner(), key, identity, std::move(text));
-  kept->closure = kind != MJ_HANDLE;
+  kept->closure = kind == MJ_OTHER;
   return package.handle.New(Ref::Share(nb::cast(kept, nb::rv_policy::take_ownership).ptr()));
 }
 
 Ref AtomConverter::Leaf(mj_term term, mj_kind kind) {
   if (Ref value = Value(term, kind)) return package.grounded.New(std::move(value));
   if (kind == MJ_SYMBOL) {
-    Ref& known = owner().symbols[term];
-    if (!known) known = package.symbol.New(Text(term));
-    return Ref::Share(known.get());
+    auto& symbols = owner().symbols;
+    if (const auto known = symbols.find(term); known != symbols.end()) {
+      return Ref::Share(known->second.get());
+    }
+    if (IsPrivate(term)) return Keep(term, kind);
+    Ref atom = package.symbol.New(Text(term));
+    symbols[term] = Ref::Share(atom.get());
+    return atom;
   }
   if (kind == MJ_VARIABLE) {
     const uint64_t id = api->variable_id(term);

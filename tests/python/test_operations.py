@@ -192,7 +192,7 @@ def test_inverses(m: MeTTa) -> None:
     )
     m.op(lambda x: x * x, name="sq", inverse=roots, effect="nondeterministicReadOnly")
     assert str(m.one("(concat 1 (2 3))")) == "(1 2 3)"
-    assert m.run("!(let (concat $h $t) (1 2 3) ($h $t))") == [[(1, (2, 3))]]
+    assert m.one("(let (concat $h $t) (1 2 3) ($h $t))") == (1, (2, 3))
     assert m.eval("(let (concat $h $t) () $h)") == []
     assert m.eval("(let (sq $r) 9 $r)") == [3, -3]
     assert (m.eval("(let 9 (sq 3) yes)"), m.eval("(let 8 (sq 3) yes)")) == ([S.yes], [])

@@ -107,6 +107,10 @@ def test_events_need_a_promise(m: MeTTa) -> None:
     space.add(S.own(1))
     space.announce(S.elsewhere(2))
     assert [event.atom for event in subscription.drain()] == [S.own(1), S.elsewhere(2)]
+    promise = "(events &loud per-write-exactly ordered)"
+    assert promise in m.space("&metta")
+    m.unregister_space("&loud")
+    assert promise not in m.space("&metta")
     with pytest.raises(metta.EngineError):
         m.register_space("&quiet", Writable()).subscribe(V.x)
 

@@ -103,6 +103,8 @@ def test_a_closure_stays_in_its_engine(m: MeTTa) -> None:
     closure = m.one("(+ 1)")
     assert isinstance(closure, Handle)
     assert m.eval(closure(2)) == [3]
+    m.pure(lambda x: x, name="same", transport="raw")
+    assert m.eval(m.one("(same (|-> ($x) (* 2 $x)))")(4)) == [8]
     with pytest.raises(metta.EngineError, match="another engine"):
         MeTTa().eval(closure(2))
     assert str(m.one("(cons 1 $rest)")) == "(cons 1 $_0)"

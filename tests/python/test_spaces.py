@@ -32,6 +32,12 @@ def test_match_gives_rows(m: MeTTa) -> None:
 def test_match_does_not_evaluate_what_it_finds(m: MeTTa) -> None:
     m.add(S.sum(S["+"], S["+"](1, 2), 3))
     assert m.match(S.sum(V.f, V.x, V.y)) == [(S["+"], S["+"](1, 2), 3)]
+    for pattern in [S.if_(V.x, 1, 2), S.collapse(V.x), S.car_atom(V.x), V.x(1, 2)]:
+        space = m.space()
+        space.add(pattern.substitute({"x": S.println}))
+        assert space.match(pattern, limit=1).x == [S.println]
+    m.add(S.timeout(S.never, 1))
+    assert S.timeout(S.never, 1) in m
 
 
 def test_a_space_can_change_while_its_matches_are_read(m: MeTTa) -> None:
