@@ -53,9 +53,9 @@ bool IsText(mj_term term) { return api->kind(term) == MJ_SYMBOL || api->kind(ter
 
 mj_term PyCall(mj_engine* engine, void* data, const mj_term* args) {
   mj_term name = MJ_NO_ANSWER;
-  if (api->elements(args[0], &name, 1) == 0 || !IsText(name)) {
-    return api->bad_argument(engine, 1, "(NAME ARGUMENT...)", args[0]);
-  }
+  // As in PeTTa, where programs that write a bare name go on running.
+  if (api->elements(args[0], &name, 1) == 0) return MJ_NO_ANSWER;
+  if (!IsText(name)) return api->bad_argument(engine, 1, "(NAME ARGUMENT...)", args[0]);
   return Guarded(*static_cast<Host*>(data), engine, MJ_ERROR, [&](Frame& frame) {
     PettaConverter petta(frame.host, engine);
     const Ref result = RunUserCode(frame, "call", petta.ToPython(args[0]).get());

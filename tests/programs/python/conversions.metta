@@ -37,6 +37,8 @@
 !(test (let ($kind $name $_) (formal (catch (value "1 / 0"))) ($kind $name))
        (python_error ZeroDivisionError))
 !(test (formal (catch (py-call (abs $unbound)))) instantiation_error)
+!(test (collapse (py-call (superpose ("time.time" time.time ())))) ())
+!(test (car-atom (formal (catch (py-call (1 2))))) BadArgType)
 
 (= (sum-to $n $total) (if (== $n 0) $total (sum-to (- $n 1) (py-call (operator.add $total $n)))))
 !(test (sum-to 300 0) 45150)
