@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import count
 from pathlib import Path
 from types import MappingProxyType
@@ -15,7 +15,7 @@ from metta.answers import Answers, Row, fail_on_error, only
 from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
 from metta.contract import Contract
 from metta.engine import Engine
-from metta.errors import EngineError
+from metta.errors import EngineError, MettaError
 from metta.events import Change, Event, Subscription
 from metta.operations import Operation, Transport
 from metta.vocabularies import EffectClass
@@ -158,7 +158,9 @@ class Space(Contract):
         self, source: str, *, timeout: float | None = None, inferences: int | None = None
     ) -> list[list[Atom]]:
         """Loads a program, and gives the answers of each of its `!` forms."""
-        return self._engine.run(self._name, b"<text>", str.encode(source), *_bounds(timeout, inferences))
+        return self._engine.run(
+            self._name, b"<text>", str.encode(source), *_bounds(timeout, inferences)
+        )
 
     def load(
         self, path: StrPath, *, timeout: float | None = None, inferences: int | None = None
@@ -267,12 +269,14 @@ class Space(Contract):
         return _started(Answers(rows(), names))
 
     def _is_plain_data(self, pattern: Atom) -> bool:
-        heads = (one.head for one in pattern.walk() if isinstance(one, Expression) and one)
+        """Would evaluating it give itself?"""
+        calls = (one for one in pattern.walk() if isinstance(one, Expression) and one)
         return isinstance(pattern, Expression) and all(
-            isinstance(head, Symbol)
-            and head.name != "Error"
-            and not self._engine.has_function(self._name, head)
-            for head in heads
+            isinstance(call.head, Symbol)
+            and call.head.name != "Error"
+            and not self._engine.has_function(self._name, call.head)
+            and not _is_form(call.head, len(call.args))
+            for call in calls
         )
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
@@ -556,6 +560,18 @@ def _solve(engine: Engine, space: Atom, term: object, lazy: _Bounds | None = Non
 @cache
 def _reader() -> MeTTa:
     return MeTTa(jit="off")
+
+
+@lru_cache(maxsize=1024)
+def _is_form(head: Symbol, arity: int) -> bool:
+    """An engine with no program leaves a call as it is, unless its head is the language's own."""
+    if head.name.endswith("!"):  # Trying it might have an effect.
+        return True
+    call = head(*(Variable(f"_{position}") for position in range(arity)))
+    try:
+        return _reader().eval(call, inferences=100) != [call]
+    except MettaError:
+        return True
 
 
 def parse(text: str) -> Atom:
