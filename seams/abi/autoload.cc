@@ -173,7 +173,8 @@ class Loader final : public Extension, public Guests {
   std::vector<Importer> importers;
 
  private:
-  // Reads the control files of the folders that have not been looked in.
+  // Reads the control files of the folders that have not been looked in. The engine's come first,
+  // so that a user's folder can take a name from them.
   void Scan(Machine& m) {
     if (!std::exchange(scanned_, true)) {
       ScanFolder(m, EngineFolder());
@@ -200,7 +201,7 @@ class Loader final : public Extension, public Guests {
       if (controls_.contains(name)) continue;
       const Control& control = controls_[name] = ReadControl(m, file);
       for (const std::string& function : control.functions)
-        listed_.emplace(Word(m, function), name);
+        listed_.insert_or_assign(Word(m, function), name);
     }
   }
 

@@ -269,7 +269,8 @@ class Bridge(Case):
         )
         program = """!(import! &self (library sqlite))
         !(sqlite-bridge! &s "own.db"
-           ((bridge (count $n) (row endless (n $n))) (bridge (link $a $b) (row knows (a $a) (b $b)))))
+           ((bridge (count $n) (row endless (n $n)))
+            (bridge (link $a $b) (row knows (a $a) (b $b)))))
         (= (over $least) (once (match &s (count $n) (if (> $n $least) $n (empty)))))
         !(show ((over 100) (over 200) (add-atom &s (link 5 6)) (over 300)))
         !(readln!)"""
