@@ -177,7 +177,8 @@ static void has_surroundings(const char* folder) {
   CHECK(answers("(argv 1)", "(word)"));
   CHECK(!mj->add_library_path(e, "absent", NULL) && mj->add_library_path(e, folder, "orchard"));
   CHECK(answers("(import! &fruit (library orchard forbidden))", "(true)"));
-  CHECK(mj->count(e, atom("&fruit")) == 1 && mj->eval(e, atom("(library forbidden)")) == MJ_ERROR);
+  CHECK(mj->count(e, atom("&fruit")) == 1 &&
+        mj->eval(e, atom("(library meadow forbidden)")) == MJ_ERROR);
   CHECK(mj->add_library_path(e, folder, NULL) && answers("(repr (mod7 8))", "(\"1~7\")"));
   CHECK(mj->current_file(e) == NULL && strstr(mj->statistics(e), "lowered") != NULL);
 }
