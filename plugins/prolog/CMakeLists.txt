@@ -8,7 +8,8 @@ if(NOT MJ_SWIPL_INCLUDE OR NOT MJ_SWIPL)
   return()
 endif()
 
-# The Prolog half is one module, and a string in the plugin.
+# The Prolog half is one module, and a string in the plugin. database.pl redefines what forms.pl
+# calls, so it comes first.
 set(parts services system errors callbacks seams providers values registry database forms sources)
 set(text "")
 foreach(part IN LISTS parts)
@@ -20,7 +21,8 @@ file(GENERATE OUTPUT prolog_half.inc CONTENT "${text}")
 
 mj_add_plugin(prolog functions.cc lanes.cc plugin.cc providers.cc query.cc services.cc system.cc
               terms.cc values.cc)
-target_include_directories(metta-prolog SYSTEM PRIVATE "${MJ_SWIPL_INCLUDE}" "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(metta-prolog SYSTEM PRIVATE "${MJ_SWIPL_INCLUDE}"
+                                                       "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(metta-prolog PRIVATE "${MJ_SWIPL}" ${CMAKE_DL_LIBS} Threads::Threads)
 # Prolog starts once and keeps pointers into the plugin, so an unload must not unmap it.
 target_link_options(metta-prolog PRIVATE -Wl,-z,nodelete)

@@ -25,7 +25,9 @@ call_in(Space, Head, Arguments, Result) :-
 
 out_of_budget(Error, Budget) :-
     (   Error = error(Formal, _),
-        ( Formal == metta_control_signal(inference_limit, Budget) ; Formal == inference_limit_exceeded )
+        (   Formal == metta_control_signal(inference_limit, Budget)
+        ;   Formal == inference_limit_exceeded
+        )
     ->  forget_signal,
         throw(inference_limit_exceeded)
     ;   throw(Error)

@@ -1,45 +1,47 @@
 % The MeTTa functions of the plugin itself, which are published like any other predicate.
 
 install :-
+    forall(form(Name, Arity), define(Name, metta:Name/Arity, none, oracleIO, nondet)),
     engine(Engine),
-    forall(form(Name, Arity, Type),
-           ( define(Name, metta:Name/Arity, Type, oracleIO, nondet),
-             assertz(published(Engine, Name, 'the Prolog plugin', [])) )).
+    forall(( form(Name, _) ; native_form(Name) ),
+           assertz(published(Engine, Name, 'the Prolog plugin', []))).
 
-form(import_prolog_function, 2, none).
-form(import_prolog_functions_from_file, 3, "(-> %Undefined% Atom %Undefined%)").
-form(import_prolog_functions_from_module, 3, "(-> %Undefined% Atom %Undefined%)").
-form('use-module!', 2, none).
-form('register-prolog!', 3, "(-> Atom Atom %Undefined%)").
-form('unregister-prolog!', 2, none).
-form(callPredicate, 2, none).
-form(assertaPredicate, 2, none).
-form(assertzPredicate, 2, none).
-form(retractPredicate, 2, none).
-form('prolog-goal', 3, none).
-form('call-foreign', 2, none).
-form('prolog-apply', 3, none).
+form(import_prolog_function, 2).
+form('prolog-import', 3).
+form('use-module!', 2).
+form('prolog-register', 3).
+form('unregister-prolog!', 2).
+form(callPredicate, 2).
+form(assertaPredicate, 2).
+form(assertzPredicate, 2).
+form(retractPredicate, 2).
+form('prolog-goal', 3).
+form('call-foreign', 2).
+form('prolog-apply', 3).
+
+% Those of plugin.cc.
+native_form('Predicate').
+native_form('prolog-operands').
+native_form(import_prolog_functions_from_file).
+native_form(import_prolog_functions_from_module).
+native_form('register-prolog!').
 
 import_prolog_function(Name, true) :- import_predicate(Name).
 
 % One answer for each name, as in PeTTa.
-import_prolog_functions_from_file(File, Names, true) :-
+'prolog-import'(File, Names, true) :-
     (   is_list(Names) -> true ; throw_metta_type_error(_, list, Names) ),
     find_file(File, Path),
     register(file(Path), Names, _),
     element(_, Names).
 
-import_prolog_functions_from_module(File, Names, Result) :-
-    import_prolog_functions_from_file(File, Names, Result).
-
 'use-module!'(Library, true) :- use_module(user:library(Library)).
 
-'register-prolog!'(Given, Names, Published) :-
+'prolog-register'(Given, Names, Published) :-
     (   is_list(Names) -> true ; throw_metta_type_error(_, list, Names) ),
     (   Given = [Word, Text], Word == source, string(Text)
     ->  Origin = text(Text)
-    ;   (   is_list(Given) -> once(metta_call(eval, [Given], File)) ; File = Given ),
-        find_file(File, Path),
+    ;   find_file(Given, Path),
         Origin = file(Path)
     ),
     (   Names == [], \+ declares_itself(Origin)

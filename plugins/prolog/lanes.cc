@@ -41,13 +41,13 @@ locale_t Utf8() {
   return kLocale;
 }
 
-std::shared_ptr<Lane> LaneFor(Session* session, mj_engine* machine) {
+Lane* LaneFor(Session* session, mj_engine* machine) {
   if (machine == nullptr)
     return Visit::Current() != nullptr ? Visit::Current()->lane : Lane::Take();
-  for (const std::shared_ptr<Lane>& lane : session->lanes) {
+  for (Lane* lane : session->lanes) {
     if (lane->machine == machine) return lane;
   }
-  std::shared_ptr<Lane>& lane = session->lanes.emplace_back(Lane::Take());
+  Lane* lane = session->lanes.emplace_back(Lane::Take());
   lane->session = session;
   lane->machine = machine;
   return lane;
@@ -59,18 +59,19 @@ Lane::~Lane() {
   if (!main) PL_destroy_engine(engine);
 }
 
-std::shared_ptr<Lane> Lane::Take() {
-  Thread& thread = ThisThread();
-  for (const std::shared_ptr<Lane>& lane : thread.lanes) {
-    if (lane->busy.load(std::memory_order_acquire)) continue;
-    lane->busy.store(true, std::memory_order_relaxed);
-    return lane;
+Lane* Lane::Take() {
+  std::vector<std::shared_ptr<Lane>>& own = ThisThread().lanes;
+  auto free = std::ranges::find_if(
+      own, [](const auto& lane) { return !lane->busy.load(std::memory_order_acquire); });
+  if (free == own.end()) {
+    const PL_engine_t engine = PL_create_engine(nullptr);
+    if (engine == nullptr) throw Failure{"resource_error", "cannot make another Prolog engine"};
+    free = own.insert(own.end(), std::make_shared<Lane>(engine, /*is_main=*/false));
   }
-  const PL_engine_t engine = PL_create_engine(nullptr);
-  if (engine == nullptr) throw Failure{"resource_error", "cannot make another Prolog engine"};
-  thread.lanes.push_back(std::make_shared<Lane>(engine, /*is_main=*/false));
-  thread.lanes.back()->busy = true;
-  return thread.lanes.back();
+  Lane& lane = **free;
+  lane.busy.store(true, std::memory_order_relaxed);
+  lane.self = *free;
+  return &lane;
 }
 
 void Lane::AdoptMain() {
@@ -86,7 +87,7 @@ void Lane::CloseNewest() {
   Visit& visit = *Visit::Current();
   const bool could_run = std::exchange(visit.may_run, false);
   const size_t outer_floor = std::exchange(floor, open.size());
-  if (!PL_close_query(entry.id)) PL_clear_exception();
+  if (!PL_cut_query(entry.id)) PL_clear_exception();
   PL_discard_foreign_frame(entry.frame);
   floor = outer_floor;
   visit.may_run = could_run;
@@ -106,8 +107,8 @@ Visit* Visit::Current() { return this_thread != nullptr ? this_thread->visit : n
 Visit::Visit(Session* its_session, mj_engine* its_machine)
     : Visit(its_session, its_machine, LaneFor(its_session, its_machine)) {}
 
-Visit::Visit(Session* its_session, mj_engine* its_machine, std::shared_ptr<Lane> its_lane)
-    : session(its_session), machine(its_machine), lane(std::move(its_lane)) {
+Visit::Visit(Session* its_session, mj_engine* its_machine, Lane* its_lane)
+    : session(its_session), machine(its_machine), lane(its_lane) {
   if (PL_set_engine(lane->engine, &previous_) != PL_ENGINE_SET) {
     throw Failure{"permission_error", "needs a Prolog query that another thread is running"};
   }
@@ -125,13 +126,14 @@ Visit::~Visit() {
   Thread& thread = *this_thread;
   thread.visit = outer_;
   const bool idle = --lane->visits == 0 && lane->open.empty();
-  if (idle && previous_ == nullptr && std::ranges::count(thread.lanes, lane) != 0) {
+  if (idle && previous_ == nullptr && std::ranges::count(thread.lanes, lane->self) != 0) {
     thread.parked = lane->engine;
   } else {
     PL_set_engine(previous_, nullptr);
   }
   if (!idle) return;
   if (lane->session != nullptr) std::erase(std::exchange(lane->session, nullptr)->lanes, lane);
+  const std::shared_ptr<Lane> last_use = std::move(lane->self);
   lane->busy.store(false, std::memory_order_release);
 }
 

@@ -27,7 +27,7 @@ struct Lane {
   };
 
   // A free lane of this thread's, which is then busy.
-  static std::shared_ptr<Lane> Take();
+  static Lane* Take();
   // Makes the engine that started Prolog this thread's first lane.
   static void AdoptMain();
 
@@ -41,6 +41,7 @@ struct Lane {
   const PL_engine_t engine;
   const bool main;
   std::atomic<bool> busy = false;
+  std::shared_ptr<Lane> self;  // While it is busy, since it may then outlive its thread.
   Session* session = nullptr;  // The one that lists it, if any.
   const mj_engine* machine = nullptr;
   std::vector<Entry> open;
@@ -53,7 +54,7 @@ class Visit {
  public:
   // On the machine's lane. Without a machine, on the running lane or a free one.
   Visit(Session* its_session, mj_engine* its_machine);
-  Visit(Session* its_session, mj_engine* its_machine, std::shared_ptr<Lane> its_lane);
+  Visit(Session* its_session, mj_engine* its_machine, Lane* its_lane);
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
   ~Visit();
@@ -63,7 +64,7 @@ class Visit {
 
   Session* const session;
   mj_engine* const machine;
-  const std::shared_ptr<Lane> lane;
+  Lane* const lane;
   bool may_run = false;  // May Prolog make the engine's RUNS calls now?
   bool has_run = false;  // Has it made one, which may have moved the caller's terms?
   term_t operands = 0;   // What `prolog-operands` answers.

@@ -22,6 +22,20 @@ mj_term Operands(mj_engine*, Session& session, const mj_term*) {
   return FromProlog(*visit)(std::exchange(visit->operands, 0));
 }
 
+// Keeps a list of names from being taken for a call. Declaring the parameter an Atom would put a
+// type in &self, where a program's own queries would find it.
+mj_term QuoteNames(mj_engine* e, void* function, const mj_term* args) {
+  const mj_term names = Expression(e, {Symbol(e, "quote"), args[1]});
+  return Expression(e, {Symbol(e, static_cast<const char*>(function)), args[0], names});
+}
+
+void DefineLoader(mj_module* module, const char* name, const char* function) {
+  const mj_function expander = {
+      name,      2, nullptr, MJ_PURE, MJ_EXPANDS, MJ_GRANT_NONE, const_cast<char*>(function),
+      QuoteNames};
+  Must(mj->define(module, &expander));
+}
+
 bool Import(mj_engine* e, void* data, mj_term, const char* path) {
   return Guard(e, false, [&] {
     Ask(*static_cast<Session*>(data), e, "consult_global", {Symbol(e, path)}, Output::kNone,
@@ -53,6 +67,9 @@ bool Install(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
     Boot();
     Must(mj->define(module, &predicate) && mj->define(module, &operands) &&
          mj->claim_import(module, ".pl", session.get(), Import));
+    DefineLoader(module, "import_prolog_functions_from_file", "prolog-import");
+    DefineLoader(module, "import_prolog_functions_from_module", "prolog-import");
+    DefineLoader(module, "register-prolog!", "prolog-register");
     Ask(*session, e, "install", {}, Output::kNone, /*may_run=*/true);
     BeginLending(*session);
     *data = session.release();

@@ -50,14 +50,16 @@ permit(Space, Operation) :-
     (   can(Space, Operation)
     ->  true
     ;   ignore(seam:foreign_refuse(Space, Operation)),
-        refuse(permission_error(Operation, foreign_space, Space), 'does not offer `~w`', [Operation])
+        refuse(permission_error(Operation, foreign_space, Space),
+               'does not offer `~w`', [Operation])
     ).
 
 must(Hook) :-
     (   seam:Hook
     ->  true
     ;   functor(Hook, Name, Arity),
-        refuse(metta_provider_failed(Name), 'has not taken the write: seam:~w/~w failed', [Name, Arity])
+        refuse(metta_provider_failed(Name),
+               'has not taken the write: seam:~w/~w failed', [Name, Arity])
     ).
 
 % The engine's calls. Those that give many answers give them in their last argument.

@@ -41,7 +41,7 @@ fid_t Query::Begin(int arity) {
 
 void Query::Start(Visit& visit, fid_t frame, predicate_t predicate) {
   static const module_t kUser = PL_new_module(PL_new_atom("user"));
-  const qid_t id = PL_open_query(kUser, PL_Q_NODEBUG | PL_Q_CATCH_EXCEPTION | PL_Q_EXT_STATUS,
+  const qid_t id = PL_open_query(kUser, PL_Q_CATCH_EXCEPTION | PL_Q_EXT_STATUS,
                                  predicate, arguments_);
   Check(id != nullptr);
   lane_ = visit.lane;
@@ -72,7 +72,7 @@ bool Query::Next(Visit& visit, bool may_run) {
 
 void Query::Close() {
   if (lane_ == nullptr) return;
-  const std::shared_ptr<Lane> lane = std::move(lane_);
+  Lane* lane = std::exchange(lane_, nullptr);
   lane->open[index_].query = nullptr;
   if (const Visit* visit = Visit::Current(); visit != nullptr && visit->lane == lane) {
     lane->CloseDead();

@@ -33,15 +33,15 @@ class Query {
 
   term_t argument(int index) const { return arguments_ + index; }
   // Null unless it is open.
-  const std::shared_ptr<Lane>& lane() const { return lane_; }
+  Lane* lane() const { return lane_; }
   bool is_last() const { return last_; }
-  void NoteClosed() { lane_.reset(); }
+  void NoteClosed() { lane_ = nullptr; }
 
  private:
   fid_t Begin(int arity);
   void Start(Visit& visit, fid_t frame, predicate_t predicate);
 
-  std::shared_ptr<Lane> lane_;
+  Lane* lane_ = nullptr;
   size_t index_ = 0;
   term_t arguments_ = 0;
   bool last_ = false;

@@ -27,7 +27,7 @@ struct Session {
   mj_module* module = nullptr;
   int64_t id = 0;
 
-  std::vector<std::shared_ptr<Lane>> lanes;  // Those that its machines are using.
+  std::vector<Lane*> lanes;  // Those that its machines are using.
   size_t until_sweep = 0;
 
   std::unordered_map<mj_term, atom_t> atoms;

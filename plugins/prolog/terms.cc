@@ -99,12 +99,9 @@ class Copier {
 
   void PlaceInteger(mj_term term, term_t into) const {
     mj_engine* e = visit_.machine;
-    double rough = 0;
-    int64_t value = 0;
-    if (mj->get_real(e, term, 0, &rough) && rough > -9e18 && rough < 9e18) {
-      Must(mj->get_integer(e, term, 0, &value));
+    // What it raises for a big one is dropped.
+    if (int64_t value = 0; mj->get_integer(e, term, 0, &value))
       return Check(PL_unify_int64(into, value));
-    }
     const term_t big = PL_new_term_ref();
     Check(PL_chars_to_term(mj->digits(e, term, 10, nullptr), big) && PL_unify(into, big));
   }

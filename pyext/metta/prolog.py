@@ -27,7 +27,7 @@ def register(
     if source is None and path is not None:
         return _register(space, _file(space, path), entries)
     if isinstance(source, str) and path is None:
-        return _register(space, S.source(source), entries)
+        return _register(space, S.quote(S.source(source)), entries)
     raise TypeError("register_prolog() takes either Prolog text, or a file as path=")
 
 

@@ -91,7 +91,8 @@ class Present(InFolder):
         self.assertEqual(self.output_of(program), 'true\n"a-c"\n')
 
     def test_signals_stay_the_hosts(self) -> None:
-        program = """!(progn (translatePredicate (writeln ready)) (translatePredicate (flush_output))
+        program = """!(progn (translatePredicate (writeln ready))
+                             (translatePredicate (flush_output))
                              (translatePredicate (repeat)) (empty))"""
         with subprocess.Popen(self.command(program), stdout=subprocess.PIPE, text=True) as process:
             self.addCleanup(process.kill)
@@ -104,7 +105,8 @@ class Present(InFolder):
         program = """
         !(translatePredicate (set_prolog_flag stack_limit 2000000))
         !(import_prolog_function succ) !(import_prolog_function between)
-        (= (loop $n) (if (== $n 100000) $n (progn (once ((between 1 2) (between 1 2))) (loop (succ $n)))))
+        (= (loop $n)
+           (if (== $n 100000) $n (progn (once ((between 1 2) (between 1 2))) (loop (succ $n)))))
         !(let $_ (between 0 1) (loop 0))"""
         self.assertTrue(self.output_of(program).endswith("100000\n100000\n"))
 

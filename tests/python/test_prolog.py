@@ -3,7 +3,6 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-
 from metta import MeTTa, S, V, prolog
 from metta.errors import EngineError, MettaOperationError, MettaSyntaxError, SourceNotFound
 

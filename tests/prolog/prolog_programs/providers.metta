@@ -17,6 +17,8 @@
 !(import! &self (library lib_conformance))
 !(test (is-expr (collapse (check-space-provider &shelf-kit ((edge a b) (edge b c))))) True)
 !(take-log)
+!(add-atoms! &shelf-4 ((a) (b)))
+!(test ((take-log) (collapse (get-atoms &shelf-4))) (((batch 2)) ((a) (b))))
 !(test (transaction (add-atom &shelf-3 (kept))) True)
 !(test (collapse (transaction (progn (add-atom &shelf-3 (lost)) (empty)))) ())
 !(test ((take-log) (collapse (get-atoms &shelf-3))) ((begin commit begin rollback) ((kept))))
@@ -33,6 +35,16 @@
 
 !(test (collapse (match &joined (, (edge $x $y) (edge $y $z)) ($x $z))) ((a c) (b d)))
 !(test (take-log) (join))
+
+; A fair merge asks two queries in turn, which Prolog's own nesting would not allow.
+!(new-space &child (inherits &shelf-parent))
+!(claim &child me)
+!(add-atoms! &shelf-parent ((item 1) (item 2) (item 3)))
+!(add-atom &metta (merge (item $n) fair))
+!(test (collapse (match &child (item $n) $n)) (a 1 b 2 c 3))
+
+!(add-atom &metta (on-error &offline $_ empty))
+!(test (formal (get-atoms &offline)) unplugged)
 
 !(test (formal (claim &shelf-9 rival)) (permission_error claim space &shelf-9))
 !(claim &late me)

@@ -60,6 +60,17 @@
 !(test (fence 2) 8)
 !(test (car-atom (catch (memoize moment))) Error)
 
+!(register-prolog! (source "seam:pure_operation(vouched). vouched(X, X). unvouched(X, X).
+    seam:extension_builtin(classed, pureStructural). classed(X, X).
+    :- metta_export(\"(determinism vouched det) (determinism classed det) (determinism unvouched det)\").")
+  (vouched classed unvouched))
+(= (trusted $x) (vouched (classed $x)))
+(= (untrusted $x) (unvouched $x))
+!(test ((memoize trusted) (car-atom (catch (memoize untrusted)))) (True Error))
+
+!(test (progn (translatePredicate (metta_platform regex $status $_ $_)) $status) present)
+!(test (formal (translatePredicate (metta_require_platform mine magic))) (metta_platform_required magic))
+
 !(unregister-prolog! shapes)
 !(test (sides square) (quote (sides square)))
 !(test ((get-type square) (get-type perimeter)) (%Undefined% %Undefined%))

@@ -11,18 +11,25 @@ shelf(Space) :- atom(Space), sub_atom(Space, 0, _, _, '&shelf').
 seam:foreign_space('&counting').
 seam:foreign_space('&fixed').
 seam:foreign_space('&joined').
+seam:foreign_space('&offline').
 
+seam:foreign_capability('&offline', enumerate).
 seam:foreign_capability(Space, Capability) :-
     shelf(Space), member(Capability, [match, enumerate, add, remove, clear, rules]).
 seam:foreign_capability('&counting', match).
 seam:foreign_capability('&fixed', enumerate).
 seam:foreign_capability('&joined', enumerate).
 seam:foreign_capability('&late', enumerate).
+seam:foreign_capability('&child', enumerate).
 
 seam:foreign_atoms(Space, Atom) :- on_shelf(Space, Atom).
 seam:foreign_atoms('&fixed', Atom) :- member(Atom, [[day, mon], [day, tue], [month, may]]).
 seam:foreign_atoms('&joined', [edge, A, B]) :- link(A, B).
 seam:foreign_atoms('&late', here).
+seam:foreign_atoms('&child', [item, Name]) :- member(Name, [a, b, c]).
+seam:foreign_atoms('&offline', _) :- throw(error(unplugged, _)).
+
+seam:host_transport_failure(error(unplugged, _)).
 
 seam:foreign_match(Space, Pattern, _) :- on_shelf(Space, Pattern).
 seam:foreign_match('&counting', [n, N], Options) :- log(Options), between(1, inf, N).
