@@ -1,4 +1,5 @@
 // Calls whose arguments are already nodes.
+#include "frontend/effect_guard.h"
 #include "frontend/translate/translator.h"
 
 namespace mj {
@@ -33,6 +34,11 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   const Builtin& builtin = *function.builtin;
   if (builtin.needs != Capability::kNone) {
     Internal("__require", {Value(Int(static_cast<int>(builtin.needs))), Value(builtin.name)});
+  }
+  // The body that an extension puts in a function's place keeps that extension's own books.
+  if (builtin.effect >= Effect::kWrites && proceed_ == nullptr) {
+    if (Function* check = m_.runtime.Get<EffectGuard>().check)
+      Call(*check, std::array{Value(builtin.name), Value(Int(static_cast<int>(builtin.effect)))});
   }
   ir::Nodes operands(arguments.begin(), arguments.end());
   if (builtin.context != kNone) operands.insert(operands.begin(), Value(builtin.context));

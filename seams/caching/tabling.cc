@@ -9,6 +9,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
+#include "frontend/effect_guard.h"
 #include "frontend/frontend.h"
 #include "seams/caching/keys.h"
 #include "seams/caching/manual.h"
@@ -53,6 +54,7 @@ struct Tables {
   size_t answers = 0;
   size_t incomplete = 0;
   bool outdated = false;
+  bool guarded = false;     // Only running it shows whether it has an effect.
   uint64_t stamp = 0;       // Of all that it reads.
   uint64_t checked_in = 0;  // The outermost call in which that was last compared.
   int64_t calls = 0;
@@ -114,6 +116,8 @@ class Tabling final : public Extension {
     tables.outdated |= !tables.facts.assumptions.Hold(runtime_.program);
     tables.function = &call.function;
     tables.facts = std::move(facts);
+    tables.guarded = HasUnknownCallee(tables.facts) && !IsUnchecked(call.function);
+    if (tables.guarded) Guard(tables.facts);
     if (!MayTable(call.function, tables.facts)) {
       return InterceptingBody(m, call.function, Handle(tables), "(__table-refuse SUBJECT)");
     }
@@ -136,6 +140,15 @@ class Tabling final : public Extension {
   Term RefuseCall(Machine& m, const Term* args) {
     const auto& tables = Behind<Tables>(args[0]);
     return RefuseTabling(m, *tables.function, tables.facts);
+  }
+
+  Term CheckEffect(Machine& m, const Term* args) {
+    if (user_ != &m || args[0] == own_name_) return kTrue;
+    const auto is_guarded = [](const Evaluation& one) { return one.table->owner->guarded; };
+    const auto found = std::ranges::find_if(running_, is_guarded);
+    if (found == running_.end()) return kTrue;
+    const auto effect = static_cast<Effect>(IntValue(args[1]));
+    return RefuseTabling(m, *found->table->owner->function, {.effect = effect, .culprit = args[0]});
   }
 
   Term TableOf(Machine& m, const Term* args) {
@@ -289,6 +302,7 @@ class Tabling final : public Extension {
 
   void Start() {
     Frontend::Of(runtime_.machine).LoadBuiltins("tables");
+    own_name_ = runtime_.symbols.Intern("tabled");
     read_ = runtime_.symbols.Intern("read");
     evaluate_again_ = runtime_.symbols.Intern("evaluate-again");
     Hooks& hooks = runtime_.hooks;
@@ -302,8 +316,28 @@ class Tabling final : public Extension {
   }
 
   bool MayTable(const Function& function, const ir::Facts& facts) const {
-    return facts.effect <= Effect::kNondeterministic ||
-           runtime_.Get<Catalog>().Setting("cache", function.name) == "unchecked";
+    return facts.effect <= Effect::kNondeterministic || HasUnknownCallee(facts) ||
+           IsUnchecked(function);
+  }
+
+  bool IsUnchecked(const Function& function) const {
+    return runtime_.Get<Catalog>().Setting("cache", function.name) == "unchecked";
+  }
+
+  // Most such functions only build a tuple that starts with a variable.
+  bool HasUnknownCallee(const ir::Facts& facts) const {
+    constexpr std::array<std::string_view, 5> kDispatches{"apply", "reduce", "call", "eval",
+                                                          "evalc"};
+    return facts.effect == Effect::kIo &&
+           std::ranges::count(kDispatches, runtime_.symbols.Name(facts.culprit)) != 0;
+  }
+
+  // What it calls may read anything, and must be stopped before an effect.
+  void Guard(ir::Facts& facts) {
+    facts.reflects = facts.reads_elsewhere = true;
+    Function* check = &runtime_.program.Internal("__table-check-effect", 2);
+    if (std::exchange(runtime_.Get<EffectGuard>().check, check) == nullptr)
+      runtime_.program.TouchAll();
   }
 
   static Term RefuseTabling(Machine& m, const Function& function, const ir::Facts& facts) {
@@ -408,6 +442,7 @@ class Tabling final : public Extension {
   Machine* user_ = nullptr;               // No other runs during its outermost tabled call.
   std::vector<Evaluation> running_;
   uint64_t outermost_calls_ = 0;
+  Term own_name_ = kNone;
   Term read_ = kNone;
   Term evaluate_again_ = kNone;
 };
@@ -435,6 +470,9 @@ void InstallTabling(Runtime& runtime) {
   add("tabled", "__table-next-stale", 0, Method<T, &T::NextStale, 0>);
   add("tabled", "__table-is-complete", 1, Method<Tabling, &Tabling::IsComplete, 1>);
   add("tabled", "__table-add", 3, AddAnswer, Answers::kAtMostOne);
+  AddBuiltinFor(runtime, "tabled",
+                {"__table-check-effect", 2, Method<T, &T::CheckEffect, 2>, Type::kBool,
+                 Effect::kPure, Answers::kOne});
   T& tabling = runtime.Get<T>();
   Hooks& hooks = runtime.hooks;
   hooks.intercept.Add(std::bind_front(&T::Intercept, &tabling));

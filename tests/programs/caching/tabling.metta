@@ -63,3 +63,17 @@
 (= (chatty) (println! hello))
 !(test (let (Error $formal $_) (catch (tabled (chatty))) $formal)
        (metta_cache_refused chatty (oracleIO println!)))
+
+; A call that inference cannot follow is allowed, until it reaches an effect.
+(= (applied $f $x) ($f $x))
+(= (weight $x) (match &weights (weight $x $w) $w))
+(= (noisy $x) (println! $x))
+!(tabled (applied $f $x))
+!(test (applied pair 1) (pair 1))
+!(add-atom &weights (weight a 1))
+!(test (applied weight a) 1)
+!(add-atom &weights (weight a 2))
+!(test (msort (collapse (applied weight a))) (1 2))
+!(test (case (catch (applied noisy 1)) (((Error $formal $_) $formal)))
+       (metta_cache_refused applied (oracleIO println!)))
+!(test (noisy outside) True)
