@@ -8,4 +8,7 @@
    (progn (__ask-matcher $handle $other) (__ask-matchers $rest)))
 
 ; What `decons-atom` becomes once a plugin is loaded, whose handles may read as expressions.
-(= (__decons-viewed $list) (let (cons $head $tail) (__viewed $list) (quote ($head $tail))))
+(= (__decons-viewed $list)
+   (case $list
+         (((cons $head $tail) (quote ($head $tail)))
+          ($_ (let (cons $first $rest) (__viewed $list) (quote ($first $rest)))))))

@@ -52,17 +52,30 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   return out;
 }
 
-// A prelude equation that only rearranges its arguments becomes unifications.
+// A prelude equation that only rearranges its arguments, or chooses by one of them, is expanded.
 Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
   Terms quoted;
-  if (!IsSlot(equation.body) && !IsForm(equation.body, sym::kQuote, 2, quoted)) return nullptr;
+  Terms choice;
+  const bool chooses =
+      IsForm(equation.body, m_.runtime.symbols.Intern("case"), 3, choice) && IsSlot(choice[1]);
+  if (!chooses && !IsSlot(equation.body) && !IsForm(equation.body, sym::kQuote, 2, quoted))
+    return nullptr;
   std::pmr::vector<Node*> own(arena_.resource());
   slots_.swap(own);
   auto argument = arguments.begin();
   ForEachElement(equation.parameters,
                  [&](Term parameter) { Unify(*argument++, Pattern(parameter)); });
   Node* out = arena_.Variable();
-  Unify(out, AsWritten(quoted.empty() ? equation.body : quoted[1]));
+  if (chooses) {
+    // Its names mean what they do in the prelude, and its errors have the place of the call.
+    const Scope scope = std::exchange(scope_, {});
+    const Term expanding = std::exchange(expanding_, choice[0]);
+    Append(Branch(out, [&] { return Case(Arguments(choice).subspan(1)); }));
+    scope_ = scope;
+    expanding_ = expanding;
+  } else {
+    Unify(out, AsWritten(quoted.empty() ? equation.body : quoted[1]));
+  }
   slots_.swap(own);
   return out;
 }
