@@ -206,7 +206,7 @@ void ReleaseYoung(Machine& m) {
     for (HeapChunk* chunk : heap.young.chunks) std::fill(chunk->begin(), chunk->top, Term{0xB2});
   }
   heap.young.Release(heap.spare, kMostSpareChunks);
-  m.heap_top = m.heap_limit = nullptr;
+  m.heap_top = m.heap_limit = m.args;  // No room, as at the start.
   heap.young_bytes = 0;
 }
 

@@ -111,7 +111,13 @@ class Printer {
 
   void Quote(std::string_view text, char quote) {
     out_ += quote;
-    for (const char c : text) {
+    for (size_t i = 0; i < text.size(); ++i) {
+      const char c = text[i];
+      // Written raw, CR LF would read back as one line break.
+      if (!notation_.prolog && c == '\r' && text.substr(i + 1).starts_with('\n')) {
+        out_ += "\\r";
+        continue;
+      }
       if (notation_.prolog && (c == '\n' || c == '\t')) {
         out_ += c == '\n' ? "\\n" : "\\t";
         continue;

@@ -82,7 +82,7 @@ TEST_F(Printing, AnyAtomReadsBack) {
 }
 
 TEST_F(Printing, AnyStringReadsBack) {
-  constexpr std::array kPieces{"\"", "\\", "\n", "\t", "n", " ", ";", "(", "é"};
+  constexpr std::array kPieces{"\"", "\\", "\n", "\r", "\t", "n", " ", ";", "(", "é"};
   for (int i = 0; i < 1000; ++i) {
     std::string text;
     for (size_t more = Below(6); more > 0; --more) text += kPieces[Below(kPieces.size())];
