@@ -36,7 +36,7 @@ llvm::DISubprogram* Describe(llvm::Module& module, llvm::DIBuilder& debug, const
   llvm::DIFile* file = debug.createFile(path, "");
   if (module.debug_compile_units().empty()) {
     debug.createCompileUnit(llvm::dwarf::DW_LANG_C, file, "metta-jit", true, "", 0, "",
-                            llvm::DICompileUnit::LineTablesOnly);
+                            llvm::DICompileUnit::FullDebug);
     module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   }
   const uint32_t line = plan.bodies[0]->notes[0].line;

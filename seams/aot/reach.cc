@@ -30,6 +30,10 @@ class Explorer {
 
   std::vector<Subject> Run() {
     Drain();
+    if (applies_) {
+      for (const Term name : std::exchange(in_data_, {})) TakeValue({}, name);
+      Drain();
+    }
     if (expects_of_values_) {
       for (Function* function : std::exchange(values_, {}))
         Want(function->In({.expecting = true}), Role::kValue);
@@ -59,10 +63,22 @@ class Explorer {
     for (const ir::Instruction& at : code.instructions) {
       if (at.op == Op::kCall) Want(*at.callee, Role::kCallee);
       if (at.op == Op::kDispatch) TakeDispatch(*at.dispatcher, *code.version);
+      for (const Term operand : at.operands()) TakeData(operand);
       if (at.op == Op::kUnpack || at.op == Op::kIsConstant) continue;
       for (const Term operand : at.operands())
         TakeValue({code.version->function->space},
                   IsPartial(operand) ? PartialName(operand) : operand);
+    }
+  }
+
+  // A program that interprets its own data applies the builtins that are named there.
+  void TakeData(Term constant) {
+    for (Terms work{constant}; !work.empty();) {
+      const Term t = work.back();
+      work.pop_back();
+      if (!IsCons(t) || !data_.insert(t).second) continue;
+      if (m_.runtime.program.IsFunction({}, Head(t))) in_data_.push_back(Head(t));
+      work.insert(work.end(), {Head(t), Tail(t)});
     }
   }
 
@@ -79,6 +95,7 @@ class Explorer {
     // What a rule has called while the library was read says nothing of later callees.
     dispatcher.varies = true;
     if (dispatcher.resolve != ResolvePartition) {
+      applies_ = true;
       expects_of_values_ |= dispatcher.expecting;
       return;
     }
@@ -101,6 +118,9 @@ class Explorer {
   std::deque<Version*> queue_;
   std::vector<ir::Code*> bodies_;
   std::vector<Function*> values_;
+  absl::flat_hash_set<Term> data_;
+  std::vector<Term> in_data_;
+  bool applies_ = false;
   bool expects_of_values_ = false;
 };
 

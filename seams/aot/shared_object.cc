@@ -81,7 +81,8 @@ FileKind Inspect(const std::string& path, Note& note) {
 
 std::string WhyUnfit(FileKind kind, const Note& note) {
   if (kind == FileKind::kCutShort) return "the file is cut short";
-  if (kind != FileKind::kLibrary) return "it is neither a compiled library nor a plugin";
+  if (kind == FileKind::kNotElf) return "it is neither a compiled library nor a plugin";
+  if (kind == FileKind::kOtherElf) return "it is not a compiled library";
   if (note.format != kFormat) {
     return absl::StrFormat("it has format %d, and this engine reads format %d; compile it again",
                            note.format, kFormat);

@@ -182,6 +182,9 @@ class LibraryTest(unittest.TestCase):
         assert address is not None
         place = self.call("addr2line", "-e", "lib.so", address[1]).stdout
         self.assertRegex(place, r"lib\.metta:[23]\n")
+        # Without this gdb would stop in only one of the functions that share a line.
+        described = self.call("readelf", "--debug-dump=info", "lib.so").stdout
+        self.assertRegex(described, r"DW_AT_name .*: spin/2\n")
 
     def test_native_code_runs_on_this_processor(self) -> None:
         self.compile(LOOP, "--cpu=native")
@@ -221,7 +224,10 @@ class LibraryTest(unittest.TestCase):
             (self.call(ENGINE, "compile", "fine.metta", "-o", "fine.metta"), "`.so`"),
             (self.call(ENGINE, "compile", "fine.metta", "-o", "no/lib.so"), "`no/lib.so`"),
             (self.call(self.bare, "compile", "fine.metta", "-o", "lib.so"), "LLVM module"),
-            (self.call(ENGINE, "compile", "fine.metta", "-o", "lib.so", env={"PATH": "/none"}), "binutils"),
+            (
+                self.call(ENGINE, "compile", "fine.metta", "-o", "lib.so", env={"PATH": "/none"}),
+                "binutils",
+            ),
         ):
             self.assertEqual(done.returncode, 1)
             self.assertIn(reason, done.stderr)
@@ -229,7 +235,7 @@ class LibraryTest(unittest.TestCase):
         self.assertEqual(sorted(self.folder.iterdir()), files)
 
     def test_the_example(self) -> None:
-        self.compile((EXAMPLE / "parts" / "numbers.metta").read_text("utf-8"), name="numbers")
+        self.compile((EXAMPLE / "parts" / "primality.metta").read_text("utf-8"), name="primality")
         done = self.program((EXAMPLE / "parts" / "main.metta").read_text("utf-8"))
         self.assertEqual((done.returncode, done.stderr, done.stdout.count("✅")), (0, "", 4))
 

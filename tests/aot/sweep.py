@@ -16,7 +16,7 @@ from pathlib import Path
 
 def without_llvm(engine: Path, folder: Path) -> Path:
     """A copy of the command that has its plugins beside it, but not the LLVM module."""
-    for plugin in engine.parent.glob("metta-*.so"):
+    for plugin in [*engine.parent.glob("metta-*.so"), *engine.parent.glob("metta-extensions")]:
         (folder / plugin.name).symlink_to(plugin)
     return Path(shutil.copy(engine, folder))
 

@@ -1,5 +1,5 @@
-; Uses the compiled library. Neither numbers.metta nor LLVM has to be there.
-!(import! &self "numbers.so")
+; Uses the compiled library. Neither primality.metta nor LLVM has to be there.
+!(import! &self "primality.so")
 
 !(test (length (collapse (primes-to 100000))) 9592)
 

@@ -1,4 +1,4 @@
-; A library to compile: metta-jit compile numbers.metta -o numbers.so
+; A library to compile: metta-jit compile primality.metta -o primality.so
 (= (divides $d $n) (== (% $n $d) 0))
 
 (= (no-divisor-from $d $n)
