@@ -1,5 +1,5 @@
 // What equations that were lowered from Python call: frontend/library/python.metta, which is
-// loaded on request, and the operations on integers that MeTTa does not have.
+// loaded on request, and the few tests and operations that MeTTa does not have.
 #include "frontend/frontend.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
@@ -22,6 +22,12 @@ Term Bitwise(Machine& m, const Term* args) {
 
 Term TestHandle(Machine&, const Term* args) { return Bool(IsHandle(Deref(args[0]))); }
 
+// Unlike `is-expr` it does not walk to the end, which would make a loop over a list quadratic.
+Term TestTuple(Machine&, const Term* args) {
+  const Term t = Deref(args[0]);
+  return Bool(t == kNil || IsCons(t));
+}
+
 Term LoadEquations(Machine& m, const Term*) {
   if (!m.at_rest) return m.Defer();
   Frontend::Of(m).LoadBuiltins("python");
@@ -34,6 +40,7 @@ void InstallPythonSupport(Runtime& runtime) {
   Program& program = runtime.program;
   program.AddBuiltin({"python-support!", 0, LoadEquations, Type::kBool, Effect::kWrites});
   program.AddBuiltin({"__is-handle", 1, TestHandle, Type::kBool});
+  program.AddBuiltin({"python-is-tuple", 1, TestTuple, Type::kBool});
   program.AddBuiltin({"python-bit-and", 2, Bitwise<std::bit_and<>, mpz_and>, Type::kInteger});
   program.AddBuiltin({"python-bit-or", 2, Bitwise<std::bit_or<>, mpz_ior>, Type::kInteger});
   program.AddBuiltin({"python-bit-xor", 2, Bitwise<std::bit_xor<>, mpz_xor>, Type::kInteger});

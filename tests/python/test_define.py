@@ -117,6 +117,8 @@ def operate(which: object, a: object, b: object) -> object:
             return a & b, a | b, a ^ b, ~a, a >> 3, a << 2, a & 7
         case 11:
             return divmod(a, b)
+        case 12 if abs(b) < 10:
+            return a**b
     return a**2, b * 3, a * 0.5
 
 
@@ -129,7 +131,7 @@ def test_operators_mean_what_they_do_in_python(
     m: MeTTa, monkeypatch: pytest.MonkeyPatch, annotation: object, operands: list[object]
 ) -> None:
     monkeypatch.setattr(operate, "__annotations__", {"a": annotation, "b": annotation})
-    check_twin(m.define(operate), product(range(13), operands, operands))
+    check_twin(m.define(operate), product(range(14), operands, operands))
 
 
 def rebinding(n: int) -> object:
@@ -463,6 +465,14 @@ def test_a_definition_belongs_to_its_space(m: MeTTa) -> None:
     space.define(collatz, name="steps")
     assert space.one("(steps 4)") == 8
     assert m.one("(steps 4)") == S.steps(4)
+
+
+def test_the_fallback_gives_a_restricted_space_no_way_out(m: MeTTa) -> None:
+    m.define(collatz)
+    box = m.new_space(restricted=True)
+    assert box.one('(python-operator "add" ("a" "b"))') == "ab"
+    with pytest.raises(MettaError, match="attrgetter"):
+        box.eval('(python-operator "attrgetter" ("real"))')
 
 
 def test_names_of_builtins(m: MeTTa) -> None:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 # A space's own function replaces a builtin, and lowered code needs these as they are.
 _RESERVED = re.compile(
     r"python-.*|.*-math|[-+*/%]|[<>=!]=|[<>]|\|->|if|let\*?|case|call|quote|cons|superpose|empty"
-    r"|and|or|not|and-then|or-else|car-atom|cdr-atom|is-expr"
+    r"|and|or|not|and-then|or-else|car-atom|cdr-atom"
 )
 
 
@@ -149,7 +149,7 @@ def define(
             names = Names(one._callee, _World(one.space, after))
             lowered[one] = Unit(names).lower(), names.mentioned
     if prolog is not None:
-        from metta.prolog import implement  # type: ignore[import-not-found,unused-ignore]
+        from metta.prolog import implement
 
         implement(space, function, name, prolog)
     old = before.get((space, name))

@@ -86,11 +86,16 @@ _OWN: dict[str, Callable[..., object]] = {
     "isinstance": lambda value, name: isinstance(value, _CLASSES[name]),
     "conform": lambda value, kind, what: conform(value, Kind(kind), what),
 }
+# Any MeTTa code can name these, in a restricted space too, so none may reach an attribute.
+_BINARY = "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor matmul"
+_OPERATORS = "neg pos invert truth contains getitem lt le gt ge eq ne"
 _BUILTINS = "abs divmod float int iter len range reversed round sum tuple"
+_MATH = "floor ceil trunc exp log sqrt sin cos tan asin acos atan"
+_IN_PLACE = ["i" + name.rstrip("_") for name in _BINARY.split()]
 _OPERATIONS: dict[str, Callable[..., object]] = {
-    **{name: getattr(operator, name) for name in operator.__all__},
+    **{name: getattr(operator, name) for name in _BINARY.split() + _IN_PLACE + _OPERATORS.split()},
     **{name: getattr(builtins, name) for name in _BUILTINS.split()},
-    **{f"math.{name}": value for name, value in vars(math).items() if callable(value)},
+    **{f"math.{name}": getattr(math, name) for name in _MATH.split()},
     **_OWN,
 }
 

@@ -80,7 +80,7 @@ def cast(value: Value, kind: Kind, what: str) -> Value:
     def checked(x: Value) -> Value:
         numeric = "python-is-number" if kind & Kind.FLOAT else "python-is-int"
         heads = {Kind.INT: numeric, Kind.BOOL: "python-is-bool", Kind.STR: "python-is-str"}
-        heads[Kind.SEQUENCE] = "is-expr"
+        heads[Kind.SEQUENCE] = "python-is-tuple"
         tests = [call(Kind.BOOL, head, x) for part, head in heads.items() if kind & part]
         if kind & Kind.NONE:
             tests.append(call(Kind.BOOL, "==", x, None))
