@@ -5,7 +5,7 @@ if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_CXX_COMPILER clang++-19)
   set(CMAKE_C_COMPILER clang-19)
 endif()
-project(metta-jit VERSION 0.1.0 LANGUAGES C CXX)
+project(metta-jit VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MJ_TESTS "Build the tests and the benchmarks" ON)
 
