@@ -41,8 +41,8 @@ fid_t Query::Begin(int arity) {
 
 void Query::Start(Visit& visit, fid_t frame, predicate_t predicate) {
   static const module_t kUser = PL_new_module(PL_new_atom("user"));
-  const qid_t id = PL_open_query(kUser, PL_Q_CATCH_EXCEPTION | PL_Q_EXT_STATUS,
-                                 predicate, arguments_);
+  const qid_t id =
+      PL_open_query(kUser, PL_Q_CATCH_EXCEPTION | PL_Q_EXT_STATUS, predicate, arguments_);
   Check(id != nullptr);
   lane_ = visit.lane;
   index_ = lane_->open.size();

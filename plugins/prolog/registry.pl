@@ -207,6 +207,15 @@ import_predicate(Name) :-
         )
     ).
 
+% As a directive it may stand above the clauses.
+register_fun(Name) :-
+    (   is_function('&self', Name, -1)
+    ->  true
+    ;   prolog_load_context(source, _)
+    ->  initialization(import_predicate(Name))
+    ;   import_predicate(Name)
+    ).
+
 own_predicate(Name, Head) :-
     current_predicate(user:Name/Arity),
     functor(Head, Name, Arity),

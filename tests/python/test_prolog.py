@@ -3,7 +3,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-from metta import MeTTa, S, V, prolog
+from metta import MeTTa, S, V, testing
 from metta.errors import EngineError, MettaOperationError, MettaSyntaxError, SourceNotFound
 
 LIBRARY = """
@@ -66,13 +66,24 @@ def test_a_python_operation_keeps_its_name(m: MeTTa) -> None:
     assert m.one("(taken)") == 1
 
 
-def test_a_predicate_must_fit_the_function_that_it_implements(m: MeTTa, tmp_path: Path) -> None:
+def test_a_file_implements_a_definition(m: MeTTa, tmp_path: Path) -> None:
     path = tmp_path / "sizes.pl"
     path.write_text(LIBRARY)
+
+    def square(side: int) -> int:
+        return side * side
+
     with pytest.raises(EngineError, match="needs area/2, but the source exports area/3"):
-        prolog.implement(m, lambda side: side, "area", path)
-    prolog.implement(m, lambda width, height: width * height, "area", path)
-    assert m.one("(area 4 5)") == 20
+        m.define(square, name="area", prolog=path)
+
+    @m.define(prolog=path)
+    def area(width: int, height: int) -> int:
+        return sum(width for _ in range(height))
+
+    assert list(area(4, 5)) == [20]
+    assert testing.check_twin(area, [(2, 3), (7, 0)]) == 2
+    with pytest.raises(AssertionError, match="the engine answers"):
+        testing.check_twin(area, [(2, -1)])
 
 
 def test_python_objects_and_operations_pass_through(m: MeTTa) -> None:

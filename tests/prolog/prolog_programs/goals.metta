@@ -47,3 +47,8 @@
 !(test (let (Error ($kind $_ $_ $grant) $_) (catch (evalc (translatePredicate (atom a)) &locked))
          ($kind $grant))
        (metta_space_capability_required process))
+
+; A file that is consulted as a goal, and publishes its own predicates.
+(= (has_equations $_) from_metta)
+!(callPredicate (Predicate (consult "parts/self_registering.pl")))
+!(test ((negated 2) (collapse (has_equations 1))) (-2 (from_metta)))
