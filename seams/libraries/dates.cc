@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "runtime/builtins/bounded_text.h"
 #include "seams/libraries/natives.h"
 
 namespace mj {
@@ -62,7 +63,7 @@ Term FormatDate(Machine& m, double stamp, std::string_view format) {
   for (std::string text(256, '\0'); CheckTextSize(m, static_cast<double>(text.size()));
        text.resize(text.size() * 2)) {
     const size_t size = std::strftime(text.data(), text.size(), plain.c_str(), &fields);
-    if (size != 0) return Word(m, std::string_view(text).substr(1, size - 1));
+    if (size != 0) return InternWithinLimit(m, std::string_view(text).substr(1, size - 1));
   }
   return kLeave;
 }

@@ -2,7 +2,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/reach.h"
 #include "runtime/terms/numbers.h"
 #include "seams/libraries/natives.h"
 #include "seams/spaces/spaces.h"
@@ -34,7 +36,7 @@ class Decoder final : public Json::json_sax_t {
     return text.find_first_of(".eE") == std::string::npos ? Exact(text) : Push(m_.Float(value));
   }
   bool string(std::string& text) override { return !builds_ || Push(m_.String(text)); }
-  bool key(std::string& name) override { return !builds_ || Push(Word(m_, name)); }
+  bool key(std::string& name) override { return !builds_ || Push(InternWithinLimit(m_, name)); }
   bool binary(binary_t&) override { return false; }
   bool start_array(size_t) override { return Open(); }
   bool start_object(size_t) override { return Open(); }
@@ -142,6 +144,7 @@ class Encoder {
   }
 
   bool WriteObject(Space& space, int depth) {
+    if (!PermitsReading(m_, &space, "json-encode")) return false;
     const Term pairs = m_.runtime.Get<Spaces>().Stored(m_, space, m_.NewVariable());
     return pairs != kLeave && WriteEach('{', pairs, '}', [&](Term pair) {
              const Terms parts = PartsOf(pair);
@@ -170,7 +173,9 @@ Term Dictionary(Machine& m, const std::vector<Term>& pairs) {
 }
 
 // A key may be asked for as a string, which is the only way to write some of them.
-Term KeyAsSymbol(Machine& m, Term key) { return IsString(key) ? Word(m, StringValue(key)) : key; }
+Term KeyAsSymbol(Machine& m, Term key) {
+  return IsString(key) ? InternWithinLimit(m, StringValue(key)) : key;
+}
 
 }  // namespace
 

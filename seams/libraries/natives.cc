@@ -1,5 +1,6 @@
 #include "seams/libraries/natives.h"
 
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/capabilities.h"
 #include "runtime/terms/numbers.h"
 #include "seams/install.h"
@@ -55,9 +56,8 @@ Term RaiseDomainError(Machine& m, std::string_view expected, Term culprit, std::
 }
 
 bool CheckTextSize(Machine& m, double bytes) {
-  if (bytes <= static_cast<double>(m.runtime.options.limits.memory_bytes)) return true;
-  m.Raise(Formal(m, "resource_error", {Word(m, "memory")}),
-          "would make a string that is larger than the memory limit");
+  if (bytes <= static_cast<double>(MostTextBytes(m))) return true;
+  RaiseOverLimit(m, "its text");
   return false;
 }
 

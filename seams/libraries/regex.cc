@@ -3,8 +3,7 @@
 #include <re2/re2.h>
 #include <utf8cpp/utf8/unchecked.h>
 
-#include <map>
-
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/terms/numbers.h"
 #include "seams/libraries/natives.h"
 
@@ -85,7 +84,7 @@ Text WithoutKind(Text name) {
 Term Captured(Machine& m, Text name, Text text) {
   const char kind = KindOfGroup(name);
   if (kind == '\0' || kind == 'S') return m.String(text);
-  if (kind == 'A') return Word(m, text);
+  if (kind == 'A') return InternWithinLimit(m, text);
   const Term number = text.empty() ? kNone : ParseNumber(m, text);
   if (IsStatus(number) || (kind == 'I' && !IsInteger(number))) {
     return RaiseTypeError(m, kind == 'I' ? "integer" : "number", m.String(text));

@@ -2,6 +2,7 @@
 #include <utf8cpp/utf8/unchecked.h>
 #include <utf8proc.h>
 
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/terms/numbers.h"
 #include "seams/libraries/natives.h"
 
@@ -154,8 +155,9 @@ Term Format(Machine& m, Text format, const std::vector<Term>& values) {
   for (size_t i = 0; i < pieces.size(); ++i) {
     text.append(pieces[i]);
     if (i + 1 == pieces.size() || i >= values.size()) continue;
-    text.append(IsString(values[i]) ? std::string(StringValue(values[i]))
-                                    : Print(m.runtime.symbols, values[i]));
+    const std::optional<std::string> shown =
+        IsString(values[i]) ? std::string(StringValue(values[i])) : PrintWithinLimit(m, values[i]);
+    if (!shown || !CheckTextSize(m, static_cast<double>(text.append(*shown).size()))) return kLeave;
   }
   return m.String(text);
 }

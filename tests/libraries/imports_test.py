@@ -179,7 +179,9 @@ class PathsIntoPetta(InFolder):
 
     def test_a_programs_own_file_is_never_replaced(self) -> None:
         self.write("lib/lib_datetime.metta", "(= (day-of-week $_) mine)")
-        self.assertEqual(self.answers("!(import! &self lib/lib_datetime) !(day-of-week 0)"), ["mine"])
+        self.assertEqual(
+            self.answers("!(import! &self lib/lib_datetime) !(day-of-week 0)"), ["mine"]
+        )
 
     def test_in_a_checkout_only_the_copies_that_need_prolog_give_way(self) -> None:
         self.write("src/metta.pl", "")
@@ -187,7 +189,8 @@ class PathsIntoPetta(InFolder):
         self.write("lib/lib_vector.metta", "(= (norm $_) theirs)")
         self.write("lib/lib_extra.metta", "(= (extra) found)")
         program = """!(import! &self lib/lib_datetime) !(day-of-week 0)
-                     !(import! &self lib/lib_vector) !(import! &self (library lib_vector)) !(norm (1))
+                     !(import! &self lib/lib_vector) !(import! &self (library lib_vector))
+                     !(norm (1))
                      !(import! &self (library lib_extra)) !(extra)"""
         self.assertEqual(self.answers(program), ["Thursday", "theirs", "found"])
 

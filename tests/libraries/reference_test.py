@@ -12,7 +12,9 @@ ENGINE = os.environ["METTA_JIT"]
 MODES = ("--jit=off", "--jit=eager", "--gc-stress")
 NEED_PROLOG = {"consult", "use_module"}
 SECTIONS = dict(
-    re.findall(r"(?ms)^## (lib_\w+)$(.*?)(?=^## |\Z)", (ROOT / "docs/libraries.md").read_text("utf-8"))
+    re.findall(
+        r"(?ms)^## (lib_\w+)$(.*?)(?=^## |\Z)", (ROOT / "docs/libraries.md").read_text("utf-8")
+    )
 )
 
 
@@ -34,7 +36,9 @@ class Reference(unittest.TestCase):
                 f"!(test (collapse {example}) (quote ({' '.join(answers)})))"
                 for example, answers in examples(section)
             ]
-            program = "\n".join([f"!(import! &self (library {library}))", *set_up(section), *checks])
+            program = "\n".join(
+                [f"!(import! &self (library {library}))", *set_up(section), *checks]
+            )
             for mode in MODES:
                 with self.subTest(library=library, mode=mode), tempfile.TemporaryDirectory() as cwd:
                     run = subprocess.run(

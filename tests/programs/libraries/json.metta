@@ -22,3 +22,9 @@
 !(test (string-length (again (nested 1000))) 2000)
 !(add-atom &loop (me &loop))
 !(test (formal (catch (json-encode &loop))) (resource_error nesting))
+
+; A restricted space cannot read another by encoding it.
+!(new-space &box (restricted (grants)))
+(= (encoder) (|-> ($space) (json-encode $space)))
+!(test (let $encode (encoder) (formal (catch (evalc ($encode &loop) &box))))
+       (metta_space_capability_required &box json-encode process))
