@@ -54,12 +54,13 @@ foreach(entry IN LISTS entries)
 endforeach()
 add_custom_target(metta-python-package DEPENDS _core)
 
+add_executable(mj_wheel_command wheel_command.c)
+set_target_properties(mj_wheel_command PROPERTIES OUTPUT_NAME metta-jit
+                                                  RUNTIME_OUTPUT_DIRECTORY wheel)
+target_compile_definitions(
+  mj_wheel_command PRIVATE MJ_PYTHON="python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}")
+
 if(SKBUILD)
   install(TARGETS _core DESTINATION metta COMPONENT python)
-  add_executable(mj_wheel_command wheel_command.c)
-  set_target_properties(mj_wheel_command PROPERTIES OUTPUT_NAME metta-jit
-                                                    RUNTIME_OUTPUT_DIRECTORY wheel)
-  target_compile_definitions(mj_wheel_command
-                             PRIVATE MJ_PYTHON="python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}")
   install(TARGETS mj_wheel_command DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT python)
 endif()
