@@ -126,6 +126,12 @@ Node* Translator::NewSpace(Arguments a) {
 bool Translator::AnswersAreAtoms(Term pattern, Term result) {
   std::vector<std::function<void()>> guards;
   Unmodified(pattern, guards);
+  if (Terms parts; IsForm(result, sym::kQuote, 2, parts) && Identical(m_, pattern, parts[1])) {
+    Assume(sym::kQuote);
+    const Function* own = program_.Find(scope_, sym::kQuote, 1);
+    return guards.empty() && (own == nullptr || own->space == nullptr) &&
+           !frontend_.rules.Has(sym::kQuote);
+  }
   return guards.empty() && Identical(m_, pattern, result) && IsPlainData(result);
 }
 

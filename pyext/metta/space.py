@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property, lru_cache, partial
-from itertools import count
+from functools import cache, cached_property, partial
+from itertools import count, islice
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
@@ -15,7 +15,7 @@ from metta.answers import Answers, Row, fail_on_error, only
 from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
 from metta.contract import Contract
 from metta.engine import Engine
-from metta.errors import EngineError, MettaError
+from metta.errors import EngineError
 from metta.events import Change, Event, Subscription
 from metta.operations import Operation, Transport
 from metta.vocabularies import EffectClass
@@ -252,32 +252,23 @@ class Space(Contract):
         template: object = True
         if where is not None:
             template = S["if"](self._term(where), True, S.empty())
-        elif limit is not None and self._is_plain_data(encode(pattern)):
-            # Only then is a provider told the limit.
-            template = pattern = _without_blanks(encode(pattern))
+        elif limit is not None and len(terms) == 1 and not _is_error_shaped(encode(pattern)):
+            # A provider is told the limit only if the answers are its atoms.
+            pattern = _without_blanks(encode(pattern))
+            template = S.quote(pattern)
         query = S.match(self, pattern, template)
-        if limit is not None:
+        # Programs often have a `take` of their own.
+        if limit is not None and not self._engine.has_function(self._name, S.take):
             query = S.take(limit, query)
         found = _core.Cursor(self._engine, self._name, _with_values(query, variables), 0, 0)
 
         def rows() -> Iterator[tuple[Row, Row]]:
-            for one in found:
+            for one in islice(found, limit):
                 fail_on_error(one.head)  # A provider's failure that an `on-error` row keeps.
                 row = Row(names, one.args)
                 yield row, row
 
         return _started(Answers(rows(), names))
-
-    def _is_plain_data(self, pattern: Atom) -> bool:
-        """Would evaluating it give itself?"""
-        calls = (one for one in pattern.walk() if isinstance(one, Expression) and one)
-        return isinstance(pattern, Expression) and all(
-            isinstance(call.head, Symbol)
-            and call.head.name != "Error"
-            and not self._engine.has_function(self._name, call.head)
-            and not _is_form(call.head, len(call.args))
-            for call in calls
-        )
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
         """Replaces a file with this space's atoms, whole or not at all.
@@ -524,6 +515,12 @@ def _named_variables(term: object) -> list[Variable]:
     return [one for one in encode(term).variables() if one.name != "_"]
 
 
+def _is_error_shaped(pattern: Atom) -> bool:
+    """Might an atom that matches it be taken for a provider's failure?"""
+    head = pattern.head if isinstance(pattern, Expression) else pattern
+    return isinstance(head, Variable) or head == S.Error
+
+
 def _without_blanks(atom: Atom) -> Atom:
     """Gives each `_` a name, so that the atom can be written twice."""
     numbers = count()
@@ -560,18 +557,6 @@ def _solve(engine: Engine, space: Atom, term: object, lazy: _Bounds | None = Non
 @cache
 def _reader() -> MeTTa:
     return MeTTa(jit="off")
-
-
-@lru_cache(maxsize=1024)
-def _is_form(head: Symbol, arity: int) -> bool:
-    """An engine with no program leaves a call as it is, unless its head is the language's own."""
-    if head.name.endswith("!"):  # Trying it might have an effect.
-        return True
-    call = head(*(Variable(f"_{position}") for position in range(arity)))
-    try:
-        return _reader().eval(call, inferences=100) != [call]
-    except MettaError:
-        return True
 
 
 def parse(text: str) -> Atom:

@@ -24,6 +24,8 @@ def test_match_gives_rows(m: MeTTa) -> None:
     assert (rows.z, rows[0].x, rows.first()["y"]) == ([S.c, S.d], S.a, S.b)
     assert m.match(S.age(V.who, V.n), where="(> $n 5)").one().who == S.d
     assert len(m.match(S.edge(V._, V._), limit=2)) == 2
+    m.run("(= (take $n $items) mine)")
+    assert m.match(S.age(V.who, V.n), limit=1).who == [S.c]
     assert m.match(S.absent(V.x)).first() is None
     with pytest.raises(AttributeError, match=r"\$x, \$y, \$z"):
         _ = rows.w
@@ -38,6 +40,8 @@ def test_match_does_not_evaluate_what_it_finds(m: MeTTa) -> None:
         assert space.match(pattern, limit=1).x == [S.println]
     m.add(S.timeout(S.never, 1))
     assert S.timeout(S.never, 1) in m
+    m.add(S.Error(S.stored, 1))
+    assert V.head(S.stored, 1) in m
 
 
 def test_a_space_can_change_while_its_matches_are_read(m: MeTTa) -> None:
