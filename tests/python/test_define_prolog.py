@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-
 from metta import MeTTa, MettaError, testing
 
 DOT = """

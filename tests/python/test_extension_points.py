@@ -271,9 +271,7 @@ def test_subscribing_needs_a_promise(m: MeTTa) -> None:
     space.subscribe("(pair $a $b)", heard.append)
     space.add(*pairs(1))
     assert [event.atom for event in heard] == pairs(1)
-    assert m.parse("(events per-write-exactly ordered)") in m.one(
-        "(explain (match &telling $x $x))"
-    )
+    assert "(events &telling per-write-exactly ordered)" in m.space("&metta")
     silent = m.register_space("&silent", Facts())
     with pytest.raises(metta.MettaError, match="subscribe|events"):  # noqa: RUF043
         silent.subscribe("$any", heard.append)
