@@ -44,7 +44,7 @@ void Profile::Sample() {
   for (auto last = std::chrono::steady_clock::now(); !stopping_;) {
     std::this_thread::sleep_for(250us);
     const auto now = std::chrono::steady_clock::now();
-    if (Row* row = running_.load(std::memory_order_relaxed))
+    if (Row* row = running_.load(std::memory_order_acquire))
       row->microseconds += (now - last) / 1us;
     last = now;
   }

@@ -30,7 +30,7 @@ class Profile {
   ~Profile();
 
   Row& RowFor(const std::string& name) { return rows_[name]; }
-  void Enter(Row& row) { running_.store(&row, std::memory_order_relaxed); }
+  void Enter(Row& row) { running_.store(&row, std::memory_order_release); }
   std::string Report() const;
 
   // The builtin that lowered code calls with OperandFor(row), and true if a call is starting.
