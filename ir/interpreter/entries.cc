@@ -13,7 +13,7 @@ constexpr size_t kRegisterStackWords = size_t{1} << 15;
 bool HasRoom(Machine& m, uint32_t frame_size) {
   const size_t needed = frame_size + kRegisterArguments;
   if (m.register_top + needed <= m.register_limit) return true;
-  if (m.register_top != m.register_stack.get()) return false;
+  if (m.register_stack != nullptr && m.register_top != m.register_stack.get()) return false;
   const size_t words = std::max(kRegisterStackWords, 2 * needed);
   m.register_stack = std::make_unique_for_overwrite<Term[]>(words);
   m.register_top = m.register_stack.get();

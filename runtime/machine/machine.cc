@@ -20,8 +20,8 @@ MJ_ENTRY Term Prepend(Machine& m, Entry*, Term frame, Term rest, Term, Term, Ter
 }  // namespace
 
 Machine::Machine(Runtime& owner) : runtime(owner) {
-  // No room yet. Allocate() adds to this pointer, which is undefined for a null one.
-  heap_top = heap_limit = args;
+  // No room yet. Asking for some adds to these pointers, which is undefined for null ones.
+  heap_top = heap_limit = register_top = register_limit = args;
   prefix_site_.code = Prepend;
   prefix_site_.words = EvenWords(frame::kValues + 1);
   dropped_site_.code = Backtrack;
