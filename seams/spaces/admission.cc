@@ -82,14 +82,17 @@ Term Spaces::Review(Machine& m, Space& space, Term atom) {
   return instead == kNone ? kTrue : instead == kLeave ? kLeave : Write(m, space, instead);
 }
 
-Term Spaces::OnlyJudge(const Space& space, Term atom) const {
+Term Spaces::OnlyJudge(const Space& space, Term atom) {
   // A nested query undoes what the handler binds, and a call in line would not.
   if (!space.routes_writes || IsOpen(atom) || runtime_.confined_to != nullptr) return kFalse;
-  const Policy& policy = PolicyOf(space);
   Program& program = runtime_.program;
-  return policy.only_judged && program.Find(program.self_scope(), policy.pre_add, 1) != nullptr
-             ? policy.pre_add
-             : kFalse;
+  if (last_judge_.space != &space || last_judge_.epoch != program.epoch()) {
+    const Policy& policy = PolicyOf(space);
+    const bool alone =
+        policy.only_judged && program.Find(program.self_scope(), policy.pre_add, 1) != nullptr;
+    last_judge_ = {&space, program.epoch(), alone ? policy.pre_add : kFalse};
+  }
+  return last_judge_.handler;
 }
 
 Term Spaces::AddJudged(Machine& m, Space& space, Term atom, Term verdict) {
@@ -97,7 +100,8 @@ Term Spaces::AddJudged(Machine& m, Space& space, Term atom, Term verdict) {
       IsCons(verdict) && Tail(verdict) == kNil && WordOf(m, Head(verdict)) == "accept";
   const Term admitted = accepts ? atom : Obey(m, space, "pre-add", atom, verdict);
   if (IsStatus(admitted)) return admitted == kNone ? kTrue : kLeave;
-  if (PolicyOf(space).only_judged) return Store(m, space, admitted);
+  const bool as_before = last_judge_.space == &space && last_judge_.handler != kFalse;
+  if (as_before || PolicyOf(space).only_judged) return Store(m, space, admitted);
   return m.at_rest ? Write(m, space, admitted) : m.Defer();
 }
 

@@ -7,7 +7,10 @@
 namespace mj {
 namespace {
 
-Spaces& Router(Machine& m) { return m.runtime.Get<Spaces>(); }
+Spaces& Router(Machine& m) {
+  SpaceRouter* known = m.runtime.program.router;
+  return known != nullptr ? static_cast<Spaces&>(*known) : m.runtime.Get<Spaces>();
+}
 
 Term EachOf(Machine& m, Term list) { return OpenList(m, list, std::array{kNone}, /*whole=*/true); }
 

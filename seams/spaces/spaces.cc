@@ -7,7 +7,8 @@ namespace mj {
 Space* SpaceArgument(Machine& m, Term name) {
   name = Deref(name);
   Program& program = m.runtime.program;
-  if (IsSymbol(name) || program.FindSpace(name) != nullptr) return &program.SpaceNamed(name);
+  if (Space* known = program.FindSpace(name)) return known;
+  if (IsSymbol(name)) return &program.SpaceNamed(name);
   RaiseTypeError(m, "space", name);
   return nullptr;
 }
@@ -36,6 +37,7 @@ void Spaces::RefreshAll() {
 void Spaces::Refresh(Space& space) {
   Program& program = runtime_.program;
   if (&space == &program.declarations()) return;
+  last_judge_ = {};
   const auto rows = [&](std::string_view head, size_t least) {
     std::vector<Terms> found = catalog_.About(head, space);
     std::erase_if(found, [least](const Terms& row) { return row.size() < least; });

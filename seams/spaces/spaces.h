@@ -73,7 +73,7 @@ class Spaces final : public Extension, public SpaceRouter {
   // (accept), or (refuse REASON) by the space's `admits` and `capacity` rows.
   Term AdmissionVerdict(Machine& m, Space& space, Term atom);
   // The handler that alone stands in the way of adding this atom, or kFalse.
-  Term OnlyJudge(const Space& space, Term atom) const;
+  Term OnlyJudge(const Space& space, Term atom);
   // Finishes an add whose handler has answered `verdict`, or kFail. It may defer.
   Term AddJudged(Machine& m, Space& space, Term atom, Term verdict);
 
@@ -199,6 +199,12 @@ class Spaces final : public Extension, public SpaceRouter {
   Runtime& runtime_;
   Catalog& catalog_;
   absl::node_hash_map<const Space*, Policy> policies_;
+  // What OnlyJudge() last found. It holds until a policy or the program changes.
+  struct {
+    const Space* space = nullptr;
+    uint64_t epoch = 0;
+    Term handler = kFalse;
+  } last_judge_;
   std::vector<Claimed> claims_;
   std::vector<Watching> watchers_;
   HandlerId last_watcher_ = 0;
