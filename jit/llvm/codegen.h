@@ -119,6 +119,7 @@ class Codegen {
   llvm::CallInst* Invoke(llvm::Type* result, Word code, llvm::ArrayRef<Word> arguments);
   Word Stub(Helper helper);
   Word Help(Helper helper, std::initializer_list<Word> arguments);
+  void Prefetch(llvm::Value* address, bool writes);
   Word Allocate(size_t words);
   Word Deref(Word term);
   Val& Operand(Term operand);

@@ -142,6 +142,10 @@ void Codegen::EmitUnpack(const Instruction& at) {
     return element;
   };
 
+  // The cells of an expression usually lie together, and its last is often on the next line.
+  if (const int cells = static_cast<int>(at.results) + (at.b != kNone ? 1 : 0);
+      cells > 2 && !at.open_tail)
+    Prefetch(At(list, 2 * (cells - 1)), /*writes=*/false);
   if (at.b != kNone) {
     Word head = next_element();
     check(head, [&] { return Equals(head, at.b); });

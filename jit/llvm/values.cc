@@ -1,4 +1,6 @@
 // The layout of terms, as generated code sees it.
+#include <llvm/IR/Intrinsics.h>
+
 #include "jit/llvm/codegen.h"
 
 namespace mj::jit {
@@ -43,6 +45,11 @@ Codegen::Word Codegen::Help(Helper helper, std::initializer_list<Word> arguments
   return call;
 }
 
+void Codegen::Prefetch(llvm::Value* address, bool writes) {
+  b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                     {address, b_.getInt32(writes ? 1 : 0), b_.getInt32(3), b_.getInt32(1)});
+}
+
 // One test of the limit serves all that a path allocates before its next call or join.
 Codegen::Word Codegen::Allocate(size_t words) {
   if (words > Heap::kSlackWords) return Help(Helper::kAllocate, {Constant(words)});
@@ -52,6 +59,9 @@ Codegen::Word Codegen::Allocate(size_t words) {
     Sometimes(b_.CreateICmpUGE(Load(top), Load(Field(offsetof(Registers, heap_limit)))),
               [&] { Help(Helper::kAllocate, {Constant(uint64_t{0})}); });
     room = {Load(top), Heap::kSlackWords};
+    // A large young generation is not in the cache.
+    constexpr int kWordsAhead = 128;
+    Prefetch(At(room.top, kWordsAhead), /*writes=*/true);
   }
   Word end = b_.CreateAdd(room.top, Constant(words * sizeof(Term)));
   b_.CreateStore(end, top);
