@@ -87,7 +87,7 @@ Function& EvalCache::NewFunction(Machine& m, Scope scope, Origin origin) {
     slots_.resize(kMostSeparate + 1);
   }
   auto* function = m.runtime.New<Function>(sym::kEval, slots_.size(), scope.space);
-  function->anonymous = function->evaluated = true;
+  function->anonymous = function->evaluated = function->from_eval = true;
   function->equations.push_back({store.List(slots_), work_.back(), origin.top, scope.library});
   return *function;
 }
@@ -103,7 +103,8 @@ Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin orig
 
   // Each place of `eval` has its own functions, so that an error in one names that place.
   uint64_t hash = Mix(origin.top.source, origin.top.offset);
-  for (const Term part : shape_) hash = std::rotl(hash, 5) * 0x9E3779B97F4A7C15ULL ^ Bits(part);
+  hash = absl::HashOf(hash, absl::string_view(reinterpret_cast<const char*>(shape_.data()),
+                                              shape_.size() * sizeof(Term)));
   if (const auto found = known_.find(hash);
       found != known_.end() && found->second.scope == scope && found->second.shape == shape_) {
     found->second.reused = true;

@@ -1,8 +1,8 @@
 // `eval`: a term made at run time becomes a function, and is lowered like any other.
 //
 // The term's numbers, strings, closures and unbound variables become the function's parameters,
-// so terms of one shape share their code. In such a function an even slot stands for a constant
-// and an odd one for a variable.
+// so terms of one shape share their code. In such a function an odd slot stands for a variable,
+// every fourth one for a number or a string, and the rest for other constants.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>

@@ -131,13 +131,14 @@ Term Frontend::Parse(Machine& m, std::string_view text) {
 }
 
 Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& equation,
-                              bool applies) {
+                              bool applies, bool from_eval) {
   Machine& m = *runtime.running;
   auto& alike = anonymous_[Mix(HashTerm(m, equation.parameters), HashTerm(m, equation.body))];
   for (Function* function : alike) {
     const Equation& known = function->equations[0];
     if (function->kind == kind && function->space == scope.space && function->applies == applies &&
-        known.library == equation.library && Identical(m, known.parameters, equation.parameters) &&
+        function->from_eval == from_eval && known.library == equation.library &&
+        Identical(m, known.parameters, equation.parameters) &&
         Identical(m, known.body, equation.body)) {
       return *function;
     }
@@ -151,6 +152,7 @@ Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& 
       *alike.emplace_back(runtime.New<Function>(name, parameters.size(), scope.space));
   function.kind = kind;
   function.applies = applies;
+  function.from_eval = from_eval;
   function.anonymous = true;
   function.equations.push_back(equation);
   if (lambda) runtime.program.Publish(function);

@@ -61,7 +61,8 @@ class Frontend final : public Compiler {
   Function& FormFunction(Scope scope, Term term, Location where);
 
   // The one function for a lambda or a loop, however often and wherever it is written.
-  Function& Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies);
+  Function& Anonymous(Function::Kind kind, Scope scope, const Equation& equation, bool applies,
+                      bool from_eval);
   std::vector<Function*> AnonymousFunctions() const;
 
   Runtime& runtime;

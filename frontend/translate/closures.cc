@@ -81,7 +81,9 @@ Node* Translator::Lambda(Arguments a) {
     Refuse("syntax_error", "`|->` needs a list of parameters, as in (|-> ($x) BODY)");
   const Terms captured = Captured(a[0], a[1]);
   const Equation equation{m_.runtime.store.List(captured, a[0]), a[1], origin_.top, scope_.library};
-  const Term name = frontend_.Anonymous(Function::Kind::kEquations, scope_, equation, false).name;
+  const Term name =
+      frontend_.Anonymous(Function::Kind::kEquations, scope_, equation, false, function_.from_eval)
+          .name;
   ir::Nodes values;
   for (const Term slot : captured) values.push_back(Variable(slot));
   return values.empty() ? Value(name) : arena_.Partial(name, values);
@@ -131,7 +133,8 @@ Node* Translator::Loop(Function::Kind kind, Arguments inputs, Arguments rest) {
   }
   arguments.insert(arguments.end(), given.rbegin(), given.rend());
   const Equation equation{store.List(parameters), body, origin_.top, scope_.library};
-  return Call(frontend_.Anonymous(kind, scope_, equation, applies), arguments);
+  return Call(frontend_.Anonymous(kind, scope_, equation, applies, function_.from_eval && !applies),
+              arguments);
 }
 
 std::span<ir::Clause> Translator::LoopClauses() {

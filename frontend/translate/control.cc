@@ -57,7 +57,8 @@ Node* Translator::Hyperpose(Arguments a) {
   }
   const Term parameters = m_.runtime.store.List(std::array{Slot(0)});
   const Equation evaluate{parameters, Written("eval", {Slot(0)}), origin_.top, scope_.library};
-  const Term name = frontend_.Anonymous(Function::Kind::kEquations, scope_, evaluate, false).name;
+  const Term name =
+      frontend_.Anonymous(Function::Kind::kEquations, scope_, evaluate, false, false).name;
   return Internal("__hyperpose", {Internal("__thunks-of", {Value(name), Expression(a[0])})});
 }
 

@@ -255,8 +255,7 @@ Node* Translator::Compound(Term t, const Terms& parts) {
     if (Node* result = Named(head->value, arguments)) return result;
   }
   ir::Nodes values = Expressions(arguments);
-  // `eval` makes parameters of its term's numbers and strings, and gives them every fourth slot.
-  const bool is_literal = function_.evaluated && IsSlot(parts[0]) && SlotNumber(parts[0]) % 4 == 0;
+  const bool is_literal = function_.from_eval && IsSlot(parts[0]) && SlotNumber(parts[0]) % 4 == 0;
   if (is_literal || head->kind == Node::Kind::kList ||
       (head->IsConstant() && !IsPartial(head->value) && !IsHandle(head->value))) {
     values.insert(values.begin(), head);

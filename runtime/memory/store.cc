@@ -158,9 +158,31 @@ Term Store::Adopt(std::unique_ptr<Handle> handle) {
   return Leaf(Tagged(box.data(), tag::kBox), /*create=*/true);
 }
 
+// Most terms are a few cells. Returns kNone for a larger one.
+template <bool kCreate>
+Term Store::ConvertSmall(Term ground, int& cells) {
+  if (!IsOnHeap(ground)) return ground;
+  if (!IsCons(ground)) return IsPartial(ground) ? kNone : Leaf(ground, kCreate);
+  if (MemoryOf(ground).heap == ground) return MemoryOf(ground).stored;
+  if (--cells < 0) return kNone;
+  const Term head = ConvertSmall<kCreate>(Head(ground), cells);
+  if (IsStatus(head)) return head;
+  const Term tail = ConvertSmall<kCreate>(Tail(ground), cells);
+  if (IsStatus(tail)) return tail;
+  const Term stored = kCreate ? Pair(head, tail, tag::kCons) : FindPair(head, tail);
+  if (stored != kFail) MemoryOf(ground) = {ground, stored}, remembers_ = true;
+  return stored;
+}
+
 // A post-order walk. kNone on the work stack says that the term below it has its parts done.
 template <bool kCreate>
 Term Store::Convert(Term term, VariableNumbers* variables) {
+  constexpr int kMostSmallCells = 16;
+  int cells = kMostSmallCells;
+  if (const Term small = IsOpen(term) ? kNone : ConvertSmall<kCreate>(term, cells);
+      small != kNone) {
+    return small;
+  }
   // Only a cyclic term is both open and this long; the caller then matches it the slow way.
   constexpr size_t kMostOpenCells = 4096;
   size_t open_cells = 0;

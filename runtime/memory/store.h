@@ -72,6 +72,9 @@ class Store {
   template <bool kCreate>
   Term Convert(Term term, VariableNumbers* variables);
 
+  template <bool kCreate>
+  Term ConvertSmall(Term ground, int& cells);
+
   Term Pair(Term first, Term second, uint64_t tags);
   Term FindPair(Term first, Term second);
   Term Leaf(Term box, bool create);

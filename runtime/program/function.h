@@ -85,6 +85,7 @@ struct Function final : Managed {
   bool published = false;    // A lambda: every scope can call it.
   bool anonymous = false;    // A lambda, a loop, or made for an `eval` or a `!` form.
   bool evaluated = false;    // Made for an `eval`; see EvalCache.
+  bool from_eval = false;    // It, or the code that it was written in, was made for an `eval`.
   bool applies = false;      // A loop whose body is a function to call, not an expression.
   bool indivisible = false;  // A group of equations that a Partition could not make smaller.
   uint64_t revision = 0;     // Counts changes to the equations.

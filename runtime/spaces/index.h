@@ -48,6 +48,13 @@ class Index {
   static uint64_t Fold(uint64_t hash, Term key) { return Mix(hash, Bits(key)); }
   // The first live row with that key, or kNoRow.
   uint32_t First(const Table& table, uint64_t hash) { return FirstWith(table, Shorten(hash)); }
+  // False if there is surely no row with that key.
+  bool MayHave(uint64_t hash) {
+    return (~FilterWord(Shorten(hash)) & FilterBits(Shorten(hash))) == 0;
+  }
+  void Prefetch(uint64_t hash) const {
+    __builtin_prefetch(&buckets_[Shorten(hash) & (buckets_.size() - 1)]);
+  }
   uint32_t FirstWild(const Table& table, Term first_key) {
     return has_wild_ ? FirstWith(table, HashWild(first_key)) : kNoRow;
   }

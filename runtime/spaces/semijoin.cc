@@ -8,31 +8,68 @@
 namespace mj {
 namespace {
 
-// The first row from the cursor's own on that it would give and the next pattern may accept. Each
-// part of the next pattern's key is a column of the row, or else -1 and the value.
+// Rows of the inner cursor's chain that lie together, and which of them the next pattern's index
+// may accept. It is kept in the wrapping cursor, and holds until that pattern's table grows.
+class Batch {
+ public:
+  static constexpr uint32_t kMostRows = 64;
+  explicit Batch(Cursor& own) : own_(own) {}
+
+  bool Covers(uint32_t row, const Table& probed) const {
+    return own_.source == &probed && own_.time == probed.rows() && row >= own_.row &&
+           row < own_.end_row;
+  }
+  void Set(uint32_t first, uint32_t end, uint64_t passed, Table& probed) {
+    own_.source = &probed;
+    own_.time = probed.rows();
+    own_.row = first;
+    own_.end_row = end;
+    own_.signature.bits = passed;
+  }
+  // A bit for each row from this one on.
+  uint64_t PassedFrom(uint32_t row) const { return own_.signature.bits >> (row - own_.row); }
+  uint32_t last() const { return own_.end_row - 1; }
+
+ private:
+  Cursor& own_;
+};
+
+// The first row from the inner cursor's own on that it would give and the next pattern may accept.
+// Each part of the next pattern's key is a column of the row, or else -1 and the value.
 template <size_t kWidth>
-uint32_t Skip(Cursor& inner, const Term* pairs, const Table& probed, Index& index) {
+uint32_t Skip(Cursor& inner, Batch batch, const Term* pairs, Table& probed, Index& index) {
   const Table& table = inner.table();
   const auto is_given = [&](uint32_t row) {
     const auto fits = [](Term wanted, Term column) { return wanted == kNone || wanted == column; };
     return table.AliveAt(row, inner.time) &&
            std::ranges::equal(inner.columns(), std::span(table.Columns(row), table.width()), fits);
   };
-  for (uint32_t row = inner.row; row < inner.end_row;) {
+  const auto key_of = [&](uint32_t row) {
     uint64_t hash = 0;
     for (size_t i = 0; i < kWidth; ++i) {
       const int64_t column = IntValue(pairs[2 * i]);
       hash = Index::Fold(hash, column < 0 ? pairs[2 * i + 1] : table.Columns(row)[column]);
     }
-    if (index.First(probed, hash) != kNoRow && is_given(row)) return row;
-    const uint32_t next = inner.index->After(row);
-    if (next == row + 1) {
-      ++row;  // A predicted branch, so the next row need not wait for the link.
-      asm volatile("");
-      continue;
+    return hash;
+  };
+  for (uint32_t row = inner.row; row < inner.end_row;) {
+    // A whole batch is filtered first, so that its misses in the index overlap.
+    if (!batch.Covers(row, probed)) {
+      const uint32_t limit = row + std::min(Batch::kMostRows, inner.end_row - row);
+      uint64_t passed = 0;
+      uint32_t end = row;
+      do passed |= uint64_t{index.MayHave(key_of(end))} << (end - row);
+      while (++end < limit && inner.index->After(end - 1) == end);
+      batch.Set(row, end, passed, probed);
+      for (; passed != 0; passed &= passed - 1)
+        index.Prefetch(key_of(row + std::countr_zero(passed)));
     }
-    ++inner.index->clustering.jumps;
-    row = next;
+    for (uint64_t passed = batch.PassedFrom(row); passed != 0; passed &= passed - 1) {
+      const uint32_t candidate = row + std::countr_zero(passed);
+      if (index.First(probed, key_of(candidate)) != kNoRow && is_given(candidate)) return candidate;
+    }
+    row = inner.index->After(batch.last());
+    if (row != batch.last() + 1 && row != kNoRow) ++inner.index->clustering.jumps;
   }
   return kNoRow;
 }
@@ -48,7 +85,8 @@ Yield AdvanceSkipping(Machine& m, Cursor& cursor) {
   Table* table = m.runtime.program.FindSpace(cursor.columns()[0])->OnlyTableFor(width);
   if (table != nullptr && !table->HasOpenRowsFor(IntValue(pairs[0]) < 0 ? pairs[1] : kNone)) {
     Index* index = table->ReadyIndexOn((uint64_t{1} << width) - 1);
-    if (index != nullptr) inner.row = kSkips[width - 1](inner, pairs.data(), *table, *index);
+    if (index != nullptr)
+      inner.row = kSkips[width - 1](inner, Batch(cursor), pairs.data(), *table, *index);
   }
   return inner.row == kNoRow ? Yield::kNoAnswer : Advance(m, cursor.rest);
 }

@@ -23,3 +23,5 @@
 ; A list that starts with a number is data, as it is where it is written.
 !(test (collapse (eval (let (append $a $b) (1 2) ($a $b)))) ((() (1 2)) ((1) (2)) ((1 2) ())))
 !(test (let $f (+ 1) (eval ($f 2))) 3)
+!(test (eval (map-atom (x) $_ (collapse (let (append $a $b) (1) $a)))) ((() (1))))
+!(test (collapse (eval ((|-> () (let (append $a $b) (1) $a))))) (() (1)))
