@@ -163,20 +163,45 @@ Yield AdvancePlainly(Machine& m, Cursor& cursor) {
   return Found(cursor.row != kNoRow);
 }
 
+[[gnu::always_inline]] inline bool Deliver(Machine& m, Cursor& cursor, uint32_t row) {
+  const Table& table = cursor.table();
+  cursor.last_row = row;
+  m.args[0] = kTrue;
+  return table.HasVariables(row) ? DeliverOpenRow(m, cursor.columns(), table.Columns(row))
+                                 : DeliverRow(m, cursor.columns(), table.Columns(row));
+}
+
+// The rows still to be tried are the bits of the signature.
+Yield AdvanceSieved(Machine& m, Cursor& cursor) {
+  m.Lock();
+  const uint64_t height = m.trail_height;
+  for (Sieve::Rows& rows = cursor.signature.bits; rows != 0; m.Undo(height)) {
+    const uint32_t row = std::countr_zero(std::exchange(rows, rows & (rows - 1)));
+    if (Deliver(m, cursor, row)) return Found(rows != 0);
+  }
+  return Yield::kNoAnswer;
+}
+
+Term StartSieved(Machine& m, Table& table, const Sieve& sieve, uint64_t time,
+                 std::span<const Term> pattern) {
+  Sieve::Rows rows = sieve.Candidates(pattern);
+  for (Sieve::Rows left = table.dead() != 0 ? rows : 0; left != 0; left &= left - 1) {
+    if (!table.AliveAt(std::countr_zero(left), time)) rows &= ~(left & -left);
+  }
+  if (rows == 0) return kFail;
+  Cursor& cursor = NewCursor(m, AdvanceSieved, &table, pattern);
+  cursor.signature.bits = rows;
+  return Tagged(&cursor.header, tag::kBox);
+}
+
 Yield AdvanceInTable(Machine& m, Cursor& cursor) {
   m.Lock();
   const uint64_t height = m.trail_height;
-  const Table& table = cursor.table();
   for (bool more = true; more; m.Undo(height)) {
     uint32_t& next = cursor.row < cursor.wild_row ? cursor.row : cursor.wild_row;
-    const uint32_t row = cursor.last_row = next;
-    next = SeekAfter<0>(cursor, row);
+    const uint32_t row = std::exchange(next, SeekAfter<0>(cursor, next));
     more = (cursor.row & cursor.wild_row) != kNoRow;
-    m.args[0] = kTrue;
-    if (table.HasVariables(row) ? DeliverOpenRow(m, cursor.columns(), table.Columns(row))
-                                : DeliverRow(m, cursor.columns(), table.Columns(row))) {
-      return Found(more);
-    }
+    if (Deliver(m, cursor, row)) return Found(more);
   }
   return Yield::kNoAnswer;
 }
@@ -225,10 +250,7 @@ template <size_t kWidth>
   return Tagged(&cursor.header, tag::kBox);
 }
 
-// An index does little for rows with variables, and their signatures are quick to scan.
-bool IsSmall(const Table& table) {
-  return table.rows() - table.first_live() <= kMostRowsToScan * (table.HasSignatures() ? 6 : 1);
-}
+bool IsSmall(const Table& table) { return table.rows() - table.first_live() <= kMostRowsToScan; }
 
 // The common case of ReadTable: a narrow plain match whose index is ready.
 template <size_t kWidth>
@@ -262,6 +284,8 @@ Term ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern) {
 Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
   const std::span<Term> pattern(m.args, columns.size());
   for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Deref(columns[i]);
+  if (const Sieve* sieve = table.UpToDateSieve())
+    return StartSieved(m, table, *sieve, time, pattern);
   if (IsSmall(table)) return Start<0>(m, table, nullptr, table.first_live(), kNoRow, time, pattern);
 
   Store& store = m.runtime.store;

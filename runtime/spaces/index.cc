@@ -96,12 +96,12 @@ uint32_t Index::FirstInBucket(const Table& table, uint32_t hash) {
   __builtin_prefetch(&next_[bucket.first]);
   if (contiguous) {
     // A chain is too short for the processor to notice that it is read in order.
-    constexpr uint32_t kMostRows = 128;
+    constexpr uint32_t kMostRows = 8;
     constexpr size_t kLineWords = 8;
     const uint32_t last = std::min(bucket.last, bucket.first + kMostRows);
     for (const Term* at = table.Columns(bucket.first); at <= table.Columns(last); at += kLineWords)
       __builtin_prefetch(at);
-    for (uint32_t row = bucket.first; row <= last; row += 2 * kLineWords)
+    for (uint32_t row = bucket.first; row <= std::min(bucket.last, bucket.first + 128); row += 16)
       __builtin_prefetch(&next_[row]);
   }
   // Cursors that are under way keep their links; only the way in moves past dead rows.

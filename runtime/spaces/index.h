@@ -44,8 +44,10 @@ class Index {
   // Indexes the rows added since the last time. Returns false if it takes a coarse index.
   bool CatchUp(const Table& table);
 
-  // A key's hash is Fold() over its parts, starting from zero.
-  static uint64_t Fold(uint64_t hash, Term key) { return Mix(hash, Bits(key)); }
+  // A key's hash is Fold() over its parts, starting from zero. It is a sum with a term for each
+  // part, so that a join can work out the parts that stay the same once.
+  static constexpr uint64_t kFactor = 0xD6E8FEB86659FD93;
+  static uint64_t Fold(uint64_t hash, Term key) { return hash * kFactor + Bits(key); }
   // The first live row with that key, or kNoRow.
   uint32_t First(const Table& table, uint64_t hash) { return FirstWith(table, Shorten(hash)); }
   // False if there is surely no row with that key.
@@ -80,7 +82,9 @@ class Index {
     uint32_t last;
   };
 
-  static uint32_t Shorten(uint64_t hash) { return static_cast<uint32_t>(hash >> 1) | (1U << 31); }
+  static uint32_t Shorten(uint64_t hash) {
+    return static_cast<uint32_t>(Mix(hash, 0) >> 1) | (1U << 31);
+  }
   uint32_t HashWild(Term first_key) const {
     return coarse_ ? 1 : (static_cast<uint32_t>(Mix(1, Bits(first_key))) >> 1) | 1;
   }

@@ -34,39 +34,63 @@ class Batch {
   Cursor& own_;
 };
 
+// A bit for each of `count` rows whose key the next pattern's index has. Each part of that key is a
+// pair: a column of the row, or else -1 and the value. Every step is taken for all the rows before
+// the next, so that their cache misses overlap.
+uint64_t Filter(Cursor& inner, uint32_t first, uint32_t count, std::span<const Term> pairs,
+                const Table& probed, Index& index) {
+  Table& table = inner.table();
+  std::array<uint64_t, Batch::kMostRows> varying;
+  std::fill_n(varying.begin(), count, 0);
+  uint64_t fixed = 0;
+  uint64_t factor = 1;
+  for (size_t i = pairs.size(); i != 0; i -= 2, factor *= Index::kFactor) {
+    const int64_t column = IntValue(pairs[i - 2]);
+    if (column < 0) {
+      fixed += factor * Bits(pairs[i - 1]);
+    } else if (inner.index->contiguous) {
+      const Term* keys = table.ColumnAlone(column) + first;
+      for (uint32_t row = 0; row < count; ++row) varying[row] += factor * Bits(keys[row]);
+    } else {
+      for (uint32_t row = 0; row < count; ++row)
+        varying[row] += factor * Bits(table.Columns(first + row)[column]);
+    }
+  }
+  uint64_t passed = 0;
+  for (uint32_t row = count; row-- > 0;)
+    passed = 2 * passed + uint64_t{index.MayHave(fixed + varying[row])};
+  for (uint64_t left = passed; left != 0; left &= left - 1) {
+    const int row = std::countr_zero(left);
+    index.Prefetch(fixed + varying[row]);
+    __builtin_prefetch(table.Columns(first + row));
+  }
+  for (uint64_t left = passed; left != 0; left &= left - 1) {
+    const uint32_t found = index.First(probed, fixed + varying[std::countr_zero(left)]);
+    if (found == kNoRow) passed &= ~(left & -left);
+    if (found != kNoRow) __builtin_prefetch(probed.Columns(found));
+  }
+  return passed;
+}
+
 // The first row from the inner cursor's own on that it would give and the next pattern may accept.
-// Each part of the next pattern's key is a column of the row, or else -1 and the value.
-template <size_t kWidth>
-uint32_t Skip(Cursor& inner, Batch batch, const Term* pairs, Table& probed, Index& index) {
+uint32_t Skip(Cursor& inner, Batch batch, std::span<const Term> pairs, Table& probed,
+              Index& index) {
   const Table& table = inner.table();
   const auto is_given = [&](uint32_t row) {
     const auto fits = [](Term wanted, Term column) { return wanted == kNone || wanted == column; };
     return table.AliveAt(row, inner.time) &&
            std::ranges::equal(inner.columns(), std::span(table.Columns(row), table.width()), fits);
   };
-  const auto key_of = [&](uint32_t row) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < kWidth; ++i) {
-      const int64_t column = IntValue(pairs[2 * i]);
-      hash = Index::Fold(hash, column < 0 ? pairs[2 * i + 1] : table.Columns(row)[column]);
-    }
-    return hash;
-  };
   for (uint32_t row = inner.row; row < inner.end_row;) {
-    // A whole batch is filtered first, so that its misses in the index overlap.
     if (!batch.Covers(row, probed)) {
       const uint32_t limit = row + std::min(Batch::kMostRows, inner.end_row - row);
-      uint64_t passed = 0;
-      uint32_t end = row;
-      do passed |= uint64_t{index.MayHave(key_of(end))} << (end - row);
-      while (++end < limit && inner.index->After(end - 1) == end);
-      batch.Set(row, end, passed, probed);
-      for (; passed != 0; passed &= passed - 1)
-        index.Prefetch(key_of(row + std::countr_zero(passed)));
+      uint32_t end = row + 1;
+      while (end < limit && inner.index->After(end - 1) == end) ++end;
+      batch.Set(row, end, Filter(inner, row, end - row, pairs, probed, index), probed);
     }
     for (uint64_t passed = batch.PassedFrom(row); passed != 0; passed &= passed - 1) {
       const uint32_t candidate = row + std::countr_zero(passed);
-      if (index.First(probed, key_of(candidate)) != kNoRow && is_given(candidate)) return candidate;
+      if (is_given(candidate)) return candidate;
     }
     row = inner.index->After(batch.last());
     if (row != batch.last() + 1 && row != kNoRow) ++inner.index->clustering.jumps;
@@ -76,8 +100,6 @@ uint32_t Skip(Cursor& inner, Batch batch, const Term* pairs, Table& probed, Inde
 
 // The cursor's columns are the space, then the pairs for Skip().
 Yield AdvanceSkipping(Machine& m, Cursor& cursor) {
-  static constexpr std::array kSkips{Skip<1>, Skip<2>, Skip<3>, Skip<4>, Skip<5>, Skip<6>};
-  static_assert(kSkips.size() == kMostSemijoinColumns);
   m.Lock();
   const std::span<const Term> pairs = cursor.columns().subspan(1);
   const size_t width = pairs.size() / 2;
@@ -85,8 +107,7 @@ Yield AdvanceSkipping(Machine& m, Cursor& cursor) {
   Table* table = m.runtime.program.FindSpace(cursor.columns()[0])->OnlyTableFor(width);
   if (table != nullptr && !table->HasOpenRowsFor(IntValue(pairs[0]) < 0 ? pairs[1] : kNone)) {
     Index* index = table->ReadyIndexOn((uint64_t{1} << width) - 1);
-    if (index != nullptr)
-      inner.row = kSkips[width - 1](inner, Batch(cursor), pairs.data(), *table, *index);
+    if (index != nullptr) inner.row = Skip(inner, Batch(cursor), pairs, *table, *index);
   }
   return inner.row == kNoRow ? Yield::kNoAnswer : Advance(m, cursor.rest);
 }

@@ -55,8 +55,7 @@ void Space::Remove(const Rows& rows) {
   for (const Row& row : rows) CompactIfWanted(SlotFor(*row.table));
 }
 
-void Space::CompactIfWanted(Table*& table) {
-  if (!table->WantsCompaction()) return;
+void Space::Compact(Table*& table) {
   auto* compact = runtime_.New<Table>(table->width());
   table->CopyLiveRowsTo(*compact);
   runtime_.NoteGrowth(compact->Bytes());

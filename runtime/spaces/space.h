@@ -83,7 +83,10 @@ class Space {
   Table*& SlotFor(const Table& table) {
     return &table == others_ ? others_ : tables_[table.width()];
   }
-  void CompactIfWanted(Table*& table);
+  void CompactIfWanted(Table*& table) {
+    if (table->WantsCompaction()) Compact(table);
+  }
+  void Compact(Table*& table);
   void FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const;
 
   Runtime& runtime_;

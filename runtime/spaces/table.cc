@@ -54,6 +54,12 @@ void Table::Kill(uint32_t row, uint64_t time) {
   while (first_live_ < rows_ && IsDead(first_live_)) ++first_live_;
 }
 
+const Sieve* Table::BuildSieve() {
+  if (sieve_ == nullptr) sieve_ = std::make_unique<Sieve>();
+  while (sieve_->rows() < rows_) sieve_->Append({Columns(sieve_->rows()), width_});
+  return sieve_.get();
+}
+
 Index* Table::BuildIndex(const Paths& paths) {
   // Patterns made at run time can bind endless sets of nested positions; columns get more room.
   const bool nested = std::ranges::any_of(paths.at, [](Path path) { return path > 0xFF; });
@@ -87,6 +93,16 @@ Table& Table::Cluster(Index& index, Runtime& runtime) {
   return copy;
 }
 
+const Term* Table::ColumnAlone(uint32_t column) {
+  if (lone_columns_.empty()) lone_columns_.resize(width_);
+  FlatArray<Term>& alone = lone_columns_[column];
+  if (alone.size() == 0) {
+    alone = FlatArray<Term>(rows_);
+    for (uint32_t row = 0; row < rows_; ++row) alone[row] = Columns(row)[column];
+  }
+  return &alone[0];
+}
+
 void Table::CopyLiveRowsTo(Table& other) const {
   for (uint32_t row = first_live_; row < rows_; ++row) {
     if (!IsDead(row)) other.Append({Columns(row), width_}, Born(row));
@@ -104,6 +120,8 @@ void Table::Trace(Marker& marker) const {
 
 size_t Table::Bytes() const {
   size_t bytes = sizeof(Table) + words_.bytes() + signatures_.bytes();
+  if (sieve_ != nullptr) bytes += sieve_->bytes();
+  for (const FlatArray<Term>& column : lone_columns_) bytes += column.bytes();
   for (const std::unique_ptr<Index>& index : indexes_) bytes += index->bytes();
   return bytes;
 }

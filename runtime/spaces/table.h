@@ -11,6 +11,7 @@
 
 #include "runtime/memory/managed.h"
 #include "runtime/spaces/index.h"
+#include "runtime/spaces/sieve.h"
 
 namespace mj {
 
@@ -54,6 +55,12 @@ class Table final : public Managed {
   void Append(std::span<const Term> columns, uint64_t time);
   void Kill(uint32_t row, uint64_t time);
 
+  // Null unless the table is small and has rows with variables.
+  const Sieve* UpToDateSieve() {
+    if (open_firsts_ == 0 || rows_ > Sieve::kMostRows) return nullptr;
+    return sieve_ != nullptr && sieve_->rows() == rows_ ? sieve_.get() : BuildSieve();
+  }
+
   // An up-to-date index on these paths. Null if the table has too many already, or if a scan is
   // cheaper so far.
   Index* IndexOn(const Paths& paths) {
@@ -81,6 +88,9 @@ class Table final : public Managed {
                : *this;
   }
 
+  // One column of such a copy by itself, for a reader that wants no other.
+  const Term* ColumnAlone(uint32_t column);
+
   void NoteDeadRowSkipped() { ++skipped_; }
   bool WantsCompaction() const {
     return dead_ > 32 && (dead_ > rows_ / 2 || skipped_ > uint64_t{rows_} * 8);
@@ -94,6 +104,7 @@ class Table final : public Managed {
   static uint64_t BitsFor(Term first) {
     return IsCanonical(first) ? uint64_t{1} << (Bits(first) >> 4) % 64 : UINT64_MAX;
   }
+  const Sieve* BuildSieve();
   Index* BuildIndex(const Paths& paths);
   Table& Cluster(Index& index, Runtime& runtime);
   uint64_t Changes() const { return uint64_t{rows_} + dead_; }
@@ -106,6 +117,8 @@ class Table final : public Managed {
   uint64_t open_firsts_ = 0;  // A Bloom filter.
   FlatArray<Term> words_;     // For each row: born << 1 | open, the time of removal, the columns.
   FlatArray<Signature> signatures_;
+  std::unique_ptr<Sieve> sieve_;
+  std::vector<FlatArray<Term>> lone_columns_;
   std::vector<Paths> scans_;  // The first few queries that had no index.
   std::vector<std::unique_ptr<Index>> indexes_;
   std::vector<std::unique_ptr<Index>> replaced_indexes_;  // Cursors may still follow these.
