@@ -109,7 +109,7 @@ class OrcBackend final : public Backend {
     llvm::Function& function = Generate(module, debug, plan, options_);
     if (!plan.file.empty()) debug.finalize();
     llvm::raw_string_ostream fault(compiled.fault);
-    if (llvm::verifyModule(module, &fault)) return nullptr;
+    if (options_.verifies && llvm::verifyModule(module, &fault)) return nullptr;
     const bool hasty = !IsWorthOptimizing(function);
     if (!hasty) Optimize(function, *machine_);
     if (options_.verifies && llvm::verifyModule(module, &fault)) return nullptr;
