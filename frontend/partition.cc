@@ -5,7 +5,8 @@
 
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/terms/handle.h"
+#include "runtime/terms/patterns.h"
 
 namespace mj {
 namespace {
@@ -15,9 +16,10 @@ uint64_t KeyOf(Machine& m, Term t, bool whole) {
   t = Deref(t);
   if (!whole && IsCons(t)) {
     t = Deref(Head(t));
-    return IsVariable(t) || IsSlot(t) ? 0 : Mix(1, IsImmediate(t) ? Bits(t) : 1) | 1;
+    return IsVariable(t) || IsSlot(t) || IsHandle(t) ? 0 : Mix(1, IsImmediate(t) ? Bits(t) : 1) | 1;
   }
   if (IsImmediate(t)) return Mix(0, Bits(t)) | 1;
+  if (HoldsHandle(m.runtime, t)) return 0;
   return IsOpen(t) && (IsSlot(t) || IsStored(t) || !IsGround(m, t)) ? 0 : HashTerm(m, t) | 1;
 }
 

@@ -3,7 +3,7 @@
 #include "jit/plan.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/terms/patterns.h"
 
 #define MJ_RARE [[clang::preserve_most]]
 
@@ -50,8 +50,8 @@ Term Primitive(Machine& m, const Site* site, Term a, Term b) {
   return answer;
 }
 
-uint64_t Unify(Machine& m, Term a, Term b) { return mj::Unify(m, a, b) ? 1 : 0; }
-uint64_t TryUnify(Machine& m, Term a, Term b) { return mj::TryUnify(m, a, b) ? 1 : 0; }
+uint64_t Unify(Machine& m, Term a, Term b) { return UnifyPattern(m, a, b) ? 1 : 0; }
+uint64_t TryUnify(Machine& m, Term a, Term b) { return TryUnifyPattern(m, a, b) ? 1 : 0; }
 Term MatchConstant(Machine& m, Term a, Term constant) { return mj::MatchConstant(m, a, constant); }
 Term OpenMatch(Machine& m, uint64_t count) { return mj::OpenMatch(m, count); }
 

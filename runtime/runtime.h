@@ -157,6 +157,7 @@ class Runtime {
   Hooks hooks;
   // The restricted space that is being evaluated in, whose grants bind all the code that runs.
   const Space* confined_to = nullptr;
+  std::atomic<bool> handles_have_elements = false;  // Some handle may read as an expression.
 
  private:
   std::vector<std::unique_ptr<Managed>> managed_;

@@ -27,8 +27,8 @@ class Candidates {
   virtual ~Candidates() = default;
   // A new term, kFail at the end, or kLeave.
   virtual Term Next(Machine& m) = 0;
-  // Of the candidate just given, for `top`.
-  virtual double Annotation() const { return 0; }
+  // Of the candidate just given: a new term, kNone if it has none, or kLeave.
+  virtual Term Annotation(Machine&) { return kNone; }
 };
 
 class SpaceProvider {

@@ -47,11 +47,15 @@ Tracer::Tracer(Runtime& runtime) : runtime_(runtime) {
 }
 
 bool Tracer::Toggle(const std::string& name) {
-  std::vector<std::string>& traced = runtime_.options.traced;
-  const bool starts = std::erase(traced, name) == 0;
-  if (starts) traced.push_back(name);
-  runtime_.program.Touch(runtime_.symbols.Intern(name));
+  const bool starts = std::ranges::count(runtime_.options.traced, name) == 0;
+  Set(name, starts);
   return starts;
+}
+
+void Tracer::Set(const std::string& name, bool on) {
+  std::erase(runtime_.options.traced, name);
+  if (on) runtime_.options.traced.push_back(name);
+  runtime_.program.Touch(runtime_.symbols.Intern(name));
 }
 
 std::vector<std::string> Tracer::NotCalled() const {

@@ -17,6 +17,7 @@ class Tracer final : public Extension {
 
   // Returns whether the name is now traced.
   bool Toggle(const std::string& name);
+  void Set(const std::string& name, bool on);
   std::vector<std::string> NotCalled() const;
 
  private:

@@ -56,10 +56,10 @@
 (routed-by-shape merge global)
 
 (algebra bool or and False True (laws) (carrier False True) (requires))
-(algebra ranked max min 0 1 (laws) (carrier) (requires))
+(algebra ranked max * 0 1 (laws) (carrier) (requires))
 (algebra prob + * 0 1 (laws) (carrier) (requires))
 (algebra tropical min + inf 0 (laws) (carrier) (requires))
-(algebra prov append append () () (laws) (carrier) (requires))
+(algebra prov plus times zero one (laws) (carrier) (requires))
 (claim semiring ranked ordered)
 (claim semiring prob ordered)
 (claim semiring tropical ordered)

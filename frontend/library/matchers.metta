@@ -6,9 +6,3 @@
 (= (__ask-matchers ()) True)
 (= (__ask-matchers (cons ($handle $other) $rest))
    (progn (__ask-matcher $handle $other) (__ask-matchers $rest)))
-
-; What `decons-atom` becomes once a plugin is loaded, whose handles may read as expressions.
-(= (__decons-viewed $list)
-   (case $list
-         (((cons $head $tail) (quote ($head $tail)))
-          ($_ (let (cons $first $rest) (__viewed $list) (quote ($first $rest)))))))

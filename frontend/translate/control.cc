@@ -7,6 +7,18 @@ namespace mj {
 using ir::Goal;
 using ir::Node;
 
+// All the answers of an expression, by their annotations, each with the bindings that it made.
+Node* Translator::BestFirst(Term expression, absl::FunctionRef<Node*()> answers) {
+  Node* witness = AsWritten(expression);
+  Node* cell = Internal("__new-cell", {Value(kNil)});
+  Exhaust([&] {
+    Internal("__start-afresh", {});
+    Node* answer = answers();
+    Internal("__gather", {cell, arena_.List(std::array{Internal("__score", {}), answer, witness})});
+  });
+  return Internal("__best-first", {Internal("__gathered", {cell}), witness});
+}
+
 // The first a[0] answers of a[1]. The last of them cuts, so the producer goes no further.
 Node* Translator::First(Arguments a, bool ranked) {
   Node* count = Expression(a[0]);
@@ -20,7 +32,14 @@ Node* Translator::First(Arguments a, bool ranked) {
       const bool matches = IsForm(a[1], match, 4, parts) && !frontend_.rules.Has(match) &&
                            program_.Find(scope_, match, 3)->space == nullptr;
       Node* limit = matches && AnswersAreAtoms(parts[2], parts[3]) ? count : nullptr;
-      result = matches ? MatchUpTo(Arguments(parts).subspan(1), limit, ranked) : Expression(a[1]);
+      // Where each answer is one candidate, the space puts them in order.
+      const bool in_order = limit != nullptr && IsCons(parts[2]) && Head(parts[2]) != sym::kComma;
+      const bool sorts = ranked && program_.has_annotations && !in_order;
+      const auto answers = [&] {
+        return matches ? MatchUpTo(Arguments(parts).subspan(1), sorts ? nullptr : limit, ranked)
+                       : Expression(a[1]);
+      };
+      result = sorts ? BestFirst(a[1], answers) : answers();
     });
     If(Internal("__count-down", {left}), [&] { return Cut({}); }, [&] { return Value(kTrue); });
   });

@@ -152,6 +152,7 @@ class Translator {
   // control.cc: the forms that bound or guard a computation, or that concern a whole space.
   Node* Take(Arguments a);
   Node* Top(Arguments a);
+  Node* BestFirst(Term expression, absl::FunctionRef<Node*()> answers);
   Node* First(Arguments a, bool ranked);
   Node* Transaction(Arguments a);
   Node* Atomically(Arguments a);

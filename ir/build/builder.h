@@ -51,6 +51,7 @@ class Builder {
 
   // unify.cc
   void Unify(Node* a, Node* b);
+  Term HiddenIfHandled(Term value, const Node* pattern);
   void UnifyValue(Term value, Node* pattern);
   void UnifyStructures(Node* a, Node* b);
   Term EmitUnpack(Term value, Node* list, Emitter::Branches branches, Nodes& parts);

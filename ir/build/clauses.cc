@@ -4,12 +4,14 @@
 // of it, so only later heads that overlap it can match too. If it meets an unbound variable, it
 // starts again the general way, behind a choice point.
 #include "ir/build/builder.h"
+#include "runtime/terms/patterns.h"
 
 namespace mj::ir {
 namespace {
 
-bool MayUnify(const Node* a, const Node* b) {
+bool MayUnify(const Runtime& runtime, const Node* a, const Node* b) {
   if (a->kind == Node::Kind::kVariable || b->kind == Node::Kind::kVariable) return true;
+  if (HoldsHandle(runtime, a->value) || HoldsHandle(runtime, b->value)) return true;
   if (a->kind == Node::Kind::kValue && b->kind == Node::Kind::kValue) return a->value == b->value;
   if (a->kind == Node::Kind::kValue) return IsCompound(a->value);
   if (b->kind == Node::Kind::kValue) return IsCompound(b->value);
@@ -17,14 +19,15 @@ bool MayUnify(const Node* a, const Node* b) {
   if (a->items.size() > b->items.size()) std::swap(a, b);
   const size_t shared = a->items.size() - 1;
   for (size_t i = 0; i < shared; ++i) {
-    if (!MayUnify(a->items[i], b->items[i])) return false;
+    if (!MayUnify(runtime, a->items[i], b->items[i])) return false;
   }
-  if (a->items.size() == b->items.size()) return MayUnify(a->items.back(), b->items.back());
+  if (a->items.size() == b->items.size())
+    return MayUnify(runtime, a->items.back(), b->items.back());
   return !a->items.back()->IsConstant() || IsCons(a->items.back()->value);
 }
 
-bool Overlap(const Clause& a, const Clause& b) {
-  return std::ranges::equal(a.patterns, b.patterns, MayUnify);
+bool Overlap(const Runtime& runtime, const Clause& a, const Clause& b) {
+  return std::ranges::equal(a.patterns, b.patterns, std::bind_front(MayUnify, std::cref(runtime)));
 }
 
 }  // namespace
@@ -53,7 +56,7 @@ Node* Builder::NodeForShape(Term shape) {
 void Builder::LowerClause(std::span<Clause> clauses, size_t index, std::span<const Label> labels) {
   Clause& clause = clauses[index];
   size_t rival = index + 1;
-  while (rival < clauses.size() && !Overlap(clause, clauses[rival])) ++rival;
+  while (rival < clauses.size() && !Overlap(runtime_, clause, clauses[rival])) ++rival;
 
   Number(clause.body);
   result_ = mode_.shape != kNone ? NodeForShape(mode_.shape) : clause.result;

@@ -1,4 +1,5 @@
 #include "ir/build/builder.h"
+#include "runtime/terms/patterns.h"
 
 namespace mj::ir {
 
@@ -49,10 +50,20 @@ Term Builder::EmitUnpack(Term value, Node* list, Emitter::Branches branches, Nod
   return out_.Results(Type::kAny, parts.size());
 }
 
+// What a handle reads as is known only at run time, so a constant that meets one is made a value.
+Term Builder::HiddenIfHandled(Term value, const Node* pattern) {
+  if (IsSlot(value) || !(HoldsHandle(runtime_, value) || HoldsHandle(runtime_, pattern->value)))
+    return value;
+  out_.Emit(Op::kMove, {value});
+  return out_.Results(Type::kAny);
+}
+
 void Builder::UnifyValue(Term value, Node* pattern) {
   pattern = ResolveBuilt(pattern);
   if (pattern->kind == Node::Kind::kVariable) return Bind(pattern, arena_.Value(value));
-  if (Excludes(out_.TypeOfOperand(value), TypeOfNode(pattern)) &&
+  value = HiddenIfHandled(value, pattern);
+  if (!HoldsHandle(runtime_, pattern->value) &&
+      Excludes(out_.TypeOfOperand(value), TypeOfNode(pattern)) &&
       Excludes(TypeOfNode(pattern), out_.TypeOfOperand(value))) {
     return out_.Jump(out_.fail());
   }
@@ -86,9 +97,9 @@ void Builder::UnifyValue(Term value, Node* pattern) {
 
 void Builder::Read(Term value, Node* pattern, Emitter::Branches branches, Equalities& equalities) {
   pattern = ResolveBuilt(pattern);
-  if (pattern->kind == Node::Kind::kVariable) {
-    Bind(pattern, arena_.Value(value));
-  } else if (pattern->IsConstant() && !IsSlot(value)) {
+  if (pattern->kind == Node::Kind::kVariable) return Bind(pattern, arena_.Value(value));
+  value = HiddenIfHandled(value, pattern);
+  if (pattern->IsConstant() && !IsSlot(value)) {
     if (value != pattern->value) out_.Jump(branches.otherwise);
   } else if (pattern->IsConstant()) {
     out_.Emit(Op::kIsConstant, std::array{value, pattern->value}, branches);

@@ -5,7 +5,8 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/spaces/cursor.h"
 #include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/terms/handle.h"
+#include "runtime/terms/patterns.h"
 
 // A handler is an entry whose first three terms are really the instruction, the registers and
 // the base: the newest choice point that this call of the body did not push.
@@ -59,11 +60,11 @@ Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
 Next Run(Tag<Op::kUnify>, const Step& s, Term a, Term b) {
   if (IsVariable(a) != IsVariable(b))
     s.Note(IsVariable(a) ? seen::kBindsFirst : seen::kBindsSecond);
-  return Unify(s.m, a, b) ? &s.at + 1 : &kBacktrack;
+  return UnifyPattern(s.m, a, b) ? &s.at + 1 : &kBacktrack;
 }
 
 Next Run(Tag<Op::kTryUnify>, const Step& s, Term a, Term b) {
-  return s.Branch(TryUnify(s.m, a, b));
+  return s.Branch(TryUnifyPattern(s.m, a, b));
 }
 
 // Looks through a variable, noting that there was one.
@@ -77,18 +78,28 @@ Term Through(const Step& s, Term t) {
 
 Next Mismatch(const Step& s, Term t) { return IsVariable(t) ? s.Unbound() : s.Branch(false); }
 
+// Where an expression was wanted, as which a handle may read. Native code tells a handle from
+// other stored boxes only once it has been told of one.
+Next NoExpression(const Step& s, Term t) {
+  if (!IsStoredBox(t)) [[likely]] {
+    return Mismatch(s, t);
+  }
+  s.Note(seen::kSlow);
+  return IsHandle(t) ? s.Unbound() : s.Branch(false);
+}
+
 [[gnu::always_inline]] inline Next Unpack(const Step& s, Term list, Term head, uint32_t elements,
                                           bool open_tail) {
   if (head != kNone) {
     list = Through(s, list);
-    if (!IsCons(list)) return Mismatch(s, list);
-    if (const Term first = Through(s, Head(list)); first != head) return Mismatch(s, first);
+    if (!IsCons(list)) return NoExpression(s, list);
+    if (const Term first = Through(s, Head(list)); first != head) return NoExpression(s, first);
     list = Tail(list);
   }
   Term* out = s.r + s.at.dst;
   for (uint32_t i = 0; i < elements; ++i) {
     if (!IsCons(list)) [[unlikely]] {
-      if (list = Through(s, list); !IsCons(list)) return Mismatch(s, list);
+      if (list = Through(s, list); !IsCons(list)) return NoExpression(s, list);
     }
     out[i] = Head(list);
     list = Tail(list);
@@ -96,7 +107,7 @@ Next Mismatch(const Step& s, Term t) { return IsVariable(t) ? s.Unbound() : s.Br
   if (open_tail) {
     out[elements] = list;
   } else if (list = Through(s, list); list != kNil) {
-    return Mismatch(s, list);
+    return NoExpression(s, list);
   }
   return s.Branch(true);
 }
@@ -108,7 +119,7 @@ Next Run(Tag<Op::kUnpack>, const Step& s, Term list, Term head) {
 Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
   a = Through(s, a);
   if (a == constant) return s.Branch(true);
-  if (IsImmediate(constant)) return Mismatch(s, a);
+  if (IsImmediate(constant)) return constant == kNil ? NoExpression(s, a) : Mismatch(s, a);
   const Term same = MatchConstant(s.m, a, constant);
   return same == kUndecided ? s.Unbound() : s.Branch(same == kTrue);
 }

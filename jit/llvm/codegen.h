@@ -210,6 +210,8 @@ class Codegen {
   bool MeetsVariables(const Instruction& at) const {
     return !Knows(at) || (at.seen & ir::seen::kSlow) != 0;
   }
+  llvm::Value* IsVariableOrStoredBox(Word term);
+  llvm::Value* IsVariableOrHandle(Word term);
   void Mismatch(const Instruction& at, Word culprit);
   void Decide(const Instruction& at, llvm::Value* holds);
 

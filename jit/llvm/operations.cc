@@ -110,14 +110,35 @@ void Codegen::Decide(const Instruction& at, llvm::Value* holds) {
   Follow(at.next, ir::seen::kNext);
 }
 
-// Ends the path of a match that has failed at `culprit`, which may be a variable.
+llvm::Value* Codegen::IsVariableOrStoredBox(Word term) {
+  // A bit for each value of the low five, so that this is one bit test.
+  constexpr uint32_t kTags = 0x42024202;
+  llvm::Value* tags = b_.CreateAnd(b_.CreateTrunc(term, b_.getInt32Ty()), 31);
+  return b_.CreateIsNotNull(b_.CreateAnd(b_.CreateShl(b_.getInt32(1), tags), kTags));
+}
+
+llvm::Value* Codegen::IsVariableOrHandle(Word term) {
+  llvm::Value* stored_box = HasTag(term, tag::kMask, tag::kBox | tag::kStored);
+  // Any other term reads a word that is no header.
+  Word header = Load(b_.CreateSelect(stored_box, At(b_.CreateAnd(term, ~tag::kMask), 0),
+                                     Field(offsetof(Registers, serial))));
+  return b_.CreateOr(IsVariable(term), Equals(header, Header(Box::kHandle, 0)));
+}
+
+// Ends the path of a match that has failed at `culprit`. That decides nothing if it is a variable,
+// or a handle where an expression was wanted.
 void Codegen::Mismatch(const Instruction& at, Word culprit) {
+  const bool wants_expression = at.op == Op::kUnpack || (at.op == Op::kIsConstant && at.b == kNil);
+  const auto undecided = [&] {
+    if (!wants_expression) return IsVariable(culprit);
+    // Precompiled code is never made again, so it cannot wait to be told of stored boxes.
+    const bool exact = MeetsVariables(at) || plan_.relocator != nullptr;
+    return exact ? IsVariableOrHandle(culprit) : IsVariableOrStoredBox(culprit);
+  };
   if (!MeetsVariables(at)) {
-    if (Expects(at.otherwise, ir::seen::kOtherwise))
-      Require(b_.CreateNot(IsVariable(culprit)), Exit());
+    if (Expects(at.otherwise, ir::seen::kOtherwise)) Require(b_.CreateNot(undecided()), Exit());
   } else if (at.unbound != 0) {
-    Unless(
-        b_.CreateNot(IsVariable(culprit)), [&] { Follow(at.unbound, ir::seen::kUnbound); }, false);
+    Unless(b_.CreateNot(undecided()), [&] { Follow(at.unbound, ir::seen::kUnbound); }, false);
   }
   Follow(at.otherwise, ir::seen::kOtherwise);
 }

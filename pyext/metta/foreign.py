@@ -126,13 +126,13 @@ class _Adapter:
                 capability=capability,
             )
 
-    def match(self, pattern: Atom, limit: int | None) -> Iterator[tuple[object, float]]:
+    def match(self, pattern: Atom, limit: int | None) -> Iterator[tuple[object, object]]:
         self.raise_kept()
         self.require("match", pattern=pattern)
         bound = {"limit": limit} if self.takes_limit and limit is not None else {}
         return _candidates(self.provider.match(pattern, **bound), pattern)
 
-    def atoms(self) -> Iterator[tuple[object, float]]:
+    def atoms(self) -> Iterator[tuple[object, object]]:
         self.raise_kept()
         self.require("enumerate")
         return _candidates(self.provider.atoms(), Expression())
@@ -173,13 +173,13 @@ class _Adapter:
         self.provider.clear()
 
 
-def _candidates(items: Iterable[object], pattern: Atom) -> Iterator[tuple[object, float]]:
+def _candidates(items: Iterable[object], pattern: Atom) -> Iterator[tuple[object, object]]:
     for item in items:
         if not isinstance(item, Answer):
-            yield item, 0.0
+            yield item, None
             continue
         values = {str(key).removeprefix("$"): value for key, value in pairs_of(item.bindings)}
-        yield pattern.substitute(values) if item.value is None else item.value, item.k or 0.0
+        yield pattern.substitute(values) if item.value is None else item.value, item.k
 
 
 def _partition(patterns: Sequence[Atom], parts: Sequence[object]) -> list[int]:
@@ -201,7 +201,7 @@ def _rows(rows: Iterable[Iterable[object]], positions: list[int]) -> Iterator[ob
     """The engine wants each row in the order of the conjunction."""
     for row in rows:
         placed = dict(zip(positions, row, strict=True))
-        yield tuple(placed[position] for position in sorted(placed)), 0.0
+        yield tuple(placed[position] for position in sorted(placed)), None
 
 
 def register_provider(runtime: Space, name: str, provider: SpaceProvider) -> Space:

@@ -21,12 +21,12 @@ class Answer:
     """One answer, said in full.
 
     `value` is the result, even if it is a tuple or a dict. `bindings` give values to variables of
-    the arguments. From a provider, `value` is the candidate and `k` its annotation, for `top`.
+    the arguments. From a provider, `value` is the candidate and `k` its annotation.
     """
 
     bindings: Mapping[Any, object] | None = None
     value: object = None
-    k: float | None = None
+    k: object = None
 
     def _solution(self) -> Solution:
         return Solution(UNIT if self.value is None else self.value, pairs_of(self.bindings))

@@ -289,10 +289,7 @@ class Space(Contract):
 
     def digest(self) -> str:
         """A SHA-256 of the atoms, whatever their order and the names of their variables."""
-        import hashlib
-
-        forms = sorted(self._engine.encode(atom) for atom in self.atoms())
-        return hashlib.sha256(b"\0".join(forms)).hexdigest()
+        return self._engine.digest(self._name)
 
     def subscribe(
         self,

@@ -28,15 +28,6 @@ nb::object Parse(Engine& engine, nb::str source) {
   });
 }
 
-nb::bytes Encode(Engine& engine, nb::handle atom) {
-  return engine.Enter([&](mj_engine* e) {
-    size_t size = 0;
-    const char* bytes = api->encode(e, AtomConverter(engine, e).ToTerm(atom.ptr()), &size);
-    if (bytes == nullptr) throw EngineRaised{};
-    return nb::bytes(bytes, size);
-  });
-}
-
 // With no text, `name` is a file to read.
 nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb::bytes> source,
              double seconds, int64_t inferences) {
@@ -203,7 +194,6 @@ int Traverse(PyObject* self, visitproc visit, void* arg) {
 void BindEvaluation(nb::module_& module, nb::class_<Engine>& engine) {
   const auto any = nb::arg().none();
   engine.def("parse", Parse)
-      .def("encode", Encode, any)
       .def("run", Run, nb::arg(), nb::arg(), any, nb::arg(), nb::arg())
       .def("eval", Eval, nb::arg(), any, nb::arg("seconds") = 0, nb::arg("inferences") = 0)
       .def("has_function", HasFunction);

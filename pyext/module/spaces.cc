@@ -123,7 +123,7 @@ struct Candidates final : Held {
     return {.state = static_cast<Held*>(new Candidates(host, Ref::Own(PyObject_GetIter(iterable)))),
             .next = Next,
             .close = Drop,
-            .annotation = [](void* state) { return Of(state).annotation; }};
+            .annotation_term = Annotation};
   }
 
   static mj_term Next(mj_engine* e, void* state, const mj_term*) {
@@ -133,12 +133,17 @@ struct Candidates final : Held {
       if (next == nullptr && !PyErr_Occurred()) return MJ_NO_ANSWER;
       const Ref pair = Ref::Own(next);
       PyObject* atom = nullptr;
-      if (PyArg_ParseTuple(pair.get(), "Od", &atom, &self.annotation) == 0) throw PythonRaised{};
-      return AtomConverter(EngineOf(frame), e).ToTerm(atom);
+      PyObject* annotation = nullptr;
+      if (PyArg_ParseTuple(pair.get(), "OO", &atom, &annotation) == 0) throw PythonRaised{};
+      AtomConverter converter(EngineOf(frame), e);
+      self.annotation = annotation == Py_None ? MJ_NO_ANSWER : converter.ToTerm(annotation);
+      return self.annotation == MJ_ERROR ? MJ_ERROR : converter.ToTerm(atom);
     });
   }
 
-  double annotation = 0;
+  static mj_term Annotation(mj_engine*, void* state) { return Of(state).annotation; }
+
+  mj_term annotation = MJ_NO_ANSWER;  // It is asked for before anything can move it.
 };
 
 // A request to a provider, whose Held has the dict of its callbacks.
@@ -289,6 +294,15 @@ void BindSpaces(nb::class_<Engine>& engine) {
             });
           },
           one, any, one)
+      .def("digest",
+           [](Engine& self, nb::handle space) {
+             std::string digest;
+             OnSpace(self, space, space, [&](mj_engine* e, mj_term where, mj_term) {
+               const char* digits = api->digest(e, where);
+               return digits != nullptr && (digest = digits, true);
+             });
+             return nb::str(digest.c_str());
+           })
       .def("count",
            [](Engine& self, nb::handle space) {
              int64_t count = 0;

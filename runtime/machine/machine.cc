@@ -80,6 +80,19 @@ Term Machine::String(std::string_view text) {
   return Tagged(at, tag::kBox);
 }
 
+void Machine::PushRow(Term& stack, Term row) {
+  const Term mark = NewVariable();
+  // Older than every choice point, so that the collector keeps it on the trail.
+  Words(mark)[1] = Int(-1);
+  Bind(mark, kTrue);
+  stack = Cons(Cons(mark, row), LiveRows(stack));
+}
+
+Term Machine::LiveRows(Term& stack) {
+  while (stack != kNil && IsVariable(Deref(Head(Head(stack))))) stack = Tail(stack);
+  return stack;
+}
+
 void Machine::GrowTrail() {
   if (trail_height == trail_size_) {
     const uint64_t size = std::max<uint64_t>(1024, trail_size_ * 2);

@@ -278,11 +278,18 @@ class Machine : public Registers {
   Term released = kNil;  // Choice points from here down to released_base await a continuation.
   Term released_base = kNil;
   Error error;
+  std::string postponed_error;  // From code that cannot raise. The next safepoint makes it fatal.
 
   uint32_t live_args = 0;        // How many of `args` a collection must keep.
   uint64_t trail_collected = 0;  // Entries below this point at old terms only.
   std::vector<Term> roots;       // See Root.
+  // Stacks whose rows last until backtracking passes the place where they were pushed.
   Term constraints = kNil;
+  Term annotations = kNil;
+  void PushRow(Term& stack, Term row);
+  // Pops what backtracking has taken back. Each element of the result is (MARK . ROW).
+  static Term LiveRows(Term& stack);
+
   bool occurs_check = false;
   // Must a binding be followed up? See constraints.h.
   bool ChecksBindings() const { return trail_capacity == 0; }

@@ -80,6 +80,11 @@ bool Serve(Machine& m) {
     runtime.scheduler->GiveWay(m);
   }
   if (m.summoned.exchange(false)) m.Exclude();
+  if (!m.postponed_error.empty()) {
+    m.Raise(runtime.symbols.Intern("metta_plugin_error"), std::exchange(m.postponed_error, {}),
+            Error::Kind::kFatal);
+    return false;
+  }
   if (m.exclusive) {
     if (runtime.jit != nullptr) runtime.jit->Poll();
     if (runtime.hooks.safepoint.Any([&m](const auto& handler) { return !handler.run(m); })) {
@@ -121,7 +126,7 @@ Query::~Query() {
   m_.choice = floor[frame::kPrevious];
   m_.continuation = floor[frame::kSaved];
   --m_.queries;
-  if (m_.queries == 0) m_.constraints = kNil;
+  if (m_.queries == 0) m_.constraints = m_.annotations = kNil;
 }
 
 Term Query::Next() {

@@ -184,7 +184,8 @@ Survivors Evacuate(Machine& m, Marker& marker) {
   for (uint64_t i = from; i < m.trail_height; ++i) evacuation.Visit(m.trail[i]);
   m.trail_collected = m.trail_height;
 
-  for (Term* root : {&m.continuation, &m.choice, &m.value, &m.caught, &m.constraints})
+  for (Term* root :
+       {&m.continuation, &m.choice, &m.value, &m.caught, &m.constraints, &m.annotations})
     evacuation.Visit(*root);
   for (uint32_t i = 0; i < m.live_args; ++i) evacuation.Visit(m.args[i]);
   for (Term& root : m.roots) evacuation.Visit(root);

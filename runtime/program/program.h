@@ -128,6 +128,7 @@ class Program {
   // These change how calls and matches are translated, so TouchAll() must follow.
   bool counts_calls = false;
   bool has_providers = false;
+  bool has_annotations = false;
   bool keeps_errors = false;  // Some provider's failures are answers of `match`.
 
  private:

@@ -68,21 +68,13 @@ Outcome Step(Machine& m, Relation relation, Term a, Term b, Term result) {
   return beyond ? Equate(m, b, result) : Outcome::kFails;
 }
 
-// Machine::constraints is a stack of (MARK . RELATIONS). Each mark was bound when its row was
-// pushed, so the newest row whose mark is still bound is the one that backtracking has left.
 Term Waiting(Machine& m) {
-  while (m.constraints != kNil && IsVariable(Deref(Head(Head(m.constraints))))) {
-    m.constraints = Tail(m.constraints);
-  }
-  return m.constraints == kNil ? kNil : Tail(Head(m.constraints));
+  const Term rows = Machine::LiveRows(m.constraints);
+  return rows == kNil ? kNil : Tail(Head(rows));
 }
 
 void SetWaiting(Machine& m, Term relations) {
-  const Term mark = m.NewVariable();
-  // Older than every choice point, so that the collector keeps it on the trail.
-  Words(mark)[1] = Int(-1);
-  m.Bind(mark, kTrue);
-  m.constraints = m.Cons(m.Cons(mark, relations), m.constraints);
+  m.PushRow(m.constraints, relations);
   m.trail_capacity = 0;
 }
 

@@ -54,6 +54,7 @@ constexpr bool IsSymbol(Term t) { return (Bits(t) & tag::kMask) == tag::kSymbol;
 constexpr bool IsSlot(Term t) { return (Bits(t) & tag::kMask) == tag::kSlot; }
 constexpr bool IsImmediate(Term t) { return (Bits(t) & 3) == 0; }
 constexpr bool IsStored(Term t) { return (Bits(t) & 10) == 10; }
+constexpr bool IsStoredBox(Term t) { return (Bits(t) & tag::kMask) == (tag::kBox | tag::kStored); }
 constexpr bool IsOnHeap(Term t) { return ((0xCEU >> (Bits(t) & tag::kMask)) & 1) != 0; }
 // Two canonical terms are equal only if they are the same word.
 constexpr bool IsCanonical(Term t) { return ((0x5511U >> (Bits(t) & tag::kMask)) & 1) != 0; }

@@ -156,11 +156,6 @@ bool IdenticalSlowly(Machine& m, Term a, Term b) {
   return IdenticalLists(m, a, b, steps);
 }
 
-Term MatchConstant(Machine& m, Term term, Term constant) {
-  if (Identical(m, term, constant)) return kTrue;
-  return IsOpen(term) && Unifiable(m, term, constant) ? kUndecided : kFalse;
-}
-
 bool Variant(Machine& m, Term a, Term b) {
   VariableNumbers left;
   VariableNumbers right;

@@ -31,8 +31,6 @@ inline bool Unifiable(Machine& m, Term a, Term b) {
 inline bool Identical(Machine& m, Term a, Term b) {
   return a == b || (!(IsCanonical(a) && IsCanonical(b)) && IdenticalSlowly(m, a, b));
 }
-// True if a term is the ground `constant`, kUndecided if binding could make it so, and else false.
-Term MatchConstant(Machine& m, Term term, Term constant);
 // Equal up to a renaming of variables.
 bool Variant(Machine& m, Term a, Term b);
 // The order of `sort-atom`: variables, numbers, strings, (), symbols, expressions, partials.

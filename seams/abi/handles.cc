@@ -113,6 +113,7 @@ mj_term MakeHandle(mj_module* module, const mj_handle_type* type, void* value, s
   const Term handle =
       m.runtime.store.Adopt(std::make_unique<PluginHandle>(*module, *type, value, bytes));
   if (hash) PluginHandle::Of(handle)->listed = module->handles.emplace(*hash, handle);
+  if (type->elements != nullptr) m.runtime.handles_have_elements = true;
   if (type->match != nullptr) Host::Of(m).has_matchers = true;
   // A loop that makes only handles would never fill the heap.
   if (!m.runtime.IsPinned() && m.heap.old_bytes + m.runtime.SharedBytes() >= m.heap.full_at) {
@@ -221,19 +222,6 @@ class HandleNames final : public Extension {
 
 }  // namespace
 
-// The prelude's equation is compiled in place, so only programs with plugins pay for the other.
-void ShowHandlesToDecons(Runtime& runtime) {
-  Program& program = runtime.program;
-  const Equation& viewing = program.Internal("__decons-viewed", 1).equations[0];
-  for (const std::string_view name : {"decons-atom", "decons"}) {
-    Function& function = program.Internal(name, 1);
-    if (function.equations[0].body == viewing.body) continue;
-    function.equations[0] = viewing;
-    ++function.revision;
-    program.Touch(function.name);
-  }
-}
-
 void InstallHandles(Runtime& runtime) {
   Program& program = runtime.program;
   constexpr Answers kMaybe = Answers::kAtMostOne;
@@ -244,8 +232,6 @@ void InstallHandles(Runtime& runtime) {
                              Effect::kReads, kMaybe});
   add("unify-value",
       Builtin{"__ask-matcher", 2, AskMatcher, Type::kBool, Effect::kReads, Answers::kMany});
-  add("decons-atom",
-      Builtin{"__viewed", 1, [](Machine& m, const Term* args) { return Viewed(m, args[0]); }});
   Frontend::Of(runtime.machine).LoadBuiltins("matchers");
 
   add("bind!", Builtin{"__bind-handle", 2, Method<HandleNames, &HandleNames::Bind, 2>, Type::kBool,

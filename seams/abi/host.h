@@ -184,7 +184,6 @@ bool IsKnownExtension(Machine& m, const std::string& name);
 
 // handles.cc
 void InstallHandles(Runtime& runtime);
-void ShowHandlesToDecons(Runtime& runtime);
 
 // streams.cc
 // A cursor with one answer for each PullStream() that the stream may still have one for.

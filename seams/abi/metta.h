@@ -93,11 +93,14 @@ typedef struct mj_stream {
   mj_term (*next)(mj_engine* engine, void* state, const mj_term* args);
   // Optional. Called once: at the end, or by the next collection after the engine stops asking.
   void (*close)(void* state);
-  // Optional. The score of a provider's last candidate, for `top`.
+  // Optional. The annotation of a provider's last candidate, for `top` and `(annotation)`.
   double (*annotation)(void* state);
   // Since 1.1. Optional, for a function or a matcher. Was that answer the last? Saying so leaves no
   // choice point behind.
   bool (*is_last)(void* state);
+  // Since 1.1. In place of `annotation`: any term, or MJ_NO_ANSWER for none. It is asked at once,
+  // so it may answer a term that `next` made.
+  mj_term (*annotation_term)(mj_engine* engine, void* state);
 } mj_stream;
 
 enum {
@@ -370,6 +373,9 @@ struct mj_api {
   // The same for one variable wherever the collector moves it, and zero for any other term.
   uint64_t (*variable_id)(mj_term);
 
+  // The term with each symbol or variable replaced that has a pair in ((OLD NEW)...).
+  mj_term (*substitute)(mj_engine*, mj_term, mj_term pairs);
+
   // As parse(). `names` is an expression with ("x" $x) for each named variable, in order.
   mj_term (*parse_named)(mj_engine*, const char* text, size_t size, mj_term* names);
 
@@ -410,6 +416,8 @@ struct mj_api {
   bool (*clear)(mj_engine*, mj_term space);
   int64_t (*count)(mj_engine*, mj_term space);
   mj_term (*spaces)(mj_engine*);  // An expression of their names.
+  // The SHA-256, in hex, of the atoms, whatever their order and the names of their variables.
+  const char* (*digest)(mj_engine*, mj_term space);
 
   // Closes now the streams that nothing will ask again, for a provider whose open streams are in
   // the way of its next operation. Inside a `next` that may not run code it does nothing.
@@ -448,6 +456,9 @@ struct mj_api {
   const char* (*locate)(mj_engine*, const char* path);
   // What `--stats` prints, or null if create() did not make the engine.
   const char* (*statistics)(mj_engine*);
+  // Starts or stops showing the calls and answers of the functions of that name, as `--trace` does.
+  // RUNS.
+  bool (*trace)(mj_engine*, const char* name, bool on);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

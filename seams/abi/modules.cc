@@ -96,7 +96,6 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
   std::memcpy(&module->descriptor, &extension, SizeOf(extension));
   module->name = extension.name;
   Host::Of(m).modules.push_back(module);
-  ShowHandlesToDecons(m.runtime);
   {
     const Callback callback(m, /*may_run=*/true);
     module->installed = extension.install(&Api(), EngineOf(m), module.get(), &module->data);

@@ -1,4 +1,7 @@
 // Spaces, as C sees them: providing one, watching one, and reading and writing any.
+#include <absl/strings/str_join.h>
+#include <sha2.h>
+
 #include "runtime/builtins/reach.h"
 #include "seams/abi/host.h"
 #include "seams/spaces/spaces.h"
@@ -30,8 +33,13 @@ class StreamCandidates final : public Candidates {
     const Term atom = PullForCursor(m, stream_, nullptr);
     return atom == kLeave ? Blame(m, space_) : IsStatus(atom) ? kFail : atom;
   }
-  double Annotation() const override {
-    return stream_.annotation != nullptr ? stream_.annotation(stream_.state) : 0;
+  Term Annotation(Machine& m) override {
+    if (stream_.annotation_term == nullptr)
+      return stream_.annotation != nullptr ? m.Float(stream_.annotation(stream_.state)) : kNone;
+    const Callback callback(m, /*may_run=*/false);
+    const Term annotation = In(stream_.annotation_term(EngineOf(m), stream_.state));
+    if (annotation == kLeave) return Failed(m), Blame(m, space_);
+    return IsStatus(annotation) ? kNone : annotation;
   }
 
  private:
@@ -199,6 +207,23 @@ bool DefineAdvisor(mj_module* module, void* data,
   return true;
 }
 
+const char* Digest(mj_engine* engine, mj_term name) {
+  Machine& m = MachineOf(engine);
+  Space* space = Reach(engine, "digest", name);
+  const Term atoms =
+      space != nullptr ? SpacesOf(engine).Stored(m, *space, m.NewVariable()) : kLeave;
+  if (atoms == kLeave) return nullptr;
+  std::vector<std::string> forms;
+  for (const Term atom : PartsOf(atoms)) {
+    if (!Encode(m, atom, forms.emplace_back())) return nullptr;
+  }
+  std::ranges::sort(forms);
+  const std::string all = absl::StrJoin(forms, absl::string_view("\0", 1));
+  std::array<char, SHA256_DIGEST_STRING_LENGTH> digits{};
+  return Lend(m,
+              SHA256Data(reinterpret_cast<const uint8_t*>(all.data()), all.size(), digits.data()));
+}
+
 int64_t Count(mj_engine* engine, mj_term name) {
   Machine& m = MachineOf(engine);
   Space* space = Reach(engine, "count", name);
@@ -228,6 +253,7 @@ mj_term Names(mj_engine* engine) {
 void AddProviderCalls(mj_api& api) {
   api.define_advisor = DefineAdvisor;
   api.count = Count;
+  api.digest = Digest;
   api.sweep = [](mj_engine* e) {
     if (!Host::Of(MachineOf(e)).is_pulling) MachineOf(e).AbandonIterations();
   };

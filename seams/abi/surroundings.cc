@@ -6,6 +6,7 @@
 
 #include "frontend/frontend.h"
 #include "seams/abi/host.h"
+#include "seams/trace.h"
 
 struct mj_alarm final : mj::Extension {
   explicit mj_alarm(mj::Runtime& runtime)
@@ -173,6 +174,10 @@ void AddSurroundingCalls(mj_api& api) {
     return loading.empty() ? nullptr : frontend.sources[loading.back()].name().c_str();
   };
   api.locate = Locate;
+  api.trace = [](mj_engine* e, const char* name, bool on) {
+    Machine& m = MachineOf(e);
+    return MayRun(m, "trace") && (m.runtime.Get<Tracer>().Set(name, on), true);
+  };
 }
 
 }  // namespace mj::abi

@@ -43,6 +43,38 @@ mj_kind KindOf(mj_term term) {
   return IsList(t) ? MJ_EXPRESSION : MJ_OTHER;
 }
 
+mj_term Substitute(mj_engine* engine, mj_term whole, mj_term pairs) {
+  Machine& m = MachineOf(engine);
+  if (IsStatus(In(whole)) || IsStatus(In(pairs))) return MJ_ERROR;
+  if (!IsList(In(pairs))) return Mismatch(engine, pairs, 2, "Expression"), MJ_ERROR;
+  if (IsCyclic(m, In(whole))) return Bits(RaiseCyclic(m));
+  absl::flat_hash_map<Term, Term> replacements;
+  for (const Term pair : PartsOf(In(pairs))) {
+    const Terms parts = PartsOf(pair);
+    if (parts.size() != 2 || !(IsSymbol(parts[0]) || IsVariable(parts[0])))
+      return Mismatch(engine, Bits(pair), 2, "a pair that starts with a symbol or a variable"),
+             MJ_ERROR;
+    replacements.try_emplace(parts[0], parts[1]);
+  }
+  // kNone says that the two terms on top of `done` are the head and the tail of a cell.
+  Terms done;
+  for (Terms work{In(whole)}; !work.empty();) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (t == kNone) {
+      const Term tail = done.back();
+      done.pop_back();
+      done.back() = m.Cons(done.back(), tail);
+    } else if (IsCons(t)) {
+      work.insert(work.end(), {kNone, Tail(t), Head(t)});
+    } else {
+      const auto found = replacements.find(t);
+      done.push_back(found != replacements.end() ? found->second : t);
+    }
+  }
+  return Bits(done.back());
+}
+
 void AddConstructors(mj_api& api) {
   api.symbol = [](mj_engine* e, const char* name, size_t size) {
     return Bits(Word(MachineOf(e), {name, size}));
@@ -229,6 +261,7 @@ void AddText(mj_api& api) {
     if (IsStatus(In(t)) || !Encode(MachineOf(e), In(t), text)) return nullptr;
     return Lend(MachineOf(e), std::move(text), size);
   };
+  api.substitute = Substitute;
   api.decode = [](mj_engine* e, const char* text, size_t size) {
     return Bits(Decode(MachineOf(e), {text, size}));
   };

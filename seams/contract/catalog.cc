@@ -2,6 +2,7 @@
 
 #include "frontend/library.h"
 #include "frontend/reader.h"
+#include "seams/contract/derivation.h"
 
 namespace mj {
 namespace {
@@ -220,6 +221,7 @@ void Catalog::Note(Machine& m, Term atom, bool added) {
     rows.erase(same);
   }
   const std::string_view head = WordOf(m, parts[0]);
+  if (added && head == "annotations") EnableAnnotations(m);
   const bool policy = head == "cache" || head == "tabled";
   const size_t subject = head == "tabled" ? 2 : 1;
   if (parts.size() <= subject || !IsSymbol(parts[subject])) return;

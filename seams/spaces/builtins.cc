@@ -105,7 +105,7 @@ Term KeptErrors(Machine& m, const Term* args) {
 Term RequireOrder(Machine& m, const Term* args) {
   const Space* space = SpaceArgument(m, args[0]);
   if (space == nullptr) return kLeave;
-  if (Router(m).AlgebraIs(*space, "ordered")) return kTrue;
+  if (AlgebraIs(m, AlgebraOf(m, *space), "ordered")) return kTrue;
   return Refuse(m, "metta_top_unordered", {space->name()},
                 "`top` needs answers that have an order, and " + Quoted(m, space->name()) +
                     " has no `annotations` row that names `ranked`, `prob` or `tropical`");

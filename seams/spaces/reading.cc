@@ -20,26 +20,28 @@ Term FreshRest(Machine& m, Term row) {
 // A provider's candidates, with its failures treated as `on-error` says.
 class Spaces::Stream final : public Iterator {
  public:
-  Stream(Spaces& spaces, const Space& space, Term pattern, std::string_view on_error,
+  Stream(Spaces& spaces, const Space& space, Term pattern, Term algebra, std::string_view on_error,
          std::unique_ptr<Candidates> candidates)
       : spaces_(spaces),
         space_(space),
         pattern_(pattern),
+        algebra_(algebra),
         on_error_(on_error),
         provider_(spaces.ProviderOf(space)),
         candidates_(std::move(candidates)) {}
 
   Item Next(Machine& m) override {
-    const Term atom = candidates_ != nullptr ? candidates_->Next(m) : kLeave;
-    if (atom == kLeave) return {Failed(m), true};
-    return {atom != kFail && carries_rest ? FreshRest(m, atom) : atom};
+    Annotated candidate;
+    const Item item = Pull(m, candidate, /*annotates=*/algebra_ != kNone);
+    NoteUse(m, candidate);
+    return item;
   }
 
   // Returns false after raising.
   bool Drain(Machine& m, std::vector<Annotated>& all) {
     Item item;
-    while (!item.last && !IsStatus((item = Next(m)).term)) {
-      all.push_back({item.term, item.last ? 0 : candidates_->Annotation()});
+    for (Annotated candidate; !item.last; all.push_back(candidate)) {
+      if (item = Pull(m, candidate, /*annotates=*/true); IsStatus(item.term)) break;
     }
     Abandon();
     return item.term != kLeave;
@@ -60,6 +62,20 @@ class Spaces::Stream final : public Iterator {
   bool errors_are_atoms = false;
 
  private:
+  Item Pull(Machine& m, Annotated& candidate, bool annotates) {
+    const Term atom = candidates_ != nullptr ? candidates_->Next(m) : kLeave;
+    if (atom == kFail) return {};
+    const Term annotation = atom == kLeave ? kLeave
+                            : annotates    ? candidates_->Annotation(m)
+                                           : kNone;
+    if (annotation == kLeave) {
+      candidate = {Failed(m)};
+      return {candidate.atom, true};
+    }
+    candidate = {carries_rest ? FreshRest(m, atom) : atom, algebra_, annotation};
+    return {candidate.atom};
+  }
+
   Term Failed(Machine& m) {
     if (on_error_ == "abort" || m.error.kind == Error::Kind::kFatal || provider_->LostTransport()) {
       return kLeave;
@@ -74,6 +90,7 @@ class Spaces::Stream final : public Iterator {
   Spaces& spaces_;
   const Space& space_;
   Term pattern_;  // Stored.
+  Term algebra_;
   std::string_view on_error_;
   std::shared_ptr<SpaceProvider> provider_;  // Outlives its candidates, even if it is disclaimed.
   std::unique_ptr<Candidates> candidates_;   // Null if asking for them raised.
@@ -194,7 +211,7 @@ Spaces::Stream& Spaces::NewStream(Machine& m, const Space& space, Term pattern,
                                   std::unique_ptr<Candidates> candidates) {
   const bool named = on_error == "keep" && !IsCyclic(m, pattern) && !IsVariable(Deref(pattern));
   return *runtime_.New<Stream>(*this, space, named ? runtime_.store.Intern(pattern) : space.name(),
-                               on_error, std::move(candidates));
+                               AlgebraOf(m, space), on_error, std::move(candidates));
 }
 
 Term Spaces::Stored(Machine& m, Space& space, Term pattern) {
@@ -210,8 +227,7 @@ Term Spaces::Stored(Machine& m, Space& space, Term pattern) {
   return m.List(atoms);
 }
 
-// The list of candidates from a space and its parents.
-Term Spaces::OpenChain(Machine& m, Space& space, Term pattern) {
+bool Spaces::ReadChain(Machine& m, Space& space, Term pattern, std::vector<Annotated>& all) {
   struct Turn {
     Annotated candidate;
     size_t place;  // Among those of its own space.
@@ -220,26 +236,21 @@ Term Spaces::OpenChain(Machine& m, Space& space, Term pattern) {
   std::string_view merge;
   for (Space* link = &space; link != nullptr; link = link->parent) {
     const std::optional<Route> route = Touch(m, *link, pattern);
-    if (!route) return kLeave;
+    if (!route) return false;
     merge = route->merge;
     std::vector<Annotated> own;
     if (link->foreign) {
       Stream& stream = NewStream(m, *link, pattern, route->on_error, Ask(m, *link, pattern, {}));
-      if (!stream.Drain(m, own)) return kLeave;
+      if (!stream.Drain(m, own)) return false;
     } else {
-      for (const Space::Row row : link->Find(m, pattern)) own.push_back({link->AtomAt(m, row), 0});
+      for (const Space::Row row : link->Find(m, pattern)) own.push_back({link->AtomAt(m, row)});
     }
     for (size_t i = 0; i < own.size(); ++i) turns.push_back({own[i], i});
   }
   if (merge == "fair") std::ranges::stable_sort(turns, {}, &Turn::place);
-  if (merge == "best-first") {
-    const double sign = AlgebraIs(space, "least-first") ? 1 : -1;
-    std::ranges::stable_sort(turns, {},
-                             [sign](const Turn& t) { return sign * t.candidate.annotation; });
-  }
-  std::vector<Term> atoms;
-  for (const Turn& turn : turns) atoms.push_back(turn.candidate.atom);
-  return m.List(atoms);
+  for (const Turn& turn : turns) all.push_back(turn.candidate);
+  if (merge == "best-first") SortBestFirst(m, AlgebraOf(m, space), all);
+  return true;
 }
 
 Term Spaces::Open(Machine& m, Space& space, std::span<const Term> columns, bool whole) {
@@ -247,8 +258,8 @@ Term Spaces::Open(Machine& m, Space& space, std::span<const Term> columns, bool 
   for (Term& column : filled) column = column == kNone ? m.NewVariable() : Deref(column);
   const Term pattern = whole ? filled[0] : m.List(filled);
   if (space.parent != nullptr) {
-    const Term atoms = OpenChain(m, space, pattern);
-    return atoms == kLeave ? kLeave : OpenList(m, atoms, columns, whole);
+    std::vector<Annotated> all;
+    return ReadChain(m, space, pattern, all) ? OpenAnnotated(m, all, columns, whole) : kLeave;
   }
   const std::optional<Route> route = Touch(m, space, pattern);
   if (!route) return kLeave;
@@ -293,11 +304,8 @@ Term Spaces::OpenQuery(Machine& m, Space& space, Term query, std::optional<size_
 
   std::vector<Annotated> all;
   if (!stream.Drain(m, all)) return kLeave;
-  const double sign = AlgebraIs(space, "least-first") ? 1 : -1;
-  std::ranges::stable_sort(all, {}, [sign](const Annotated& one) { return sign * one.annotation; });
-  std::vector<Term> best_first;
-  for (const Annotated& one : all) best_first.push_back(one.atom);
-  return OpenList(m, m.List(best_first), columns, /*whole=*/false);
+  SortBestFirst(m, AlgebraOf(m, space), all);
+  return OpenAnnotated(m, all, columns, /*whole=*/false);
 }
 
 Term Spaces::TakeKeptErrors(Machine& m, const Space& space) {
@@ -309,15 +317,6 @@ Term Spaces::TakeKeptErrors(Machine& m, const Space& space) {
     }
   }
   return m.List(errors);
-}
-
-bool Spaces::AlgebraIs(const Space& space, std::string_view property) const {
-  Machine& m = *runtime_.running;
-  const std::string_view algebra = catalog_.Setting("annotations", space);
-  return !algebra.empty() &&
-         std::ranges::any_of(catalog_.About("claim", Word(m, "semiring")), [&](const Terms& row) {
-           return row.size() > 3 && WordOf(m, row[2]) == algebra && WordOf(m, row[3]) == property;
-         });
 }
 
 void Spaces::EnterNegation(Machine& m) {

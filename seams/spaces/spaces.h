@@ -10,7 +10,7 @@
 #include <absl/container/node_hash_map.h>
 #include <absl/functional/function_ref.h>
 
-#include "seams/contract/catalog.h"
+#include "seams/contract/derivation.h"
 #include "seams/provider.h"
 
 namespace mj {
@@ -112,8 +112,6 @@ class Spaces final : public Extension, public SpaceRouter {
   Term Stored(Machine& m, Space& space, Term pattern);
   // The list of failures that an `on-error` row has kept since this was last asked.
   Term TakeKeptErrors(Machine& m, const Space& space);
-  // Does its algebra have this claim, such as `ordered`?
-  bool AlgebraIs(const Space& space, std::string_view property) const;
   void EnterNegation(Machine& m);
   void LeaveNegation() { negations_.pop_back(); }
 
@@ -158,10 +156,6 @@ class Spaces final : public Extension, public SpaceRouter {
     Space* space;
     std::shared_ptr<SpaceProvider> provider;
   };
-  struct Annotated {
-    Term atom;
-    double annotation;
-  };
 
   const Policy& PolicyOf(const Space& space) const;
   void RefreshAll();
@@ -194,7 +188,8 @@ class Spaces final : public Extension, public SpaceRouter {
                                   std::optional<size_t> limit);
   Stream& NewStream(Machine& m, const Space& space, Term pattern, std::string_view on_error,
                     std::unique_ptr<Candidates> candidates);
-  Term OpenChain(Machine& m, Space& space, Term pattern);
+  // The candidates of a space and its parents. Returns false after raising.
+  bool ReadChain(Machine& m, Space& space, Term pattern, std::vector<Annotated>& all);
 
   Runtime& runtime_;
   Catalog& catalog_;

@@ -50,6 +50,9 @@ static void takes_terms_apart(void) {
   CHECK(is(names, "((\"b\" $_0) (\"a\" $_1))") && mj->elements(pair, parts, 4) == 4);
   CHECK(mj->variable_id(parts[0]) == mj->variable_id(parts[3]));
   CHECK(mj->variable_id(parts[0]) != mj->variable_id(parts[1]) && mj->variable_id(pair) == 0);
+  CHECK(mj->elements(atom("((f a (a $x) $y) ((a 1) ($x (g a))))"), parts + 1, 2) == 2);
+  CHECK(is(mj->substitute(e, parts[1], parts[2]), "(f 1 (1 (g a)) $_0)"));
+  CHECK(mj->substitute(e, parts[1], atom("((1 2))")) == MJ_ERROR);
   mj_term head;
   mj_term tail;
   const mj_term open = mj->cons(e, atom("a"), parts[0]);
@@ -86,8 +89,16 @@ static void runs_in_spaces(void) {
   CHECK(mj->add_many(e, space, atom("((n 1) (n 2))")) && mj->count(e, space) == 4);
   CHECK(has_heard("(&mine (n 1))(&mine (n 2))"));
   mj->unwatch(own, watcher);
+  CHECK(mj->add_many(e, atom("&one"), atom("((b $x $x) a)")) &&
+        mj->add_many(e, atom("&other"), atom("(a (b $y $y))")));
+  char digest[65];
+  snprintf(digest, sizeof digest, "%s", mj->digest(e, atom("&one")));
+  CHECK(strcmp(digest, mj->digest(e, atom("&other"))) == 0);
+  CHECK(strcmp(digest, mj->digest(e, space)) != 0);
   CHECK(mj->clear(e, space) && mj->count(e, space) == 0);
-  CHECK(is(mj->spaces(e), "(&self &mine)"));
+  CHECK(strcmp(mj->digest(e, space),  // That of no bytes.
+               "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855") == 0);
+  CHECK(is(mj->spaces(e), "(&self &mine &one &other)"));
 
   CHECK(answers("(new-space &box (restricted))", "(&box)"));
   const char* denied = "(metta_space_capability_required &box exists_file file)";
@@ -173,6 +184,12 @@ static void takes_definitions_back(void) {
 
 static void has_surroundings(const char* folder) {
   CHECK(run(NULL, "!(println! \"a\") !(+ 1 2)") && has_heard("\"a\"\ntrue\n3\n"));
+  mj->set_output(e, MJ_DIAGNOSTICS, NULL, hear);
+  CHECK(run(NULL, "(= (twice $x) (* 2 $x))") && mj->trace(e, "twice", true));
+  CHECK(answers("(twice 4)", "(8)") && strstr(heard, "(twice 4)") != NULL);
+  heard[0] = '\0';
+  CHECK(mj->trace(e, "twice", false) && answers("(twice 5)", "(10)") && has_heard(""));
+  mj->set_output(e, MJ_DIAGNOSTICS, NULL, NULL);
   mj->set_arguments(e, (const char*[]){"program", "word"}, 2);
   CHECK(answers("(argv 1)", "(word)"));
   CHECK(!mj->add_library_path(e, "absent", NULL) && mj->add_library_path(e, folder, "orchard"));

@@ -75,7 +75,7 @@ class ListProvider final : public SpaceProvider {
       if (text == "fault") return m.Raise(Word(m, "disk-fault"), "met a disk fault");
       return Reader(m, text).OnlyAtom().value();
     }
-    double Annotation() const override { return static_cast<double>(texts_[next_ - 1].size()); }
+    Term Annotation(Machine&) override { return Int(std::ssize(texts_[next_ - 1])); }
 
    private:
     ListProvider& owner_;
@@ -213,6 +213,31 @@ TEST_F(Provider, TopTakesTheBestByAnnotation) {
   db.TakeLog();
   Run("!(add-atom &metta (emits &db best-first)) !(top 2 (match &db (e $x $y) (e $x $y)))");
   EXPECT_EQ(db.TakeLog(), "match (e $_0 $_1) limit 2");
+}
+
+TEST_F(Provider, AnnotationsAreExtendedAlongADerivation) {
+  EXPECT_EQ(Run("!(annotation)"), "(annotation)");
+  Run("!(add-atom &metta (annotations &db prob))");
+  EXPECT_EQ(Run("!(annotation) !(match &db (e $_ $y) ($y (annotation))) !(annotation)"),
+            "1 (b 7) (ccc 9) (dd 8) 1");
+  EXPECT_EQ(Run("!(match &db (, (e $_ $y) (e $y $z)) ($z (annotation)))"), "(ccc 63)");
+  EXPECT_EQ(Run("!(progn (collapse (match &db (e $_ $_) found)) (annotation))"), "1");
+}
+
+TEST_F(Provider, TopOrdersWholeDerivationsAndKeepsTheirBindings) {
+  Run("!(add-atom &metta (annotations &db tropical))"
+      "(= (walk $x) (match &db (e $x $y) $y))"
+      "(= (walk $x) (match &db (, (e $x $y) (e $y $z)) $z))");
+  EXPECT_EQ(Run("!(let $to (top 4 (walk $from)) ($from $to (annotation)))"),
+            "(a b 7) (c dd 8) (b ccc 9) (a ccc 16)");
+  EXPECT_EQ(Run("!(top 2 (match &db (, (e $x $_) (e $y $_)) ($x $y)))"), "(a a) (a c)");
+  EXPECT_EQ(Run("!(top 2 (superpose ((walk b) free)))"), "free ccc");
+}
+
+TEST_F(Provider, ProvenanceCarriesSourcesAndHasNoOrder) {
+  Run("!(add-atom &metta (annotations &db prov))");
+  EXPECT_EQ(Run("!(match &db (, (e a $y) (e $y $_)) (annotation))"), "(times 7 9)");
+  EXPECT_THAT(Run("!(top 1 (id (match &db (e $x $_) $x)))"), HasSubstr("`prov` has none"));
 }
 
 TEST_F(Provider, ATransactionBeginsOnceAndEndsOnce) {

@@ -185,3 +185,15 @@ def test_annotations_order_the_best(m: MeTTa) -> None:
     m.register_space("&scored", Scored())
     m.space("&metta").add("(annotations &scored ranked)")
     assert m.eval("(top 1 (match &scored (hit $x) $x))") == [S.best]
+
+
+def test_sources_are_carried_along_a_derivation(m: MeTTa) -> None:
+    class Cited(SpaceProvider):
+        def match(self, pattern: Expression) -> Iterator[Answer]:
+            yield Answer(value=S.cause(S.rain, S.wet), k=S.almanac)
+            yield Answer(value=S.cause(S.wet, S.slip), k=S.page(7))
+
+    m.register_space("&cited", Cited())
+    m.space("&metta").add("(annotations &cited prov)")
+    query = "(match &cited (, (cause rain $x) (cause $x $y)) (annotation))"
+    assert m.eval(query) == [S.times(S.almanac, S.page(7))]

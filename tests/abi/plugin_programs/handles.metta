@@ -10,6 +10,28 @@
 !(test (let $f (adder 2) ($f 3)) 5)
 !(test (let* (($a (below 1)) ($b (below 1))) (== (sort-atom ($b $a)) ($a $b))) True)
 
+; Patterns see the elements, and a variable takes the handle itself.
+!(test (let ($a $b $c) (below 3) ($c $b $a)) (2 1 0))
+!(test (let (in (cons $a $rest)) (in (below 2)) ($a $rest)) (0 (1)))
+!(test (decons-atom (below 2)) (0 (1)))
+(= (shape ()) none)
+(= (shape (0)) one)
+(= (shape ($_ $b)) (two $b))
+(= (shape word) word)
+!(test (collapse (shape (superpose ((0) word "text" 1.5)))) (one word))
+!(test (collapse (shape (below (superpose (0 1 2 3))))) (none one (two 1)))
+(= (sort-of $x) (case $x ((word word) ((0 $b) (pair $b)) ($other (get-type $other)))))
+(= (sorts $n) (if (== $n 0) (sort-of (below 2)) (progn (sort-of 5) (sorts (- $n 1)))))
+!(test (sorts 5000) (pair 1))
+!(test (sort-of (below 3)) Below)
+!(test (collapse (let $h (below 1) (let $h (below 1) same))) ())
+!(bind! &pair (below 2))
+!(test (let ($a $b) &pair $b) 1)
+!(test (shape &pair) (two 1))
+(= (many-ways $n) (if (== $n 0) done (progn (add-atom &self (= (wide $n (0 $n)) $n)) (many-ways (- $n 1)))))
+!(many-ways 60)
+!(test (collapse (wide $n (below 2))) (1))
+
 ; The collector releases unused handles and closes streams that were cut, and keeps the rest.
 !(let $h (below 5) (add-atom &kept (held $h)))
 !(test (once (natural $_)) True)
