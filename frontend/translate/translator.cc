@@ -240,7 +240,11 @@ Node* Translator::Expression(Term t) {
   if (frontend_.depth % kLookForDataEvery == 0 && IsInert(t)) return Value(t);
   CheckGrowth();
   Terms parts;
-  if (Elements(t, parts) != kNil) return AsWritten(t);
+  if (const Term tail = Elements(t, parts); tail != kNil) {
+    if (!function_.from_eval) return AsWritten(t);
+    // Only a list is a call or data, so an open one ends here, and any other has no answer.
+    Unify(AsWritten(tail), Value(kNil));
+  }
   const Origin outer = origin_;
   if (expanding_ == kNone) origin_.form = t;
   Node* result = Compound(t, parts);

@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import re
-import resource
 import shlex
 import signal
 import subprocess
@@ -31,10 +30,13 @@ MODES = {
     "aot-auto": ["--gc-stress", "--jit-threshold=2"],
 }
 # A program that needs more than this is passed over.
-REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 1, 3
+REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 0.25, 1
 # A tier that needs more than this has hung.
 OTHER_CPU_SECONDS = 30
+OUT_OF_TIME = -signal.SIGVTALRM
 MOST_OUTPUT = 100_000
+# What kind of difference it is: who answers, and with which errors.
+MARKS = re.compile(r"\(Say |\(Error \(?\w+|but there")
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,21 @@ def renumbered(line: str) -> str:
     return re.sub(r"\$_\w+", lambda name: f"$_{numbers.setdefault(name[0], len(numbers))}", line)
 
 
-def run(command: list[str], file: Path, seconds: int) -> Outcome:
-    limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds))
-    done = subprocess.run(
-        [*command, file],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-        preexec_fn=limit,
-        check=False,
-    )
+def run(command: list[str], file: Path, seconds: float) -> Outcome:
+    """Ends the command after that much processor time, or after far longer if it only waits."""
+    try:
+        done = subprocess.run(
+            [*command, file],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            preexec_fn=partial(signal.setitimer, signal.ITIMER_VIRTUAL, seconds),
+            timeout=5 + 3 * seconds,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return Outcome(OUT_OF_TIME, "", "")
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
@@ -95,7 +101,7 @@ class Tester:
             "resource_error (memory|recursion)|MB of memory|too deep",
             outcome.stdout + outcome.stderr,
         )
-        if outcome.status == -signal.SIGKILL or len(outcome.stdout) > MOST_OUTPUT or spent:
+        if outcome.status == OUT_OF_TIME or len(outcome.stdout) > MOST_OUTPUT or spent:
             raise TooCostlyError
         return outcome
 
@@ -126,7 +132,7 @@ class Tester:
             return None
         said = list(itertools.takewhile(lambda line: "(Error " not in line, reference.said()))
         peer = run(self.peer, self.file, PEER_CPU_SECONDS)
-        if peer.status == -signal.SIGKILL:
+        if peer.status == OUT_OF_TIME:
             raise TooCostlyError
         return first_difference(said, peer.said()[: len(said)])
 
@@ -142,7 +148,7 @@ class Tester:
             found = self.differs(mode, program)
         except (ValueError, TypeError, IndexError, KeyError):
             return False  # The model takes well-formed programs only.
-        return found is not None and found.count("(Say ") == original.count("(Say ")
+        return found is not None and MARKS.findall(found) == MARKS.findall(original)
 
     def verdict(self, seed: int, modes: list[str], shrinks: bool) -> str:
         program = generate(seed, portable=bool(self.peer))

@@ -137,8 +137,10 @@ class Meaning:
 
     def value(self, term: Term) -> Term:
         parts, end = split(term)
-        if not parts or end != ():
+        if not parts:
             return term
+        if end != ():
+            self.goals.append(self.m.unify(end, ()))
         out = Variable()
         parts[0] = self.value(parts[0])
         for meaning in (self.binding, self.control, self.gathering, self.effect):
