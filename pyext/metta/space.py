@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
-from itertools import count, islice
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack, overload
 
-from metta import _core, foreign, operations, prolog
-from metta.answers import Answers, Row, fail_on_error, only
-from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
+from metta import foreign, operations, prolog
+from metta.answers import Answers, Row, only
+from metta.atoms import Atom, Expression, S, Symbol, encode
 from metta.contract import Contract
 from metta.engine import Engine
 from metta.errors import EngineError
 from metta.events import Change, Event, Subscription
 from metta.operations import Operation, Transport
+from metta.queries import Functions, checked_bounds, match_rows, solve
 from metta.vocabularies import EffectClass
 
 if TYPE_CHECKING:
@@ -29,9 +29,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 StrPath = str | os.PathLike[str]
-_Bounds = tuple[float, int]
-# The name of the variable that takes a call's result. No text reads as it.
-_RESULT = Variable("the result")
 
 
 class OperationOptions(TypedDict, total=False):
@@ -53,26 +50,6 @@ class _Registrar:
     def __call__(self, /, **options: Unpack[OperationOptions]) -> Callable[[F], F]: ...
     def __call__(self, function: object = None, /, **options: object) -> object:
         return self._op(function, **options)
-
-
-class Functions:
-    """`m.fn.car_atom` and `m.fn["car-atom"]` are callables that give every answer of a call."""
-
-    def __init__(self, engine: Engine, space: Atom) -> None:
-        self.__engine = engine
-        self.__space = space
-
-    def __getitem__(self, name: str) -> Callable[..., Answers[Atom]]:
-        solve = partial(_solve, self.__engine, self.__space)
-        return _core.Function(self.__engine, self.__space, Symbol(name), solve)
-
-    def __getattr__(self, name: str) -> Callable[..., Answers[Atom]]:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        for spelling in (metta_name(name), name, metta_name(name) + "!"):
-            if self.__engine.has_function(self.__space, Symbol(spelling)):
-                return vars(self).setdefault(name, self[spelling])  # type: ignore[no-any-return]
-        raise AttributeError(f"{self.__space} has no function `{metta_name(name)}`")
 
 
 class Space(Contract):
@@ -159,7 +136,7 @@ class Space(Contract):
     ) -> list[list[Atom]]:
         """Loads a program, and gives the answers of each of its `!` forms."""
         return self._engine.run(
-            self._name, b"<text>", str.encode(source), *_bounds(timeout, inferences)
+            self._name, b"<text>", str.encode(source), *checked_bounds(timeout, inferences)
         )
 
     def load(
@@ -168,7 +145,7 @@ class Space(Contract):
         """run() for a file. One that save() wrote is checked, and has its atoms added."""
         from metta import files
 
-        file, bounds = Path(path), _bounds(timeout, inferences)
+        file, bounds = Path(path), checked_bounds(timeout, inferences)
         if files.is_saved_space(file):
             self._engine.eval(S["&self"], S["load-space!"](self, str(file)), *bounds)
             return []
@@ -178,7 +155,7 @@ class Space(Contract):
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
     ) -> list[Atom]:
         """Every answer of a term."""
-        return self._engine.eval(self._name, self._term(term), *_bounds(timeout, inferences))
+        return self._engine.eval(self._name, self._term(term), *checked_bounds(timeout, inferences))
 
     def one(
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
@@ -190,7 +167,9 @@ class Space(Contract):
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
     ) -> Answers[Atom]:
         """The answers of a term, lazily, and the values of its variables in each."""
-        return _solve(self._engine, self._name, self._term(term), _bounds(timeout, inferences))
+        return solve(
+            self._engine, self._name, self._term(term), checked_bounds(timeout, inferences)
+        )
 
     @cached_property
     def fn(self) -> Functions:
@@ -246,29 +225,7 @@ class Space(Contract):
         if not patterns:
             raise TypeError("match() needs a pattern")
         terms = [self._term(pattern) for pattern in patterns]
-        pattern = terms[0] if len(terms) == 1 else S[","](*terms)
-        variables = _named_variables(pattern)
-        names = tuple(variable.name for variable in variables)
-        template: object = True
-        if where is not None:
-            template = S["if"](self._term(where), True, S.empty())
-        elif limit is not None and len(terms) == 1 and not _is_error_shaped(encode(pattern)):
-            # A provider is told the limit only if the answers are its atoms.
-            pattern = _without_blanks(encode(pattern))
-            template = S.quote(pattern)
-        query = S.match(self, pattern, template)
-        # Programs often have a `take` of their own.
-        if limit is not None and not self._engine.has_function(self._name, S.take):
-            query = S.take(limit, query)
-        found = _core.Cursor(self._engine, self._name, _with_values(query, variables), 0, 0)
-
-        def rows() -> Iterator[tuple[Row, Row]]:
-            for one in islice(found, limit):
-                fail_on_error(one.head)  # A provider's failure that an `on-error` row keeps.
-                row = Row(names, one.args)
-                yield row, row
-
-        return _started(Answers(rows(), names))
+        return match_rows(self._engine, self._name, terms, self._term(where), limit)
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
         """Replaces a file with this space's atoms, whole or not at all.
@@ -500,55 +457,6 @@ class MeTTa(Space):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _bounds(timeout: float | None, inferences: int | None) -> _Bounds:
-    if not (timeout is None or timeout > 0) or not (inferences is None or inferences > 0):
-        raise ValueError(f"a bound is above zero or None, unlike {timeout=} or {inferences=}")
-    return timeout or 0, inferences or 0
-
-
-def _named_variables(term: object) -> list[Variable]:
-    return [one for one in encode(term).variables() if one.name != "_"]
-
-
-def _is_error_shaped(pattern: Atom) -> bool:
-    """Might an atom that matches it be taken for a provider's failure?"""
-    head = pattern.head if isinstance(pattern, Expression) else pattern
-    return isinstance(head, Variable) or head == S.Error
-
-
-def _without_blanks(atom: Atom) -> Atom:
-    """Gives each `_` a name, so that the atom can be written twice."""
-    numbers = count()
-
-    def rename(part: Atom) -> Atom:
-        if isinstance(part, Expression):
-            return Expression(map(rename, part))
-        return Variable(f"blank {next(numbers)}") if part == Variable("_") else part
-
-    return rename(atom)
-
-
-def _with_values(term: object, variables: list[Variable]) -> Atom:
-    """Answers (ANSWER VALUE...) for each answer of the term."""
-    return S.let(_RESULT, term, S.quote((_RESULT, *variables)))
-
-
-def _started(answers: Answers[T]) -> Answers[T]:
-    """Takes the first step, so that the query sees the space as it is now, and fails now."""
-    bool(answers)
-    return answers
-
-
-def _solve(engine: Engine, space: Atom, term: object, lazy: _Bounds | None = None) -> Answers[Atom]:
-    variables = _named_variables(term)
-    names = tuple(variable.name for variable in variables)
-    query = _with_values(term, variables)
-    found: Iterable[Any] = (
-        _core.Cursor(engine, space, query, *lazy) if lazy else engine.eval(space, query)
-    )
-    return _started(Answers(((one.head, Row(names, one.args)) for one in found), names))
 
 
 @cache
