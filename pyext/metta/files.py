@@ -30,6 +30,8 @@ def save_as(path: Path, fast: bool, save: Callable[[Path], object]) -> None:
     """Has `save` write under a name that means the format, and then puts the file in its place."""
     name = ("saved.space" if fast else "saved.metta") + (".gz" if path.suffix == ".gz" else "")
     path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise OSError(f"{path} cannot be written: it is not a regular file")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, name)
         save(draft)

@@ -88,15 +88,10 @@ Term Append(Machine& m, const SystemText& path, std::string_view text) {
 Term WriteFile(Machine& m, const SystemText& path, std::string_view text) {
   std::error_code failure;
   const fs::file_status before = fs::status(path.text, failure);
-  if (fs::exists(before)) {
-    // Putting a new file in the place of a device or a pipe would not write to it.
-    if (!fs::is_regular_file(before) || path.text.starts_with("/dev/"))
-      return Append(m, path, text);
-    if (access(path.text.c_str(), W_OK) != 0) return RaiseSystemFault(m, path.text, "written");
-  }
-  const std::string target =
-      fs::exists(before) ? fs::canonical(path.text, failure).string() : path.text;
-  const FormatFault fault = WriteAtomically(target, text, /*compresses=*/false);
+  // A device or a pipe is written to as it is.
+  if (fs::exists(before) && (!fs::is_regular_file(before) || path.text.starts_with("/dev/")))
+    return Append(m, path, text);
+  const FormatFault fault = WriteAtomically(path.text, text, /*compresses=*/false);
   return fault ? RaiseFault(m, path.text, *fault) : kTrue;
 }
 

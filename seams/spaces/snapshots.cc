@@ -25,25 +25,29 @@ std::string SystemFault(std::string_view verb) {
 }  // namespace
 
 FormatFault WriteAtomically(const std::string& path, std::string_view bytes, bool compresses) {
-  const std::string draft = absl::StrCat(path, ".", getpid(), ".", gettid(), ".part");
+  // The new file must not take the place of a link or a device, or of a file that is read-only.
+  std::error_code absent;
+  const std::filesystem::file_status before = std::filesystem::status(path, absent);
+  if (!absent && !is_regular_file(before)) return "cannot be written: it is not a regular file";
+  if (!absent && access(path.c_str(), W_OK) != 0) return SystemFault("written");
+  const std::string target = absent ? path : std::filesystem::canonical(path, absent).string();
+  const std::string draft = absl::StrCat(target, ".", getpid(), ".", gettid(), ".part");
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
   if (file < 0) return SystemFault("written");
   const absl::Cleanup tidy = [&] {
     close(file);
     unlink(draft.c_str());
   };
-  std::error_code absent;
-  const std::filesystem::file_status before = std::filesystem::status(path, absent);
   if (!absent) std::filesystem::permissions(draft, before.permissions(), absent);
 
   gzFile stream = gzdopen(dup(file), compresses ? "wb" : "wbT");
   if (stream == nullptr) return SystemFault("written");
   const bool complete = gzfwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size();
   if (gzclose(stream) != Z_OK || !complete || fsync(file) != 0 ||
-      std::rename(draft.c_str(), path.c_str()) != 0) {
+      std::rename(draft.c_str(), target.c_str()) != 0) {
     return SystemFault("written");
   }
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path() / ".";
+  const std::filesystem::path folder = std::filesystem::path(target).parent_path() / ".";
   if (const int entry = open(folder.c_str(), O_RDONLY | O_CLOEXEC); entry >= 0) {
     fsync(entry);
     close(entry);

@@ -1,4 +1,5 @@
 // What needs files of its own: saved spaces, and `check`.
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -82,6 +83,17 @@ TEST_F(Files, ASaveThatFailsLeavesTheOldFile) {
   EXPECT_EQ(Read("s.metta"), "(old)");
   EXPECT_EQ(Call("save-space! &a", "s.space"), "true");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 2);
+}
+
+TEST_F(Files, ASaveGoesThroughALinkAndLeavesAPipeInPlace) {
+  fs::create_symlink(Write("real.metta", "(old)"), folder / "link.metta");
+  Run("!(add-atom &a (new))");
+  EXPECT_EQ(Call("save-space! &a", "link.metta"), "true");
+  EXPECT_TRUE(fs::is_symlink(folder / "link.metta"));
+  EXPECT_THAT(Read("real.metta"), HasSubstr("(new)"));
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  EXPECT_THAT(Call("save-space! &a", "pipe"), HasSubstr("is not a regular file"));
+  EXPECT_TRUE(fs::is_fifo(folder / "pipe"));
 }
 
 TEST_F(Files, ALoadRunsNothingAndIsUndoneIfAnAtomIsRefused) {
