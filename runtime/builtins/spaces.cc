@@ -12,20 +12,22 @@
 namespace mj {
 namespace {
 
-Term AddAtom(Machine& m, const Term* args) {
-  Program& program = m.runtime.program;
-  const Term name = Deref(args[0]);
+// Writing to a name makes the space. Null if it is no name.
+Space* SpaceToWrite(Program& program, Term name) {
   Space* space = program.FindSpace(name);
-  if (space == nullptr && !IsSymbol(name)) return RaiseTypeError(m, "space", name);
-  return program.Add(m, space != nullptr ? *space : program.SpaceNamed(name), args[1]);
+  return space == nullptr && IsSymbol(name) ? &program.SpaceNamed(name) : space;
+}
+
+Term AddAtom(Machine& m, const Term* args) {
+  Space* space = SpaceToWrite(m.runtime.program, Deref(args[0]));
+  return space != nullptr ? m.runtime.program.Add(m, *space, args[1])
+                          : RaiseTypeError(m, "space", Deref(args[0]));
 }
 
 Term RemoveAtom(Machine& m, const Term* args) {
-  Program& program = m.runtime.program;
-  const Term name = Deref(args[0]);
-  Space* space = program.FindSpace(name);
-  if (space == nullptr && !IsSymbol(name)) return RaiseTypeError(m, "space", name);
-  return program.Remove(m, space != nullptr ? *space : program.SpaceNamed(name), args[1]);
+  Space* space = SpaceToWrite(m.runtime.program, Deref(args[0]));
+  return space != nullptr ? m.runtime.program.Remove(m, *space, args[1])
+                          : RaiseTypeError(m, "space", Deref(args[0]));
 }
 
 bool ReadsPlainly(Machine& m, const Space* space) {

@@ -85,6 +85,28 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
   return nullptr;
 }
 
+bool IsFor(Machine& m, const Machine::RecentCall& recent, const Dispatcher& site, Term head) {
+  return recent.site == &site && recent.head == head && recent.epoch == m.runtime.program.epoch();
+}
+
+[[gnu::noinline]] Version* ResolveOther(Machine& m, Dispatcher& site, Term head) {
+  Term* args = m.args;
+  if (IsPartial(head)) {
+    const Machine::RecentCall& recent = RecentFor(m, site, PartialName(head));
+    // A partial application's list is always built whole.
+    uint32_t captured = 0;
+    for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) ++captured;
+    if (IsFor(m, recent, site, Head(head)) && captured == recent.captured) {
+      const uint32_t rest = site.count - 1 + (site.expecting ? 1 : 0);
+      if (captured != 1) std::memmove(args + captured, args + 1, rest * sizeof(Term));
+      for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) *args++ = Head(at);
+      return recent.version;
+    }
+  }
+  return Apply(m, site, head, {args + 1, site.count - 1},
+               site.expecting ? args[site.count] : kNone);
+}
+
 }  // namespace
 
 Version* Resolved(Machine& m, Term answer, Term expected) {
@@ -92,28 +114,15 @@ Version* Resolved(Machine& m, Term answer, Term expected) {
   return nullptr;
 }
 
+// The commonest case, a plain name that has been called here lately, needs no stack frame.
 Version* ResolveApply(Machine& m, Dispatcher& site) {
-  Term* args = m.args;
-  const Term head = Deref(args[0]);
+  const Term head = Deref(m.args[0]);
+  const Machine::RecentCall& recent = RecentFor(m, site, head);
+  if (!IsFor(m, recent, site, head)) return ResolveOther(m, site, head);
   const uint32_t rest = site.count - 1 + (site.expecting ? 1 : 0);
-  const bool boxed = IsBox(head);
-  const Machine::RecentCall& recent = RecentFor(m, site, boxed ? PartialName(head) : head);
-  if (recent.site == &site && recent.head == (boxed ? Head(head) : head) &&
-      recent.epoch == m.runtime.program.epoch()) {
-    // A partial application's list is always built whole.
-    const Term list = boxed ? PartialArguments(head) : kNil;
-    uint32_t captured = 0;
-    for (Term at = list; at != kNil; at = Tail(at)) ++captured;
-    if (captured == recent.captured) {
 #pragma clang loop vectorize(disable) unroll(disable)
-      for (uint32_t i = 0; captured == 0 && i < rest; ++i) args[i] = args[i + 1];
-      if (captured > 1) std::memmove(args + captured, args + 1, rest * sizeof(Term));
-      for (Term at = list; at != kNil; at = Tail(at)) *args++ = Head(at);
-      return recent.version;
-    }
-  }
-  return Apply(m, site, head, {args + 1, site.count - 1},
-               site.expecting ? args[site.count] : kNone);
+  for (uint32_t i = 0; i < rest; ++i) m.args[i] = m.args[i + 1];
+  return recent.version;
 }
 
 Version* ResolveReduce(Machine& m, Dispatcher& site) {

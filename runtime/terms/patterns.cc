@@ -11,6 +11,13 @@ namespace {
 
 bool IsExpression(Term t) { return IsCons(t) || t == kNil; }
 
+// Saves making the elements of a long handle for a pattern that cannot take them.
+bool MayHaveLength(Term pattern, int64_t length) {
+  if (length < 0) return true;
+  for (; IsCons(pattern) && length > 0; --length) pattern = Deref(Tail(pattern));
+  return IsVariable(pattern) || IsHandle(pattern) || (pattern == kNil && length == 0);
+}
+
 // A unification cannot raise, so an error in a handle's callback ends the run at the next
 // safepoint.
 Term ElementsOf(Machine& m, Term handle) {
@@ -52,6 +59,7 @@ bool UnifyThroughHandles(Machine& m, Term a, Term b, uint64_t height) {
     if (x == y || (steps > kStepsOnTrust && !seen.emplace(x, y).second)) continue;
     if (IsHandle(y)) std::swap(x, y);
     if (IsHandle(x) && IsExpression(y)) {
+      if (!MayHaveLength(y, Handle::Of(x).Length())) return false;
       if (x = ElementsOf(m, x); IsStatus(x)) return false;
     }
     if (IsCons(x) && IsCons(y)) {

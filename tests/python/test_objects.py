@@ -136,3 +136,29 @@ def test_a_plugins_handle_goes_out_and_back(m: MeTTa, build: Path) -> None:
     handle.release()
     with pytest.raises(metta.EngineError, match=f"handle {handle.id}.*released"):
         m.eval(S.vector_at(handle, 2))
+
+
+def test_patterns_see_the_elements_of_a_sequence(m: MeTTa) -> None:
+    class Shelf(list):
+        walks = 0
+
+        def __iter__(self) -> Iterator[int]:
+            self.walks += 1
+            return super().__iter__()
+
+    m.run("(= (size-of ()) none) (= (size-of ($_)) one) (= (size-of ($_ $b)) (two $b))")
+    pair, long = Shelf([7, 8]), Shelf(range(1000))
+    assert m.eval(S.size_of(pair)) == [S.two(8)]
+    assert m.eval(S.size_of(long)) == []
+    assert (pair.walks, long.walks) == (1, 0)
+
+
+def test_an_error_in_reading_elements_for_a_pattern_ends_the_run(m: MeTTa) -> None:
+    class Broken(list):
+        def __iter__(self) -> Iterator[int]:
+            raise ValueError("torn page")
+
+    m.run("(= (only ($x)) $x) (= (only $_) other)")
+    with pytest.raises(metta.MettaError, match="torn page"):
+        m.eval(S.catch(S.only(Broken([1]))))
+    assert m.eval("(only (1))") == [1, S.other]

@@ -7,5 +7,5 @@
 ; What is expected of a result is only unified with it.
 !(test (collapse (let -1 (length ()) found)) ())
 !(test (collapse (let () (car-atom (a b)) found)) ())
-!(test (collapse (superpose ((if True first) second))) (first second))
+!(test (collapse (superpose ((if True a) b))) (a b))
 !(test (car-atom ((quote (+ 1 2)) a)) (quote (+ 1 2)))
