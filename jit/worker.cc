@@ -1,5 +1,8 @@
 #include "jit/worker.h"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include "jit/module.h"
 
 namespace mj::jit {
@@ -7,10 +10,23 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+// Linux often starts or wakes a thread on the core of the one that asks, above all in a virtual
+// machine, and takes some milliseconds to move it. A short program would wait for that.
+void KeepOffThisCore(std::thread& thread) {
+  cpu_set_t others;
+  const int core = sched_getcpu();
+  if (core < 0 || sched_getaffinity(0, sizeof(others), &others) != 0) return;
+  CPU_CLR(core, &others);
+  if (CPU_COUNT(&others) != 0)
+    pthread_setaffinity_np(thread.native_handle(), sizeof(others), &others);
+}
+
 }  // namespace
 
 Worker::Worker(BackendOptions options, std::function<void()> on_idle)
-    : options_(options), on_idle_(std::move(on_idle)), thread_([this] { Work(); }) {}
+    : options_(options), on_idle_(std::move(on_idle)), thread_([this] { Work(); }) {
+  KeepOffThisCore(thread_);
+}
 
 Worker::~Worker() {
   {
@@ -54,6 +70,7 @@ void Worker::WaitUntilIdle() {
 }
 
 void Worker::Submit(Plan plan) {
+  KeepOffThisCore(thread_);
   const std::lock_guard lock(mutex_);
   plan_ = std::move(plan);
   busy_ = true;
