@@ -167,6 +167,9 @@ Term Reader::ReadAtom() {
         const std::string_view name = text_.substr(begin, at_ - begin);
         if (open_.empty()) return m_.runtime.symbols.Intern(name);
         symbols.emplace_back(items_.size(), name);
+        m_.runtime.symbols.Prefetch(name);
+      } else if (kBuild && IsFloat(atom) && m_.locked) {
+        m_.runtime.store.PrefetchFloat(atom);
       }
     }
     if (atom == kFail || open_.empty()) return atom;

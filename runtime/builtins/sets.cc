@@ -59,22 +59,45 @@ void SortDistinct(Machine& m, Terms& items) {
   items.erase(std::unique(items.begin(), items.end(), TermEqual{&m, false}), items.end());
 }
 
+// Lets a set be asked with a hash that was worked out before.
+struct Hashed {
+  Term term;
+  size_t hash;
+};
+struct KnownHash : TermHash {
+  using is_transparent = void;
+  using TermHash::operator();
+  size_t operator()(Hashed known) const { return known.hash; }
+};
+struct HashedEqual : TermEqual {
+  using is_transparent = void;
+  using TermEqual::operator();
+  bool operator()(Term a, Hashed b) const { return (*this)(a, b.term); }
+};
+
 template <bool kVariants>
 void KeepFirsts(Machine& m, Terms& items) {
   const TermEqual same{&m, kVariants};
-  const bool scan = items.size() <= kMostToScan;
-  absl::flat_hash_set<Term, TermHash, TermEqual> seen(0, TermHash{&m, kVariants}, same);
-  if (!scan) seen.reserve(items.size());
   auto* kept = items.begin();
-  for (const Term& item : items) {
-    // A large set misses the cache at every step, unless the steps overlap.
-    constexpr ptrdiff_t kAhead = 8;
-    if (!scan && items.end() - &item > kAhead && IsImmediate((&item)[kAhead]))
-      seen.prefetch((&item)[kAhead]);
-    if (scan ? std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })
-             : seen.insert(item).second) {
-      *kept++ = item;
+  if (items.size() <= kMostToScan) {
+    for (const Term item : items) {
+      if (std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })) *kept++ = item;
     }
+    return items.erase(kept, items.end()), void();
+  }
+  const TermHash hash{&m, kVariants};
+  absl::flat_hash_set<Term, KnownHash, HashedEqual> seen(0, KnownHash{hash}, HashedEqual{same});
+  seen.reserve(items.size());
+  // A large set misses the cache at every step, unless the steps of a batch overlap.
+  std::array<Hashed, 16> batch{};
+  for (size_t first = 0; first < items.size(); first += batch.size()) {
+    const size_t count = std::min(batch.size(), items.size() - first);
+    for (size_t i = 0; i < count; ++i) {
+      batch[i] = {items[first + i], hash(items[first + i])};
+      seen.prefetch(batch[i]);
+    }
+    for (const Hashed item : std::span(batch).first(count))
+      seen.lazy_emplace(item, [&](const auto& insert) { insert(*kept++ = item.term); });
   }
   items.erase(kept, items.end());
 }

@@ -83,6 +83,10 @@ Term Store::FindPair(Term first, Term second) {
   return kFail;
 }
 
+void Store::PrefetchFloat(Term box) const {
+  __builtin_prefetch(&cells_[HashCell(Head(box), Tail(box)) & (cells_.size() - 1)]);
+}
+
 void Store::Insert(uint64_t hash, Term term) {
   const size_t mask = cells_.size() - 1;
   size_t at = hash & mask;

@@ -53,6 +53,9 @@ class Store {
     return Intern(term, variables);
   }
 
+  // Starts the cache miss that interning a float will have.
+  void PrefetchFloat(Term box) const;
+
   // The stored twin of a term: kFail if it is ground and has none, kNone if it is not ground.
   Term Find(Term term);
 

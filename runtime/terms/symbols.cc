@@ -45,6 +45,12 @@ Term Symbols::Intern(std::string_view name) {
   return Symbol(key.id);
 }
 
+void Symbols::Prefetch(std::string_view name) const {
+  constexpr size_t kLeastBuckets = size_t{1} << 16;
+  if (!shared_ && buckets_.size() >= kLeastBuckets)
+    __builtin_prefetch(&buckets_[Home(KeyOf(name))]);
+}
+
 void Symbols::Grow() {
   for (const Bucket& moved : std::exchange(buckets_, FlatArray<Bucket>(buckets_.size() * 2))) {
     if (moved.rest == 0) continue;

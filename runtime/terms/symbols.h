@@ -31,6 +31,8 @@ class Symbols {
   void Share() { shared_ = true; }
 
   Term Intern(std::string_view name);
+  // Starts the cache miss that interning it will have.
+  void Prefetch(std::string_view name) const;
 
   // A symbol that prints as `name` but that no program can spell.
   Term Private(std::string_view name);
