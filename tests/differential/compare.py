@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import re
+import resource
 import shlex
 import signal
 import subprocess
@@ -33,7 +34,7 @@ MODES = {
 REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 0.25, 1
 # A tier that needs more than this has hung.
 OTHER_CPU_SECONDS = 30
-OUT_OF_TIME = -signal.SIGVTALRM
+OUT_OF_TIME = (-signal.SIGKILL, -signal.SIGVTALRM)
 MOST_OUTPUT = 100_000
 # What kind of difference it is: who answers, and with which errors.
 MARKS = re.compile(r"\(Say |\(Error \(?\w+|but there")
@@ -58,6 +59,14 @@ def renumbered(line: str) -> str:
     return re.sub(r"\$_\w+", lambda name: f"$_{numbers.setdefault(name[0], len(numbers))}", line)
 
 
+def limit_time(seconds: float) -> None:
+    """The timer is finer, but a peer may catch its signal and print that as an answer."""
+    if seconds < 1:
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    else:
+        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds), int(seconds)))
+
+
 def run(command: list[str], file: Path, seconds: float) -> Outcome:
     """Ends the command after that much processor time, or after far longer if it only waits."""
     try:
@@ -67,12 +76,12 @@ def run(command: list[str], file: Path, seconds: float) -> Outcome:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            preexec_fn=partial(signal.setitimer, signal.ITIMER_VIRTUAL, seconds),
+            preexec_fn=partial(limit_time, seconds),
             timeout=5 + 3 * seconds,
             check=False,
         )
     except subprocess.TimeoutExpired:
-        return Outcome(OUT_OF_TIME, "", "")
+        return Outcome(-signal.SIGKILL, "", "")
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
@@ -101,7 +110,7 @@ class Tester:
             "resource_error (memory|recursion)|MB of memory|too deep",
             outcome.stdout + outcome.stderr,
         )
-        if outcome.status == OUT_OF_TIME or len(outcome.stdout) > MOST_OUTPUT or spent:
+        if outcome.status in OUT_OF_TIME or len(outcome.stdout) > MOST_OUTPUT or spent:
             raise TooCostlyError
         return outcome
 
@@ -132,7 +141,7 @@ class Tester:
             return None
         said = list(itertools.takewhile(lambda line: "(Error " not in line, reference.said()))
         peer = run(self.peer, self.file, PEER_CPU_SECONDS)
-        if peer.status == OUT_OF_TIME:
+        if peer.status in OUT_OF_TIME:
             raise TooCostlyError
         return first_difference(said, peer.said()[: len(said)])
 
