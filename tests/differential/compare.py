@@ -31,10 +31,9 @@ MODES = {
     "aot-auto": ["--gc-stress", "--jit-threshold=2"],
 }
 # A program that needs more than this is passed over.
-REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 0.25, 1
+REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 1, 3
 # A tier that needs more than this has hung.
 OTHER_CPU_SECONDS = 30
-OUT_OF_TIME = (-signal.SIGKILL, -signal.SIGVTALRM)
 MOST_OUTPUT = 100_000
 # What kind of difference it is: who answers, and with which errors.
 MARKS = re.compile(r"\(Say |\(Error \(?\w+|but there")
@@ -59,15 +58,7 @@ def renumbered(line: str) -> str:
     return re.sub(r"\$_\w+", lambda name: f"$_{numbers.setdefault(name[0], len(numbers))}", line)
 
 
-def limit_time(seconds: float) -> None:
-    """The timer is finer, but a peer may catch its signal and print that as an answer."""
-    if seconds < 1:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    else:
-        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds), int(seconds)))
-
-
-def run(command: list[str], file: Path, seconds: float) -> Outcome:
+def run(command: list[str], file: Path, seconds: int) -> Outcome:
     """Ends the command after that much processor time, or after far longer if it only waits."""
     try:
         done = subprocess.run(
@@ -76,7 +67,7 @@ def run(command: list[str], file: Path, seconds: float) -> Outcome:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            preexec_fn=partial(limit_time, seconds),
+            preexec_fn=partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds)),
             timeout=5 + 3 * seconds,
             check=False,
         )
@@ -110,7 +101,7 @@ class Tester:
             "resource_error (memory|recursion)|MB of memory|too deep",
             outcome.stdout + outcome.stderr,
         )
-        if outcome.status in OUT_OF_TIME or len(outcome.stdout) > MOST_OUTPUT or spent:
+        if outcome.status == -signal.SIGKILL or len(outcome.stdout) > MOST_OUTPUT or spent:
             raise TooCostlyError
         return outcome
 
@@ -141,7 +132,7 @@ class Tester:
             return None
         said = list(itertools.takewhile(lambda line: "(Error " not in line, reference.said()))
         peer = run(self.peer, self.file, PEER_CPU_SECONDS)
-        if peer.status in OUT_OF_TIME:
+        if peer.status == -signal.SIGKILL:
             raise TooCostlyError
         return first_difference(said, peer.said()[: len(said)])
 
