@@ -101,7 +101,9 @@ uint32_t Index::FirstInBucket(const Table& table, uint32_t hash) {
     const uint32_t last = std::min(bucket.last, bucket.first + kMostRows);
     for (const Term* at = table.Columns(bucket.first); at <= table.Columns(last); at += kLineWords)
       __builtin_prefetch(at);
-    for (uint32_t row = bucket.first; row <= std::min(bucket.last, bucket.first + 128); row += 16)
+    constexpr uint32_t kMostLinks = 128;
+    const uint32_t last_link = std::min(bucket.last, bucket.first + kMostLinks);
+    for (uint32_t row = bucket.first; row <= last_link; row += 2 * kLineWords)
       __builtin_prefetch(&next_[row]);
   }
   // Cursors that are under way keep their links; only the way in moves past dead rows.

@@ -66,8 +66,11 @@ uint64_t Filter(Cursor& inner, uint32_t first, uint32_t count, std::span<const T
   }
   for (uint64_t left = passed; left != 0; left &= left - 1) {
     const uint32_t found = index.First(probed, fixed + varying[std::countr_zero(left)]);
-    if (found == kNoRow) passed &= ~(left & -left);
-    if (found != kNoRow) __builtin_prefetch(probed.Columns(found));
+    if (found == kNoRow) {
+      passed &= ~(left & -left);
+    } else {
+      __builtin_prefetch(probed.Columns(found));
+    }
   }
   return passed;
 }

@@ -76,6 +76,7 @@ mj_term Substitute(mj_engine* engine, mj_term whole, mj_term pairs) {
 }
 
 void AddConstructors(mj_api& api) {
+  api.substitute = Substitute;
   api.symbol = [](mj_engine* e, const char* name, size_t size) {
     return Bits(Word(MachineOf(e), {name, size}));
   };
@@ -261,7 +262,6 @@ void AddText(mj_api& api) {
     if (IsStatus(In(t)) || !Encode(MachineOf(e), In(t), text)) return nullptr;
     return Lend(MachineOf(e), std::move(text), size);
   };
-  api.substitute = Substitute;
   api.decode = [](mj_engine* e, const char* text, size_t size) {
     return Bits(Decode(MachineOf(e), {text, size}));
   };
