@@ -228,7 +228,7 @@ class Space(Contract):
         return match_rows(self._engine, self._name, terms, self._term(where), limit)
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
-        """Replaces a file with this space's atoms, whole or not at all.
+        """Replaces a file with this space's own atoms, whole or not at all.
 
         By default a name that ends in `.space` has the fast format. A last `.gz` compresses.
         """
@@ -245,7 +245,10 @@ class Space(Contract):
             files.save_as(Path(path), format == "fast", write)
 
     def digest(self) -> str:
-        """A SHA-256 of the atoms, whatever their order and the names of their variables."""
+        """A SHA-256 of what save() writes: the space's own atoms, and not its parents'.
+
+        It ignores their order and the names of their variables.
+        """
         return self._engine.digest(self._name)
 
     def subscribe(

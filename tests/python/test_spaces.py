@@ -1,5 +1,9 @@
 import gzip
+import hashlib
+import os
+from collections.abc import Callable
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import metta
 import pytest
@@ -106,6 +110,74 @@ def test_a_format_can_be_chosen(m: MeTTa, tmp_path: Path, name: str, form: str) 
     file.write_bytes(file.read_bytes()[:-6])
     with pytest.raises(metta.EngineError):
         copy.load(file)
+
+
+@pytest.mark.parametrize("form", [None, "metta", "fast"])
+def test_a_read_only_file_is_kept(
+    python: Callable[[str], CompletedProcess[str]], form: str | None
+) -> None:
+    run = python(f"""
+        import os, pathlib, tempfile, metta, metta.files
+        m = metta.MeTTa(jit="off")
+        if os.getuid() == 0:  # Nothing is read-only to root.
+            os.setuid(65534)
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            kept = pathlib.Path("kept")
+            kept.write_text("(old)")
+            kept.chmod(0o444)
+            try:
+                m.save(kept, format={form!r})
+            except metta.EngineError as error:
+                print(error)
+            print(os.listdir(), kept.read_bytes())
+    """)
+    refusal = "`kept` cannot be written: Permission denied"
+    assert (run.stdout, run.stderr) == (f"{refusal}\n['kept'] b'(old)'\n", "")
+
+
+@pytest.mark.parametrize("form", [None, "fast"])
+def test_what_cannot_be_a_file_is_refused(m: MeTTa, tmp_path: Path, form: str | None) -> None:
+    os.mkfifo(tmp_path / "pipe")
+    for path, why in [
+        (tmp_path, "it is not a regular file"),
+        (tmp_path / "pipe", "it is not a regular file"),
+        (tmp_path / "absent/a", "No such file or directory"),
+        (tmp_path / "pipe/a", "Not a directory"),
+    ]:
+        with pytest.raises(metta.EngineError) as caught:
+            m.save(path, format=form)
+        assert str(caught.value) == f"`{path}` cannot be written: {why}"
+    assert [path.is_fifo() for path in tmp_path.iterdir()] == [True]
+
+
+def test_a_chosen_format_goes_through_links_and_keeps_the_mode(m: MeTTa, tmp_path: Path) -> None:
+    link, real, ring = tmp_path / "link", tmp_path / "real", tmp_path / "ring"
+    link.symlink_to("real")
+    m.add(S.n(1))
+    m.save(link, format="metta")
+    assert real.read_text().splitlines()[1:] == ["(n 1)"]
+    real.chmod(0o600)
+    m.add(S.n(2))
+    m.save(link, format="metta")
+    assert real.read_text().splitlines()[1:] == ["(n 1)", "(n 2)"]
+    assert real.stat().st_mode & 0o777 == 0o600
+    ring.symlink_to("ring")
+    with pytest.raises(metta.EngineError, match="symbolic links"):
+        m.save(ring, format="metta")
+    assert (link.is_symlink(), ring.is_symlink()) == (True, True)
+
+
+def test_a_digest_is_of_what_a_save_writes(m: MeTTa, tmp_path: Path) -> None:
+    parent, copy = m.space(), m.space()
+    child = m.new_space(inherits=parent)
+    parent.add(S.inherited)
+    child.add(S.own)
+    assert (child.atoms(), len(child)) == ([S.own, S.inherited], 1)
+    child.save(tmp_path / "child.metta")
+    copy.load(tmp_path / "child.metta")
+    assert copy.atoms() == [S.own]
+    assert child.digest() == copy.digest() == hashlib.sha256(b"own").hexdigest()
 
 
 def test_a_compressed_program_runs(m: MeTTa, tmp_path: Path) -> None:
