@@ -14,6 +14,6 @@
 !(add-translator-rule! for)
 
 (= (iterate $index $steps $value $function)
-   (if (!= $steps 0)
+   (if (> $steps 0)
        (iterate (+ $index 1) (- $steps 1) ($function $index $value) $function)
        $value))

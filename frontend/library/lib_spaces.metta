@@ -13,10 +13,11 @@
    (let $goal (Predicate $parts)
         (case (catch (callPredicate $goal)) ((True True) (Empty False) ($_ False)))))
 
+; One removal takes every copy of an equation, so the next finds none and answers False.
 (= (remove-all-atoms $space)
-   (map-atom (collapse (get-atoms $space)) $atom (remove-atom $space $atom)))
+   (map-atom (collapse (get-atoms $space)) $atom (progn (remove-atom $space $atom) True)))
 
-; Removal takes whatever unifies, so the pattern is removed once, and what it took is added.
+; Removal takes whatever unifies, so the pattern is removed once, and each match is added.
 (: migrateAtoms (-> %Undefined% %Undefined% Atom %Undefined%))
 (= (migrateAtoms $from $to $pattern)
    (let $moved

@@ -4,6 +4,8 @@
 !(import! &self (library lib_soft))
 !(import! &self (library lib_spaces))
 !(import! &self (library lib_he))
+!(import! &self (library lib_datastructures))
+!(import! &self (library lib_patrick))
 (= (length $_) mine)
 (= (first $_) mine)
 
@@ -14,6 +16,13 @@
 !(test (ws-flip (quote ((not 1)))) ((1 not)))
 !(test (ws-softmax () 1) ())
 !(test (ws-top ((1 a) (2 b) (2 a)) 9) ((2 b) (2 a) (1 a)))
+!(test (ws-collapse ((1 (box $x)) (2 (box $y)) (4 (box $x)))) ((5 (box $a)) (2 (box $b))))
+
+(= (queue) (enqueue later (enqueue early (empty-queue))))
+!(test (let $rest (dequeue $next (queue)) ($next $rest)) (quote (early (queue () (later) 1))))
+
+(= (note $index $notes) (cons $index $notes))
+!(test ((iterate 5 2.0 () note) (iterate 5 -1 () note)) ((6 5) ()))
 
 (similar big large 0.5)
 !(add-atom &facts (large (+ 1 2)))
@@ -30,3 +39,6 @@
 !(test ((match-count &from $_) (match-count &to $_)) (2 0))
 !(test (collapse (progn (migrateAtoms &from &from (item $n)) $n)) (1 2))
 !(test (match-count &from $_) 2)
+
+!(add-atoms! &twins (quote ((= (twin) 1) (= (twin) 1))))
+!(test ((remove-all-atoms &twins) (match-count &twins $_)) ((True True) 0))
