@@ -112,6 +112,14 @@ provider_remove(Space, Atom) :-
     Removed \== false.
 
 provider_clear(Space) :- permit(Space, clear), must(foreign_clear(Space)).
-provider_begin(Space) :- ignore(seam:foreign_begin(Space)).
+
+% A clause that only tests the name makes every space offer transactions, so it may fail here.
+provider_begin(Space) :-
+    (   seam:foreign_begin(Space)
+    ->  true
+    ;   refuse(metta_transaction_refused(Space),
+               'cannot join a transaction: seam:foreign_begin/1 failed', [])
+    ).
+
 provider_commit(Space) :- ignore(seam:foreign_commit(Space)).
 provider_rollback(Space) :- ignore(seam:foreign_rollback(Space)).

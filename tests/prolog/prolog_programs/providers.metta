@@ -15,13 +15,17 @@
 !(test (evalc (shelved 4) &shelf-2) 8)
 
 !(import! &self (library lib_conformance))
-!(test (is-expr (collapse (check-space-provider &shelf-kit ((edge a b) (edge b c))))) True)
+!(test (check-space-provider &shelf-kit ((edge a b) (edge b c)))
+       ("capabilities: ok" "add: ok" "match: ok" "exactness: ok" "remove: ok" "rollback: ok"))
 !(take-log)
 !(add-atoms! &shelf-4 ((a) (b)))
 !(test ((take-log) (collapse (get-atoms &shelf-4))) (((batch 2)) ((a) (b))))
 !(test (transaction (add-atom &shelf-3 (kept))) True)
 !(test (collapse (transaction (progn (add-atom &shelf-3 (lost)) (empty)))) ())
 !(test ((take-log) (collapse (get-atoms &shelf-3))) ((begin commit begin rollback) ((kept))))
+; The shelves' `foreign_begin` fails for the diary, so nothing could undo this write.
+!(test (formal (transaction (progn (add-atom &diary (lost)) (empty)))) (metta_transaction_refused &diary))
+!(test (collapse (get-atoms &diary)) ())
 
 ; An endless provider is read lazily, and an exact one is told the limit.
 !(test (once (match &counting (n $n) (if (> $n 2) $n (empty)))) 3)

@@ -9,6 +9,7 @@ shelf(Space) :- atom(Space), sub_atom(Space, 0, _, _, '&shelf').
 :- metta_claim_space(prefix('&shelf'), shelves).
 
 seam:foreign_space('&counting').
+seam:foreign_space('&diary').
 seam:foreign_space('&fixed').
 seam:foreign_space('&joined').
 seam:foreign_space('&offline').
@@ -17,6 +18,7 @@ seam:foreign_capability('&offline', enumerate).
 seam:foreign_capability(Space, Capability) :-
     shelf(Space), member(Capability, [match, enumerate, add, remove, clear, rules]).
 seam:foreign_capability('&counting', match).
+seam:foreign_capability('&diary', Capability) :- member(Capability, [enumerate, add]).
 seam:foreign_capability('&fixed', enumerate).
 seam:foreign_capability('&joined', enumerate).
 seam:foreign_capability('&late', enumerate).
