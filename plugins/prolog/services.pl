@@ -36,13 +36,19 @@ process_metta_string(Text, Answers) :-
     findall(Answer, form_answer(Forms, Answer), Answers).
 
 form_answer([Form|Rest], Answer) :-
-    (   Form == !, Rest = [Call|Later]
+    (   run_form([Form|Rest], Call, Later)
     ->  (   metta_call(eval, [Call], Answer)
         ;   form_answer(Later, Answer)
         )
     ;   add_atom('&self', Form),
         form_answer(Rest, Answer)
     ).
+
+% Inside an expression, a `!` and the token after it are read as one symbol.
+run_form([Form|Rest], Call, Later) :-
+    atom(Form),
+    atom_concat(!, Token, Form),
+    (   Token == '' -> Rest = [Call|Later] ; sread(Token, Call), Later = Rest ).
 
 metta_platform(Capability, Status, 'metta-jit', Cost) :-
     metta_call('platform-capabilities', [], Rows),

@@ -44,6 +44,7 @@
 !(test (is-writable word) True)
 !(test (process_metta_string "(= (cube $x) (* $x (* $x $x))) ; note\n!(cube 2) !(pet)") (8 dog))
 !(test (cube 3) 27)
+!(test (process_metta_string "!42 !word ! (pet)") (42 word dog))
 
 ; A bounded evaluation, as agents run code that they were given.
 !(import_prolog_function call_with_inference_limit)
