@@ -1,14 +1,14 @@
-"""What needs a folder of its own: git-import!, paths into PeTTa's libraries, and lib_file."""
+"""Finding libraries: git-import!, and paths into PeTTa's."""
 
 import os
 import shutil
 import subprocess
-import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ENGINE = os.environ["METTA_JIT"]
+from folder import InFolder
+
 ENVIRONMENT = {
     "PATH": os.environ["PATH"],
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -16,40 +16,6 @@ ENVIRONMENT = {
     **{f"GIT_{who}_NAME": "test" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
 }
-
-
-class InFolder(unittest.TestCase):
-    def setUp(self) -> None:
-        self.root = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
-        self.environment = dict(ENVIRONMENT)
-
-    def write(self, name: str, text: str) -> Path:
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8")
-        return path
-
-    def engine(self, program: str, *options: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [ENGINE, *options, "-"],
-            input=program,
-            cwd=self.root,
-            env=self.environment,
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-
-    def answers(self, program: str, *options: str) -> list[str]:
-        """The lines printed, apart from the `true` of each import."""
-        run = self.engine(program, *options)
-        self.assertEqual((run.returncode, run.stderr), (0, ""))
-        return [line for line in run.stdout.splitlines() if line != "true"]
-
-    def assert_refused(self, program: str, cause: str) -> None:
-        run = self.engine(program)
-        self.assertEqual(run.returncode, 1, run.stdout)
-        self.assertIn(cause, run.stderr.splitlines()[0])
 
 
 class GitImport(InFolder):
@@ -68,6 +34,7 @@ class GitImport(InFolder):
 
     def setUp(self) -> None:
         super().setUp()
+        self.environment = dict(ENVIRONMENT)
         self.origin = self.write("origin/shapes.git/build.sh", "echo built >> log").parent
         self.write("origin/shapes.git/broken.sh", "echo no compiler; exit 3")
         self.url = self.origin.as_uri()
@@ -193,47 +160,6 @@ class PathsIntoPetta(InFolder):
                      !(norm (1))
                      !(import! &self (library lib_extra)) !(extra)"""
         self.assertEqual(self.answers(program), ["Thursday", "theirs", "found"])
-
-
-class Files(InFolder):
-    IMPORT = "!(import! &self (library lib_file))"
-
-    def test_reads_a_file_as_people_save_it(self) -> None:
-        (self.root / "saved").write_bytes(b"\xef\xbb\xbfone\r\n\r\ntwo")
-        self.assertEqual(self.answers(self.IMPORT + '!(file-lines! "saved")'), ['("one" "" "two")'])
-
-    def test_names_the_file_and_the_cause(self) -> None:
-        (self.root / "latin").write_bytes(b"fine\ncaf\xe9\n")
-        for call, cause in (
-            ('(read-file! "latin")', "`latin` is not UTF-8 at line 2"),
-            ('(read-file! "absent")', "`absent` cannot be read: No such file"),
-            ('(read-file! ".")', "Is a directory"),
-            ('(write-file! "absent/x" "")', "cannot be written"),
-            ('(write-file! "/dev/full" "x")', "No space left"),
-            ('(file-open! "latin" "rt")', "takes c and t only with w or a"),
-            ('(file-write! (file-open! "latin" "r") "x")', "cannot be written"),
-            ('(let $f (file-open! "latin" "r") ((file-close! $f) (file-close! $f)))', "open file"),
-        ):
-            self.assert_refused(f"{self.IMPORT} !{call}", cause)
-        self.assertEqual((self.root / "latin").read_bytes(), b"fine\ncaf\xe9\n")
-
-    def test_writing_keeps_a_link_and_the_permissions(self) -> None:
-        real = self.write("real", "old")
-        real.chmod(0o600)
-        (self.root / "link").symlink_to("real")
-        self.answers(self.IMPORT + '!(write-file! "link" "new")')
-        self.assertEqual((real.read_text(), real.stat().st_mode & 0o777), ("new", 0o600))
-
-    def test_a_file_that_is_never_closed_loses_nothing(self) -> None:
-        self.answers(self.IMPORT + '!(file-write! (file-open! "kept" "wc") "text")')
-        self.assertEqual((self.root / "kept").read_text(), "text")
-
-    def test_a_restricted_space_needs_the_grant(self) -> None:
-        program = f"""{self.IMPORT} !(new-space &box (restricted (grants)))
-                      (= (saver) (|-> ($name) (write-file! $name "")))
-                      !(let $save (saver) (evalc ($save "made") &box))"""
-        self.assert_refused(program, "capability `file`")
-        self.assertFalse((self.root / "made").exists())
 
 
 if __name__ == "__main__":
