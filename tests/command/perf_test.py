@@ -1,11 +1,12 @@
-"""What --perf tells a profiler is true. METTA_JIT names the binary."""
+"""What --perf tells a profiler is true."""
 
 import os
 import signal
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
+
+from shell import ENGINE, Shell
 
 PROGRAM = """\
 (= (twice $n) (* 2 $n))
@@ -15,13 +16,12 @@ PROGRAM = """\
 """
 
 
-class PerfMap(unittest.TestCase):
+class PerfMap(Shell):
     def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        (self.folder / "spin.metta").write_text(PROGRAM)
+        super().setUp()
         self.engine = self.enterContext(
             subprocess.Popen(
-                [os.environ["METTA_JIT"], "--jit=eager", "spin.metta"],
+                [ENGINE, "--jit=eager", self.write("spin.metta", PROGRAM)],
                 cwd=self.folder,
                 env=os.environ | {"METTA_JIT_PERF": "1", "JITDUMPDIR": str(self.folder)},
                 stdout=subprocess.PIPE,
@@ -33,7 +33,8 @@ class PerfMap(unittest.TestCase):
         self.assertEqual(self.engine.stdout.readline(), b"2\n")
 
     def ranges(self) -> dict[str, range]:
-        rows = [line.split(" ", 2) for line in self.map.read_text().splitlines()]
+        # The engine may be in the middle of the last line.
+        rows = [line.split(" ", 2) for line in self.map.read_text().split("\n")[:-1]]
         return {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, name in rows}
 
     def sample(self) -> int:

@@ -8,6 +8,7 @@ import subprocess
 import termios
 import time
 import unittest
+from pathlib import Path
 
 from shell import ENGINE, TIERS, Shell
 
@@ -61,6 +62,12 @@ class Terminal:
         while termios.tcgetattr(self.master)[3] & termios.ICANON and self.process.poll() is None:
             time.sleep(0.001)
         return seen
+
+    def until_asleep(self) -> None:
+        threads = Path(f"/proc/{self.process.pid}/task")
+        while any("State:\tS" not in path.read_text() for path in threads.glob("*/status")):
+            assert self.process.poll() is None
+            time.sleep(0.001)
 
     def type(self, keys: str) -> None:
         os.write(self.master, keys.encode())
@@ -136,8 +143,8 @@ class Repl(Shell):
         terminal.type("!(+ 1\r")
         terminal.prompt(r"\.\.\.> ")
         # The signal must find the editor waiting for a key.
-        while not select.select([terminal.master], [], [], 0.05)[0]:
-            terminal.type(CONTROL_C)
+        terminal.until_asleep()
+        terminal.type(CONTROL_C)
         terminal.prompt()
         self.assertEqual(terminal.enter("!(+ 2 3)"), "5\n")
 
