@@ -57,10 +57,11 @@ class LibraryTest(unittest.TestCase):
         return done.stdout.splitlines()[1:]
 
     def assert_refused(self, reason: str) -> None:
-        for done in (self.program(IMPORT), self.program(f"!(catch {IMPORT[1:]})")):
-            self.assertIn("lib.so", done.stdout + done.stderr)
-            self.assertIn(reason, done.stdout + done.stderr)
-        self.assertEqual(done.returncode, 0)
+        raised, caught = self.program(IMPORT), self.program(f"!(catch {IMPORT[1:]})")
+        self.assertEqual((raised.returncode, caught.returncode), (1, 0))
+        for said in (raised.stderr.splitlines()[0], caught.stdout):
+            self.assertIn("lib.so", said)
+            self.assertIn(reason, said)
 
     def patch_note(self, field: int, value: int) -> None:
         data = bytearray(self.library.read_bytes())
@@ -115,10 +116,13 @@ class LibraryTest(unittest.TestCase):
             (= (twice $x) (quote (+ $x $x)))
             !(add-translator-rule! twice)
             (= (double $n) (twice $n))
-            (: double (-> Number Number))""")
+            (: double (-> Number Number))
+            !(register-token! "[0-9]+km" distance)
+            (= (walk) 5km)""")
+        uses = "!(double 4) !(twice 5) !(get-type (double 1)) !(walk) !7km"
         self.assertEqual(
-            self.program(IMPORT + "!(double 4) !(twice 5) !(get-type (double 1))").stdout,
-            "loading\ntrue\n8\n10\nNumber\n",
+            self.program(IMPORT + uses).stdout,
+            'loading\ntrue\n8\n10\nNumber\n(distance "5km")\n(distance "7km")\n',
         )
 
     def test_imports_are_inside_and_load_once(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-SOURCE_FOLDERS = ("benchmarks", "docs", "examples", "frontend", "seams", "tests")
+SOURCE_FOLDERS = ("benchmarks", "examples", "frontend", "plugins", "pyext", "tests")
 
 # fmt: off
 AWKWARD = [

@@ -27,6 +27,12 @@ def build() -> Path:
 
 
 @pytest.fixture
+def needs_prolog() -> None:
+    if not (BUILD / "metta-prolog.so").exists():
+        pytest.skip("built without SWI-Prolog")
+
+
+@pytest.fixture
 def python() -> Callable[[str], subprocess.CompletedProcess[str]]:
     """Runs a script in a process of its own."""
 

@@ -3,7 +3,7 @@ import pickle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from metta import UNIT, Expression, G, Grounded, MeTTa, S, Symbol, V, Variable, parse
+from metta import UNIT, Expression, G, Grounded, MeTTa, MettaError, S, Symbol, V, Variable, parse
 
 
 def test_factories_build_expressions() -> None:
@@ -82,5 +82,5 @@ def test_what_contains_itself_is_refused(m: MeTTa) -> None:
     circle.append(circle)
     with pytest.raises(ValueError, match="holds itself"):
         m.add(circle)
-    with pytest.raises(Exception, match="contains itself"):
+    with pytest.raises(MettaError, match="contains itself"):
         m.eval("(let $x (f $x) $x)")

@@ -8,11 +8,11 @@ DOT = """
 'dot-product'([X|Xs], [Y|Ys], Sum) :- 'dot-product'(Xs, Ys, Rest), Sum is Rest + X * Y.
 """
 
+pytestmark = pytest.mark.usefixtures("needs_prolog")
+
 
 @pytest.fixture
-def fast(build: Path, tmp_path: Path) -> Path:
-    if not (build / "metta-prolog.so").exists():
-        pytest.skip("built without SWI-Prolog")
+def fast(tmp_path: Path) -> Path:
     (tmp_path / "fast.pl").write_text(DOT)
     return tmp_path / "fast.pl"
 

@@ -289,7 +289,7 @@ def test_spaces_that_inherit_or_are_restricted(m: MeTTa) -> None:
     with pytest.raises(metta.SpaceCapabilityError) as failure:
         m.new_space(restricted=True).eval('(exists_file "x")')
     assert (failure.value.operation, failure.value.capability) == ("exists_file", "file")
-    m.new_space(restricted=True, grants=["file"]).eval('(exists_file "x")')
+    assert m.new_space(restricted=True, grants=["file"]).eval('(exists_file "x")') == [False]
 
 
 def test_an_object_matches_for_itself(m: MeTTa) -> None:

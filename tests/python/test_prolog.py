@@ -13,11 +13,7 @@ area(Width, Height, Area) :- Area is Width * Height.
 """
 COUNTING = "from(Start, N) :- between(Start, inf, N)."
 
-
-@pytest.fixture(autouse=True)
-def _needs_the_plugin(build: Path) -> None:
-    if not (build / "metta-prolog.so").exists():
-        pytest.skip("built without SWI-Prolog")
+pytestmark = pytest.mark.usefixtures("needs_prolog")
 
 
 def test_text_is_registered_under_its_names(m: MeTTa) -> None:

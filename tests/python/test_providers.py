@@ -43,7 +43,8 @@ def test_enumeration_is_enough_and_is_lazy(m: MeTTa) -> None:
 def test_a_writable_provider_passes_the_conformance_kit(m: MeTTa) -> None:
     space = m.register_space("&shelf", Writable())
     m.run("!(import! &self (library lib_conformance))")
-    assert m.one("(check-space-provider &shelf ((edge a b) (edge b c)))")
+    report = m.one("(check-space-provider &shelf ((edge a b) (edge b c)))")
+    assert list(report) == ["capabilities: ok", "add: ok", "remove: ok"]
     space.add(S.a(1), S.a(2))
     assert (space.remove(S.a(1)), space.remove(S.a(1)), space.atoms()) == (True, False, [S.a(2)])
     space.clear()

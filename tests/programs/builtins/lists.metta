@@ -1,5 +1,6 @@
 !(test ((car-atom (a b c)) (cdr-atom (a b c))) (a (b c)))
 !(test ((car-atom ()) (cdr-atom ()) (car-atom a)) (() () ()))
+!(test (car-atom ((quote (+ 1 2)) a)) (quote (+ 1 2)))
 !(test ((cons-atom a (b)) (cons (a) ())) ((a b) ((a))))
 !(test ((decons-atom (a b c)) (decons (a))) ((a (b c)) (a ())))
 !(test (collapse (decons-atom ())) ())

@@ -1,9 +1,6 @@
 ; A function has the strongest effect of all that it can call.
 (= (class $f) (match &metta (effect $f $class) $class))
 (= (square $x) (* $x $x))
-(= (even 0) True)
-(= (even $n) (if (> $n 0) (odd (- $n 1))))
-(= (odd $n) (if (== $n 0) False (even (- $n 1))))
 (= (level) (get-state tank))
 (= (either) (superpose (a b)))
 (= (all-of-them) (collapse (either)))
@@ -13,6 +10,13 @@
 !(test (map-atom (quote (square level either all-of-them fill shout apply + add-atom)) class)
        (pureStructural readOnlyLookup nondeterministicReadOnly pureStructural writesState oracleIO
         oracleIO pureStructural writesState))
+
+; In a cycle of calls, one member's effect is every member's.
+(= (even $n) (if (== $n 0) True (odd (- $n 1))))
+(= (odd $n) (if (== $n 0) False (even (- $n 1))))
+!(test ((class even) (class odd)) (pureStructural pureStructural))
+(= (odd -1) (fill))
+!(test ((class even) (class odd)) (writesState writesState))
 
 ; The class follows changes to a callee, and declarations can only strengthen it.
 (= (area $side) (square $side))

@@ -1,5 +1,6 @@
 (= (small) (superpose (1 2 3)))
 !(test (collapse (superpose ((small) (+ 2 2)))) (1 2 3 4))
+!(test (collapse (superpose ((if True a) b))) (a b))
 !(test (collapse (let $list (a b) (superpose $list))) (a b))
 !(test (collapse (empty)) ())
 !(test (collapse (collapse (small))) ((1 2 3)))

@@ -11,7 +11,7 @@
 !(test (formal (catch (let $x (catch (superpose (0 1))) (outer (/ 1 $x)))))
        (evaluation_error zero_divisor))
 ; An Error that is only written is data.
-!(test (wrapped (Error mine here)) (wrapped (Error mine here)))
+!(test (repr (wrapped (Error mine here))) "(wrapped (Error mine here))")
 
 (= (one $x) $x)
 !(test (car-atom (catch (one 1 2))) Error)

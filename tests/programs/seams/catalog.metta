@@ -1,6 +1,8 @@
 !(import! &self (library lib_reflect))
 (= (fault $row) (let (Error $formal $_) (catch (add-atom &metta $row)) $formal))
-!(add-atom &metta (freshness 1 2 3 4))
+
+; A row is checked only once its kind is declared.
+!(test (add-atom &metta (freshness 1 2 3 4)) True)
 !(remove-atom &metta (freshness 1 2 3 4))
 !(add-atom &metta (vocabulary age live stale))
 !(add-atom &metta (kind freshness symbol pattern (one-of age) (optional integer) (rest term)))

@@ -1,5 +1,12 @@
 ; A function of many equations keeps their order, its cuts, and every change to them.
-(= (fill $n) (if (== $n 0) done (let $v (* $n $n) (progn (add-atom &self (= (sq $n) $v)) (add-atom &self (= (pr (P $n) k) $v)) (sq $n) (fill (- $n 1))))))
+(= (fill $n)
+   (if (== $n 0)
+       done
+       (let $v (* $n $n)
+            (progn (add-atom &self (= (sq $n) $v))
+                   (add-atom &self (= (pr (P $n) k) $v))
+                   (sq $n)
+                   (fill (- $n 1))))))
 (= (sq 0) 0)
 !(fill 60)
 !(test (sq 17) 289)

@@ -21,7 +21,6 @@
 !(import_prolog_function add_to_heap)
 !(import_prolog_function get_from_heap)
 !(import_prolog_function heap_size)
-!(add-atom &kept (placeholder))
 !(let $heap (add_to_heap (add_to_heap (empty_heap) 2 (later $v)) 1 sooner) (add-atom &kept (heap $heap)))
 !(test (match &kept (heap $heap) (let $rest (get_from_heap $heap $p $item) ($p $item (heap_size $rest))))
        (1 sooner 1))
