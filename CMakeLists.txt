@@ -31,6 +31,8 @@ endif()
 # No fused multiply-add: floats agree bit for bit across tiers.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-deprecated
                     -ffp-contract=off -ffunction-sections -fdata-sections)
+# An engine's threads may still be running while its host exits.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-c++-static-destructors>)
 add_link_options(-fuse-ld=lld-19 -Wl,--gc-sections,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 

@@ -32,5 +32,5 @@ target_compile_options(metta-jit-llvm PRIVATE -O1)
 target_link_libraries(metta-jit-llvm PRIVATE ${llvm_archives} z zstd Threads::Threads)
 target_link_options(
   metta-jit-llvm PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/llvm/exports.map"
-  -Wl,-Bsymbolic,-z,defs,-z,pack-relative-relocs,-s)
+  -Wl,--wrap=__cxa_atexit,-Bsymbolic,-z,defs,-z,pack-relative-relocs,-s)
 add_dependencies(mj_jit metta-jit-llvm)

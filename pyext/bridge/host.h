@@ -128,7 +128,11 @@ struct Frame {
 
 class Gil {
  public:
-  Gil() : state_(TakeGil(PyGILState_Ensure)) {}
+  Gil() {
+    // Once Python has ended there is no interpreter for PyGILState_Ensure to add this thread to.
+    if (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) AwaitExit();
+    state_ = TakeGil(PyGILState_Ensure);
+  }
   Gil(const Gil&) = delete;
   Gil& operator=(const Gil&) = delete;
   ~Gil() { PyGILState_Release(state_); }

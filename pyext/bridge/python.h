@@ -79,6 +79,10 @@ inline Ref TakeException() {
   throw PythonRaised{};
 }
 
+[[noreturn]] inline void AwaitExit() {
+  while (true) pause();
+}
+
 // While Python shuts down it ends a daemon thread that asks for the GIL, by an unwinding that the
 // engine's frames cannot take. Such a thread waits for the process to end instead.
 template <class Take>
@@ -86,7 +90,7 @@ auto TakeGil(Take take) {
   try {
     return take();
   } catch (...) {
-    while (true) pause();
+    AwaitExit();
   }
 }
 

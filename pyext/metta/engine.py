@@ -23,6 +23,6 @@ class Engine(_core.Engine):
 
 @atexit.register
 def _close_all() -> None:
-    """An engine's threads must not be compiling while the process takes LLVM apart."""
+    """Extensions let go of what they hold while Python can still run their code."""
     for engine in list(_open):
         engine.close_if_idle()
