@@ -5,6 +5,7 @@
 #include "frontend/reader.h"
 #include "runtime/machine/query.h"
 #include "runtime/spaces/cursor.h"
+#include "runtime/terms/constraints.h"
 
 namespace mj {
 namespace {
@@ -28,6 +29,19 @@ bool Run(Machine& m, Function& function, std::span<const Term> arguments, Query:
     while (!IsStatus(answer) && take(answer));
   }
   return answer != kLeave || m.RaiseAgain() != kLeave;
+}
+
+Yield AdvanceReplay(Machine& m, Cursor& cursor) {
+  for (const uint64_t height = m.trail_height; cursor.rest != kNil; m.Undo(height)) {
+    const Term next = Head(cursor.rest);
+    cursor.rest = Tail(cursor.rest);
+    const Term row = m.List({m.List({Head(next), Head(Tail(next))})});
+    if (Advance(m, OpenList(m, row, cursor.columns(), /*whole=*/false)) != Yield::kNoAnswer &&
+        ResumeRelations(m, Tail(Tail(next)))) {
+      return cursor.rest != kNil ? Yield::kAnswer : Yield::kLastAnswer;
+    }
+  }
+  return Yield::kNoAnswer;
 }
 
 }  // namespace
@@ -57,8 +71,10 @@ Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments,
                 Query::Sharing sharing) {
   const Root held(m, witness);
   const Root newest_first(m, kNil);
+  const Root waiting(m, WaitingRelations(m));
   const auto keep = [&](Term answer) {
-    *newest_first = m.Cons(Copy(m, m.Cons(answer, *held)), *newest_first);
+    const Term whole = m.List(std::array{answer, *held}, RelationsSince(m, *waiting));
+    *newest_first = m.Cons(Copy(m, whole), *newest_first);
     return true;
   };
   if (!Run(m, function, arguments, sharing, keep)) return kLeave;
@@ -76,9 +92,10 @@ Term AllAnswersOf(Machine& m, Term thunk, Query::Sharing sharing) {
 
 Term Replay(Machine& m, Term answers, Term witness) {
   if (answers == kLeave) return kLeave;
-  std::vector<Term> pairs;
-  ForEachElement(answers, [&](Term one) { pairs.push_back(m.List({Head(one), Tail(one)})); });
-  return OpenList(m, m.List(pairs), std::array{kNone, witness}, /*whole=*/false);
+  if (answers == kNil) return kFail;
+  Cursor& cursor = NewCursor(m, AdvanceReplay, nullptr, std::array{kNone, witness});
+  cursor.rest = answers;
+  return Tagged(&cursor.header, tag::kBox);
 }
 
 Term InterceptingBody(Machine& m, const Function& function, Term subject, std::string_view text) {

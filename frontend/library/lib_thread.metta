@@ -23,7 +23,9 @@
 
 (: spawn (-> Atom %Undefined%))
 (= (spawn $expression) (__spawn (|-> () (eval $expression))))
-(= (await $future) (let (cons $answer $_) (let $all (__await $future) (superpose $all)) $answer))
+(= (await $future)
+   (let (cons $answer $_) (let $all (__await $future) (superpose $all))
+        (__resume-relations $answer)))
 (= (settled? $future) (__is-settled $future))
 (= (cancel $future) (__cancel $future))
 (: after (-> Number Atom %Undefined%))

@@ -2,6 +2,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/machine/errors.h"
 #include "runtime/terms/constraints.h"
+#include "runtime/terms/copy.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -40,6 +41,23 @@ Term Equal(Machine& m, const Term* args) {
   return CheckOperands(m, a, b) ? Bool(TryUnify(m, a, b)) : kLeave;
 }
 
+// What a cache keeps must not depend on the relations of the call that filled it.
+Term SetAside(Machine& m, const Term*) { return SetRelationsAside(m), kTrue; }
+
+// (ANSWER VARIABLES), for an answer that is about to be copied. If relations wait and may still
+// matter, they go with it under a head that no program can spell.
+Term Pack(Machine& m, const Term* args) {
+  const Term relations = WaitingRelations(m);
+  if (relations == kNil || (IsGround(m, args[0]) && IsGround(m, args[1]))) return Deref(args[0]);
+  return m.List({sym::kHole, args[0], relations});
+}
+
+Term Unpack(Machine& m, const Term* args) {
+  Terms parts;
+  if (!IsForm(args[0], sym::kHole, 3, parts)) return Deref(args[0]);
+  return ResumeRelations(m, parts[2]) ? Deref(parts[1]) : kFail;
+}
+
 }  // namespace
 
 void AddRelationBuiltins(Program& program) {
@@ -58,6 +76,10 @@ void AddRelationBuiltins(Program& program) {
   program.AddBuiltin({"#>", 2, Comparison<Relation::kGreater>, Type::kBool});
   program.AddBuiltin({"#\\=", 2, Comparison<Relation::kUnequal>, Type::kBool});
   program.AddBuiltin({"#=", 2, Equal, Type::kBool});
+  program.AddBuiltin({"__set-relations-aside", 0, SetAside, Type::kBool, Effect::kReads});
+  program.AddBuiltin({"__with-relations", 2, Pack, Type::kAny, Effect::kReads});
+  program.AddBuiltin(
+      {"__resume-relations", 1, Unpack, Type::kAny, Effect::kReads, Answers::kAtMostOne});
 }
 
 }  // namespace mj

@@ -1,5 +1,7 @@
 #include "runtime/terms/constraints.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include "runtime/terms/copy.h"
 #include "runtime/terms/numbers.h"
 #include "runtime/terms/unify.h"
@@ -68,11 +70,6 @@ Outcome Step(Machine& m, Relation relation, Term a, Term b, Term result) {
   return beyond ? Equate(m, b, result) : Outcome::kFails;
 }
 
-Term Waiting(Machine& m) {
-  const Term rows = Machine::LiveRows(m.constraints);
-  return rows == kNil ? kNil : Tail(Head(rows));
-}
-
 void SetWaiting(Machine& m, Term relations) {
   m.PushRow(m.constraints, relations);
   m.trail_capacity = 0;
@@ -132,7 +129,33 @@ Term Solve(Machine& m, Relation relation, Term a, Term b) {
 }
 
 bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result) {
-  return Settle(m, m.Cons(m.List({Int(static_cast<int>(relation)), a, b, result}), Waiting(m)));
+  return Settle(
+      m, m.Cons(m.List({Int(static_cast<int>(relation)), a, b, result}), WaitingRelations(m)));
+}
+
+Term WaitingRelations(Machine& m) {
+  const Term rows = Machine::LiveRows(m.constraints);
+  return rows == kNil ? kNil : Tail(Head(rows));
+}
+
+Term RelationsSince(Machine& m, Term before) {
+  absl::flat_hash_set<Term> old;
+  ForEachElement(before, [&](Term one) { old.insert(one); });
+  Term added = kNil;
+  ForEachElement(WaitingRelations(m), [&](Term one) {
+    if (!old.contains(one)) added = m.Cons(one, added);
+  });
+  return added;
+}
+
+bool ResumeRelations(Machine& m, Term relations) {
+  Terms added;
+  Elements(relations, added);
+  return added.empty() || Settle(m, m.List(added, WaitingRelations(m)));
+}
+
+void SetRelationsAside(Machine& m) {
+  if (WaitingRelations(m) != kNil) SetWaiting(m, kNil);
 }
 
 bool PropagateSlowly(Machine& m, uint64_t height) {
@@ -141,7 +164,7 @@ bool PropagateSlowly(Machine& m, uint64_t height) {
     return false;
   const auto is_constrained = [](Term t) { return (Bits(Words(t)[1]) & kConstrained) != 0; };
   return std::none_of(m.trail + height, m.trail + m.trail_height, is_constrained) ||
-         Settle(m, Waiting(m));
+         Settle(m, WaitingRelations(m));
 }
 
 }  // namespace mj

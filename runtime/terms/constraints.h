@@ -29,6 +29,15 @@ Term Solve(Machine& m, Relation relation, Term a, Term b);
 // Each part is an integer or a variable. Returns false, perhaps with bindings, if it cannot hold.
 bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result);
 
+// A copy of an answer is free of relations, so these go with it as a list of plain terms.
+Term WaitingRelations(Machine& m);
+// Those that wait now and were not among `before`.
+Term RelationsSince(Machine& m, Term before);
+// Adds a copy of such a list. Returns false, perhaps with bindings, if it cannot hold.
+bool ResumeRelations(Machine& m, Term relations);
+// Until backtracking brings them back.
+void SetRelationsAside(Machine& m);
+
 bool PropagateSlowly(Machine& m, uint64_t height);
 // Follows up the bindings made since the trail had this height, with the occurs check if it is on.
 inline bool Propagate(Machine& m, uint64_t height) {

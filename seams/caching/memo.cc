@@ -94,13 +94,18 @@ class Memo final : public Extension {
                ($key (__memo-key ARGUMENTS))
                ($answers
                 (case (__memo-find SUBJECT $key)
-                      ((False (__memo-keep SUBJECT $key $variables
-                                           (collapse (take (__memo-most-answers)
-                                                           (cons (__proceed) $variables)))))
+                      ((False
+                        (__memo-keep
+                         SUBJECT $key $variables
+                         (collapse (take (__memo-most-answers)
+                                         (progn (__set-relations-aside)
+                                                (cons (__with-relations (__proceed) $variables)
+                                                      $variables))))))
                        ($known $known)))))
               (if (== $answers True)
                   (__proceed)
-                  (let (cons $answer $variables) (superpose $answers) $answer))))");
+                  (let (cons $answer $variables) (superpose $answers)
+                       (__resume-relations $answer)))))");
   }
 
   Term Explain(Machine& m, Function& function) {

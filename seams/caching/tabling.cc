@@ -128,13 +128,18 @@ class Tabling final : public Extension {
                ($task (__table-begin $table)))
               (progn (if (== $task read)
                          ()
-                         (progn (collapse (__table-add $table $variables (__proceed)))
+                         (progn (collapse
+                                 (progn (__set-relations-aside)
+                                        (__table-add $table $variables
+                                                     (__with-relations (__proceed) $variables))))
                                 (collapse (let $call (__stale-calls) (reduce $call)))))
                      (if (== $task evaluate-again)
                          (empty)
-                         (if (== $variables ())
-                             (__table-answers $table 0)
-                             (let (cons $answer $variables) (__table-answers $table 0) $answer))))))");
+                         (__resume-relations
+                          (if (== $variables ())
+                              (__table-answers $table 0)
+                              (let (cons $answer $variables) (__table-answers $table 0)
+                                   $answer)))))))");
   }
 
   Term RefuseCall(Machine& m, const Term* args) {

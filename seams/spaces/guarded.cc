@@ -33,7 +33,7 @@ Term Evaluate(Machine& m, const Term* args) {
   Space& space = *Target(m, Deref(args[1]));
   if (&space != m.runtime.confined_to && !Permits(m, Capability::kProcess, "evalc")) return kLeave;
   if (IsCyclic(m, *term)) return RaiseCyclic(m);
-  if (!IsCons(*term)) return Replay(m, m.List({m.List({*term})}), kNil);
+  if (!IsCons(*term)) return Replay(m, m.List({m.List({*term, kNil})}), kNil);
 
   const Confinement confinement(m.runtime, space);
   Frontend& frontend = Frontend::Of(m);
