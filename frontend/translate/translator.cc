@@ -85,7 +85,7 @@ std::span<ir::Clause> Translator::Clauses() {
   if (extends_builtin) {
     Node* atom = arena_.Variable();
     clause->patterns = arena_.Nodes({&atom, 1});
-    clause->body = Nested([&] { clause->result = Internal("__type-of", {atom}); });
+    clause->body = Nested([&] { clause->result = Internal("__type-of", {Value(kNil), atom}); });
     ++clause;
   }
   const bool as_written = ReturnsAtom(function_);
@@ -306,6 +306,8 @@ Node* Translator::Named(Term name, Arguments arguments) {
     const bool space = builtin && values.empty() && function->builtin->effect != Effect::kPure;
     values.push_back(space ? SpaceOperand(argument) : Expression(argument));
   }
+  if (name == sym::kGetType && values.size() == 1 && IsOutsideSelf() && function->space == nullptr)
+    return Internal("__type-in", {Value(scope_.space->name()), values[0]});
   return function != nullptr ? Call(*function, values) : CallByName(name, values);
 }
 

@@ -115,6 +115,8 @@ class Translator {
   Node* TypedCall(Term name, Arguments arguments, std::span<const Term> arrows);
   const Builtin* LiteralTest(const Node* type);
   void Check(Node* value, Node* type);
+  bool IsOutsideSelf() const;
+  bool DeclaresValueOf(Term type);
 
   // forms.cc
   Node* IfForm(Arguments a);

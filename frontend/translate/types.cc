@@ -87,7 +87,8 @@ Node* Translator::TypedCall(Term name, Arguments arguments, std::span<const Term
       const Block check = Nested([&] { Check(out, types.back()); });
       if (call.kind != Goal::Kind::kCall || call.function != function) return Append(check);
       call.blocks = {arena_.New(check), 1};
-      if (LiteralTest(types.back()) != nullptr) call.check = types.back()->value;
+      if (LiteralTest(types.back()) != nullptr && !DeclaresValueOf(types.back()->value))
+        call.check = types.back()->value;
     }));
   }
   if (branches.size() == 1) {
@@ -105,11 +106,28 @@ const Builtin* Translator::LiteralTest(const Node* type) {
   return ir::LiteralTest(program_, type->value);
 }
 
+bool Translator::IsOutsideSelf() const {
+  return scope_.space != nullptr && scope_.space != &program_.self();
+}
+
+// A checking version of a function knows only the types of &self.
+bool Translator::DeclaresValueOf(Term type) {
+  for (Space* at = scope_.space; at != nullptr && at != &program_.self(); at = at->parent) {
+    if (!at->Find(m_, m_.List({sym::kColon, m_.NewVariable(), type})).empty()) return true;
+  }
+  return false;
+}
+
 void Translator::Check(Node* value, Node* type) {
   if (IsUnchecked(type)) return;
-  if (type->IsConstant() && type->value == sym::kHole)
-    return void(Internal("__check-any", {value}));
-  const Block general = Nested([&] { Internal("__check", {value, type}); });
+  const bool any = type->IsConstant() && type->value == sym::kHole;
+  const Block general = Nested([&] {
+    if (IsOutsideSelf()) {
+      Internal("__check-in", {Value(scope_.space->name()), value, any ? arena_.Variable() : type});
+    } else {
+      any ? Internal("__check-any", {value}) : Internal("__check", {value, type});
+    }
+  });
   const Builtin* test = LiteralTest(type);
   if (test == nullptr) return Append(general);
   Node* holds = arena_.Variable();

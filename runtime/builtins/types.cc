@@ -2,6 +2,8 @@
 //
 // The prelude defines `get-type`. This follows that definition step by step, and gives up at the
 // first step that could go two ways.
+#include <absl/container/flat_hash_set.h>
+
 #include "runtime/builtins/builtins.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
@@ -157,6 +159,32 @@ Term TestOwnTypes(Machine&, const Term* args) { return Bool(HasOwnTypes(Deref(ar
 Term OwnTypes(Machine& m, const Term* args) { return Handle::Of(Deref(args[0])).Types(m); }
 Term Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
 
+// (SPACE ATOM), as is the next. The space is () for &self, whose types are all in Declarations().
+Term DeclaredIn(Machine& m, const Term* args) {
+  const Term name = Deref(args[0]);
+  const Term atom = Deref(args[1]);
+  if (name == kNil || !IsSymbol(atom)) return kNil;
+  m.Lock();
+  Program& program = m.runtime.program;
+  std::vector<Term> types = program.OwnTypes(m, program.SpaceNamed(name), atom);
+  for (Term& type : types) type = Instantiate(m, type);
+  return m.List(types);
+}
+
+Term MentionsDeclared(Machine& m, const Term* args) {
+  const Term name = Deref(args[0]);
+  if (name == kNil) return kFalse;
+  absl::flat_hash_set<Term> seen;
+  for (Terms work{args[1]}; !work.empty();) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (!(IsCons(t) || IsSymbol(t)) || !seen.insert(t).second) continue;
+    if (IsCons(t)) work.insert(work.end(), {Tail(t), Head(t)});
+    if (DeclaredIn(m, std::array{name, t}.data()) != kNil) return kTrue;
+  }
+  return kFalse;
+}
+
 }  // namespace
 
 void AddTypeBuiltins(Program& program) {
@@ -169,6 +197,8 @@ void AddTypeBuiltins(Program& program) {
   program.AddBuiltin({"__has-own-types", 1, TestOwnTypes, Type::kBool});
   program.AddBuiltin({"__own-types", 1, OwnTypes, Type::kExpression}).builtin->name = sym::kGetType;
   program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
+  program.AddBuiltin({"__declared-in", 2, DeclaredIn, Type::kExpression});
+  program.AddBuiltin({"__mentions-declared", 2, MentionsDeclared, Type::kBool});
 }
 
 }  // namespace mj

@@ -28,23 +28,31 @@ bool IsArrow(Term type) { return IsCons(type) && Deref(Head(type)) == sym::kArro
 
 }  // namespace
 
-std::vector<Term> Program::ArrowTypes(Machine& m, Scope scope, Term name) {
-  std::vector<Term> arrows;
-  const auto add = [&](Term type) {
-    if (!IsArrow(type) || !IsList(type) || Tail(type) == kNil) return;
-    const Term arrow = runtime_.store.Intern(Instantiate(m, Tail(type)));
-    if (std::ranges::none_of(arrows, [&](Term seen) { return Identical(m, seen, arrow); })) {
-      arrows.push_back(arrow);
-    }
-  };
-  if (scope.space == nullptr || !Record(name).has_arrows) return arrows;
-  for (Space* space = scope.space;; space = space->parent != nullptr ? space->parent : &self()) {
+std::vector<Term> Program::NearestTypes(Machine& m, Space* from, Term name, bool arrows) {
+  std::vector<Term> types;
+  for (Space* space = from;; space = space->parent != nullptr ? space->parent : &self()) {
+    if (!arrows && space == &self()) break;
     for (const Space::Row row : space->Find(m, m.List({sym::kColon, name, m.NewVariable()}))) {
-      if (space->IsExpression(row, 3) && row.columns()[1] == name) add(row.columns()[2]);
+      if (!space->IsExpression(row, 3) || row.columns()[1] != name) continue;
+      const Term written = row.columns()[2];
+      if (arrows && (!IsArrow(written) || !IsList(written) || Tail(written) == kNil)) continue;
+      const Term type = runtime_.store.Intern(Instantiate(m, arrows ? Tail(written) : written));
+      if (std::ranges::none_of(types, [&](Term seen) { return Identical(m, seen, type); }))
+        types.push_back(type);
     }
-    if (!arrows.empty() || space == &self() || space->restricted) break;
+    if (!types.empty() || space == &self() || space->restricted) break;
   }
-  return arrows;
+  return types;
+}
+
+std::vector<Term> Program::ArrowTypes(Machine& m, Scope scope, Term name) {
+  if (scope.space == nullptr || !Record(name).has_arrows) return {};
+  return NearestTypes(m, scope.space, name, /*arrows=*/true);
+}
+
+std::vector<Term> Program::OwnTypes(Machine& m, Space& space, Term symbol) {
+  for (Space* at = &space; at != nullptr; at = at->parent) at->gives_types = true;
+  return NearestTypes(m, &space, symbol, /*arrows=*/false);
 }
 
 void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type, bool present) {
@@ -52,6 +60,7 @@ void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type,
     Record(subject).has_arrows = true;
     if (MayBeFunction(subject)) Touch(subject);
   }
+  if (space.gives_types) ++changes_;
   if (&space != &self()) return;
   SlotValues slots;
   const Term pair = m.List({Instantiate(m, subject, slots), Instantiate(m, type, slots)});

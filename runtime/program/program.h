@@ -71,6 +71,8 @@ class Program {
   Function* FindCurried(Scope scope, Term name, uint32_t arity, Assumptions* assumptions) const;
   // The distinct arrow types declared for a name, as templates without the `->`.
   std::vector<Term> ArrowTypes(Machine& m, Scope scope, Term name);
+  // The distinct types, as templates, that a space or its nearest parent short of &self declares.
+  std::vector<Term> OwnTypes(Machine& m, Space& space, Term symbol);
   uint64_t Fingerprint(Term name) const {
     return SymbolId(name) < names_.size() && names_[SymbolId(name)] != nullptr
                ? names_[SymbolId(name)]->fingerprint
@@ -153,6 +155,7 @@ class Program {
   Function& Own(Space* space, Term name, uint32_t arity);
   void NoteExistenceChanged(const Function& function);
   bool AnswersClosure(Scope scope, Term body, Assumptions* assumptions, int depth) const;
+  std::vector<Term> NearestTypes(Machine& m, Space* from, Term name, bool arrows);
   void RemoveEquation(Space& space, Space::Row row);
   void NoteDeclaration(Machine& m, Space& space, Term subject, Term type, bool present);
 

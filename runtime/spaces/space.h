@@ -74,10 +74,11 @@ class Space {
   // These go to the program's SpaceRouter.
   bool routes_reads = false;
   bool routes_writes = false;
-  bool foreign = false;     // A provider has its atoms, and only its equations are kept here too.
-  Space* parent = nullptr;  // Where names and atoms are looked for next.
-  bool restricted = false;  // Its code does not see &self, and has only the granted capabilities.
-  uint8_t grants = 0;       // A bit for each Capability.
+  bool foreign = false;      // A provider has its atoms, and only its equations are kept here too.
+  Space* parent = nullptr;   // Where names and atoms are looked for next.
+  bool gives_types = false;  // Some check has read its type declarations.
+  bool restricted = false;   // Its code does not see &self, and has only the granted capabilities.
+  uint8_t grants = 0;        // A bit for each Capability.
 
  private:
   Table*& SlotFor(const Table& table) {

@@ -89,7 +89,9 @@ std::string CallChecker::Mismatch(Scope scope, Term argument, Term type) {
   const std::string wanted = std::string(WordOf(m_, type));
   if (!IsCons(argument)) {
     if (IsSlot(argument)) return {};
-    const Term fits = FirstAnswer(m_, program_.Internal("__check", 2), std::array{argument, type});
+    const Term space = scope.space != &program_.self() ? scope.space->name() : kNil;
+    const Term fits =
+        FirstAnswer(m_, program_.Internal("__check-in", 3), std::array{space, argument, type});
     if (fits != kFail) return {};
     const Term own = LiteralType(argument);
     return own != kNone ? "is a " + std::string(WordOf(m_, own)) + ", not a " + wanted

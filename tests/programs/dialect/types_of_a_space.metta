@@ -1,0 +1,22 @@
+; Code sees the types of its own space, then of its parents, then of &self.
+!(import! &nat parts/naturals)
+!(test (evalc (plus (S Z) (S Z)) &nat) (S (S Z)))
+!(test (collapse (evalc (plus Z 1) &nat)) ())
+!(test (collapse (evalc (get-type Z) &nat)) (Nat))
+!(test (evalc (get-type (Z 1 (S Z))) &nat) (Nat Number Nat))
+!(test (evalc (both Z (S Z)) &nat) True)
+!(test (collapse (evalc (both Z 1) &nat)) ())
+!(test (evalc (passed-on) &nat) one)
+!(test (evalc (shape (S Z)) &nat) fine)
+!(test (get-type Z) %Undefined%)
+
+(: Omega Nat)
+(: Z Letter)
+!(test (evalc (plus (S Z) Omega) &nat) (S Omega))
+!(test (collapse (evalc (get-type Z) &nat)) (Nat))
+!(test (get-type Z) Letter)
+
+!(new-space &child (inherits &nat))
+!(test (evalc (get-type (S Z)) &child) Nat)
+!(remove-atom &nat (: Z Nat))
+!(test (evalc (get-type Z) &child) Letter)
