@@ -230,10 +230,14 @@ class Budgets final : public Extension {
 
   bool CheckTime(Machine& m) {
     TimeLimit limit = time_limits_[&m];
+    const auto heed = [&](Machine* other) {
+      if (time_limits_[other].deadline < limit.deadline) limit = time_limits_[other];
+    };
+    // A branch that lets no other machine run must keep time for those that started it.
+    for (Machine* at = m.starter; m.atomic != 0 && at != nullptr; at = at->starter) heed(at);
     // A cursor is also under the limits of the machines in whose place it runs.
-    for (Machine* caller = &runtime_.machine; caller->deputy != nullptr; caller = caller->deputy) {
-      if (time_limits_[caller].deadline < limit.deadline) limit = time_limits_[caller];
-    }
+    for (Machine* caller = &runtime_.machine; caller->deputy != nullptr; caller = caller->deputy)
+      heed(caller);
     if (limit.deadline == Clock::time_point::max() || Clock::now() < limit.deadline) return true;
     m.Raise(Formal(m, "metta_control_signal", {Word(m, "time_limit"), m.Float(limit.seconds)}),
             absl::StrCat("the time limit of ", limit.seconds, " s has passed"),

@@ -269,6 +269,7 @@ class Machine : public Registers {
   std::atomic<bool> summoned = false;
   std::atomic<bool> asked = false;         // Another machine is waiting for this one to give way.
   std::atomic<Machine*> deputy = nullptr;  // The one that is running a cursor in its place.
+  Machine* starter = nullptr;              // Of the `hyperpose` whose branch it is running.
 
   Pending pending = Pending::kAnswer;
   Version* pending_version = nullptr;

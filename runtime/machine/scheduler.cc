@@ -11,6 +11,8 @@ using namespace std::chrono_literals;
 
 // Long beside a switch of threads, so that machines which all want the lock still get work done.
 constexpr auto kSlice = 200us;
+// A holder that may not give way still looks at time limits and interrupts whenever it is asked.
+constexpr auto kAskAgain = 10ms;
 
 void Ask(Machine& m) {
   m.asked = true;
@@ -67,7 +69,7 @@ void Scheduler::AwaitHolder(Guard& guard) {
     return;
   }
   if (holder_ != nullptr) Ask(*holder_);
-  changed_.wait(guard);
+  changed_.wait_for(guard, kAskAgain);
 }
 
 void Scheduler::Lock(Machine& m) {

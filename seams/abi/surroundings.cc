@@ -12,7 +12,8 @@ struct mj_alarm final : mj::Extension {
   explicit mj_alarm(mj::Runtime& runtime)
       : machine(runtime.machine), interrupted(runtime.Get<mj::abi::Host>().interrupted) {
     runtime.hooks.safepoint.Add([this](mj::Machine& m) {
-      if (m.is_thread || !interrupted.exchange(false)) return true;
+      // The host's machine takes it, once no thread is keeping that from running.
+      if (!(m.is_thread ? m.atomic != 0 && interrupted : interrupted.exchange(false))) return true;
       m.Raise(Formal(m, "metta_control_signal", {Word(m, "interrupt"), mj::sym::kNoContext}),
               "interrupted", mj::Error::Kind::kFatal);
       return false;

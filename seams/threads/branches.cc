@@ -42,6 +42,7 @@ Term StartJobs(Machine& m, const std::shared_ptr<Mailbox>& mailbox, const Terms&
 Term StartBranches(Machine& m, const Term* args) {
   if (!m.at_rest) return m.Defer();
   const auto mailbox = std::make_shared<Mailbox>(m.runtime, Kind::kBranches, kMostUnread);
+  mailbox->starter = &m;
   const Term handle = StartJobs(m, mailbox, PartsOf(args[0]), args[1]);
   if (handle == kLeave) return kLeave;
   auto* supervision = m.runtime.New<Supervision>(m.runtime.Get<Workers>(), mailbox, handle);
@@ -97,6 +98,7 @@ Term Await(Machine& m, const Term* args) {
   if (future == nullptr) return kLeave;
   const auto ended = [&] { return future->unfinished == 0 || future->closed; };
   if (Waiting::Of(m).Until(m, future->readers, ended) == kLeave) return kLeave;
+  m.runtime.Get<Workers>().NoteAwaited(*future);
   return future->has_error() ? future->RaiseError(m) : ListOf(m, future->terms);
 }
 

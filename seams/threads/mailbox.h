@@ -41,6 +41,7 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   WaitList readers;
   WaitList writers;
   std::vector<Machine*> running;
+  Machine* starter = nullptr;  // Of branches.
 
  private:
   friend class Mailboxes;

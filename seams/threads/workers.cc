@@ -10,11 +10,21 @@ namespace mj {
 using namespace std::chrono_literals;
 using Clock = Scheduler::Clock;
 
+namespace {
+
+bool IsFailedTest(Machine& m) {
+  const Terms error = PartsOf(m.value);
+  return error.size() > 1 && WordOf(m, error[1]) == "assertion_failed";
+}
+
+}  // namespace
+
 Workers::Workers(Runtime& runtime)
     : runtime_(runtime), scheduler_(Scheduler::Of(runtime)), waiting_(runtime.Get<Waiting>()) {
   Frontend::Of(*runtime.running).LoadBuiltins("threads");
   run_job_ = &runtime.program.Internal("__run-job", 3);
   runtime.hooks.safepoint.Add(std::bind_front(&Workers::CheckCancelled, this));
+  runtime.hooks.safepoint.Add(std::bind_front(&Workers::CheckTests, this));
   runtime.hooks.engine_ending.Add(std::bind_front(&Workers::StopAll, this));
   waiting_.on_sleepers = [this](int64_t count) {
     const std::scoped_lock lock(mutex_);
@@ -100,6 +110,7 @@ void Workers::Run(Machine& m, const Job& job, bool shares_at_once) {
   Mailbox& mailbox = *job.mailbox;
   working_[&m] = &mailbox;
   mailbox.running.push_back(&m);
+  m.starter = mailbox.starter;
   if (shares_at_once) {
     m.asked = true;
     m.Pause();
@@ -109,10 +120,15 @@ void Workers::Run(Machine& m, const Job& job, bool shares_at_once) {
     if (query.Next() == kLeave && !mailbox.closed) {
       mailbox.KeepError(m);
       Cancel(mailbox);
+      if (mailbox.kind == Mailbox::Kind::kFuture && IsFailedTest(m)) {
+        failed_test_ = job.mailbox;
+        runtime_.machine.Attend();
+      }
     }
   }
   m.AbandonIterations();
   m.value = kNil;
+  m.starter = nullptr;
   std::erase(mailbox.running, &m);
   working_.erase(&m);
   Finish(mailbox, 1);
@@ -132,6 +148,8 @@ void Workers::Finish(Mailbox& mailbox, size_t jobs) {
 void Workers::Cancel(Mailbox& mailbox) {
   if (std::exchange(mailbox.closed, true) || mailbox.unfinished == 0) return;
   for (Machine* m : mailbox.running) {
+    // It may go on to other work, such as a branch that this one has started.
+    m->starter = nullptr;
     m->Attend();
     scheduler_.Wake(*m);
   }
@@ -148,6 +166,13 @@ bool Workers::CheckCancelled(Machine& m) {
   if (found == working_.end() || !found->second->closed) return true;
   m.Raise(Formal(m, "metta_control_signal", {Word(m, "cancelled")}), "this thread was cancelled",
           Error::Kind::kFatal);
+  return false;
+}
+
+// A failed test ends the run, whether or not its future is awaited.
+bool Workers::CheckTests(Machine& m) {
+  if (failed_test_ == nullptr || m.is_thread) return true;
+  std::exchange(failed_test_, nullptr)->RaiseError(m);
   return false;
 }
 

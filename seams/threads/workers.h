@@ -19,6 +19,9 @@ class Workers final : public Extension {
   // Closes the mailbox. Each of its jobs stops at its next safepoint, which it is at already if the
   // caller is exclusive.
   void Cancel(Mailbox& mailbox);
+  void NoteAwaited(const Mailbox& future) {
+    if (failed_test_.get() == &future) failed_test_ = nullptr;
+  }
   static int64_t Cores();
 
  private:
@@ -31,6 +34,7 @@ class Workers final : public Extension {
   void Run(Machine& m, const Job& job, bool shares_at_once);
   void Finish(Mailbox& mailbox, size_t jobs);
   bool CheckCancelled(Machine& m);
+  bool CheckTests(Machine& m);
   void StopAll();
   // These need `mutex_`.
   Deadline NextStart() const;
@@ -45,6 +49,7 @@ class Workers final : public Extension {
   const int64_t cores_ = Cores();
   absl::flat_hash_map<Machine*, Mailbox*> working_;
   std::vector<std::thread> threads_;
+  std::shared_ptr<Mailbox> failed_test_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

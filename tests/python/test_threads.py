@@ -66,13 +66,36 @@ def test_the_engines_own_threads_call_python(m: MeTTa) -> None:
     assert sorted(m.eval("(hyperpose ((twice 1) (twice 2) (py-call (abs -6))))")) == [2, 4, 6]
 
 
-def test_the_process_ends_while_a_daemon_thread_is_inside(python: Python) -> None:
-    done = python("""
-        import threading, metta
-        m, started = metta.MeTTa(), threading.Event()
+def test_an_interrupt_reaches_a_branch_that_runs_alone(m: MeTTa) -> None:
+    started = spinning(m)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(m.eval, "(hyperpose ((transaction (start-spinning)) (empty)))")
+        assert started.wait(60)
+        m.interrupt()
+        assert isinstance(running.exception(), metta.Interrupted)
+    assert m.one("(+ 1 2)") == 3
+
+
+@pytest.mark.parametrize("jit", ["off", "eager"])
+@pytest.mark.parametrize("work", ["(ticking)", "(spin 0)", "(defining 0)"])
+def test_the_process_ends_while_a_daemon_thread_is_inside(
+    python: Python, work: str, jit: str
+) -> None:
+    done = python(f"""
+        import ctypes, threading, metta
+        # The thread gets time to run after Python has ended and the libraries have tidied up.
+        libc = ctypes.CDLL(None)
+        libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(200_000), None)
+        m, started = metta.MeTTa(jit="{jit}"), threading.Event()
         m.io(lambda: started.set() or 1, name="tick")
-        m.run("(= (spin) (progn (tick) (spin)))")
-        threading.Thread(target=m.eval, args=["(spin)"], daemon=True).start()
+        m.run('''
+            (= (ticking) (progn (tick) (ticking)))
+            (= (spin $n) (spin (+ $n 1)))
+            (= (defining $n)
+               (let $f (atom_concat f $n)
+                    (progn (add-atom &self (= ($f $x) (+ $x $n))) ($f 1) (defining (+ $n 1)))))
+        ''')
+        threading.Thread(target=m.eval, args=["(progn (tick) {work})"], daemon=True).start()
         started.wait()
     """)
     assert (done.returncode, done.stderr) == (0, "")
