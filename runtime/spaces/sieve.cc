@@ -26,32 +26,18 @@ void Sieve::Append(std::span<const Term> columns) {
   ++rows_;
 }
 
-// `t` is an expression.
-Sieve::Rows Sieve::Narrow(const Place& place, Term t, Rows rows) const {
+Sieve::Rows Sieve::NarrowByElements(const Place& place, Term t, Rows rows) const {
   rows &= ~place.fixed | place.expressions;
   if ((rows & place.expressions) == 0) return rows;
-  for (size_t i = 0; i < place.count && IsCons(t); ++i, t = Tail(t)) {
-    const Place& inner = places_[place.elements[i]];
-    const Term element = Deref(Head(t));
-    if (IsCons(element)) {
-      rows = Narrow(inner, element, rows);
-    } else if (!IsVariable(element)) {
-      rows &= ~inner.fixed | inner.leaves[LeafClass(element)];
-    }
-  }
+  for (size_t i = 0; i < place.count && IsCons(t); ++i, t = Tail(t))
+    rows = Narrow(places_[place.elements[i]], Deref(Head(t)), rows);
   return rows;
 }
 
 Sieve::Rows Sieve::Candidates(std::span<const Term> pattern) const {
   Rows rows = ~Rows{0} >> (kMostRows - rows_);
   for (size_t i = 0; i < places_[0].count; ++i) {
-    const Place& column = places_[places_[0].elements[i]];
-    const Term t = pattern[i];
-    if (IsCons(t)) {
-      rows = Narrow(column, t, rows);
-    } else if (t != kNone && !IsVariable(t)) {
-      rows &= ~column.fixed | column.leaves[LeafClass(t)];
-    }
+    if (pattern[i] != kNone) rows = Narrow(places_[places_[0].elements[i]], pattern[i], rows);
   }
   return rows;
 }

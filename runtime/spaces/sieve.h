@@ -35,7 +35,11 @@ class Sieve {
 
   static size_t LeafClass(Term t) { return IsBox(t) ? 0 : (Bits(t) * 0x9E3779B97F4A7C15) >> 60; }
   void Note(size_t outer, size_t element, Term t, int depth);
-  Rows Narrow(const Place& place, Term t, Rows rows) const;
+  Rows Narrow(const Place& place, Term t, Rows rows) const {
+    if (IsCons(t)) return NarrowByElements(place, t, rows);
+    return IsVariable(t) ? rows : rows & (~place.fixed | place.leaves[LeafClass(t)]);
+  }
+  Rows NarrowByElements(const Place& place, Term t, Rows rows) const;
 
   uint32_t rows_ = 0;
   std::vector<Place> places_{1};  // The first is the whole row.
