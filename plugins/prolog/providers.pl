@@ -121,5 +121,11 @@ provider_begin(Space) :-
                'cannot join a transaction: seam:foreign_begin/1 failed', [])
     ).
 
-provider_commit(Space) :- ignore(seam:foreign_commit(Space)).
+% A provider that writes at once needs no clause for this.
+provider_commit(Space) :-
+    (   \+ clause(seam:foreign_commit(Space), _)
+    ->  true
+    ;   must(foreign_commit(Space))
+    ).
+
 provider_rollback(Space) :- ignore(seam:foreign_rollback(Space)).

@@ -23,6 +23,8 @@
 !(test (transaction (add-atom &shelf-3 (kept))) True)
 !(test (collapse (transaction (progn (add-atom &shelf-3 (lost)) (empty)))) ())
 !(test ((take-log) (collapse (get-atoms &shelf-3))) ((begin commit begin rollback) ((kept))))
+!(test (formal (transaction (add-atom &shelf-3 (spoiled)))) (metta_provider_failed foreign_commit))
+!(test ((take-log) (collapse (get-atoms &shelf-3))) ((begin rollback) ((kept))))
 ; The shelves' `foreign_begin` fails for the diary, so nothing could undo this write.
 !(test (formal (transaction (progn (add-atom &diary (lost)) (empty)))) (metta_transaction_refused &diary))
 !(test (collapse (get-atoms &diary)) ())

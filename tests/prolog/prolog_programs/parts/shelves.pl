@@ -51,7 +51,7 @@ seam:foreign_refuse('&fixed', add) :- throw(error(read_only('&fixed'), _)).
 seam:context_events(Space, 'per-write-exactly', ordered) :- shelf(Space).
 
 seam:foreign_begin(Space) :- shelf(Space), log(begin), findall(A, on_shelf(Space, A), As), nb_setval(saved, As).
-seam:foreign_commit(_) :- log(commit).
+seam:foreign_commit(Space) :- \+ on_shelf(Space, [spoiled]), log(commit).
 seam:foreign_rollback(Space) :-
     log(rollback), nb_getval(saved, Atoms),
     retractall(on_shelf(Space, _)), forall(member(Atom, Atoms), assertz(on_shelf(Space, Atom))).
