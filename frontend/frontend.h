@@ -4,10 +4,12 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <filesystem>
 #include <functional>
 #include <string>
 
 #include "frontend/eval.h"
+#include "frontend/loaded.h"
 #include "frontend/modifiers.h"
 #include "frontend/rules.h"
 #include "frontend/sources.h"
@@ -47,8 +49,6 @@ class Frontend final : public Compiler {
   // Checks a source's syntax, then adds its atoms and runs its `!` forms in order. The machine is
   // at rest. Returns false after an error.
   bool Run(const Load& load);
-  // Notes that a space has a file, and returns false if it had it already.
-  bool NoteLoaded(const Space& space, const std::string& path);
   // The builtin `import!`, at rest.
   Term Import(Machine& m, Space& space, const std::string& name);
 
@@ -67,6 +67,7 @@ class Frontend final : public Compiler {
 
   Runtime& runtime;
   Sources sources;
+  LoadedFiles loaded;
   TokenClasses tokens;
   Rules rules;
   EvalCache evals;
@@ -87,11 +88,13 @@ class Frontend final : public Compiler {
 
  private:
   void NoteCompiled(Version& version, const Assuming* before);
+  Term ImportFound(Machine& m, Space& space, const std::string& name,
+                   std::optional<std::filesystem::path> path);
   bool RunForm(const Load& load, Term term, Location where);
 
   std::vector<uint32_t> loading_;
   std::vector<std::string> builtin_files_;
-  absl::flat_hash_set<std::pair<const Space*, std::string>> loaded_;
+  uint64_t forms_loaded_ = 0;
   absl::flat_hash_map<uint64_t, absl::InlinedVector<Function*, 1>> anonymous_;
   uint32_t lambdas_ = 0;
 };

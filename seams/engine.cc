@@ -61,7 +61,7 @@ Engine::Failure Engine::RunFile(const std::string& path) {
   if (const std::error_code failure = frontend.sources[source].Open()) {
     return "metta-jit: error: cannot read `" + path + "`: " + failure.message() + "\n";
   }
-  frontend.NoteLoaded(parts_->runtime.program.self(), path);
+  frontend.loaded.Note(parts_->runtime.program.self(), path);
   return Run(source);
 }
 

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "runtime/builtins/builtins.h"
 #include "runtime/machine/errors.h"
 #include "runtime/machine/query.h"
 #include "runtime/runtime.h"
@@ -43,8 +44,8 @@ Term Method(Machine& m, const Term* args) {
 // Nested queries, which need the machine at rest. Each returns kLeave after an error.
 // A copy of the first answer, or kFail.
 Term FirstAnswer(Machine& m, Function& function, std::span<const Term> arguments);
-// A list with a copy of (ANSWER . WITNESS) for each answer, so that the bindings of the witness's
-// variables outlast the query.
+// A list with a copy of (ANSWER WITNESS RELATION...) for each answer, so that the bindings of the
+// witness's variables, and the integer relations that it left waiting, outlast the query.
 Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments, Term witness,
                 Query::Sharing sharing = Query::Sharing::kIfOutermost);
 // The same for a lambda without parameters, with what it has captured as the witness.

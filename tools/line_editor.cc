@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <clocale>
 #include <cstdlib>
+#include <iostream>
 
 #include "tools/report.h"
 
@@ -70,13 +71,20 @@ LineEditor::~LineEditor() {
 }
 
 LineEditor::Outcome LineEditor::Read(const std::string& prompt, std::string& text) {
+  // libedit would drop the bytes that are not UTF-8, and end a line at a carriage return.
+  if (isatty(STDIN_FILENO) == 0) {
+    std::string line;
+    if (!std::getline(std::cin, line)) return Outcome::kEnd;
+    text += line + '\n';
+    return Outcome::kLine;
+  }
   // libedit drops an invisible part that ends the prompt, so the last space stays outside.
   prompt_ = UsesColour() ? "\1\033[1;34m\1" + prompt + "\1\033[0m\1 " : prompt + " ";
   int count = 0;
   const char* line = el_gets(editor_, &count);
   if (line == nullptr) {
     if (count < 0 && errno == EINTR) return Outcome::kCancelled;
-    if (isatty(STDIN_FILENO) != 0) std::fputs("\n", stderr);
+    std::fputs("\n", stderr);
     return Outcome::kEnd;
   }
   text += line;

@@ -11,7 +11,8 @@ int Check(const Options& options, const std::vector<std::string>& words) {
   if (words.size() != 1) {
     return RefuseCall("check takes one FILE, and its options come before the word");
   }
-  const Engine::Findings findings = Engine(options).CheckFile(words[0]);
+  const Engine::Findings findings =
+      Engine(options).CheckFile(words[0] == "-" ? "/dev/stdin" : words[0]);
   std::fputs(findings.rules.c_str(), stdout);
   Report(findings.problems);
   return findings.has_errors ? kError : 0;

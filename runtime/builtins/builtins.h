@@ -22,6 +22,10 @@ void AddCountdownBuiltins(Runtime& runtime);
 
 // The characters of a string, a symbol or a number.
 std::optional<std::string> TextOf(const Symbols& symbols, Term term);
+// The same if the system can take them as a path, and otherwise nothing, after raising.
+std::optional<std::string> PathArgument(Machine& m, Term term);
+// The space that a term names, made if need be, or null after raising.
+Space* SpaceArgument(Machine& m, Term name);
 
 // The cursor for a written pattern. Machine::args holds the space, then `count` columns.
 Term OpenMatch(Machine& m, uint32_t count);

@@ -12,22 +12,14 @@
 namespace mj {
 namespace {
 
-// Writing to a name makes the space. Null if it is no name.
-Space* SpaceToWrite(Program& program, Term name) {
-  Space* space = program.FindSpace(name);
-  return space == nullptr && IsSymbol(name) ? &program.SpaceNamed(name) : space;
-}
-
 Term AddAtom(Machine& m, const Term* args) {
-  Space* space = SpaceToWrite(m.runtime.program, Deref(args[0]));
-  return space != nullptr ? m.runtime.program.Add(m, *space, args[1])
-                          : RaiseTypeError(m, "space", Deref(args[0]));
+  Space* space = SpaceArgument(m, args[0]);
+  return space != nullptr ? m.runtime.program.Add(m, *space, args[1]) : kLeave;
 }
 
 Term RemoveAtom(Machine& m, const Term* args) {
-  Space* space = SpaceToWrite(m.runtime.program, Deref(args[0]));
-  return space != nullptr ? m.runtime.program.Remove(m, *space, args[1])
-                          : RaiseTypeError(m, "space", Deref(args[0]));
+  Space* space = SpaceArgument(m, args[0]);
+  return space != nullptr ? m.runtime.program.Remove(m, *space, args[1]) : kLeave;
 }
 
 bool ReadsPlainly(Machine& m, const Space* space) {
@@ -107,6 +99,15 @@ Term BindName(Machine& m, const Term* args) {
 }
 
 }  // namespace
+
+Space* SpaceArgument(Machine& m, Term name) {
+  name = Deref(name);
+  Program& program = m.runtime.program;
+  if (Space* known = program.FindSpace(name)) return known;
+  if (IsSymbol(name)) return &program.SpaceNamed(name);
+  RaiseTypeError(m, "space", name);
+  return nullptr;
+}
 
 Term OpenMatch(Machine& m, uint32_t count) {
   m.Lock();

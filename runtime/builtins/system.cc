@@ -30,6 +30,7 @@ Term ReadLine(Machine& m, const Term*) {
   std::fflush(m.runtime.options.output);
   std::string line;
   if (!std::getline(std::cin, line)) return m.runtime.symbols.Intern("end_of_file");
+  if (utf8::starts_with_bom(line.begin(), line.end())) line.erase(0, sizeof(utf8::bom));
   return m.runtime.compiler->Parse(m, line);
 }
 
@@ -96,10 +97,9 @@ Term Arguments(Machine& m, const Term*) {
 }
 
 Term FileExists(Machine& m, const Term* args) {
-  const std::optional<std::string> path = TextOf(m.runtime.symbols, args[0]);
+  const std::optional<std::string> path = PathArgument(m, args[0]);
   std::error_code ignored;
-  return path ? Bool(std::filesystem::is_regular_file(*path, ignored))
-              : RaiseTypeError(m, "string", args[0]);
+  return path ? Bool(std::filesystem::is_regular_file(*path, ignored)) : kLeave;
 }
 
 }  // namespace

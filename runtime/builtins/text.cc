@@ -57,6 +57,15 @@ std::optional<std::string> TextOf(const Symbols& symbols, Term term) {
   return std::nullopt;
 }
 
+std::optional<std::string> PathArgument(Machine& m, Term term) {
+  std::optional<std::string> path = TextOf(m.runtime.symbols, term);
+  if (!path) return RaiseTypeError(m, "path", term), std::nullopt;
+  if (path->find('\0') == std::string::npos) return path;
+  m.Raise(Formal(m, "domain_error", {m.runtime.symbols.Intern("path"), term}),
+          "has a NUL character in a path");
+  return std::nullopt;
+}
+
 void AddTextBuiltins(Program& program) {
   program.AddBuiltin({"repr", 1, Repr, Type::kString});
   program.AddBuiltin({"repra", 1, ReprAsSymbol, Type::kSymbol | Type::kBool});

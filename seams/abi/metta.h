@@ -261,7 +261,7 @@ struct mj_api {
   uint32_t abi_major;
   uint32_t abi_minor;
 
-  // Making terms.
+  // Making terms. Bytes that are not UTF-8 become U+FFFD.
   mj_term (*symbol)(mj_engine*, const char* name, size_t size);
   mj_term (*string)(mj_engine*, const char* text, size_t size);
   mj_term (*integer)(mj_engine*, int64_t value);
@@ -416,7 +416,7 @@ struct mj_api {
   bool (*clear)(mj_engine*, mj_term space);
   int64_t (*count)(mj_engine*, mj_term space);
   mj_term (*spaces)(mj_engine*);  // An expression of their names.
-  // The SHA-256, in hex, of the atoms, whatever their order and the names of their variables.
+  // The SHA-256, in hex, of its own atoms, whatever their order and the names of their variables.
   const char* (*digest)(mj_engine*, mj_term space);
 
   // Closes now the streams that nothing will ask again, for a provider whose open streams are in

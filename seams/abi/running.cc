@@ -89,7 +89,7 @@ bool RunFile(mj_engine* engine, const mj_run* how, const char* path) {
            absl::StrCat("cannot read `", path, "`: ", failure.message()));
     return false;
   }
-  Frontend::Of(m).NoteLoaded(*run->space, path);
+  Frontend::Of(m).loaded.Note(*run->space, path);
   return RunSource(m, how, *run, source);
 }
 

@@ -1,5 +1,6 @@
 // Terms and errors, as C sees them.
 #include <absl/strings/ascii.h>
+#include <utf8cpp/utf8/unchecked.h>
 
 #include <cmath>
 
@@ -12,6 +13,13 @@
 
 namespace mj::abi {
 namespace {
+
+// All of the engine relies on its text being UTF-8.
+std::string_view AsUtf8(std::string_view text, std::string& mended) {
+  if (utf8::is_valid(text.begin(), text.end())) return text;
+  utf8::unchecked::replace_invalid(text.begin(), text.end(), std::back_inserter(mended));
+  return mended;
+}
 
 mj_term MakeExpression(mj_engine* engine, const mj_term* elements, size_t count) {
   const std::span terms(reinterpret_cast<const Term*>(elements), count);
@@ -78,10 +86,12 @@ mj_term Substitute(mj_engine* engine, mj_term whole, mj_term pairs) {
 void AddConstructors(mj_api& api) {
   api.substitute = Substitute;
   api.symbol = [](mj_engine* e, const char* name, size_t size) {
-    return Bits(Word(MachineOf(e), {name, size}));
+    std::string mended;
+    return Bits(Word(MachineOf(e), AsUtf8({name, size}, mended)));
   };
   api.string = [](mj_engine* e, const char* text, size_t size) {
-    return Bits(MachineOf(e).String({text, size}));
+    std::string mended;
+    return Bits(MachineOf(e).String(AsUtf8({text, size}, mended)));
   };
   api.integer = [](mj_engine* e, int64_t value) {
     return FitsInt(value) ? Bits(Int(value)) : MakeBigInteger(MachineOf(e), value);

@@ -33,7 +33,7 @@ class Libraries final : public Extension {
   bool RunAsProgram(Machine& m, const Space& space, const std::string& path, Runner run) {
     const Opened* library = Open(m, path);
     if (library == nullptr) return false;
-    Frontend::Of(m).NoteLoaded(space, path);
+    Frontend::Of(m).loaded.Note(space, path);
     NoteLoaded(m, space, {library, 0});
     return Run(m, {library, 0}, run);
   }
@@ -54,7 +54,7 @@ class Libraries final : public Extension {
     const Opened* library = Open(m, *request.found);
     if (library == nullptr) return kLeave;
     // Like a source, it is not loaded again for having changed.
-    if (!Frontend::Of(m).NoteLoaded(request.space, *request.found)) return kTrue;
+    if (!Frontend::Of(m).loaded.Note(request.space, *request.found)) return kTrue;
     return Load(m, request.space, {library, 0});
   }
 
@@ -118,8 +118,8 @@ class Libraries final : public Extension {
     if (places[0] != (*member).origin) places.emplace_back((*member).origin);
     bool is_new = true;
     for (const fs::path& place : places) {
-      is_new &= frontend.NoteLoaded(space, place.string() + edition);
-      if (HasText(place, text)) is_new &= frontend.NoteLoaded(space, place);
+      is_new &= frontend.loaded.Note(space, place.string() + edition);
+      if (HasText(place, text)) is_new &= frontend.loaded.Note(space, place);
     }
     return is_new;
   }

@@ -20,8 +20,10 @@ struct Patterns final : Extension {
   static constexpr size_t kMostKept = 256;
   explicit Patterns(Runtime&) {}
 
+  // Null if it has \C.
   std::unique_ptr<RE2> Compile(Text source) const {
     std::string spelled(source);
+    if (RE2::PartialMatch(spelled, has_single_byte)) return nullptr;
     for (Text rest = source; !rest.empty();) {
       re2::StringPiece input(rest.data(), rest.size());
       if (!RE2::Consume(&input, to_named_group)) break;
@@ -34,6 +36,8 @@ struct Patterns final : Extension {
   // RE2 spells (?<name> as (?P<name>. This passes over escapes, quotations and classes.
   const RE2 to_named_group{
       R"((?s)(?:\\Q.*?\\E|\\[^Q]|\[\^?\]?(?:\[:\w+:\]|\\.|[^\\\]])*\]|[^\\\[])*?\(\?<\w)"};
+  // \C matches one byte, which would cut a character in two.
+  const RE2 has_single_byte{R"((?s)^(?:\\Q.*?\\E|\\[^QC]|[^\\])*\\C)"};
   absl::flat_hash_map<std::string, std::unique_ptr<RE2>> compiled;
 };
 
@@ -49,8 +53,10 @@ bool ReadArgument(Machine& m, Term given, int position, Pattern& out) {
   std::unique_ptr<RE2>& regex = patterns.compiled[std::string(source)];
   if (regex == nullptr) regex = patterns.Compile(source);
   out.regex = regex.get();
-  if (regex->ok()) return true;
-  m.Raise(Formal(m, "syntax_error", {given}), "has a faulty regular expression: " + regex->error());
+  if (regex != nullptr && regex->ok()) return true;
+  m.Raise(Formal(m, "syntax_error", {given}),
+          "has a faulty regular expression: " +
+              (regex != nullptr ? regex->error() : "\\C would split a character"));
   return false;
 }
 

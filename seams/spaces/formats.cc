@@ -232,6 +232,7 @@ FormatFault ReadBinary(Machine& m, std::string_view bytes, Term& atoms) {
 std::string HeadingFor(size_t atoms, std::string_view body) {
   std::string plain(body);
   std::erase(plain, '\r');
+  if (!plain.empty() && !plain.ends_with('\n')) plain += '\n';
   return absl::StrCat(std::string(kTextHeading), "2, atoms: ", atoms,
                       ", crc32: ", absl::Hex(Checksum(plain), absl::kZeroPad8),
                       std::string(kAdvice));
@@ -248,8 +249,8 @@ FormatFault CheckHeading(std::string_view text, size_t atoms) {
     return std::nullopt;
   }
   const std::string first = absl::StrCat(std::string(kTextHeading), "1, atoms: ", atoms);
-  if ((line == first || line == HeadingFor(atoms, body)) && text.back() == '\n')
-    return std::nullopt;
+  // With no checksum, only the last line break shows that the last atom is whole.
+  if (line == first ? text.back() == '\n' : line == HeadingFor(atoms, body)) return std::nullopt;
   const std::string_view version = line.substr(std::min(line.size(), kTextHeading.size()), 2);
   if (line.starts_with(kTextHeading) && version.ends_with(',') && version > "2," &&
       version <= "9,") {

@@ -22,15 +22,27 @@ std::string SystemFault(std::string_view verb) {
   return "cannot be " + std::string(verb) + ": " + std::generic_category().message(errno);
 }
 
+// Where a path's links lead, whether or not a file is there. They must not form a loop.
+std::filesystem::path EndOfLinks(std::filesystem::path path) {
+  std::error_code no_link;
+  while (true) {
+    const std::filesystem::path next = read_symlink(path, no_link);
+    if (no_link) return path;
+    path = path.parent_path() / next;
+  }
+}
+
 }  // namespace
 
 FormatFault WriteAtomically(const std::string& path, std::string_view bytes, bool compresses) {
   // The new file must not take the place of a link or a device, or of a file that is read-only.
   std::error_code absent;
   const std::filesystem::file_status before = std::filesystem::status(path, absent);
+  if (absent && absent != std::errc::no_such_file_or_directory)
+    return "cannot be written: " + absent.message();
   if (!absent && !is_regular_file(before)) return "cannot be written: it is not a regular file";
   if (!absent && access(path.c_str(), W_OK) != 0) return SystemFault("written");
-  const std::string target = absent ? path : std::filesystem::canonical(path, absent).string();
+  const std::string target = EndOfLinks(path);
   const std::string draft = absl::StrCat(target, ".", getpid(), ".", gettid(), ".part");
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
   if (file < 0) return SystemFault("written");
@@ -76,8 +88,8 @@ namespace {
 template <Term (*kRun)(Machine&, Space&, const std::string&)>
 Term OnFile(Machine& m, const Term* args) {
   if (!m.at_rest) return m.Defer();
-  const std::optional<std::string> path = TextOf(m.runtime.symbols, args[1]);
-  if (!path) return RaiseTypeError(m, "path", args[1]);
+  const std::optional<std::string> path = PathArgument(m, args[1]);
+  if (!path) return kLeave;
   Space* space = SpaceArgument(m, args[0]);
   return space != nullptr ? kRun(m, *space, *path) : kLeave;
 }
@@ -119,7 +131,7 @@ Term ImportCompressed(Machine& m, Space& space, const std::string& path) {
     return RaiseFault(m, path, *fault);
   }
   Frontend& frontend = Frontend::Of(m);
-  if (!frontend.NoteLoaded(space, path)) return kTrue;
+  if (!frontend.loaded.Note(space, path)) return kTrue;
   const uint32_t source = frontend.sources.Add(path);
   frontend.sources[source].SetText(std::move(text));
   const Confinement confinement(m.runtime, space);

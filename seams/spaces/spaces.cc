@@ -4,15 +4,6 @@
 
 namespace mj {
 
-Space* SpaceArgument(Machine& m, Term name) {
-  name = Deref(name);
-  Program& program = m.runtime.program;
-  if (Space* known = program.FindSpace(name)) return known;
-  if (IsSymbol(name)) return &program.SpaceNamed(name);
-  RaiseTypeError(m, "space", name);
-  return nullptr;
-}
-
 Spaces::Spaces(Runtime& runtime) : runtime_(runtime), catalog_(runtime.Get<Catalog>()) {}
 
 bool Spaces::Provides(Term name) {

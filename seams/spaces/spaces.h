@@ -217,7 +217,4 @@ class Spaces final : public Extension, public SpaceRouter {
   HandlerId negation_handler_ = 0;
 };
 
-// The space that a term names, made if need be, or null after raising.
-Space* SpaceArgument(Machine& m, Term name);
-
 }  // namespace mj

@@ -1,6 +1,7 @@
 // Transactions. Writes happen at once and are journalled, so the body reads its own.
 #include <absl/container/flat_hash_set.h>
 
+#include "frontend/frontend.h"
 #include "seams/spaces/spaces.h"
 
 namespace mj {
@@ -56,6 +57,8 @@ Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
   const size_t written = written_.size();
   const size_t announced = announced_.size();
   const size_t delegated = delegated_writes_;
+  LoadedFiles& files = Frontend::Of(m).loaded;
+  const size_t imported = files.Mark();
   ++transactions_;
   ++runtime_.program.routes_all_writes;
   const Root outcome(m, body());
@@ -86,6 +89,7 @@ Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
     if (!outermost && delegated_writes_ != delegated) spoiled_ = enlisted_.back().space;
     for (const auto& [space, provider] : providers) provider->Rollback(m, space->name());
     Undo(m, written, announced);
+    files.ForgetSince(imported);
     m.value = *formal;
     m.error = error;
   }

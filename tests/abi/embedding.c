@@ -25,6 +25,8 @@ static void evaluates(void) {
   CHECK(!mj->run(e, "\n!(/ 1 0)", "mine.metta") && said("mine.metta:2:2: error:"));
   CHECK(!mj->run_file(e, "absent.metta") && said("cannot read `absent.metta`"));
   CHECK(atom("(a") == MJ_ERROR);
+  CHECK(is(mj->string(e, "caf\xE9", 4), "\"caf\uFFFD\""));
+  CHECK(is(mj->symbol(e, "caf\xE9", 4), "caf\uFFFD"));
 }
 
 static void cursors_are_lazy(void) {

@@ -46,6 +46,10 @@ class Files(unittest.TestCase):
         self.saved.write_bytes(b"\xef\xbb\xbf" + self.whole.replace(b"\n", b"\r\n"))
         self.assertEqual(self.said(LOAD), '((one 1) (two "2"))')
 
+    def test_a_missing_last_line_break_is_no_damage(self) -> None:
+        self.saved.write_bytes(self.whole.rstrip())
+        self.assertEqual(self.said(LOAD), '((one 1) (two "2"))')
+
     def test_format_one_is_read_and_a_later_one_refused(self) -> None:
         self.saved.write_text("; metta-jit space, format 1, atoms: 2\na\nb\n")
         self.assertEqual(self.said(LOAD), "(a b)")

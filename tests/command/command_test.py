@@ -48,6 +48,10 @@ class Command(Shell):
         self.assertEqual(run.stdout, "1\n")
         self.assertRegex(run.stderr, r"^<expression>:1:\d+: error: `/` divides by zero")
 
+    def test_a_failed_test_ends_the_run_though_its_future_is_not_awaited(self) -> None:
+        program = "!(import! &self (library lib_thread)) !(spawn (test 1 2)) !(sleep 60)"
+        self.assertIn("this test failed", self.call(stdin=program, status=1).stderr)
+
     def test_a_dash_is_standard_input(self) -> None:
         self.assertEqual(self.call("-", stdin=FIB).stdout, "610\n")
         self.assertRegex(self.call("-", stdin="\n (", status=1).stderr, "^<stdin>:2:2: error")
@@ -59,6 +63,19 @@ class Command(Shell):
     def test_readln_reads_one_atom_a_line(self) -> None:
         run = self.call("-e", "(pair (readln!) (readln!))", stdin="(a 1)\n")
         self.assertEqual(run.stdout, "(pair (a 1) end_of_file)\n")
+
+    def test_readln_skips_a_byte_order_mark(self) -> None:
+        self.assertEqual(self.call("-e", "(+ 1 (readln!))", stdin="\ufeff5\r\n").stdout, "6\n")
+
+    def test_a_piped_session_reads_bytes_as_a_file_does(self) -> None:
+        (self.folder / "in").write_bytes(b'!"caf\xe9"\r\n!(== "a\r\nb" "a\\nb")\r\n')
+        run = self.call("-i", under=("sh", "-c", '"$0" "$@" < in'))
+        self.assertIn("this is not UTF-8", run.stderr)
+        self.assertEqual(run.stdout, "true\n")
+
+    def test_check_reads_standard_input(self) -> None:
+        run = self.call("check", "-", stdin="(= (f $x) $x) !(f 1 2)", status=1)
+        self.assertIn("`f`", run.stderr)
 
     def test_words_after_the_file_belong_to_the_program(self) -> None:
         program = self.write("a.metta", "!(argv 0) !(+ (argv 1) 1) !(argv 2)")

@@ -55,7 +55,9 @@ TEST_P(Snapshot, IsRefusedWholeWhenCutShort) {
   Run("!(add-atoms! &a ((one 1) (two 2) three))");
   Call("save-space! &a", GetParam());
   const std::string whole = Read(GetParam());
-  for (size_t size = 1; size < whole.size(); ++size) {
+  // A text that lacks only its last line break is whole, and loads.
+  const size_t needed = whole.size() - (whole.ends_with("three\n") ? 1 : 0);
+  for (size_t size = 1; size < needed; ++size) {
     Write("cut", whole.substr(0, size));
     EXPECT_THAT(Call("load-space! &b", "cut"), HasSubstr("error: `")) << size;
   }

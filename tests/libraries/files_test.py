@@ -34,6 +34,20 @@ class Files(InFolder):
         self.answers(self.IMPORT + '!(write-file! "link" "new")')
         self.assertEqual((real.read_text(), real.stat().st_mode & 0o777), ("new", 0o600))
 
+    def test_writing_makes_the_file_that_a_link_names(self) -> None:
+        (self.root / "link").symlink_to("new")
+        self.answers(self.IMPORT + '!(write-file! "link" "text")')
+        self.assertEqual((self.root / "new").read_text(), "text")
+        (self.root / "loop").symlink_to("loop")
+        self.assert_refused('!(save-space! &a "loop")', "levels of symbolic links")
+        self.assertTrue((self.root / "link").is_symlink() and (self.root / "loop").is_symlink())
+
+    def test_a_nul_does_not_cut_a_path_short(self) -> None:
+        kept = self.write("kept", "(a)")
+        for call in ("save-space! &a", "load-space! &a", "import! &a", "library", "exists_file"):
+            self.assert_refused(f'!({call} "kept\0more")', "NUL character")
+        self.assertEqual(kept.read_text(), "(a)")
+
     def test_a_file_that_is_never_closed_loses_nothing(self) -> None:
         self.answers(self.IMPORT + '!(file-write! (file-open! "kept" "wc") "text")')
         self.assertEqual((self.root / "kept").read_text(), "text")

@@ -42,3 +42,7 @@
 !(test (string-length (format-date 0 (string-repeat "%A" 100))) 800)
 !(test (string-length (format-date 0 "")) 0)
 !(test (formal (catch (format-date 1e300 "%Y"))) (domain_error timestamp 1e300))
+
+; A pattern may not match one byte of a character, but may match a backslash before a C.
+!(test (car-atom (catch (re-find "\\C" "é"))) Error)
+!(test (re-find "\\\\C" "\\C") "\\C")
