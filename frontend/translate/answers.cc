@@ -61,7 +61,9 @@ Node* Translator::LengthOfCollapse(Arguments a) {
     Expression(parts[1]);
     Internal("__count", {cell});
   });
-  return Internal("__get-cell", {cell});
+  Node* length = arena_.Variable();
+  ExpectLength(length, Value(kNil));
+  return Call(program_.Internal("__get-cell", 1), {&cell, 1}, length);
 }
 
 Node* Translator::Test(Arguments a) {

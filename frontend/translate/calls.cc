@@ -40,6 +40,7 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
     if (Function* check = m_.runtime.Get<EffectGuard>().check)
       Call(*check, std::array{Value(builtin.name), Value(Int(static_cast<int>(builtin.effect)))});
   }
+  if (builtin.relation == "__length") ExpectLength(out, arguments[0]);
   ir::Nodes operands(arguments.begin(), arguments.end());
   if (builtin.context != kNone) operands.insert(operands.begin(), Value(builtin.context));
   if (builtin.sees_result) operands.push_back(out);
@@ -50,6 +51,14 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
     goal.blocks = {arena_.New(Nested([&] { Call(relation, arguments, out); })), 1};
   }
   return out;
+}
+
+// As in PeTTa, to expect a length that no list can have is an error. Where nothing is expected,
+// this leaves no code.
+void Translator::ExpectLength(Node* expected, Node* list) {
+  Node* is_free = Internal("is-var", {expected});
+  const Block check = Nested([&] { Internal("__expect-length", {expected, list}); });
+  Choose(Goal::Kind::kIf, {&is_free, 1}, std::array{Block{}, check});
 }
 
 // A prelude equation that only rearranges its arguments, or chooses by one of them, is expanded.

@@ -180,6 +180,7 @@ class Translator {
   Node* Once(Arguments a);
   Node* Collapse(Arguments a);
   Node* LengthOfCollapse(Arguments a);
+  void ExpectLength(Node* expected, Node* list);
   Node* Test(Arguments a);
   Node* Forall(Arguments a);
   Node* Foldall(Arguments a);

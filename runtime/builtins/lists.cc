@@ -6,6 +6,8 @@
 #include "runtime/runtime.h"
 #include "runtime/spaces/cursor.h"
 #include "runtime/terms/handle.h"
+#include "runtime/terms/numbers.h"
+#include "runtime/terms/print.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -45,6 +47,20 @@ Term Size(Machine& m, const Term* args) {
   const Term list = Viewed(m, args[0]);
   if (list == kLeave) return list;
   return IsCons(list) || list == kNil || IsVariable(list) ? Length(m, &list) : kNil;
+}
+
+// (EXPECTED LIST)
+Term ExpectLength(Machine& m, const Term* args) {
+  const Term expected = Deref(args[0]);
+  const Term list = Deref(args[1]);
+  if (!IsCons(list) && list != kNil && !IsVariable(list)) return kTrue;
+  if (IsInteger(expected) && ToDouble(expected) >= 0) return kTrue;
+  Symbols& symbols = m.runtime.symbols;
+  return m.Raise(
+      IsInteger(expected)
+          ? Formal(m, "domain_error", {symbols.Intern("not_less_than_zero"), expected})
+          : Formal(m, "type_error", {symbols.Intern("integer"), expected}),
+      "is expected to give " + Quoted(symbols, expected) + ", which is the length of no list");
 }
 
 Term Append(Machine& m, const Term* args) {
@@ -119,12 +135,18 @@ Term EachElement(Machine& m, const Term* args) {
 void AddListBuiltins(Program& program) {
   const auto relation = [&](std::string_view name, uint32_t arity, BuiltinCode run, Type result,
                             std::string_view backwards) {
-    program.AddBuiltin({name, arity, run, result, Effect::kPure, Answers::kAtMostOne, backwards});
+    return program
+        .AddBuiltin({name, arity, run, result, Effect::kPure, Answers::kAtMostOne, backwards})
+        .name;
   };
   program.AddBuiltin({"car-atom", 1, Part<0>});
   program.AddBuiltin({"cdr-atom", 1, Part<1>});
-  relation("length", 1, Length, Type::kInt, "__length");
+  const Term length = relation("length", 1, Length, Type::kInt, "__length");
   relation("size-atom", 1, Size, Type::kInt | Type::kExpression, "__length");
+  program
+      .AddBuiltin(
+          {"__expect-length", 2, ExpectLength, Type::kBool, Effect::kPure, Answers::kAtMostOne})
+      .builtin->name = length;
   relation("append", 2, Append, Type::kAny, "__append");
   relation("union-atom", 2, Append, Type::kAny, "__append");
   relation("reverse", 1, Reverse, Type::kExpression, "__reverse");

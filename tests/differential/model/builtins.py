@@ -161,6 +161,18 @@ def fits(term: Term, kind: str) -> bool:
     return is_number(term) if kind == "Number" else term in ("true", "false")
 
 
+def expect_length(expected: Term, items: Term) -> None:
+    elements(items)  # The model knows only proper lists.
+    if isinstance(expected, Variable) or (isinstance(expected, int) and expected >= 0):
+        return
+    if isinstance(expected, int):
+        error = MettaError("domain_error", "not_less_than_zero", expected)
+    else:
+        error = MettaError("type_error", "integer", expected)
+    error.context = listed(["context", "length"])
+    raise error
+
+
 BUILTINS: dict[tuple[str, int], Callable[..., Term]] = {
     ("+", 2): numeric(operator.add),
     ("-", 2): numeric(operator.sub),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from model.builtins import BUILTINS, elements, fits
+from model.builtins import BUILTINS, elements, expect_length, fits
 from model.machine import Goal, Machine, Solutions, cut, once, scoped, when
 from model.terms import (
     Lambda,
@@ -58,6 +58,8 @@ def call(m: Machine, function: Term, arguments: list[Term], out: Term) -> Soluti
     if isinstance(function, Lambda):
         equations = [(listed(function.parameters), function.body)]
     elif builtin := BUILTINS.get((function, len(arguments))):
+        if function in ("length", "size-atom"):
+            expect_length(resolved(out), resolved(arguments[0]))
         try:
             result = builtin(*map(resolved, arguments))
         except MettaError as error:

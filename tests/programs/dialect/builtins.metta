@@ -1,5 +1,4 @@
 ; What is expected of a result is only unified with it.
-!(test (collapse (let -1 (length ()) matched)) ())
 !(test (collapse (let () (car-atom (a b)) matched)) ())
 !(test (collapse (let () (cdr-atom (a b)) matched)) ())
 !(test (filter-atom (True 1 False yes) $x $x) (True))
