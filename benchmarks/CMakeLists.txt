@@ -4,6 +4,9 @@ file(GLOB sources CONFIGURE_DEPENDS *_benchmark.cc)
 add_executable(micro-benchmarks ${sources})
 target_link_libraries(micro-benchmarks PRIVATE mj_seams benchmark::benchmark_main)
 
+add_executable(seam-costs seam_costs.c)
+target_link_libraries(seam-costs PRIVATE mj_library)
+
 # One step of each, so that a benchmark that no longer works is noticed.
 add_test(NAME benchmarks/micro COMMAND micro-benchmarks --benchmark_min_time=0)
 set_tests_properties(benchmarks/micro PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR OCCURRED")

@@ -24,7 +24,3 @@ foreach(group Alike Sqlite Bridge Redis)
            COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/databases_test.py"
                    $<TARGET_FILE:metta-jit> ${group})
 endforeach()
-
-# Not a test: it prints the cost table of docs/extending.md.
-add_executable(seam-costs costs.c)
-target_link_libraries(seam-costs PRIVATE mj_library)

@@ -1,21 +1,8 @@
 // A C program that embeds the engine: embedding-test MODE EXAMPLE_PLUGIN
-#include <metta.h>
-#include <stdio.h>
-#include <string.h>
+#include "checks.h"
 
-static const mj_api* mj;
-static mj_engine* e;
-static int failures, releases, uninstalls;
+static int releases, uninstalls;
 
-#define CHECK(holds) \
-  ((holds) ||        \
-   (++failures, fprintf(stderr, "line %d: %s\n%s\n", __LINE__, #holds, mj->last_error(e))))
-
-static mj_term atom(const char* text) { return mj->parse(e, text, strlen(text)); }
-static bool is(mj_term term, const char* text) {
-  const char* printed = mj->print(e, term, NULL);
-  return printed != NULL && strcmp(printed, text) == 0;
-}
 static bool said(const char* words) { return strstr(mj->last_error(e), words) != NULL; }
 
 static void evaluates(void) {
@@ -85,9 +72,7 @@ static bool install(const mj_api* api, mj_engine* engine, mj_module* module, voi
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   mj = mj_get_api(MJ_ABI_MAJOR, MJ_ABI_MINOR);
-  const mj_options options = {strcmp(argv[1], "eager") == 0 ? MJ_JIT_EAGER : MJ_JIT_OFF,
-                              strcmp(argv[1], "gc-stress") == 0};
-  e = mj->create(&options);
+  e = engine_in_mode(argv[1]);
   CHECK(mj_get_api(MJ_ABI_MAJOR + 1, 0) == NULL && mj_get_api(MJ_ABI_MAJOR, 99) == NULL);
   evaluates();
   cursors_are_lazy();

@@ -1,29 +1,17 @@
 // What a language binding needs of the engine: hosting-test MODE LIBRARY_FOLDER
-#include <metta.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
+
+#include "checks.h"
 
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
-static const mj_api* mj;
-static mj_engine* e;
 static mj_module* own;
-static int failures;
 static char heard[1024];
 
-#define CHECK(holds) \
-  ((holds) ||        \
-   (++failures, fprintf(stderr, "line %d: %s\n%s\n", __LINE__, #holds, mj->last_error(e))))
 #define HOW(...) (&(mj_run){sizeof(mj_run), __VA_ARGS__})
 
-static mj_term atom(const char* text) { return mj->parse(e, text, strlen(text)); }
-static bool is(mj_term term, const char* text) {
-  const char* printed = mj->print(e, term, NULL);
-  return printed != NULL && strcmp(printed, text) == 0;
-}
 static bool run(const mj_run* how, const char* text) {
   return mj->run_in(e, how, text, strlen(text), "mine.metta");
 }
@@ -207,8 +195,7 @@ static bool install(const mj_api* api, mj_engine* engine, mj_module* module, voi
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   mj = mj_get_api(1, 1);
-  e = mj->create(&(mj_options){strcmp(argv[1], "eager") == 0 ? MJ_JIT_EAGER : MJ_JIT_OFF,
-                               strcmp(argv[1], "gc-stress") == 0});
+  e = engine_in_mode(argv[1]);
   own = mj->install(e, &(mj_extension){MJ_THIS_ABI, "own", .install = install});
   mj->set_output(e, MJ_OUTPUT, NULL, hear);
   takes_terms_apart();

@@ -1,47 +1,32 @@
-// An engine whose output a test can read.
+// A test with one engine, and its insides at hand.
 #pragma once
 
 #include <gmock/gmock.h>
 
-#include <cstdio>
 #include <string>
 
 #include "frontend/reader.h"
-#include "seams/engine.h"
 #include "seams/support.h"
+#include "tests/captured.h"
 
 namespace mj {
 
 class ExtensionTest : public testing::Test {
  protected:
-  explicit ExtensionTest(Options options = {.jit = JitMode::kOff}) : engine(Captured(options)) {}
-  ~ExtensionTest() override { std::fclose(output_); }
+  explicit ExtensionTest(Options options = {.jit = JitMode::kOff}) : captured(std::move(options)) {}
 
-  // What a program prints, with spaces for line breaks, and then its error if it has one.
+  // What a program prints and then its error, on one line.
   std::string Run(const std::string& text) {
-    const long start = std::ftell(output_);
-    const Engine::Failure failure = engine.RunText(text);
-    std::string printed(std::ftell(output_) - start, '\0');
-    std::fseek(output_, start, SEEK_SET);
-    printed.resize(std::fread(printed.data(), 1, printed.size(), output_));
-    std::fseek(output_, 0, SEEK_END);
+    std::string printed = captured.Run(text);
     std::ranges::replace(printed, '\n', ' ');
     if (printed.ends_with(' ')) printed.pop_back();
-    return printed + failure.value_or("");
+    return printed;
   }
 
   std::string Show(Term term) const { return Print(runtime.symbols, term); }
 
- private:
-  Options Captured(Options options) {
-    options.output = options.diagnostics = output_;
-    return options;
-  }
-
-  std::FILE* output_ = std::tmpfile();
-
- protected:
-  Engine engine;
+  Captured captured;
+  Engine& engine = captured.engine();
   Runtime& runtime = engine.runtime();
   Machine& m = runtime.machine;
 };

@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include <memory>
 #include <thread>
+
+#include "tests/captured.h"
 
 namespace mj {
 namespace {
@@ -14,36 +15,18 @@ using testing::StartsWith;
 
 constexpr char kSum[] = "(= (sum $n) (if (== $n 0) 0 (+ $n (sum (- $n 1)))))";
 
-// An engine whose output can be read back.
-class Captured {
- public:
-  explicit Captured(Options options) : engine_(WithOutput(std::move(options))) {}
-
-  // What the text prints, and then its error.
-  std::string Run(std::string text) {
-    const long start = std::ftell(file_.get());
-    const Engine::Failure failure = engine_.RunText(std::move(text));
-    std::string printed(std::ftell(file_.get()) - start, '\0');
-    std::fseek(file_.get(), start, SEEK_SET);
-    printed.resize(std::fread(printed.data(), 1, printed.size(), file_.get()));
-    std::fseek(file_.get(), 0, SEEK_END);
-    return printed + failure.value_or("");
-  }
-
- private:
-  Options WithOutput(Options options) {
-    options.output = file_.get();
-    return options;
-  }
-
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{std::tmpfile(), std::fclose};
-  Engine engine_;
-};
-
 class Embedding : public testing::TestWithParam<JitMode> {
  protected:
   Options options{.jit = GetParam()};
 };
+
+TEST_P(Embedding, ATimeLimitStopsALoopAndPassesEveryCatch) {
+  Captured engine(options);
+  EXPECT_THAT(engine.Run("(= (spin $n) (spin (+ $n 1))) !(catch (timeout 0.2 (catch (spin 0))))"),
+              HasSubstr("the time limit of 0.2 s has passed"));
+  EXPECT_EQ(engine.Run("!(+ 1 2)"), "3\n");
+  EXPECT_THAT(engine.Run("!(pragma! max-time 0.1) !(catch (spin 0))"), HasSubstr("limit of 0.1 s"));
+}
 
 TEST_P(Embedding, DefinitionsLastFromOneTextToTheNext) {
   Captured engine(options);
