@@ -58,17 +58,19 @@ class LineFinder {
   absl::flat_hash_map<const Source*, std::vector<size_t>> ends_;
 };
 
-std::vector<Entry*> EntriesOf(const Subject& subject) {
+// `spare` is how many instructions may still be copied to sites.
+std::vector<Entry*> EntriesOf(const Subject& subject, size_t& spare) {
   ir::Code& code = *subject.code;
   std::vector<Entry*> entries;
   if (code.instructions.size() > kMostInstructions) return entries;
   if (subject.starts) entries.push_back(code.version);
-  size_t copied = 0;
+  spare += code.instructions.size();
   // The last site is the innermost loop of a search.
   for (auto site = subject.sites.rbegin(); site != subject.sites.rend(); ++site) {
-    copied += code.instructions.size() - *site;
-    if (copied <= kMostInstructionsAtSites)
-      entries.push_back(&code.SiteFor(code.instructions[*site]));
+    const size_t copied = code.instructions.size() - *site;
+    if (copied > spare) break;
+    spare -= copied;
+    entries.push_back(&code.SiteFor(code.instructions[*site]));
   }
   return entries;
 }
@@ -81,8 +83,16 @@ std::string Generate(Machine& m, std::span<Function* const> forms, jit::ObjectWr
   Guess(subjects);
   Builder builder(runtime, object);
   LineFinder finder(m);
+  // The groups of a large function repeat its general equations, so they share one allowance.
+  absl::flat_hash_map<std::string, size_t> allowances;
   for (const Subject& subject : subjects) {
-    const std::vector<Entry*> entries = EntriesOf(subject);
+    const Version& version = *subject.code->version;
+    size_t own = kMostInstructionsAtSites;
+    size_t& spare =
+        version.function->anonymous
+            ? own
+            : allowances.try_emplace(jit::NameOf(runtime.symbols, version), own).first->second;
+    const std::vector<Entry*> entries = EntriesOf(subject, spare);
     if (entries.empty()) continue;
     const Lines lines = finder.Of(*subject.code);
     Assuming* present = std::exchange(subject.code->version->body, subject.code);

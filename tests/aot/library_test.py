@@ -190,6 +190,15 @@ class LibraryTest(unittest.TestCase):
         described = self.call("readelf", "--debug-dump=info", "lib.so").stdout
         self.assertRegex(described, r"DW_AT_name .*: spin/2\n")
 
+    def test_the_groups_of_a_large_function_do_not_each_copy_every_site(self) -> None:
+        groups = general = 24
+        keyed = "".join(f"(= (f k{i} $y) (- $y {i}))" for i in range(groups))
+        self.compile(keyed + "".join(f"(= (f $x $y) (+ $y {i}))" for i in range(general)))
+        symbols = self.call("nm", "lib.so").stdout
+        self.assertLess(symbols.count(" f/2@"), groups * general / 2)
+        answers = self.answers(IMPORT + "!(f k7 0)")
+        self.assertEqual(answers, ["-7", *map(str, range(general))])
+
     def test_native_code_runs_on_this_processor(self) -> None:
         self.compile(LOOP, "--cpu=native")
         self.assertEqual(self.answers(IMPORT + "!(spin 100 0)"), ["100"])
