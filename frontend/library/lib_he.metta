@@ -21,13 +21,15 @@
 (= (noreduce-eq $left $right) (== $left $right))
 
 (: unquote (-> Atom %Undefined%))
-(= (unquote $atom)
-   (if (= $atom (quote (quote $code))) (eval $code) (quote (unquote $atom))))
+(= (unquote $atom) (__unquote (context-space) $atom))
+(= (__unquote $home $atom)
+   (if (= $atom (quote (quote $code))) (evalc $code $home) (quote (unquote $atom))))
 
 ; The stored body is the list of the one value, which is what PeTTa's programs match.
 (: add-reduct (-> %Undefined% Atom Bool))
-(= (add-reduct $space (cons $_ (cons $head $body)))
-   (let $values (eval $body) (add-atom $space (= $head $values))))
+(= (add-reduct $space $equation) (__add-reduct (context-space) $space $equation))
+(= (__add-reduct $home $space (cons $_ (cons $head $body)))
+   (let $values (evalc $body $home) (add-atom $space (= $head $values))))
 
 (= (for-each-in-atom $list $function) (map-atom $list $element ($function $element)))
 

@@ -89,7 +89,7 @@ Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
   return out;
 }
 
-// A shipped library's (= (f ARGUMENT...) (__builtin (context-space) ...)) acts on the space of its
+// A shipped library's (= (f ARGUMENT...) (__inner (context-space) ...)) acts on the space of its
 // caller, which may be one that inherits the library, so it is translated in the call's place.
 Node* Translator::InCallersSpace(const Function& function, NodeSpan arguments) {
   if (function.anonymous || function.equations.size() != 1 || !function.equations[0].library) {
@@ -101,14 +101,14 @@ Node* Translator::InCallersSpace(const Function& function, NodeSpan arguments) {
       !IsCons(parts[1]) || Head(parts[1]) != m_.runtime.symbols.Intern("context-space")) {
     return nullptr;
   }
-  Function* builtin = program_.Find({}, parts[0], parts.size() - 1);
-  if (builtin == nullptr || !builtin->hidden) return nullptr;
+  Function* inner = program_.Find({function.space, /*library=*/true}, parts[0], parts.size() - 1);
+  if (inner == nullptr || !m_.runtime.symbols.Name(parts[0]).starts_with("__")) return nullptr;
   code_.assumptions.AssumeEquations(function);
   std::vector<Node*> slots;
   Unify(arena_.List(arguments), Foreign(equation.parameters, slots));
   ir::Nodes values{ContextSpace({})};
   for (const Term part : Arguments(parts).subspan(2)) values.push_back(Foreign(part, slots));
-  return Call(*builtin, values);
+  return Call(*inner, values);
 }
 
 Node* Translator::CallByName(Term name, NodeSpan arguments) {

@@ -1,0 +1,12 @@
+; A library that is imported into &self evaluates its caller's code in the caller's space.
+!(import! &self (library lib_thread))
+!(import! &self (library lib_he))
+!(add-atom &k (= (local) 1))
+!(test (evalc (await (spawn (local))) &k) 1)
+!(test (evalc (await (after 0 (local))) &k) 1)
+!(test (evalc (par-race ((local) (local))) &k) 1)
+!(test (evalc (with-lock l (local)) &k) 1)
+!(test (evalc (unquote (quote (local))) &k) 1)
+!(evalc (add-reduct &out (= (value) (local))) &k)
+!(test (match &out (= (value) $values) $values) (1))
+!(test (await (spawn (local))) (quote (local)))
