@@ -124,6 +124,9 @@ class Registration {
     if (head != name_ && Frontend::Of(m_).rules.Has(head)) {
       return Uninvertible("head-is-a-rule", Quoted(symbols_, head) + " is a rule already");
     }
+    // The derived equation would take its place, and leave most of its calls with no answer.
+    if (head != name_ && m_.runtime.program.IsFunction({}, head))
+      return Uninvertible("head-is-a-builtin", Quoted(symbols_, head) + " is a builtin");
     SlotValues slots;
     const Term left = m_.Cons(name_, Instantiate(m_, equation.parameters, slots));
     Derive(Instantiate(m_, right, slots), Formal(m_, "noeval", {left}));

@@ -33,3 +33,7 @@
                                (extra-variables-exempt) (extra-variables-exempt "") word)
                               misdeclared))
        (metta_rule_declaration))
+
+(= (squared $x) (noeval (* $x $x)))
+!(test (why squared) head-is-a-builtin)
+!(test (* 2 3) 6)
