@@ -22,7 +22,7 @@ Term Relate(Machine& m, const Term* args) {
   const Term b = Deref(args[1]);
   if (!CheckOperands(m, a, b)) return kLeave;
   if (!IsVariable(a) && !IsVariable(b)) return Solve(m, kRelation, a, b);
-  const Term result = m.NewVariable();
+  const Term result = kRelation >= Relation::kLess ? Int(0) : m.NewVariable();
   return Constrain(m, kRelation, a, b, result) ? Deref(result) : kFail;
 }
 
@@ -49,7 +49,13 @@ Term SetAside(Machine& m, const Term*) { return SetRelationsAside(m), kTrue; }
 Term Pack(Machine& m, const Term* args) {
   const Term relations = WaitingRelations(m);
   if (relations == kNil || (IsGround(m, args[0]) && IsGround(m, args[1]))) return Deref(args[0]);
-  return m.List({sym::kHole, args[0], relations});
+  // A recursion that repeats a relation has no new answer.
+  Terms distinct;
+  ForEachElement(relations, [&](Term one) {
+    if (std::ranges::none_of(distinct, [&](Term seen) { return Identical(m, seen, one); }))
+      distinct.push_back(one);
+  });
+  return m.List({sym::kHole, args[0], m.List(distinct)});
 }
 
 Term Unpack(Machine& m, const Term* args) {

@@ -6,6 +6,7 @@
 
 #include "frontend/diagnostics.h"
 #include "frontend/frontend.h"
+#include "runtime/terms/constraints.h"
 #include "runtime/terms/numbers.h"
 #include "seams/caching/keys.h"
 #include "seams/caching/manual.h"
@@ -93,7 +94,7 @@ class Memo final : public Extension {
         (let* (($variables (__variables-of ARGUMENTS))
                ($key (__memo-key ARGUMENTS))
                ($answers
-                (case (__memo-find SUBJECT $key)
+                (case (__memo-find SUBJECT $key $variables)
                       ((False
                         (__memo-keep
                          SUBJECT $key $variables
@@ -171,7 +172,10 @@ class Memo final : public Extension {
     return Int(settings_.aggregate != "none" ? kMaxInt : settings_.answer_limit + 1);
   }
 
+  // (CACHE KEY VARIABLES). True says to run the call uncached.
   Term Find(Machine& m, const Term* args) {
+    // A relation on one of its variables is an input that the key does not show.
+    if (args[2] != kNil && WaitingRelations(m) != kNil) return kTrue;
     const auto found = caches_.find(IntValue(args[0]));
     if (found == caches_.end()) return kFalse;
     Cache& cache = found->second;
@@ -395,7 +399,7 @@ void InstallMemo(Runtime& runtime) {
   add("memoize", "__memoize", 3, Method<Memo, &Memo::Memoize, 3>);
   add("memoize", "__memo-key", 1, Method<Memo, &Memo::Key, 1>);
   add("memoize", "__memo-most-answers", 0, Method<Memo, &Memo::MostAnswers, 0>);
-  add("memoize", "__memo-find", 2, Method<Memo, &Memo::Find, 2>);
+  add("memoize", "__memo-find", 3, Method<Memo, &Memo::Find, 3>);
   add("memoize", "__memo-keep", 4, Method<Memo, &Memo::Keep, 4>);
   add("is-memoized", "__is-memoized", 3, Method<Memo, &Memo::IsRequested, 3>);
   add("config-memoize", "__memo-configure", 1, Method<Memo, &Memo::Configure, 1>, kGlobal);

@@ -15,6 +15,7 @@
 #include "seams/caching/manual.h"
 #include "seams/contract/catalog.h"
 #include "seams/install.h"
+#include "seams/spaces/spaces.h"
 
 namespace mj {
 namespace {
@@ -415,6 +416,8 @@ class Tabling final : public Extension {
     // Nothing tells when a provider's atoms change, so its answers last one outermost call.
     const auto add = [&](const Space& space) {
       stamp += space.clock() + (space.foreign ? outermost_calls_ : 0);
+      // The read must be made again to be refused.
+      if (runtime_.Get<Spaces>().IsNegatingOpenWorld(space)) stamp = Mix(stamp, outermost_calls_);
     };
     if (facts.reads_elsewhere) {
       std::ranges::for_each(program.spaces(), add);

@@ -72,12 +72,14 @@ Term Spaces::React(Machine& m, Space& space, Term atom) {
     if (target == nullptr) return kLeave;
     const std::string_view verb = WordOf(m, parts[0]);
     Program& program = runtime_.program;
-    if (verb != "insert" && program.Remove(m, *target, Instantiate(m, parts[2])) == kLeave) {
-      return kLeave;
-    }
-    if (verb != "retract" && program.Add(m, *target, Instantiate(m, parts.back())) == kLeave) {
-      return kLeave;
-    }
+    const auto remove = [&] { return program.Remove(m, *target, Instantiate(m, parts[2])); };
+    const auto add = [&] { return program.Add(m, *target, Instantiate(m, parts.back())); };
+    // If the new atom is refused, the old one stays.
+    const auto revise = [&] { return remove() == kLeave ? kLeave : add(); };
+    const Term outcome = verb == "insert"    ? add()
+                         : verb == "retract" ? remove()
+                                             : TransactIfAble(m, *target, revise);
+    if (outcome == kLeave) return kLeave;
   }
   return kTrue;
 }

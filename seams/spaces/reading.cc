@@ -139,7 +139,7 @@ std::optional<Spaces::Route> Spaces::RouteOf(Machine& m, const Space& space, Ter
   if (PolicyOf(space).consumed) {
     demote("source", {Trust::kRefuse, "it is a linear source, and has been read"});
   }
-  if (!negations_.empty() && catalog_.Setting("context", space) == "open-world") {
+  if (IsNegatingOpenWorld(space)) {
     demote("context", {Trust::kRefuse, "it is an open world, so `not-provable` cannot consult it"});
   }
   advisors_.Any([&](const auto& advisor) {
@@ -317,6 +317,10 @@ Term Spaces::TakeKeptErrors(Machine& m, const Space& space) {
     }
   }
   return m.List(errors);
+}
+
+bool Spaces::IsNegatingOpenWorld(const Space& space) const {
+  return !negations_.empty() && catalog_.Setting("context", space) == "open-world";
 }
 
 void Spaces::EnterNegation(Machine& m) {

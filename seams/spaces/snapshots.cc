@@ -116,11 +116,8 @@ Term Restore(Machine& m, Space& space, const std::string& path) {
   if (!fault) fault = ReadAtoms(m, bytes, atoms);
   if (fault) return RaiseFault(m, path, *fault);
   Spaces& spaces = m.runtime.Get<Spaces>();
-  const auto add = [&] { return spaces.AddAll(m, space, atoms); };
   // A hook may refuse an atom half way.
-  const bool can_undo = !space.foreign || spaces.ProviderOf(space)->Can(
-                                              space.name(), SpaceProvider::Ability::kTransactions);
-  return can_undo ? spaces.Transact(m, add) : add();
+  return spaces.TransactIfAble(m, space, [&] { return spaces.AddAll(m, space, atoms); });
 }
 
 }  // namespace

@@ -79,6 +79,8 @@ class Spaces final : public Extension, public SpaceRouter {
 
   // transaction.cc. Returns what `body` does, and undoes its writes if that is kFail or kLeave.
   Term Transact(Machine& m, absl::FunctionRef<Term()> body);
+  // The same for writes to one space, which are simply made if its provider cannot undo them.
+  Term TransactIfAble(Machine& m, Space& space, absl::FunctionRef<Term()> body);
 
   // reading.cc. Execution and `explain` both go by RouteOf() and PlanOf().
   enum class Trust : uint8_t { kRefuse, kInexact, kExact };
@@ -113,6 +115,7 @@ class Spaces final : public Extension, public SpaceRouter {
   // The list of failures that an `on-error` row has kept since this was last asked.
   Term TakeKeptErrors(Machine& m, const Space& space);
   void EnterNegation(Machine& m);
+  bool IsNegatingOpenWorld(const Space& space) const;
   void LeaveNegation() { negations_.pop_back(); }
 
   // spaces.cc

@@ -52,6 +52,14 @@ void Spaces::Undo(Machine& m, size_t written, size_t announced) {
   }
 }
 
+Term Spaces::TransactIfAble(Machine& m, Space& space, absl::FunctionRef<Term()> body) {
+  const bool can_undo =
+      !space.foreign ||
+      (ProviderOf(space)->Can(space.name(), SpaceProvider::Ability::kTransactions) &&
+       catalog_.Setting("writes", space) != "atomic-single");
+  return can_undo ? Transact(m, body) : body();
+}
+
 Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
   const Atomic isolated(m);
   const size_t written = written_.size();

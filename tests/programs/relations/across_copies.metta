@@ -37,3 +37,12 @@
 !(test (collapse (progn (superpose (miss hit)) (table-big $x) (try $x))) (5 5))
 !(test (collapse (progn (big $x) (table-try $x))) (5))
 !(test (collapse (table-try $x)) (1 5))
+
+(= (memo-first $x) (once (try $x)))
+!(memoize memo-first)
+!(test (memo-first $x) 1)
+!(test (progn (big $x) (memo-first $x)) 5)
+(= (repeats $x) fine)
+(= (repeats $x) (progn (repeats $x) (big $x) fine))
+!(tabled (repeats $x))
+!(test (collapse (repeats $x)) (fine fine))

@@ -45,3 +45,10 @@
 !(add-atom &metta (on &echo $x (insert &echo $x)))
 !(test (fault (catch (add-atom &echo hi))) (metta_reaction_cascade &echo hi))
 !(test (car-atom (fault (catch (add-atom &metta (on &door $x (shout $x)))))) metta_catalog_violation)
+
+; A revision whose new atom is refused keeps the old one.
+!(add-atom &strict (old 1))
+!(add-atom &metta (admits &strict Nothing))
+!(add-atom &metta (on &news (item $n) (revise &strict (old $_) (new $n))))
+!(test (car-atom (catch (add-atom &news (item 7)))) Error)
+!(test (collapse (get-atoms &strict)) ((old 1)))

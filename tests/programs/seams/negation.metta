@@ -8,3 +8,8 @@
 !(add-atom &metta (context &web open-world))
 !(test (let (Error $formal $_) (catch (not-provable (online x))) (car-atom $formal)) metta_route_refused)
 !(test (collapse (online x)) ())
+; A table that was filled outside the negation does not get round that.
+!(import! &self (library lib_tabling))
+!(tabled (online $x))
+!(test (collapse (online x)) ())
+!(test (let (Error $formal $_) (catch (not-provable (online x))) (car-atom $formal)) metta_route_refused)
