@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 NULL = S.Null
 _SCALARS = (bool, int, float, str)
+# As symbols these would pass for NULL, `true` and `false`, and no pattern would find their rows.
+_TAKEN = ("Null", "True", "False")
 
 
 class Connection(Protocol):
@@ -47,7 +49,15 @@ class _Column:
             value = str(value)
         if type(value) not in _SCALARS:
             raise TypeError(f"the column {self.name} holds {value!r}, for which there is no atom")
-        return Symbol(value) if self.is_symbol and isinstance(value, str) else Grounded(value)
+        if not (self.is_symbol and isinstance(value, str)):
+            return Grounded(value)
+        if value in _TAKEN:
+            raise ValueError(f"the column {self.name} holds {value!r}, for which there is no atom")
+        return Grounded(value == "true") if value in ("true", "false") else Symbol(value)
+
+    def write(self, atom: Atom) -> object:
+        value = _written(atom)
+        return str(atom) if self.is_symbol and isinstance(value, bool) else value
 
     def fits(self, atom: Atom) -> bool:
         if isinstance(atom, Grounded):
@@ -174,7 +184,8 @@ class TableBridge(SpaceProvider):
             for atom, (bridge, cells) in zip(atoms, rows, strict=True):
                 marks = ", ".join("?" * len(cells))
                 insert = f"INSERT INTO {bridge.table} ({bridge.listed}) VALUES ({marks})"
-                (row,) = self._run(f"{insert} RETURNING {bridge.listed}", *map(_written, cells))
+                values = map(_Column.write, bridge.columns, cells)
+                (row,) = self._run(f"{insert} RETURNING {bridge.listed}", *values)
                 back = bridge.atom(row)
                 if back is None or not _matches(atom, back, {}):
                     raise ValueError(f"the table {bridge.table} would give {atom} back as {row}")
@@ -263,11 +274,11 @@ class TableBridge(SpaceProvider):
         """Only between like types, since a strict database refuses to compare others."""
         tests, parameters = [], []
         places = list(zip(bridge.qualified, cells, strict=True))
-        for column, cell in places:
+        for own, (column, cell) in zip(bridge.columns, places, strict=True):
             if cell == NULL:
                 tests.append(f"{column} IS NULL")
             elif not isinstance(cell, Variable):
-                value = _written(cell)
+                value = own.write(cell)
                 fits = value == value and not (isinstance(value, int) and abs(value) >= 2**63)
                 if fits and type(value) is self._type_of(bridge, column):
                     tests.append(f"{column} = ?")

@@ -81,6 +81,32 @@ def test_any_text_stays_text(m: MeTTa, db: Recording) -> None:
     round_trip()
 
 
+@pytest.mark.parametrize("text", ["Null", "True", "False"])
+def test_text_that_would_pass_for_another_value(m: MeTTa, db: Recording, text: str) -> None:
+    db.execute("INSERT INTO people VALUES (3, ?, NULL)", (text,))
+    bridge = "(bridge (has $name $id) (row people (name $name{}) (id $id)))"
+    symbols = m.register_space("&symbols", TableBridge(db, bridge.format(" symbol")))
+    with pytest.raises(MettaError, match=f"'{text}', for which there is no atom"):
+        symbols.atoms()
+    assert symbols.match("(has Null $id)").id == [2]
+    strings = m.register_space("&strings", TableBridge(db, bridge.format("")))
+    assert strings.match(S.has(text, V.id)).id == [3]
+
+
+@pytest.mark.parametrize(
+    "text", ["null", "true", "false", "1", "", "a b", '"a"', "$x", "&self", "()"]
+)
+def test_a_listed_symbol_is_found(m: MeTTa, db: Recording, text: str) -> None:
+    db.execute("DELETE FROM edges")
+    db.execute("INSERT INTO edges VALUES (?, 'y')", (text,))
+    db.connection.commit()
+    space = m.register_space("&db", TableBridge(db, [EDGE]))
+    (atom,) = space.atoms()
+    assert space.match(S.edge(atom[1], V.to)).to == [S.y]
+    space.add(atom)
+    assert db.execute("SELECT a FROM edges").fetchall() == [(text,)] * 2
+
+
 def test_writes(m: MeTTa, db: Recording) -> None:
     loops = "(bridge (to-z $a) (row edges (a $a symbol) (b z symbol)))"
     space = m.register_space("&db", TableBridge(db, [loops]))
