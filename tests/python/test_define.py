@@ -1,4 +1,5 @@
 import math
+from collections import namedtuple
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import product
@@ -19,7 +20,7 @@ from metta import (
     V,
     parse,
 )
-from metta.define import library, plain
+from metta.define import Definition, library, plain
 from metta.testing import check_twin
 
 INTS = [0, 1, -1, 2, -7, 9, 2**53 + 1, -(2**62), 10**30]
@@ -132,6 +133,80 @@ def test_operators_mean_what_they_do_in_python(
 ) -> None:
     monkeypatch.setattr(operate, "__annotations__", {"a": annotation, "b": annotation})
     check_twin(m.define(operate), product(range(14), operands, operands))
+
+
+@pytest.mark.parametrize("annotation", [": int", ": float", ""])
+def test_math_of_integers_that_no_float_holds(
+    m: MeTTa, written: Callable[[str], dict[str, Any]], annotation: str
+) -> None:
+    def lowered(name: str) -> Definition:
+        text = f"import math\ndef f(a{annotation}):\n    return math.{name}(a)\n"
+        return m.define(written(text)["f"])
+
+    edge = 2**1024 - 2**970  # The first that rounds to an infinity.
+    sizes = [0, 1, 10**200, edge - 1, edge, 10**400]
+    for name in ["sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "floor"]:
+        check_twin(lowered(name), [(True,), *((sign * n,) for n in sizes for sign in (1, -1))])
+    log = lowered("log")
+    assert log(10**400).one() == 921.0340371976182
+    assert (log.effect is EffectClass.oracleIO) == (not annotation)
+    for name in ["atan", "exp"]:
+        with pytest.raises(MettaError, match="too large to convert to float"):
+            lowered(name)(-(10**400)).one()
+
+
+@pytest.mark.parametrize(
+    ("annotation", "body", "argument", "text"),
+    [
+        (": tuple", "return str(x)", (1, 2), "(1, 2)"),
+        (": tuple", "return str(x)", [1, 2], "(1, 2)"),
+        (": tuple | None", "return str(x)", ("a",), "('a',)"),
+        (": tuple | None", "return str(x)", None, "None"),
+        (": list[int]", "return str(x[1:])", [1, 2.0, True], "[2.0, True]"),
+        (": list", "return str(x)", (), "[]"),
+        ("", "return str(tuple(x))", (1, 2), "(1, 2)"),
+        ("", "return str(sorted(x))", (2, 1), "[1, 2]"),
+        ("", "return str([y for y in x])", (1, 2), "[1, 2]"),
+        (": tuple", "_, *y = x; return str(y)", (1, 2), "[2]"),
+        (": tuple", "match x:\n        case [_, *y]: return str(y)", (1, 2), "[2]"),
+        (": tuple", "return str([*x])", (1, 2), "[1, 2]"),
+        ("", "return str(x)", namedtuple("P", "a")([1]), "P(a=[1])"),
+        ("", "return '%s' % [x]", 1, "[1]"),
+        ("", "return '%s' % (x,)", 1, "1"),
+        ("", "x %= (1,); return x", "%s", "1"),
+        ("", "return '%d-%d' % x", (1, 2), "1-2"),
+    ],
+)
+def test_the_text_of_a_sequence(
+    m: MeTTa,
+    written: Callable[[str], dict[str, Any]],
+    *,
+    annotation: str,
+    body: str,
+    argument: object,
+    text: str,
+) -> None:
+    lowered = m.define(written(f"def f(x{annotation}):\n    {body}\n")["f"])
+    assert lowered(argument).one() == text
+    check_twin(lowered, [(argument,)])
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("str(x)", "annotate the value"),
+        ("'%s' % x", "annotate the value"),
+        ("str((x, 1))", "inside another"),
+        ("'%s' % (x,)", "inside another"),
+        ("str([lambda: 1])", "a function"),
+    ],
+)
+def test_brackets_are_never_guessed(
+    m: MeTTa, written: Callable[[str], dict[str, Any]], text: str, why: str
+) -> None:
+    lowered = m.define(written(f"def f(x):\n    return {text}\n")["f"])
+    with pytest.raises(MettaError, match=why):
+        lowered([1]).one()
 
 
 def rebinding(n: int) -> object:

@@ -6,6 +6,7 @@ import builtins
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -66,10 +67,29 @@ def _sorted(items: Sequence[object], keys: Sequence[Any], reverse: bool) -> obje
     return [items[at] for at in sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)]
 
 
-def _str(value: object) -> str:
-    if isinstance(value, tuple | Handle):
-        raise TypeError("lowered code cannot give the text of a list, a tuple or a function")
-    return str(value)
+def _printable(value: object, known: str) -> object:
+    """An expression does not say which brackets it has, so `known` must, and it must be flat."""
+    parts = value if type(value) is tuple else (value,)
+    if any(isinstance(part, Handle) for part in parts):
+        raise TypeError("lowered code cannot give the text of a function")
+    if type(value) is not tuple:
+        return value
+    if any(type(part) is tuple for part in parts):
+        raise TypeError("lowered code cannot give the text of a list or a tuple inside another")
+    if not known:
+        raise TypeError(
+            "lowered code cannot tell whether this text is of a list or a tuple;"
+            " annotate the value, or write tuple(x) or list(x)"
+        )
+    return list(value) if known == "list" else value
+
+
+def _mod(apply: Callable[..., object], left: object, right: object, known: str = "") -> object:
+    if isinstance(left, str | bytes | bytearray):
+        # A list is one argument, so only a tuple fits a format that takes several.
+        several = type(right) is tuple and len(right) != 1
+        right = _printable(right, known or ("tuple" if several else ""))
+    return apply(left, right)
 
 
 _OWN: dict[str, Callable[..., object]] = {
@@ -82,7 +102,9 @@ _OWN: dict[str, Callable[..., object]] = {
     "elements": _elements,
     "next": _next,
     "sorted": _sorted,
-    "str": _str,
+    "str": lambda value, known: str(_printable(value, known)),
+    "mod": partial(_mod, operator.mod),
+    "imod": partial(_mod, operator.imod),
     "isinstance": lambda value, name: isinstance(value, _CLASSES[name]),
     "conform": lambda value, kind, what: conform(value, Kind(kind), what),
 }

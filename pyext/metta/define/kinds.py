@@ -70,7 +70,7 @@ def promised(annotation: object) -> Kind:
 def conform(value: object, kind: Kind, what: str) -> object:
     """The value as lowered code that was promised `kind` needs it."""
     found = kind_of(value)
-    if found & kind or (found & Kind.SEQUENCE and kind & Kind.SEQUENCE):
+    if found & kind:
         return value
     value = decode(value)
     if isinstance(value, Integral) and kind & Kind.INT:
@@ -80,6 +80,7 @@ def conform(value: object, kind: Kind, what: str) -> object:
     if isinstance(value, str) and kind & Kind.STR:
         return str.__str__(value)
     if isinstance(value, tuple | list) and kind & Kind.SEQUENCE:
-        return tuple(value)
+        as_list = kind & Kind.LIST and (isinstance(value, list) or not kind & Kind.TUPLE)
+        return list(value) if as_list else tuple(value)
     names = [str(one.name).lower().replace("none", "None") for one in kind]
     raise TypeError(f"{what} must be {' or '.join(names)}, not {value!r}")

@@ -79,6 +79,8 @@ _NUMERIC: dict[object, tuple[Callable[[Value], Value], Kind]] = {
         for name in ("sqrt", "sin", "cos", "tan", "asin", "acos", "atan")
     },
 }
+# The engine takes an integer that no float can hold for an infinity, which shows in these.
+_MODEST = (math.exp, math.log, math.atan)
 _OTHERS = (all, any, bool, divmod, isinstance, len, list, max, min, sorted, str, sum, tuple)
 
 
@@ -104,7 +106,8 @@ def lower(scope: Scope, function: object, node: ast.Call) -> Value:
         case _, [operand], [] if function in _NUMERIC:
             native, kind = _NUMERIC[function]
             prefix = "math." if getattr(math, name, None) is function else ""
-            return operators.on_number(scope.value(operand), prefix + name, native, kind)
+            value, modest = scope.value(operand), function in _MODEST
+            return operators.on_number(value, prefix + name, native, kind, modest=modest)
         case "round", [_, _], []:
             return foreign(Kind.ANY, "round", *scope.values(node.args))
         case "divmod", [_, _], []:
@@ -112,7 +115,8 @@ def lower(scope: Scope, function: object, node: ast.Call) -> Value:
         case "bool", [operand], []:
             return scope.test(operand)
         case "str", [operand], []:
-            return foreign(Kind.STR, "str", scope.value(operand))
+            value = scope.value(operand)
+            return foreign(Kind.STR, "str", value, constant(operators.sequence_class(value)))
         case "len", [operand], []:
             value = scope.value(operand)
             return call(

@@ -108,11 +108,21 @@ def unary(operator: ast.unaryop, operand: Value) -> Value:
 
 
 def on_number(
-    operand: Value, name: str, native: Callable[[Value], Value], kind: Kind = Kind.ANY
+    operand: Value,
+    name: str,
+    native: Callable[[Value], Value],
+    kind: Kind = Kind.ANY,
+    *,
+    modest: bool = False,
 ) -> Value:
-    """`native` for a number, and otherwise Python's operation `name`, which gives `kind`."""
+    """`native` for a number, and otherwise Python's operation `name`, which gives `kind`.
+
+    With `modest`, Python also gets a huge number, unless that is known to be a float.
+    """
     if operand.is_(Kind.REAL):
-        return native(number(operand))
+        operand = number(operand)
+        if not modest or operand.is_(Kind.FLOAT) or _is_exact(operand):
+            return native(operand)
     return using(
         [operand],
         lambda x: choose(
@@ -138,9 +148,16 @@ def binary(operator: ast.operator, left: Value, right: Value, *, in_place: bool 
     repeated = name == "mul" and left.is_(Kind.SEQUENCE) and right.is_(Kind.INT)
     if in_place:
         name = "i" + name.rstrip("_")
+    if name in ("mod", "imod") and left.kind & Kind.STR and (known := sequence_class(right)):
+        return foreign(Kind.ANY, name, left, right, constant(known))
     if name in _IN_LIBRARY:
         return call(left.kind if repeated else Kind.ANY, f"python-{name}", left, right)
     return foreign(Kind.ANY, name, left, right)
+
+
+def sequence_class(value: Value) -> str:
+    """What the value is if it is an expression: "tuple", "list", or "" if that is not known."""
+    return {Kind.TUPLE: "tuple", Kind.LIST: "list"}.get(value.kind & ~Kind.SCALAR, "")
 
 
 def _on_reals(name: str, left: Value, right: Value) -> Value:
