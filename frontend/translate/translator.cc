@@ -323,7 +323,8 @@ Node* Translator::Data(Term written, NodeSpan elements) {
     if (!element->IsConstant() || element->value != Head(rest)) return arena_.List(elements);
     rest = Tail(rest);
   }
-  return Value(written);
+  // `eval` has closed an open end, which is no part of the result.
+  return rest == kNil ? Value(written) : arena_.List(elements);
 }
 
 // In a head or a case, (cons $h $t) is a list, and a call runs backwards.
