@@ -15,10 +15,9 @@ namespace mj {
 Extent ExtentOf(Machine& m, Source& source, Origin origin) {
   constexpr size_t kMostSpans = 5000;
   const Extent top{origin.top.offset, 1};
-  source.PositionOf(0);
-  if (origin.form == kNone || top.begin >= source.text().size()) return top;
+  if (origin.form == kNone || top.begin >= source.WholeText().size()) return top;
   std::vector<Reader::Span> spans;
-  Reader reader(m, source.text());
+  Reader reader(m, source.WholeText());
   reader.Seek(top.begin);
   reader.RecordSpans(&spans);
   const std::optional<Reader::Form> form = reader.NextForm();

@@ -8,6 +8,8 @@ namespace mj {
 namespace {
 
 constexpr size_t kMostShapes = 2048;
+// A shape repeats a shared part at each of its places, so it can be far larger than its term.
+constexpr size_t kMostShapeParts = size_t{1} << 20;
 // Further arguments travel as one list.
 constexpr size_t kMostSeparate = kMaxArguments - 8;
 
@@ -28,7 +30,22 @@ Version* Evaluate(Machine& m, Dispatcher& site, Scope scope) {
 
 }  // namespace
 
-bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
+// The function has the term as its body, and the list of its variables as its parameter.
+Function& EvalCache::WithoutShape(Machine& m, Term term, Scope scope, Origin origin) {
+  Store& store = m.runtime.store;
+  VariableNumbers variables;
+  const Term body = store.Intern(term, variables);
+  Terms originals;
+  for (uint32_t i = 0; i < variables.size(); ++i) originals.push_back(variables[i]);
+  m.args[0] = m.List(originals);
+  auto* function = m.runtime.New<Function>(sym::kEval, 1, scope.space);
+  function->anonymous = true;
+  function->equations.push_back(
+      {store.Intern(m.List({m.args[0]}), variables), body, origin.top, scope.library});
+  return *function;
+}
+
+EvalCache::Shape EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
   const Rules& rules = Frontend::Of(m).rules;
   shape_.clear();
   arguments_.clear();
@@ -37,6 +54,7 @@ bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
   uint32_t constants = 0;
   work_.clear();
   for (Term next = term; next != kNone;) {
+    if (shape_.size() > kMostShapeParts) return Shape::kTooLarge;
     Term t = Deref(next);
     next = kNone;
     // A tail waits on the stack only while its head is itself an expression.
@@ -58,7 +76,7 @@ bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
         continue;
       }
     } else if (IsSymbol(t) || t == kNil) {
-      if (abstract && rules.Has(t)) return false;
+      if (abstract && rules.Has(t)) return Shape::kMentionsRule;
     } else if (abstract || IsOpen(t)) {
       slot = Slot(4 * constants++ + (IsNumber(t) || IsString(t) ? 0 : 2));
     }
@@ -67,7 +85,7 @@ bool EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
     arguments_.push_back(t);
     slots_.push_back(slot);
   }
-  return true;
+  return Shape::kTaken;
 }
 
 Function& EvalCache::NewFunction(Machine& m, Scope scope, Origin origin) {
@@ -93,8 +111,10 @@ Function& EvalCache::NewFunction(Machine& m, Scope scope, Origin origin) {
 }
 
 Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin origin) {
-  const bool shared = TakeShape(m, term, /*abstract=*/true);
-  if (!shared) TakeShape(m, term, /*abstract=*/false);
+  Shape shape = TakeShape(m, term, /*abstract=*/true);
+  const bool shared = shape == Shape::kTaken;
+  if (shape == Shape::kMentionsRule) shape = TakeShape(m, term, /*abstract=*/false);
+  if (shape == Shape::kTooLarge) return WithoutShape(m, term, scope, origin);
   const std::span<const Term> arguments(arguments_);
   std::ranges::copy(arguments.first(std::min(arguments.size(), kMostSeparate)), m.args);
   if (arguments.size() > kMostSeparate)
@@ -120,7 +140,16 @@ Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin orig
 }
 
 void EvalCache::Trace(Marker& marker) const {
-  for (const auto& [hash, known] : known_) marker.Mark(known.function);
+  for (const auto& [hash, known] : known_) {
+    if (known.reused) marker.Mark(known.function);
+  }
+}
+
+void EvalCache::ForgetUnmarked() {
+  absl::erase_if(known_, [](auto& entry) {
+    entry.second.reused = false;
+    return !entry.second.function->marked;
+  });
 }
 
 Version* ResolveEval(Machine& m, Dispatcher& site) { return Evaluate(m, site, site.scope); }

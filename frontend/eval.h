@@ -17,7 +17,10 @@ class EvalCache {
  public:
   // The function for a term, with its arguments put in Machine::args.
   Function& FunctionFor(Machine& m, Term term, Scope scope, Origin origin);
+  // A shape outlasts a full collection only if it has been used again since the last, so that the
+  // cache does not keep what the program has dropped.
   void Trace(Marker& marker) const;
+  void ForgetUnmarked();
 
  private:
   struct Known {
@@ -27,9 +30,15 @@ class EvalCache {
     bool reused = false;
   };
 
-  // Fills in shape_, arguments_ and slots_. Returns false if the term mentions a translator rule
-  // and `abstract` is set, because a rule must see the constants.
-  bool TakeShape(Machine& m, Term term, bool abstract);
+  enum class Shape : uint8_t {
+    kTaken,
+    kMentionsRule,  // Only with `abstract`, because a rule must see the constants.
+    kTooLarge,
+  };
+
+  // Fills in shape_, arguments_ and slots_.
+  Shape TakeShape(Machine& m, Term term, bool abstract);
+  static Function& WithoutShape(Machine& m, Term term, Scope scope, Origin origin);
   Function& NewFunction(Machine& m, Scope scope, Origin origin);
 
   absl::flat_hash_map<uint64_t, Known> known_;

@@ -133,7 +133,8 @@ Term Frontend::Parse(Machine& m, std::string_view text) {
 Function& Frontend::Anonymous(Function::Kind kind, Scope scope, const Equation& equation,
                               bool applies, bool from_eval) {
   Machine& m = *runtime.running;
-  auto& alike = anonymous_[Mix(HashTerm(m, equation.parameters), HashTerm(m, equation.body))];
+  auto& alike = anonymous_[absl::HashOf(scope.space, HashTerm(m, equation.parameters),
+                                        HashTerm(m, equation.body))];
   for (Function* function : alike) {
     const Equation& known = function->equations[0];
     if (function->kind == kind && function->space == scope.space && function->applies == applies &&
@@ -165,6 +166,25 @@ std::vector<Function*> Frontend::AnonymousFunctions() const {
   return all;
 }
 
+Term Frontend::ArrowOfBuiltin(Machine& m, Term name) {
+  if (builtin_arrows_.empty()) {
+    for (const char* file : {"lib_builtin_types", "builtin_arrows"}) {
+      Reader reader(m, ShippedText(file).value_or(""));
+      while (const std::optional<Reader::Form> form = reader.NextForm()) {
+        Terms parts;
+        Elements(runtime.store.Intern(form->term), parts);
+        builtin_arrows_[parts[1]] = parts[2];
+      }
+    }
+  }
+  const auto found = builtin_arrows_.find(name);
+  if (found == builtin_arrows_.end()) return kNone;
+  Terms types;
+  Elements(found->second, types);
+  const Function* meant = runtime.program.Find(runtime.program.self_scope(), name, types.size() - 2);
+  return meant != nullptr && meant->space == nullptr ? found->second : kNone;
+}
+
 Compiler::Line Frontend::LineOf(Origin origin) {
   if (origin.top.source == 0) return {};
   Source& source = sources[origin.top.source];
@@ -174,10 +194,24 @@ Compiler::Line Frontend::LineOf(Origin origin) {
 void Frontend::Trace(Marker& marker) {
   evals.Trace(marker);
   rules.Trace(marker);
+  tokens.Trace(marker);
+  modifiers.Trace(marker);
+  for (const Term judge : judges) marker.Mark(judge);
+  for (const auto& [name, arrow] : builtin_arrows_) marker.Mark(arrow);
+  for (const uint32_t source : loading_) marker.Mark(Location{source});
+  for (const Space* space : loading_into_) marker.Mark(space);
+}
+
+void Frontend::ForgetUnmarked(const Marker& marker) {
   survey.Forget();
-  for (const auto& [hash, functions] : anonymous_) {
-    for (const Function* function : functions) marker.Mark(function);
-  }
+  evals.ForgetUnmarked();
+  sources.ForgetUnmarked(marker);
+  loaded.ForgetUnmarked();
+  absl::erase_if(anonymous_, [](auto& entry) {
+    auto& alike = entry.second;
+    alike.erase(std::ranges::remove_if(alike, std::not_fn(&Function::marked)).begin(), alike.end());
+    return alike.empty();
+  });
 }
 
 }  // namespace mj

@@ -43,8 +43,10 @@ class Frontend final : public Compiler {
 
   bool Link(Machine& m, Version& version) override;
   Term Parse(Machine& m, std::string_view text) override;
+  Term ArrowOfBuiltin(Machine& m, Term name) override;
   Line LineOf(Origin origin) override;
   void Trace(Marker& marker) override;
+  void ForgetUnmarked(const Marker& marker) override;
 
   // Checks a source's syntax, then adds its atoms and runs its `!` forms in order. The machine is
   // at rest. Returns false after an error.
@@ -93,10 +95,12 @@ class Frontend final : public Compiler {
   bool RunForm(const Load& load, Term term, Location where);
 
   std::vector<uint32_t> loading_;
+  std::vector<const Space*> loading_into_;
   std::vector<std::string> builtin_files_;
+  absl::flat_hash_map<Term, Term> builtin_arrows_;  // Read at first need.
   uint64_t forms_loaded_ = 0;
   absl::flat_hash_map<uint64_t, absl::InlinedVector<Function*, 1>> anonymous_;
-  uint32_t lambdas_ = 0;
+  uint64_t lambdas_ = 0;
 };
 
 void AddImportBuiltins(Program& program);

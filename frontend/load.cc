@@ -32,12 +32,13 @@ bool Frontend::RunForm(const Load& load, Term term, Location where) {
   Term answer = query.Next();
   for (size_t bytes = 0; !IsStatus(answer); answer = query.Next()) {
     if (!load.on_answers) continue;
-    std::string text = Print(runtime.symbols, answer, MostTextBytes(m));
-    if ((bytes += sizeof(text) + text.size()) >= MostTextBytes(m)) {
+    NoteSpelled(m, answer);
+    std::optional<std::string> text = PrintWithinLimit(m, answer);
+    if (!text || (bytes += sizeof(std::string) + text->size()) >= MostTextBytes(m)) {
       answer = RaiseOverLimit(m, "the text of this form's answers");
       break;
     }
-    answers.push_back(std::move(text));
+    answers.push_back(std::move(*text));
   }
   if (load.on_answers) load.on_answers(answers);
   return answer == kFail;
@@ -47,8 +48,11 @@ bool Frontend::Run(const Load& load) {
   Machine& m = *runtime.running;
   Source& source = sources[load.source];
   loading_.push_back(load.source);
+  loading_into_.push_back(load.scope.space);
+  runtime.NoteGrowth(source.KeptBytes());
   const absl::Cleanup done = [&] {
     loading_.pop_back();
+    loading_into_.pop_back();
     source.Close();
   };
   const auto stop = [&](size_t offset) {
@@ -60,12 +64,10 @@ bool Frontend::Run(const Load& load) {
             Error::Kind::kBare);
     return stop(error.offset);
   };
-  // Between forms nothing is held, so the collector may run and read pages may go.
-  size_t released = 0;
+  // Between forms nothing is held, so the collector may run.
   Progress progress(runtime, source);
   const auto rest = [&](size_t offset) {
     progress.Reach(offset);
-    if (offset - released > 4 * kChunkBytes) source.ReleaseBefore(released = offset);
     return !m.NeedsAttention() || Poll(m);
   };
 
@@ -79,7 +81,6 @@ bool Frontend::Run(const Load& load) {
 
   Reader reader(m, source.text(), &tokens);
   reader.StartFile();
-  released = 0;
   progress.Begin("loading");
   while (std::optional<Reader::Form> form = reader.NextForm()) {
     if (guests != nullptr && !load.scope.library) {
@@ -92,6 +93,7 @@ bool Frontend::Run(const Load& load) {
                                                        load.scope.library) != kLeave;
     if (!fine) return stop(form->offset);
     ++forms_loaded_;
+    source.ReleaseBefore(form->offset);
     if (!rest(form->offset)) return stop(form->offset);
   }
   runtime.hooks.source_ended.Notify();

@@ -11,13 +11,18 @@ LoadedFiles::Key LoadedFiles::KeyOf(const Space& space, const std::string& path,
 }
 
 bool LoadedFiles::Add(Key key) {
-  if (!known_.insert(key).second) return false;
-  in_order_.push_back(std::move(key));
-  return true;
+  const bool added = known_.try_emplace(std::move(key), noted_).second;
+  noted_ += added ? 1 : 0;
+  return added;
 }
 
 void LoadedFiles::ForgetSince(size_t mark) {
-  for (; in_order_.size() > mark; in_order_.pop_back()) known_.erase(in_order_.back());
+  if (std::exchange(noted_, mark) == mark) return;
+  absl::erase_if(known_, [mark](const auto& entry) { return entry.second >= mark; });
+}
+
+void LoadedFiles::ForgetUnmarked() {
+  absl::erase_if(known_, [](const auto& entry) { return !std::get<0>(entry.first)->marked; });
 }
 
 }  // namespace mj

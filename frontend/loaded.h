@@ -1,7 +1,7 @@
 // The files that each space has been given, so that none loads twice.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <string>
 #include <tuple>
@@ -22,16 +22,18 @@ class LoadedFiles {
   }
 
   // For taking back what has been noted since.
-  size_t Mark() const { return in_order_.size(); }
+  size_t Mark() const { return noted_; }
   void ForgetSince(size_t mark);
+  // Forgets the spaces that are about to be freed.
+  void ForgetUnmarked();
 
  private:
   using Key = std::tuple<const Space*, std::string, bool>;
   static Key KeyOf(const Space& space, const std::string& path, bool stopped);
   bool Add(Key key);
 
-  absl::flat_hash_set<Key> known_;
-  std::vector<Key> in_order_;
+  absl::flat_hash_map<Key, size_t> known_;  // With the mark that came before each.
+  size_t noted_ = 0;
 };
 
 }  // namespace mj

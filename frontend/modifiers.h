@@ -19,6 +19,13 @@ class PatternModifiers {
   // The name of the first guard that owns a position with these elements, or kNone.
   Term GuardOf(Machine& m, Scope scope, std::span<const Term> parts) const;
 
+  void Trace(Marker& marker) const {
+    for (const auto& [head, guard] : added_) {
+      marker.Mark(head);
+      marker.Mark(guard);
+    }
+  }
+
  private:
   std::vector<std::pair<Term, Term>> added_;
 };

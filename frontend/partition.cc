@@ -104,7 +104,10 @@ void Partition::CatchUp(Machine& m) {
   const Program& program = m.runtime.program;
   epoch_ = program.epoch();
   const size_t size = function_.equations.size();
-  const bool only_added = size >= indexed_ && function_.revision - revision_ == size - indexed_;
+  // A rollback adds equations too, but in their old places.
+  const bool only_added = size >= indexed_ && function_.revision - revision_ == size - indexed_ &&
+                          (indexed_ == 0 || function_.equations[indexed_ - 1].born == last_born_);
+  last_born_ = size != 0 ? function_.equations.back().born : 0;
   if (function_.revision != revision_) all_ = nullptr;
   revision_ = function_.revision;
   indexed_ = size;
@@ -146,6 +149,7 @@ Function& Partition::Select(Machine& m) {
 void Partition::Trace(Marker& marker) const {
   marker.Mark(&function_);
   marker.Mark(all_);
+  assumptions_.Trace(marker);
   for (const Way& way : ways_) {
     marker.Mark(way.unkeyed.function);
     for (const auto& [key, group] : way.groups) marker.Mark(group.function);

@@ -57,6 +57,7 @@ class Partition final : public Managed {
   uint64_t epoch_ = 0;
   uint64_t revision_ = 0;
   size_t indexed_ = 0;
+  uint64_t last_born_ = 0;  // Of the last of those equations.
   size_t ranked_at_ = 0;
   std::vector<Way> ways_;  // The most selective first.
   Function* all_ = nullptr;

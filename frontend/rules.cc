@@ -160,6 +160,23 @@ class Registration {
   Term right_ = kNone;
 };
 
+// The equations of a rule that takes over a form or a builtin are no definition of the program's
+// own, so they must not stand in its way once the rule has gone.
+void SetTakeoverWithdrawn(Machine& m, const Space& space, Term name, bool withdrawn) {
+  Program& program = m.runtime.program;
+  const auto& forms = Frontend::Of(m).vocabulary->forms;
+  const auto form = forms.find(name);
+  for (Function* function : program.FunctionsNamed(name)) {
+    const uint32_t arity = function->arity;
+    const bool is_form =
+        form != forms.end() && arity >= form->second.least && arity <= form->second.most;
+    if (function->space == &space && function->Exists() &&
+        (is_form || program.Find({}, name, arity) != nullptr)) {
+      program.SetWithdrawn(*function, withdrawn);
+    }
+  }
+}
+
 Term AddRuleIn(Machine& m, Space& space, Term name, Term declarations) {
   if (!IsSymbol(name)) return RaiseBadArgument(m, 1, "Symbol", name);
   return m.at_rest ? Frontend::Of(m).rules.Add(m, space, name, declarations) : m.Defer();
@@ -211,6 +228,7 @@ Term Rules::Add(Machine& m, Space& space, Term name, Term declarations) {
                    Error::Kind::kBare);
   }
   const Runtime::Pin pin(m.runtime);
+  SetTakeoverWithdrawn(m, space, name, /*withdrawn=*/false);
   Registration registration(m, space, name);
   if (!registration.Read(declarations)) return kLeave;
   for (const Term equation : registration.rule.derived) {
@@ -239,6 +257,7 @@ Term Rules::Remove(Machine& m, Term name) {
     Space::Rows rows = rule.space->FindSame(m, Instantiate(m, equation));
     if (!rows.empty()) program.Erase(m, *rule.space, {rows.back()});
   }
+  SetTakeoverWithdrawn(m, *rule.space, name, /*withdrawn=*/true);
   absl::erase_if(rules_, [&](const auto& entry) {
     if (entry.first != name && entry.second.inverse_of != name) return false;
     program.Touch(entry.first);
@@ -266,6 +285,8 @@ double Rules::Cost(Term form) const {
 
 void Rules::Trace(Marker& marker) const {
   for (const auto& [name, rule] : rules_) {
+    marker.Mark(name);
+    marker.Mark(rule.space);
     marker.Mark(rule.declarations);
     marker.Mark(rule.exemption);
     for (const Term equation : rule.derived) marker.Mark(equation);

@@ -12,48 +12,79 @@
 namespace mj {
 namespace {
 
-constexpr off_t kLeastMappedBytes = off_t{8} << 20;
+constexpr size_t kLeastLargeBytes = size_t{8} << 20;
 
 std::error_code LastError() { return {errno, std::generic_category()}; }
 
-}  // namespace
-
-std::error_code Source::Open() {
-  const int file = open(name_.c_str(), O_RDONLY | O_CLOEXEC);
+std::error_code ReadFile(const std::string& path, std::string& text, bool& is_regular) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return LastError();
   const absl::Cleanup close_file = [file] { close(file); };
   struct stat status{};
   if (fstat(file, &status) != 0) return LastError();
-  if (status.st_size >= kLeastMappedBytes) {
-    void* at = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (at == MAP_FAILED) return LastError();
-    mapped_ = {static_cast<const char*>(at), static_cast<size_t>(status.st_size)};
-    return {};
-  }
-  text_.reserve(status.st_size);
+  is_regular = S_ISREG(status.st_mode);
+  text.reserve(status.st_size);
   std::array<char, size_t{1} << 14> buffer;
   while (const ssize_t count = read(file, buffer.data(), buffer.size())) {
     if (count < 0) return LastError();
-    text_.append(buffer.data(), count);
+    text.append(buffer.data(), count);
   }
   return {};
 }
 
-void Source::ReleaseBefore(size_t offset) const {
-  if (mapped_.empty()) return;
-  madvise(const_cast<char*>(mapped_.data()), offset & ~(kChunkBytes - 1), MADV_DONTNEED);
+}  // namespace
+
+std::error_code Source::Open() {
+  bool is_regular = false;
+  const std::error_code failure = ReadFile(name_, text_, is_regular);
+  is_large_ = is_regular && text_.size() >= kLeastLargeBytes;
+  return failure;
+}
+
+void Source::ReleaseBefore(size_t offset) {
+  constexpr size_t kStep = size_t{1} << 20;
+  if (!is_large_ || offset < released_ + 2 * kStep) return;
+  const auto start = std::bit_cast<uintptr_t>(text_.data());
+  const uintptr_t from = (start + released_ + kStep - 1) & ~(kStep - 1);
+  const uintptr_t to = (start + offset) & ~(kStep - 1);
+  madvise(std::bit_cast<void*>(from), to - from, MADV_DONTNEED);
+  released_ = to - start;
 }
 
 void Source::Close() {
-  if (mapped_.empty()) return;
-  munmap(const_cast<char*>(mapped_.data()), mapped_.size());
-  mapped_ = {};
-  closed_ = true;
+  if (!is_large_) return;
+  released_ = text_.size();
+  std::string().swap(text_);
+}
+
+std::string_view Source::WholeText() {
+  if (released_ == 0) return text_;
+  bool is_regular = false;
+  if (read_again_.empty()) ReadFile(name_, read_again_, is_regular);
+  return read_again_;
+}
+
+uint32_t Sources::Add(std::string name) {
+  if (free_.empty()) {
+    sources_.emplace_back();
+    free_.push_back(sources_.size());
+  }
+  const uint32_t number = free_.back();
+  free_.pop_back();
+  sources_[number - 1] = std::make_unique<Source>(std::move(name));
+  return number;
+}
+
+void Sources::ForgetUnmarked(const Marker& marker) {
+  for (uint32_t number = 1; number <= sources_.size(); ++number) {
+    if (sources_[number - 1] == nullptr || marker.HasSource(number)) continue;
+    sources_[number - 1] = nullptr;
+    free_.push_back(number);
+  }
 }
 
 Source::Position Source::PositionOf(size_t offset) {
-  if (std::exchange(closed_, false) && Open()) return {1, 1, {}, 0};
-  const std::string_view all = text();
+  const std::string_view all = WholeText();
   offset = std::min(offset, all.size());
   const std::string_view before = all.substr(0, offset);
   size_t start = before.find_last_of("\r\n") + 1;

@@ -29,6 +29,10 @@ class TokenClasses {
     return classes_.empty() ? kNone : Match(m, token);
   }
 
+  void Trace(Marker& marker) const {
+    for (const Class& one : classes_) marker.Mark(one.constructor);
+  }
+
  private:
   struct Class {
     std::shared_ptr<re2::RE2> pattern;

@@ -64,6 +64,7 @@ Site& Code::MakeSite(Instruction& instruction) {
     if (catches) live.insert(live.begin(), SlotNumber(instruction.a));
     instruction.site =
         &NewSite(catches ? Site::Kind::kCatch : Site::Kind::kAlternative, index, std::move(live));
+    instruction.site->role = instruction.role;
   } else {
     // Only an error leaves from a primitive, and nothing resumes it.
     std::vector<uint32_t> live;
@@ -92,12 +93,16 @@ void Code::Trace(Marker& marker) const {
   marker.Mark(version->function);
   assumptions.Trace(marker);
   for (const Term operand : operands) marker.Mark(operand);
-  for (const Origin& origin : origins) marker.Mark(origin.form);
+  for (const Origin& origin : origins) origin.Trace(marker);
   for (const Instruction& instruction : instructions) {
     if (instruction.op == Op::kCall) marker.Mark(instruction.callee->function);
   }
-  for (const std::unique_ptr<Dispatcher>& dispatcher : dispatchers)
+  for (const std::unique_ptr<Dispatcher>& dispatcher : dispatchers) {
     marker.Mark(dispatcher->context);
+    marker.Mark(dispatcher->scope.space);
+    marker.Mark(dispatcher->name);
+    dispatcher->origin.Trace(marker);
+  }
   for (const std::unique_ptr<Site>& site : sites_) marker.Mark(site->native);
 }
 

@@ -84,6 +84,7 @@ struct Instruction {
     Version* callee = nullptr;
     const Builtin* builtin;
     Dispatcher* dispatcher;
+    ChoiceRole role;  // Of a `try`.
   };
   Published<Site*> site;  // Made on first use; see SiteFor.
   Code* code = nullptr;

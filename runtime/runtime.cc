@@ -22,16 +22,28 @@ Runtime::Runtime(Options chosen) : options(std::move(chosen)), machine(*this), p
   AddSpaceBuiltins(program);
   AddTextBuiltins(program);
   AddSystemBuiltins(program);
+  AddAssertionBuiltins(program);
   AddCapabilityBuiltins(*this);
 }
 
 void Runtime::Sweep(Marker& marker) {
+  MJ_ASSERT(IsAtSafepoint(), "a full collection needs every machine at rest");
   program.UnlinkAll();
+  symbols.Trace(marker);
+  states.TraceNames(marker);
   program.Trace(marker);
+  marker.Mark(confined_to);
+  for (const Space* space : confined_within) marker.Mark(space);
   if (compiler != nullptr) compiler->Trace(marker);
   if (jit != nullptr) jit->Trace(marker);
   for (const auto& [key, extension] : extensions_) extension->Trace(marker);
-  marker.Finish();
+  marker.Finish([&](Term symbol) { program.TraceMeaning(marker, symbol); });
+
+  for (const auto& [key, extension] : extensions_) extension->ForgetUnmarked(marker);
+  if (compiler != nullptr) compiler->ForgetUnmarked(marker);
+  program.ForgetUnmarked(marker);
+  // Before the store, since a handle may make symbols as it is destroyed.
+  symbols.Sweep(marker, /*reuse=*/!options.gc_stress);
   store.Sweep();
   managed_bytes_ = 0;
   std::erase_if(managed_, [this](const std::unique_ptr<Managed>& object) {

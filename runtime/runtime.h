@@ -9,10 +9,12 @@
 #include <span>
 #include <vector>
 
+#include "runtime/machine/access.h"
 #include "runtime/machine/machine.h"
 #include "runtime/memory/store.h"
 #include "runtime/options.h"
 #include "runtime/program/program.h"
+#include "runtime/program/state_cells.h"
 #include "runtime/terms/symbols.h"
 
 namespace mj {
@@ -28,12 +30,16 @@ class Compiler {
   virtual bool Link(Machine& m, Version& version) = 0;
   // Reads one atom, or raises.
   virtual Term Parse(Machine& m, std::string_view text) = 0;
+  // The arrow type of the builtin that a name means in &self, as a template, or kNone.
+  virtual Term ArrowOfBuiltin(Machine& m, Term name) = 0;
   struct Line {
     std::string file;
     size_t number = 0;
   };
   virtual Line LineOf(Origin origin) = 0;
+  // As for an Extension.
   virtual void Trace(Marker& marker) = 0;
+  virtual void ForgetUnmarked(const Marker& marker) = 0;
 };
 
 // The JIT, as the runtime and the interpreter see it.
@@ -47,36 +53,6 @@ class Jit {
   // Installs finished code. The machine is at rest.
   virtual void Poll() = 0;
   virtual void Trace(Marker& marker) = 0;
-};
-
-class StateCells {
- public:
-  Term Get(Term name) const {
-    const auto found = positions_.find(name);
-    return found == positions_.end() ? kNone : values_[found->second];
-  }
-  void Set(Term name, Term value) {
-    const auto [entry, added] = positions_.try_emplace(name, values_.size());
-    if (added) values_.push_back(value);
-    values_[entry->second] = value;
-    changed_ |= IsOnHeap(value);
-    ++clock_;
-  }
-  // Grows with every change.
-  uint64_t clock() const { return clock_; }
-  std::span<Term> Cells(bool only_new) {
-    return only_new && !changed_ ? std::span<Term>() : std::span<Term>(values_);
-  }
-  void NoteCollected() { changed_ = false; }
-
-  // Several machines have work, so every value must be stored, not on the first one's heap.
-  bool shared = false;
-
- private:
-  absl::flat_hash_map<Term, size_t> positions_;
-  std::vector<Term> values_;
-  bool changed_ = false;
-  uint64_t clock_ = 0;
 };
 
 struct Stats {
@@ -93,6 +69,7 @@ class Runtime {
   // Makes an object that lives until no root reaches it.
   template <class T, class... Arguments>
   T* New(Arguments&&... arguments) {
+    MJ_ASSERT(HoldsEngineLock(), "managed objects are made under the engine lock");
     auto object = std::make_unique<T>(std::forward<Arguments>(arguments)...);
     NoteGrowth(sizeof(T));
     return static_cast<T*>(managed_.emplace_back(std::move(object)).get());
@@ -106,14 +83,8 @@ class Runtime {
     running->heap.wants_collection = true;
     running->Pause();
   }
-  // The same for what is never freed.
-  void NoteLasting(size_t bytes) {
-    NoteGrowth(bytes);
-    managed_bytes_ -= bytes;
-    lasting_bytes_ += bytes;
-  }
-  size_t SharedBytes() const { return store.bytes() + managed_bytes_ + lasting_bytes_; }
-  // Marks the remaining roots, and frees the stored terms and objects that stay unmarked.
+  size_t SharedBytes() const { return store.bytes() + symbols.bytes() + managed_bytes_; }
+  // Marks the remaining roots, and frees the stored terms, symbols and objects that stay unmarked.
   void Sweep(Marker& marker);
 
   // While one exists, nothing stored or managed is freed, so C++ code may hold such things
@@ -148,6 +119,7 @@ class Runtime {
   Symbols symbols;
   Store store;
   StateCells states;
+  uint64_t space_changes = 0;   // Grows with every change to any space.
   Machine machine;              // The host's.
   Machine* running = &machine;  // The one that has the engine lock.
   std::vector<Machine*> machines{&machine};
@@ -155,14 +127,15 @@ class Runtime {
   Compiler* compiler = nullptr;
   Jit* jit = nullptr;
   Hooks hooks;
-  // The restricted space that is being evaluated in, whose grants bind all the code that runs.
+  // The restricted space that is being evaluated in, whose grants bind all the code that runs, and
+  // those around it, whose grants bind as well.
   const Space* confined_to = nullptr;
+  std::vector<const Space*> confined_within;
   std::atomic<bool> handles_have_elements = false;  // Some handle may read as an expression.
 
  private:
   std::vector<std::unique_ptr<Managed>> managed_;
   size_t managed_bytes_ = 0;
-  size_t lasting_bytes_ = 0;
   size_t unchecked_bytes_ = 0;
   int pins_ = 0;
   std::unique_ptr<std::mt19937_64> random_;

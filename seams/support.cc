@@ -71,9 +71,10 @@ Term AllAnswers(Machine& m, Function& function, std::span<const Term> arguments,
                 Query::Sharing sharing) {
   const Root held(m, witness);
   const Root newest_first(m, kNil);
-  const Root waiting(m, WaitingRelations(m));
+  const int64_t start = IntValue(m.serial);
   const auto keep = [&](Term answer) {
-    const Term whole = m.List(std::array{answer, *held}, RelationsSince(m, *waiting));
+    const std::array parts{answer, *held};
+    const Term whole = m.List(parts, WaitingRelations(m, m.List(parts), start));
     *newest_first = m.Cons(Copy(m, whole), *newest_first);
     return true;
   };

@@ -22,6 +22,10 @@ class Tracer final : public Extension {
 
  private:
   Term Intercept(Machine& m, const Interception& call);
+  void Trace(Marker& marker) const override {
+    for (const Term name : called_) marker.Mark(name);
+  }
+
   // The builtins. A record is (DEPTH SERIAL CELL), where the cell says if the call has answered.
   Term Call(Machine& m, const Term* args);
   Term NewestChoice(Machine& m, const Term* args);

@@ -1,20 +1,11 @@
-; Names from Hyperon's standard library. `unify` and `evalc` need no import. See docs/libraries.md.
+; Names from Hyperon's standard library. See docs/libraries.md.
+; `unify`, `evalc`, `if-error`, `return-on-error` and the assertions need no import.
 
 ; Choices. These are functions, so both outcomes are evaluated before one is chosen.
 (= (if-equal $left $right $same $different) (if (!= $left $right) $different $same))
 (= (if-equal2 $left $right $same $different) (if (!= $left $right) $different $same))
 (= (match-types $left $right $same $different) (if (!= $left $right) $different $same))
 (= (match-type-or $otherwise $left $right) (or-else (== $left $right) $otherwise))
-(= (if-error $value $failed $fine) (case $value (((cons Error $_) $failed) ($_ $fine))))
-(= (return-on-error $value $fine) (case $value (((cons Error $_) $value) ($_ $fine))))
-
-; Assertions.
-(= (assertEqual $actual $expected) (__assert-same $actual $expected (== $actual $expected)))
-(= (assertEqualToResult $actual $expected) (__assert-same $actual $expected (== $actual $expected)))
-(= (assertAlphaEqual $actual $expected) (__assert-same $actual $expected (=alpha $actual $expected)))
-(= (assertAlphaEqualToResult $actual $expected)
-   (__assert-same $actual $expected (=alpha $actual $expected)))
-(= (__assert-same $actual $expected $holds) (assert (or-else $holds (quote (== $actual $expected)))))
 
 ; Code as data.
 (: noreduce-eq (-> Atom Atom Bool))

@@ -95,13 +95,17 @@
 (= (__match-all $space (cons $pattern $rest))
    (match $space $pattern (__match-all $space $rest)))
 
+; Errors as values. These are functions, so both outcomes are evaluated before one is chosen.
+(= (if-error $value $failed $fine) (case $value (((cons Error $_) $failed) ($_ $fine))))
+(= (return-on-error $value $fine) (case $value (((cons Error $_) $value) ($_ $fine))))
+
 ; As in PeTTa, the path may be the expected result: (let $path (exists_file) ...).
 (= (exists_file) (let $path (if (exists_file $path) $path) $path))
 (= (argv $i) (index-atom (__arguments) $i))
 
-; Types. $space is the space of the code that asks, or () for &self. An atom that mentions no symbol
+; Types. $space is the space of the code that asks. An atom that mentions no symbol
 ; which that space declares has the types that it has in &self.
-(= (get-type $x) (__type-of () $x))
+(= (get-type $x) (__type-of &self $x))
 (= (__type-in $space $x) (if (__mentions-declared $space $x) (__type-of $space $x) (get-type $x)))
 (= (__type-of $space $x)
    (let $type
@@ -119,7 +123,9 @@
                           ((__applied $space $x) (__tuple $space $x) (__declared $space $x)))
                          (if (__has-own-types $x)
                              (__element (__own-types $x))
-                             (__declared $space $x))))))
+                             (if (__fits-builtin-arrow $x $type)
+                                 $type
+                                 (__declared $space $x)))))))
         $type))
 (= (__declared $space $x)
    (let $own (__declared-in $space $x)

@@ -38,6 +38,7 @@ void Translator::Exhaust(Action action) {
     Fail();
   });
   Choose(Goal::Kind::kOr, {}, std::array{all, Block{}});
+  block_->last->role = ChoiceRole::kAggregate;
 }
 
 Node* Translator::Collapse(Arguments a) {

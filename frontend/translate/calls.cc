@@ -32,6 +32,7 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
     return out;
   }
   const Builtin& builtin = *function.builtin;
+  if (builtin.effect >= Effect::kWrites) ExpectPossibleAnswer(builtin, out);
   if (builtin.needs != Capability::kNone) {
     Internal("__require", {Value(Int(static_cast<int>(builtin.needs))), Value(builtin.name)});
   }
@@ -53,12 +54,24 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   return out;
 }
 
-// As in PeTTa, to expect a length that no list can have is an error. Where nothing is expected,
-// this leaves no code.
+void Translator::IfExpected(Node* result, Action check) {
+  Node* is_free = Internal("is-var", {result});
+  Choose(Goal::Kind::kIf, {&is_free, 1}, std::array{Block{}, Nested(check)});
+}
+
+// As in PeTTa, to expect a length that no list can have is an error.
 void Translator::ExpectLength(Node* expected, Node* list) {
-  Node* is_free = Internal("is-var", {expected});
-  const Block check = Nested([&] { Internal("__expect-length", {expected, list}); });
-  Choose(Goal::Kind::kIf, {&is_free, 1}, std::array{Block{}, check});
+  IfExpected(expected, [&] { Internal("__expect-length", {expected, list}); });
+}
+
+// The pattern flows into the call, so an effect that cannot give that answer is not carried out.
+void Translator::ExpectPossibleAnswer(const Builtin& builtin, Node* expected) {
+  if (builtin.only_answer != kNone) {
+    Unify(expected, Value(builtin.only_answer));
+  } else if (builtin.result != Type::kAny) {
+    Node* kinds = Value(Int(static_cast<int>(builtin.result)));
+    IfExpected(expected, [&] { Internal("__expect-kind", {expected, kinds}); });
+  }
 }
 
 // A prelude equation that only rearranges its arguments, or chooses by one of them, is expanded.

@@ -109,6 +109,25 @@ Term Translator::RunRule(Function& rule, NodeSpan values) {
   return verdict;
 }
 
+// An expansion is made again once anything that the rule calls or reads has changed, so that it does
+// not matter when the caller happened to be compiled.
+void Translator::AssumeInputsOf(Function& rule) {
+  if (std::ranges::count(rules_run_, &rule) != 0) return;
+  rules_run_.push_back(&rule);
+  const ir::Facts facts = frontend_.survey.Of(m_, rule.Plain(), {});
+  Assumptions& assumptions = code_.assumptions;
+  assumptions.Include(facts.assumptions);
+  // A rule that writes would undo its own expansions, and repeat its writes.
+  if (facts.known_effect >= Effect::kWrites) return;
+  if (facts.calls_unknown || facts.reflects) assumptions.AssumeNoChange(program_);
+  if (facts.reads_elsewhere) Assume(program_.WatchWrites(nullptr, kNone));
+  for (const auto [name, head] : facts.reads) {
+    for (const Space* at = &program_.SpaceNamed(name); at != nullptr; at = at->parent) {
+      Assume(program_.WatchWrites(at, head));
+    }
+  }
+}
+
 Node* Translator::Expand(Term name, Arguments arguments) {
   const Rule& declared = frontend_.rules.Get(name);
   // The prelude and the shipped libraries keep the builtins.
@@ -140,6 +159,7 @@ Node* Translator::Expand(Term name, Arguments arguments) {
         arrows.empty() ? Expressions(arguments) : TypedArguments(arguments, ArrowNodes(arrows[0]));
   });
   const Term expansion = RunRule(*rule, values);
+  AssumeInputsOf(*rule);
   if (expansion == kNone) return nullptr;
   Append(before);
   if (expansion == kUndecided) {

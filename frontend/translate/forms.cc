@@ -13,6 +13,7 @@ using ir::Node;
 Vocabulary::Vocabulary(Runtime& runtime) {
   constexpr uint32_t kAny = UINT32_MAX;
   using T = Translator;
+  using enum Agreement;
   const std::initializer_list<std::pair<std::string_view, Form>> table = {
       {"if", {2, 3, &T::IfForm}},
       {"let", {3, 3, &T::Let}},
@@ -50,6 +51,15 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"length", {1, 1, &T::LengthOfCollapse}},
       {"size-atom", {1, 1, &T::LengthOfCollapse}},
       {"test", {2, 2, &T::Test}},
+      {"assertEqual", {2, 2, &T::AssertionForm<kEqual, false>}},
+      {"assertEqualMsg", {3, 3, &T::AssertionForm<kEqual, false>}},
+      {"assertEqualToResult", {2, 2, &T::AssertionForm<kEqual, true>}},
+      {"assertEqualToResultMsg", {3, 3, &T::AssertionForm<kEqual, true>}},
+      {"assertAlphaEqual", {2, 2, &T::AssertionForm<kAlphaEqual, false>}},
+      {"assertAlphaEqualMsg", {3, 3, &T::AssertionForm<kAlphaEqual, false>}},
+      {"assertAlphaEqualToResult", {2, 2, &T::AssertionForm<kAlphaEqual, true>}},
+      {"assertAlphaEqualToResultMsg", {3, 3, &T::AssertionForm<kAlphaEqual, true>}},
+      {"assertIncludes", {2, 2, &T::AssertionForm<kIncludes, true>}},
       {"forall", {2, 2, &T::Forall}},
       {"foldall", {3, 3, &T::Foldall}},
       {"unique", {1, 1, &T::Unique}},
@@ -82,7 +92,7 @@ Vocabulary::Vocabulary(Runtime& runtime) {
   for (const auto& [spelling, form] : table) forms.emplace(runtime.symbols.Intern(spelling), form);
   // These are values too: they can be passed, and applied to too few arguments.
   for (const char* spelling : {"let", "cons", "cons-atom", "eval", "reduce", "match", "empty",
-                               "map-atom", "filter-atom", "foldl-atom"}) {
+                               "map-atom", "filter-atom", "foldl-atom", "assertEqual", "assertEqualToResult", "assertAlphaEqual", "assertAlphaEqualToResult"}) {
     program.AddForm(spelling, forms.at(runtime.symbols.Intern(spelling)).least);
   }
   is_callable = program.Internal("__is-callable", 1).builtin.get();
@@ -263,7 +273,10 @@ Node* Translator::AddAtom(Arguments a) {
   Node* judge = Internal("__only-judge", {space, atom});
   return If(
       Internal("==", {judge, Value(kFalse)}), [&] { return Internal("add-atom", {space, atom}); },
-      [&] { return Internal("__add-judged", {judge, space, atom}); });
+      [&] {
+        Internal("__add-judged", {judge, space, atom});
+        return Value(kTrue);
+      });
 }
 
 Node* Translator::SubtractAtom(Arguments a) {
@@ -271,7 +284,12 @@ Node* Translator::SubtractAtom(Arguments a) {
 }
 
 Node* Translator::RemoveAtom(Arguments a) {
-  return Internal("remove-atom", {SpaceOperand(a[0]), AsWritten(a[1])});
+  const std::array operands{SpaceOperand(a[0]), AsWritten(a[1])};
+  Node* out = arena_.Variable();
+  // Only the removal of an equation can answer False.
+  const Term head = IsCons(a[1]) ? Head(a[1]) : a[1];
+  if (head != sym::kEquals && !IsSlot(head)) Unify(out, Value(kTrue));
+  return Call(program_.Internal("remove-atom", 2), operands, out);
 }
 
 }  // namespace mj

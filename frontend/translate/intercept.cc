@@ -36,6 +36,7 @@ std::optional<ir::Clause> Translator::InterceptedClause() {
     proceed_->under_handler = owner;
     function_.inner.push_back(proceed_);
   }
+  proceed_->covers_tail_calls = call.covers_tail_calls;
   Assume(function_.name);
   code_.assumptions.AssumeEquations(function_);
   const Location where = function_.equations.empty() ? Location{} : function_.equations[0].where;

@@ -85,7 +85,7 @@ std::span<ir::Clause> Translator::Clauses() {
   if (extends_builtin) {
     Node* atom = arena_.Variable();
     clause->patterns = arena_.Nodes({&atom, 1});
-    clause->body = Nested([&] { clause->result = Internal("__type-of", {Value(kNil), atom}); });
+    clause->body = Nested([&] { clause->result = Internal("__type-of", {Value(sym::kSelf), atom}); });
     ++clause;
   }
   const bool as_written = ReturnsAtom(function_);
@@ -178,6 +178,11 @@ void Translator::CheckGrowth() {
   const uint32_t most_parts = m_.runtime.options.limits.expansions;
   const uint32_t most = m_.runtime.options.limits.nesting;
   const bool too_deep = frontend_.depth > most;
+  // A term that shares its parts can stand for more code than fits.
+  constexpr size_t kBytesPerPart = 1024;
+  if (++parts_ > m_.runtime.options.limits.memory_bytes / kBytesPerPart) {
+    Refuse("resource_error", "this code has too many parts for the memory limit");
+  }
   if (!too_deep && (expanding_ == kNone || ++expanded_ <= most_parts)) return;
   const std::string excess = too_deep ? absl::StrCat("nests more than ", most, " deep")
                                       : absl::StrCat("has over ", most_parts, " parts");
@@ -232,12 +237,24 @@ bool Translator::IsInert(Term t) {
   return true;
 }
 
+// Data may nest without limit and share its parts, so the translator must not descend into all of
+// it. Looking costs a walk, which is taken only now and then.
+bool Translator::IsLargeData(Term t) {
+  constexpr uint32_t kLevelsBetweenLooks = 64;
+  constexpr size_t kExpressionsBetweenLooks = 4096;
+  const bool is_due = frontend_.depth % kLevelsBetweenLooks == 0 ||
+                      ++expressions_ >= kExpressionsBetweenLooks;
+  if (!is_due) return false;
+  if (IsInert(t)) return true;
+  if (!IsOpen(t)) expressions_ = 0;
+  return false;
+}
+
 Node* Translator::Expression(Term t) {
   if (IsSymbol(t)) Summon(t);
   if (!IsCons(t)) return AsWritten(t);
   const Deeper deeper(frontend_);
-  constexpr uint32_t kLookForDataEvery = 64;
-  if (frontend_.depth % kLookForDataEvery == 0 && IsInert(t)) return Value(t);
+  if (IsLargeData(t)) return Value(t);
   CheckGrowth();
   Terms parts;
   if (const Term tail = Elements(t, parts); tail != kNil) {
@@ -331,8 +348,7 @@ Node* Translator::Data(Term written, NodeSpan elements) {
 Node* Translator::Pattern(Term t) {
   if (!IsCons(t)) return AsWritten(t);
   const Deeper deeper(frontend_);
-  constexpr uint32_t kLookForDataEvery = 64;
-  if (frontend_.depth % kLookForDataEvery == 0 && IsInert(t)) return Value(t);
+  if (IsLargeData(t)) return Value(t);
   CheckGrowth();
   Terms parts;
   if (Elements(t, parts) != kNil) return AsWritten(t);
@@ -380,6 +396,7 @@ ir::Block Translator::Branch(Node* out, Maker make) {
 void Translator::Choose(Goal::Kind kind, NodeSpan arguments, std::span<const Block> blocks,
                         Node* out) {
   Goal& goal = Add(kind, arguments, out);
+  if (kind == Goal::Kind::kSoftIf) goal.role = ChoiceRole::kAggregate;
   goal.blocks = arena_.Array<Block>(blocks.size());
   std::ranges::copy(blocks, goal.blocks.begin());
 }

@@ -9,6 +9,7 @@
 
 #include "frontend/frontend.h"
 #include "ir/goals.h"
+#include "runtime/builtins/assertions.h"
 #include "runtime/terms/lists.h"
 
 namespace mj {
@@ -79,6 +80,7 @@ class Translator {
   Node* Pattern(Term t);
   Node* Data(Term written, NodeSpan elements);
   bool IsInert(Term t);
+  bool IsLargeData(Term t);
   void Assume(Term name) { code_.assumptions.AssumeName(program_, name); }
   [[noreturn]] void Refuse(std::string_view formal, std::string message);
 
@@ -100,6 +102,10 @@ class Translator {
   // calls.cc
   Node* Internal(std::string_view spelling, std::initializer_list<Node*> arguments);
   Node* Call(Function& function, NodeSpan arguments, Node* out = nullptr);
+  // Appends goals that run only where a result is expected, and elsewhere leave no code.
+  void IfExpected(Node* result, Action check);
+  void ExpectLength(Node* expected, Node* list);
+  void ExpectPossibleAnswer(const Builtin& builtin, Node* expected);
   Node* Inline(const Equation& equation, NodeSpan arguments);
   Node* InCallersSpace(const Function& function, NodeSpan arguments);
   Node* CallByName(Term name, NodeSpan arguments);
@@ -180,7 +186,6 @@ class Translator {
   Node* Once(Arguments a);
   Node* Collapse(Arguments a);
   Node* LengthOfCollapse(Arguments a);
-  void ExpectLength(Node* expected, Node* list);
   Node* Test(Arguments a);
   Node* Forall(Arguments a);
   Node* Foldall(Arguments a);
@@ -193,6 +198,14 @@ class Translator {
   void Exhaust(Action action);
   ir::Nodes Generator(Term t);
   Node* Generate(Term t, NodeSpan call);
+
+  // assertions.cc
+  template <Agreement kAgreement, bool kExpectsResult>
+  Node* AssertionForm(Arguments a) {
+    return Assertion(a, kAgreement, kExpectsResult);
+  }
+  Node* Assertion(Arguments a, Agreement agreement, bool expects_result);
+  Node* AnswersWith(Node* variables, Term expression);
 
   // closures.cc
   Node* Lambda(Arguments a);
@@ -208,6 +221,7 @@ class Translator {
   class CallTerms;
   Node* Expand(Term name, Arguments arguments);
   Term RunRule(Function& rule, NodeSpan values);
+  void AssumeInputsOf(Function& rule);
   Term AsTemplate(Term answer, VariableNumbers& numbers, NodeSpan given);
   Node* AddRule(Arguments a);
 
@@ -245,6 +259,9 @@ class Translator {
   bool has_cut_ = false;
   Term expanding_ = kNone;  // The innermost rule whose expansion is being translated.
   size_t expanded_ = 0;     // The parts of expansions so far.
+  absl::InlinedVector<const Function*, 2> rules_run_;
+  size_t parts_ = 0;
+  size_t expressions_ = 0;  // Since IsLargeData() last looked in vain.
   Purpose purpose_;
   Function* proceed_ = nullptr;
 };

@@ -76,17 +76,23 @@ class Inference {
     if (bodies_.try_emplace(&version).second) order_.push_back(&version);
   }
 
-  void Note(Effect effect, Term culprit) {
+  void Note(Effect effect, Term culprit, bool is_known = true) {
+    if (is_known) facts_.known_effect = std::max(facts_.known_effect, effect);
+    facts_.calls_unknown |= !is_known;
     if (effect <= facts_.effect) return;
     facts_.effect = effect;
     facts_.culprit = culprit;
   }
 
-  void NoteDeclared(const Function& function) {
+  // Returns the strongest.
+  Effect NoteDeclared(const Function& function) {
+    Effect declared = Effect::kPure;
     runtime_.hooks.declared_effect.Any([&](const auto& handler) {
-      Note(handler.run(function), function.name);
+      declared = std::max(declared, handler.run(function));
       return false;
     });
+    Note(declared, function.name);
+    return declared;
   }
 
   // Checking a type reads the declarations, which Facts::reflects accounts for.
@@ -102,12 +108,12 @@ class Inference {
     Code* code = bodies_.at(&version).code = source_(version);
     if (code == nullptr) {
       facts_.assumptions.AssumeEquations(function);
-      return Note(Effect::kIo, function.name);
+      return Note(Effect::kIo, function.name, /*is_known=*/false);
     }
     facts_.assumptions.Include(code->assumptions);
     for (const Instruction& at : code->instructions) {
       if (at.op == Op::kDispatch) {
-        Note(Effect::kIo, runtime_.symbols.Intern(at.dispatcher->spelling));
+        Note(Effect::kIo, runtime_.symbols.Intern(at.dispatcher->spelling), /*is_known=*/false);
       } else if (at.op == Op::kCall && IsTypeCheck(*at.callee->function)) {
         facts_.reflects = true;
         facts_.assumptions.AssumeName(runtime_.program, sym::kGetType);
@@ -122,9 +128,10 @@ class Inference {
   void VisitBuiltin(const Instruction& at) {
     const Builtin& builtin = *at.builtin;
     Note(builtin.effect, builtin.name);
-    if (const Function* named = runtime_.program.Find({}, builtin.name, builtin.Written())) {
-      NoteDeclared(*named);
-    }
+    const Function* named = runtime_.program.Find({}, builtin.name, builtin.Written());
+    const Effect declared = named != nullptr ? NoteDeclared(*named) : Effect::kPure;
+    facts_.reads_outside |=
+        builtin.is_foreign && std::max(builtin.effect, declared) != Effect::kPure;
     facts_.reflects |= builtin.spelling == "get-metatype" || builtin.spelling == "parse" ||
                        builtin.spelling.starts_with("__check");
     if (builtin.effect == Effect::kPure || builtin.effect > Effect::kNondeterministic) return;
@@ -132,9 +139,11 @@ class Inference {
         at.op == Op::kOpen || builtin.spelling == "get-atoms" || builtin.spelling == "__match-atom";
     if (!reads_space || !IsSymbol(at.operands()[0])) {
       facts_.reads_elsewhere = true;
-    } else if (std::ranges::count(facts_.spaces, at.operands()[0]) == 0) {
-      facts_.spaces.push_back(at.operands()[0]);
+      return;
     }
+    const bool has_head = at.op == Op::kOpen && IsSymbol(at.b);
+    const Facts::Read read{at.a, has_head ? at.b : kNone};
+    if (std::ranges::count(facts_.reads, read) == 0) facts_.reads.push_back(read);
   }
 
   Outcome OutcomeOf(const Instruction& at, bool open) const {
@@ -225,6 +234,15 @@ class Inference {
 };
 
 }  // namespace
+
+void Facts::Trace(Marker& marker) const {
+  marker.Mark(culprit);
+  for (const Read& read : reads) {
+    marker.Mark(read.space);
+    marker.Mark(read.head);
+  }
+  assumptions.Trace(marker);
+}
 
 Facts InferFacts(Runtime& runtime, Version& version, CodeSource source) {
   const Runtime::Pin pin(runtime);

@@ -16,14 +16,25 @@ struct Facts {
     return answers == Answers::kMany ? std::max(effect, Effect::kNondeterministic) : effect;
   }
 
+  void Trace(Marker& marker) const;
+
   Effect effect = Effect::kPure;    // The strongest of its operations.
   Term culprit = kNone;             // The name of an operation that has that effect.
   Answers answers = Answers::kOne;  // Of a call whose arguments are ground, errors aside.
   uint32_t self_calls = 0;          // The most on one path through its own body.
   // It asks for types or for what names mean, and so also depends on Program::changes().
   bool reflects = false;
-  Terms spaces;                  // Those that it reads by a written name.
+  // Some call cannot be followed, which counts as the worst effect. `known_effect` leaves it out.
+  bool calls_unknown = false;
+  Effect known_effect = Effect::kPure;
+  struct Read {
+    bool operator==(const Read&) const = default;
+    Term space;
+    Term head;  // Of the pattern, or kNone if that is no written symbol.
+  };
+  std::vector<Read> reads;       // Of the spaces that it reads by a written name.
   bool reads_elsewhere = false;  // It also reads a computed space, or a state cell.
+  bool reads_outside = false;    // It calls an extension that reads data of its own.
   Assumptions assumptions;       // All this is true for as long as these hold.
 };
 

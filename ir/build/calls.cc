@@ -155,6 +155,8 @@ void Builder::LowerCall(Goal& goal, bool tail) {
     is_tail &= mode == Mode{} && check != kNone && (mode_.check == kNone || mode_.check == check);
     if (is_tail) mode.check = check;
   }
+  mode.is_covered = is_tail && !goal.function->covers_tail_calls &&
+                    (mode_.is_covered || code_.version->function->covers_tail_calls);
   mode.callees = CalleesOf(goal);
   if (mode.callees != kNil && !HasRoomFor(runtime_, *goal.function, mode)) mode.callees = kNil;
   Instruction& call = out_.Emit(Op::kCall, operands, {});

@@ -188,7 +188,7 @@ void Builder::LowerOr(Goal& goal, bool tail) {
   Join join = BeginJoin(goal, tail);
   for (size_t i = 0; i < goal.blocks.size(); ++i) {
     const Label next = out_.NewLabel();
-    if (i + 1 < goal.blocks.size()) out_.Emit(Op::kTry, {}, {next});
+    if (i + 1 < goal.blocks.size()) out_.Emit(Op::kTry, {}, {next}).role = goal.role;
     Branch(join, [&] { Lower(goal.blocks[i], tail); });
     out_.Place(next);
   }
@@ -199,7 +199,7 @@ void Builder::LowerOr(Goal& goal, bool tail) {
 void Builder::LowerSoftIf(Goal& goal, bool tail) {
   Join join = BeginJoin(goal, tail);
   const Label otherwise = out_.NewLabel();
-  out_.Emit(Op::kTry, {}, {otherwise});
+  out_.Emit(Op::kTry, {}, {otherwise}).role = goal.role;
   const Term choice = out_.Results(Type::kOther);
   Branch(join, [&] {
     Lower(goal.blocks[0], /*tail=*/false);

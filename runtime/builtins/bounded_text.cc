@@ -4,18 +4,9 @@
 
 #include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
-#include "runtime/terms/print.h"
+#include "runtime/terms/copy.h"
 
 namespace mj {
-namespace {
-
-struct ComputedSymbols final : Extension {
-  explicit ComputedSymbols(Runtime&) {}
-  uint32_t newest = 0;
-  size_t bytes = 0;
-};
-
-}  // namespace
 
 size_t MostTextBytes(const Machine& m) { return m.runtime.options.limits.memory_bytes / 2; }
 
@@ -26,29 +17,31 @@ Term RaiseOverLimit(Machine& m, std::string_view what) {
                  Error::Kind::kBare);
 }
 
-std::optional<std::string> PrintWithinLimit(Machine& m, Term term) {
+std::optional<std::string> PrintWithinLimit(Machine& m, Term term, Notation notation) {
   const size_t most = MostTextBytes(m);
-  std::string text = Print(m.runtime.symbols, term, most);
-  if (text.size() < most) return text;
+  if (!HasMorePartsThan(term, most)) {
+    std::string text = Print(m.runtime.symbols, term, most, notation);
+    if (text.size() < most) return text;
+  }
   RaiseOverLimit(m, "the text of this atom");
   return std::nullopt;
 }
 
-// Stopping at half leaves room for the session to go on.
 Term InternWithinLimit(Machine& m, std::string_view name) {
-  constexpr size_t kTableBytes = 48;
-  const size_t cost = name.size() + kTableBytes;
-  auto& computed = m.runtime.Get<ComputedSymbols>();
-  if (computed.bytes + cost > MostTextBytes(m)) {
-    return RaiseOverLimit(m, "the symbols that the program has made");
-  }
-  const Term symbol = m.runtime.symbols.Intern(name);
-  if (SymbolId(symbol) > computed.newest) {
-    computed.newest = SymbolId(symbol);
-    computed.bytes += cost;
-    m.runtime.NoteLasting(cost);
-  }
+  if (name.size() > MostTextBytes(m)) return RaiseOverLimit(m, "this symbol");
+  Symbols& symbols = m.runtime.symbols;
+  const size_t before = symbols.bytes();
+  const Term symbol = symbols.InternTransient(name);
+  m.runtime.NoteGrowth(symbols.bytes() - before);
   return symbol;
+}
+
+void NoteSpelled(Machine& m, Term term) {
+  Symbols& symbols = m.runtime.symbols;
+  if (!symbols.HasReferences()) return;
+  ForEachLeaf(term, [&](Term leaf) {
+    if (IsSymbol(leaf)) symbols.NoteSpelled(leaf);
+  });
 }
 
 }  // namespace mj

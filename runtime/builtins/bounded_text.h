@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "runtime/machine/machine.h"
+#include "runtime/terms/print.h"
 
 namespace mj {
 
@@ -16,8 +17,11 @@ size_t MostTextBytes(const Machine& m);
 Term RaiseOverLimit(Machine& m, std::string_view what);
 
 // Nothing after raising.
-std::optional<std::string> PrintWithinLimit(Machine& m, Term term);
+std::optional<std::string> PrintWithinLimit(Machine& m, Term term,
+ Notation notation = Notation::kMetta);
 // For a name that the program has computed. kLeave after raising.
 Term InternWithinLimit(Machine& m, std::string_view name);
+// The term is being turned into text that may be read back; see Symbols.
+void NoteSpelled(Machine& m, Term term);
 
 }  // namespace mj

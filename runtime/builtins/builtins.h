@@ -18,6 +18,7 @@ void AddSetBuiltins(Program& program);
 void AddSpaceBuiltins(Program& program);
 void AddTextBuiltins(Program& program);
 void AddSystemBuiltins(Program& program);
+void AddAssertionBuiltins(Program& program);
 void AddCountdownBuiltins(Runtime& runtime);
 
 // The characters of a string, a symbol or a number.

@@ -8,12 +8,6 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kNames{"", "file", "process", "network"};
 
-// The restricted spaces around the innermost, whose grants bind as well.
-struct OuterConfinements final : Extension {
-  explicit OuterConfinements(Runtime&) {}
-  std::vector<const Space*> spaces;
-};
-
 Term Require(Machine& m, const Term* args) {
   const auto capability = static_cast<Capability>(IntValue(args[0]));
   return Permits(m, capability, m.runtime.symbols.Name(args[1])) ? kTrue : kLeave;
@@ -26,7 +20,7 @@ bool Permits(Machine& m, Capability capability, std::string_view operation) {
   if (space == nullptr) return true;
   const auto denies = [&](const Space* one) { return (one->grants & GrantBit(capability)) == 0; };
   if (!denies(space)) {
-    const auto& outer = m.runtime.Get<OuterConfinements>().spaces;
+    const auto& outer = m.runtime.confined_within;
     const auto found = std::ranges::find_if(outer, denies);
     if (found == outer.end()) return true;
     space = *found;
@@ -52,7 +46,7 @@ std::optional<Capability> CapabilityNamed(std::string_view name) {
 Confinement::Confinement(Runtime& runtime, const Space& space)
     : runtime_(runtime), outer_(runtime.confined_to), restricts_(space.restricted) {
   if (!restricts_) return;
-  if (outer_ != nullptr) runtime.Get<OuterConfinements>().spaces.push_back(outer_);
+  if (outer_ != nullptr) runtime.confined_within.push_back(outer_);
   runtime.confined_to = &space;
   ++runtime.program.routes_all_writes;
   runtime.running->BeginAtomic();
@@ -60,10 +54,21 @@ Confinement::Confinement(Runtime& runtime, const Space& space)
 
 Confinement::~Confinement() {
   if (!restricts_) return;
-  if (outer_ != nullptr) runtime_.Get<OuterConfinements>().spaces.pop_back();
+  if (outer_ != nullptr) runtime_.confined_within.pop_back();
   runtime_.confined_to = outer_;
   --runtime_.program.routes_all_writes;
   runtime_.running->EndAtomic();
+  Error& error = runtime_.running->error;
+  if (error.is_self_inflicted) error.kind = Error::Kind::kBare;
+}
+
+Term ConfinementOf(Machine& m) {
+  if (m.runtime.confined_to == nullptr) return kNil;
+  Term serials = m.List({Int(static_cast<int64_t>(m.runtime.confined_to->serial))});
+  for (const Space* space : m.runtime.confined_within) {
+    serials = m.Cons(Int(static_cast<int64_t>(space->serial)), serials);
+  }
+  return serials;
 }
 
 void AddCapabilityBuiltins(Runtime& runtime) {

@@ -32,6 +32,9 @@ class Confinement {
   bool restricts_;
 };
 
+// A term that is the same for two calls only if they run under the same restrictions. () for none.
+Term ConfinementOf(Machine& m);
+
 void AddCapabilityBuiltins(Runtime& runtime);
 
 }  // namespace mj

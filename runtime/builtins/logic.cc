@@ -1,5 +1,6 @@
 // Equality, booleans, kinds of atom, and the cells behind `collapse` and `foldall`.
 #include "runtime/builtins/builtins.h"
+#include "runtime/machine/errors.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/unify.h"
@@ -50,7 +51,22 @@ Term Acyclic(Machine& m, const Term* args) { return IsCyclic(m, args[0]) ? kFail
 Term Hash(Machine& m, const Term* args) {
   constexpr uint64_t kRange = uint64_t{1} << 24;
   if (!IsGround(m, args[0])) return m.NewVariable();
-  return Int(static_cast<int64_t>(HashTerm(m, args[0]) % kRange));
+  return Int(static_cast<int64_t>(HashTerm(m, args[0], HashBy::kName) % kRange));
+}
+
+// The list of a term's unbound variables, from left to right.
+Term VariablesOf(Machine& m, const Term* args) {
+  if (IsCyclic(m, args[0])) return RaiseCyclic(m);
+  VariableNumbers numbers;
+  ForEachVariable(args[0], [&](Term variable) { numbers.NumberOf(variable); });
+  Term variables = kNil;
+  for (uint32_t i = numbers.size(); i-- > 0;) variables = m.Cons(numbers[i], variables);
+  return variables;
+}
+
+// (TERM KINDS), where the kinds are a Type.
+Term ExpectKind(Machine&, const Term* args) {
+  return Within(TypeOf(Deref(args[0])), static_cast<Type>(IntValue(args[1]))) ? kTrue : kFail;
 }
 
 Term NewCell(Machine& m, const Term* args) { return m.NewCell(Deref(args[0])); }
@@ -81,6 +97,8 @@ void Gather(Machine& m, Term cell, Term answer) {
 }
 
 void AddLogicBuiltins(Program& program) {
+  program.AddBuiltin({"__variables-of", 1, VariablesOf, Type::kExpression});
+  program.AddBuiltin({"__expect-kind", 2, ExpectKind, Type::kBool, Effect::kPure, Answers::kAtMostOne});
   const auto test = [&](std::string_view name, uint32_t arity, BuiltinCode run,
                         std::string_view relation = {}) {
     program.AddBuiltin({name, arity, run, Type::kBool, Effect::kPure, Answers::kOne, relation});

@@ -14,7 +14,7 @@ inline bool PermitsReading(Machine& m, const Space* space, std::string_view oper
 
 class OwnStateCells final : public Extension {
  public:
-  explicit OwnStateCells(Runtime&) {}
+  explicit OwnStateCells(Runtime& runtime) : states_(runtime.states) {}
 
   // The name under which a cell is kept, or kLeave.
   static Term NameOf(Machine& m, Term name, std::string_view operation) {
@@ -24,6 +24,20 @@ class OwnStateCells final : public Extension {
     return m.runtime.Get<OwnStateCells>().Confined(m, name, operation);
   }
 
+  void Trace(Marker& marker) const override {
+    for (const auto& [key, own] : names_) {
+      marker.Mark(key.second);
+      marker.Mark(own);
+    }
+  }
+  void ForgetUnmarked(const Marker&) override {
+    absl::erase_if(names_, [this](const auto& entry) {
+      if (entry.first.first->marked) return false;
+      states_.Erase(entry.second);
+      return true;
+    });
+  }
+
  private:
   [[gnu::noinline]] Term Confined(Machine& m, Term name, std::string_view operation) {
     const Space* space = m.runtime.confined_to;
@@ -31,10 +45,11 @@ class OwnStateCells final : public Extension {
       return Permits(m, Capability::kProcess, operation) ? name : kLeave;
     }
     const auto [own, added] = names_.try_emplace({space, name});
-    if (added) own->second = m.runtime.symbols.Private(m.runtime.symbols.Name(name));
+    if (added) own->second = m.runtime.symbols.Private("state");
     return own->second;
   }
 
+  StateCells& states_;
   absl::flat_hash_map<std::pair<const Space*, Term>, Term> names_;
 };
 

@@ -44,18 +44,12 @@ Term Equal(Machine& m, const Term* args) {
 // What a cache keeps must not depend on the relations of the call that filled it.
 Term SetAside(Machine& m, const Term*) { return SetRelationsAside(m), kTrue; }
 
-// (ANSWER VARIABLES), for an answer that is about to be copied. If relations wait and may still
-// matter, they go with it under a head that no program can spell.
+// (ANSWER VARIABLES), for an answer that is about to be copied. Relations that wait on either go
+// with it, under a head that no program can spell.
 Term Pack(Machine& m, const Term* args) {
-  const Term relations = WaitingRelations(m);
-  if (relations == kNil || (IsGround(m, args[0]) && IsGround(m, args[1]))) return Deref(args[0]);
-  // A recursion that repeats a relation has no new answer.
-  Terms distinct;
-  ForEachElement(relations, [&](Term one) {
-    if (std::ranges::none_of(distinct, [&](Term seen) { return Identical(m, seen, one); }))
-      distinct.push_back(one);
-  });
-  return m.List({sym::kHole, args[0], m.List(distinct)});
+  if (m.constraints == kNil) return Deref(args[0]);
+  const Term relations = WaitingRelations(m, m.Cons(args[0], args[1]));
+  return relations == kNil ? Deref(args[0]) : m.List({sym::kHole, args[0], relations});
 }
 
 Term Unpack(Machine& m, const Term* args) {

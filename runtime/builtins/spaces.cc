@@ -32,7 +32,7 @@ bool ReadsPlainly(Machine& m, const Space* space) {
   const Terms columns(given.begin(), given.end());
   if (!PermitsReading(m, program.FindSpace(name), "match")) return kLeave;
   Space* space = program.SpaceToRead(name);
-  if (space == nullptr) return IsSymbol(name) ? kFail : RaiseTypeError(m, "space", name);
+  if (space == nullptr) return IsName(name) ? kFail : RaiseTypeError(m, "space", name);
   if (space->routes_reads) return program.router->Open(m, *space, columns, whole);
   return whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);
 }
@@ -51,19 +51,13 @@ Term IsConjunction(Machine&, const Term* args) {
   return Bool(IsCons(pattern) && Deref(Head(pattern)) == sym::kComma);
 }
 
-Term NewSpace(Machine& m, const Term*) {
-  Program& program = m.runtime.program;
-  Term name = kNone;
-  for (size_t n = program.space_count(); name == kNone || program.FindSpace(name) != nullptr; ++n) {
-    name = m.runtime.symbols.Intern(absl::StrCat("&space-", n));
-  }
-  return program.SpaceNamed(name).name();
-}
+Term NewSpace(Machine& m, const Term*) { return m.runtime.program.NewSpace().name(); }
 
 Term SetState(Machine& m, Term name, Term value) {
-  if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
+  if (!IsName(name)) return RaiseTypeError(m, "symbol", name);
   const Term cell = OwnStateCells::NameOf(m, name, "change-state!");
   if (cell == kLeave) return kLeave;
+  if (!m.runtime.program.NoteWrite(m, nullptr, kNone)) return m.Defer();
   StateCells& states = m.runtime.states;
   if (states.shared && IsCyclic(m, value)) return RaiseCyclic(m);
   states.Set(cell, states.shared ? m.runtime.store.Intern(value) : Copy(m, value));
@@ -74,7 +68,7 @@ Term ChangeState(Machine& m, const Term* args) { return SetState(m, Deref(args[0
 
 Term GetState(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
-  if (!IsSymbol(name)) return RaiseTypeError(m, "symbol", name);
+  if (!IsName(name)) return RaiseTypeError(m, "symbol", name);
   const Term cell = OwnStateCells::NameOf(m, name, "get-state");
   if (cell == kLeave) return kLeave;
   const Term value = m.runtime.states.Get(cell);
@@ -104,7 +98,7 @@ Space* SpaceArgument(Machine& m, Term name) {
   name = Deref(name);
   Program& program = m.runtime.program;
   if (Space* known = program.FindSpace(name)) return known;
-  if (IsSymbol(name)) return &program.SpaceNamed(name);
+  if (IsName(name)) return &program.SpaceNamed(name);
   RaiseTypeError(m, "space", name);
   return nullptr;
 }
@@ -118,15 +112,15 @@ Term OpenMatch(Machine& m, uint32_t count) {
 }
 
 void AddSpaceBuiltins(Program& program) {
-  program.AddBuiltin({"add-atom", 2, AddAtom, Type::kBool, Effect::kWrites});
+  program.AddBuiltin(AlwaysTrue({"add-atom", 2, AddAtom, Type::kBool, Effect::kWrites}));
   program.AddBuiltin({"remove-atom", 2, RemoveAtom, Type::kBool, Effect::kWrites});
   program.AddBuiltin({"get-atoms", 1, GetAtoms, Type::kAny, Effect::kReads, Answers::kMany});
   program.AddBuiltin({"__match-atom", 2, MatchAtom, Type::kAny, Effect::kReads, Answers::kMany});
   program.AddBuiltin({"__is-conjunction", 1, IsConjunction, Type::kBool});
   program.AddBuiltin({"new-space", 0, NewSpace, Type::kSymbol, Effect::kWrites});
-  program.AddBuiltin({"change-state!", 2, ChangeState, Type::kBool, Effect::kWrites});
+  program.AddBuiltin(AlwaysTrue({"change-state!", 2, ChangeState, Type::kBool, Effect::kWrites}));
   program.AddBuiltin({"get-state", 1, GetState, Type::kAny, Effect::kReads});
-  program.AddBuiltin({"bind!", 2, BindName, Type::kBool, Effect::kWrites, Answers::kAtMostOne});
+  program.AddBuiltin(AlwaysTrue({"bind!", 2, BindName, Type::kBool, Effect::kWrites, Answers::kAtMostOne}));
 }
 
 }  // namespace mj

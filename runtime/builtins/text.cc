@@ -12,12 +12,15 @@ namespace mj {
 namespace {
 
 Term Repr(Machine& m, const Term* args) {
+  NoteSpelled(m, args[0]);
   const std::optional<std::string> text = PrintWithinLimit(m, args[0]);
   return text ? m.String(*text) : kLeave;
 }
 
 Term ReprAsSymbol(Machine& m, const Term* args) {
-  return InternWithinLimit(m, PrintAsProlog(m.runtime.symbols, args[0]));
+  NoteSpelled(m, args[0]);
+  const std::optional<std::string> text = PrintWithinLimit(m, args[0], Notation::kProlog);
+  return text ? InternWithinLimit(m, *text) : kLeave;
 }
 
 Term Parse(Machine& m, const Term* args) {
@@ -28,7 +31,10 @@ Term Parse(Machine& m, const Term* args) {
 Term Concatenate(Machine& m, const Term* args) {
   const std::optional<std::string> front = TextOf(m.runtime.symbols, args[0]);
   const std::optional<std::string> back = TextOf(m.runtime.symbols, args[1]);
-  if (front && back) return InternWithinLimit(m, *front + *back);
+  if (front && back) {
+    for (const Term part : {args[0], args[1]}) NoteSpelled(m, part);
+    return InternWithinLimit(m, *front + *back);
+  }
   const Term culprit = Deref(args[front ? 1 : 0]);
   return IsVariable(culprit) ? kUndecided : RaiseTypeError(m, "symbol", culprit);
 }
@@ -36,11 +42,12 @@ Term Concatenate(Machine& m, const Term* args) {
 Term Characters(Machine& m, const Term* args) {
   const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
   if (!text) return IsVariable(Deref(args[0])) ? kUndecided : RaiseTypeError(m, "symbol", args[0]);
+  NoteSpelled(m, args[0]);
   std::vector<Term> characters;
   for (auto at = text->begin(); at != text->end();) {
     const auto start = at;
     utf8::unchecked::next(at);
-    characters.push_back(m.runtime.symbols.Intern({start, at}));
+    characters.push_back(m.runtime.symbols.InternTransient({start, at}));
   }
   return m.List(characters);
 }

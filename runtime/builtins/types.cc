@@ -26,6 +26,15 @@ Term LiteralTypeOf(Term t) {
   return IsBool(t) ? sym::kBool : kNil;
 }
 
+// A builtin with no declared type has its own arrow, where an arrow is asked for. Leaves no binding
+// if it returns false.
+bool FitsBuiltinArrow(Machine& m, Term atom, Term type) {
+  if (!IsSymbol(atom) || !IsCons(type) || Deref(Head(type)) != sym::kArrow) return false;
+  if (!m.runtime.program.declared_types().Of(atom).empty()) return false;
+  const Term arrow = m.runtime.compiler->ArrowOfBuiltin(m, atom);
+  return arrow != kNone && TryUnify(m, type, Instantiate(m, arrow));
+}
+
 // Only kOnce leaves bindings. A type of kNone is a variable that nothing else mentions.
 class Checker {
  public:
@@ -54,6 +63,7 @@ class Checker {
     if (IsVariable(atom)) return Verdict::kOnce;
     const Term literal = LiteralTypeOf(atom);
     if (literal != kNil && Takes(type, literal)) return Verdict::kOnce;
+    if (FitsBuiltinArrow(m_, atom, type)) return Verdict::kOnce;
     if (IsSymbol(atom)) return Declared(atom, type);
     if (!IsList(atom)) return HasOwnTypes(atom) ? Verdict::kUnknown : Verdict::kNo;
     const Verdict applied = Attempt([&] { return Applied(atom, type); });
@@ -157,13 +167,16 @@ Term CheckAny(Machine& m, const Term* args) {
 Term LiteralType(Machine&, const Term* args) { return LiteralTypeOf(Deref(args[0])); }
 Term TestOwnTypes(Machine&, const Term* args) { return Bool(HasOwnTypes(Deref(args[0]))); }
 Term OwnTypes(Machine& m, const Term* args) { return Handle::Of(Deref(args[0])).Types(m); }
+Term TestBuiltinArrow(Machine& m, const Term* args) {
+  return Bool(FitsBuiltinArrow(m, Deref(args[0]), Deref(args[1])));
+}
 Term Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
 
-// (SPACE ATOM), as is the next. The space is () for &self, whose types are all in Declarations().
+// (SPACE ATOM), as is the next. The types of &self are all in Declarations().
 Term DeclaredIn(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   const Term atom = Deref(args[1]);
-  if (name == kNil || !IsSymbol(atom)) return kNil;
+  if (name == sym::kSelf || !IsSymbol(atom)) return kNil;
   m.Lock();
   Program& program = m.runtime.program;
   std::vector<Term> types = program.OwnTypes(m, program.SpaceNamed(name), atom);
@@ -173,7 +186,7 @@ Term DeclaredIn(Machine& m, const Term* args) {
 
 Term MentionsDeclared(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
-  if (name == kNil) return kFalse;
+  if (name == sym::kSelf) return kFalse;
   absl::flat_hash_set<Term> seen;
   for (Terms work{args[1]}; !work.empty();) {
     const Term t = Deref(work.back());
@@ -196,6 +209,7 @@ void AddTypeBuiltins(Program& program) {
   program.AddBuiltin({"__literal-type", 1, LiteralType, Type::kSymbol | Type::kExpression});
   program.AddBuiltin({"__has-own-types", 1, TestOwnTypes, Type::kBool});
   program.AddBuiltin({"__own-types", 1, OwnTypes, Type::kExpression}).builtin->name = sym::kGetType;
+  program.AddBuiltin({"__fits-builtin-arrow", 2, TestBuiltinArrow, Type::kBool});
   program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
   program.AddBuiltin({"__declared-in", 2, DeclaredIn, Type::kExpression});
   program.AddBuiltin({"__mentions-declared", 2, MentionsDeclared, Type::kBool});

@@ -29,14 +29,13 @@ constexpr uint32_t kMaxArguments = 256;
 
 using EntryCode = Term (*)(Machine&, Entry*, Term, Term, Term, Term, Term, Term) MJ_ENTRY;
 
-// Where a form was written.
-struct Location {
-  uint32_t source = 0;  // 0 is nowhere: a builtin, or a term made at run time.
-  uint64_t offset = 0;
-};
-
 // A form inside a top-level form. Finding its column waits until an error needs it.
 struct Origin {
+  void Trace(Marker& marker) const {
+    marker.Mark(top);
+    marker.Mark(form);
+  }
+
   Location top;
   Term form = kNone;
 };
@@ -75,6 +74,14 @@ constexpr int kSerial = 4;    // Variables numbered from here are newer than the
 constexpr int kSaved = 5;
 }  // namespace frame
 
+// Why a choice point was made. Most only lead to another branch. The others surround a computation
+// whose outcome could be taken back by a further answer, which tabling must know.
+enum class ChoiceRole : uint8_t {
+  kBranch,
+  kAggregate,  // It gathers all the answers, or asks whether there are none.
+  kNegation,   // `not-provable`.
+};
+
 struct Site : Entry {
   enum class Kind : uint8_t {
     kAfter,        // Receives the answer of a call.
@@ -87,6 +94,7 @@ struct Site : Entry {
   int FirstValue() const { return kind <= Kind::kBefore ? frame::kValues : frame::kSaved; }
 
   Kind kind = Kind::kAfter;
+  ChoiceRole role = ChoiceRole::kBranch;
   uint32_t words = 0;  // The size of its frames.
   uint32_t instruction = 0;
   std::vector<uint32_t> live;  // The registers that a frame holds, in order.
@@ -104,7 +112,10 @@ struct Site : Entry {
 inline Term FrameHeader(const Site* site) {
   return Header(Box::kFrame, std::bit_cast<uint64_t>(site));
 }
-inline Site* SiteOf(Term frame) { return std::bit_cast<Site*>(Payload(frame)); }
+inline Site* SiteOf(Term frame) {
+  MJ_ASSERT(Is(Box::kFrame, frame), "SiteOf needs a frame");
+  return std::bit_cast<Site*>(Payload(frame));
+}
 
 // Registers that carry no argument. Leaving them undefined costs no instruction.
 #pragma clang diagnostic push

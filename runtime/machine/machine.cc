@@ -19,6 +19,14 @@ MJ_ENTRY Term Prepend(Machine& m, Entry*, Term frame, Term rest, Term, Term, Ter
 
 }  // namespace
 
+void Error::Trace(Marker& marker) const {
+  origin.Trace(marker);
+  for (const Caller& caller : callers) {
+    marker.Mark(caller.function);
+    caller.origin.Trace(marker);
+  }
+}
+
 Machine::Machine(Runtime& owner) : runtime(owner) {
   // No room yet. Asking for some adds to these pointers, which is undefined for null ones.
   heap_top = heap_limit = register_top = register_limit = args;
@@ -80,10 +88,10 @@ Term Machine::String(std::string_view text) {
   return Tagged(at, tag::kBox);
 }
 
-void Machine::PushRow(Term& stack, Term row) {
+void Machine::PushRow(Term& stack, Term row, int64_t owner) {
   const Term mark = NewVariable();
-  // Older than every choice point, so that the collector keeps it on the trail.
-  Words(mark)[1] = Int(-1);
+  // As old as the stack, so that the collector keeps it on the trail for as long as it matters.
+  Words(mark)[1] = Int(owner);
   Bind(mark, kTrue);
   stack = Cons(Cons(mark, row), LiveRows(stack));
 }

@@ -68,7 +68,12 @@ struct Error {
     Origin origin;
   };
 
+  void Trace(Marker& marker) const;
+
   Kind kind = Kind::kInOperation;
+  // A fatal error of the code's own making, such as a failed assertion. Restricted code cannot end
+  // the run with one: it becomes an ordinary error as it leaves the restricted space.
+  bool is_self_inflicted = false;
   std::string message;
   Origin origin;
   std::vector<Caller> callers;  // Innermost first.
@@ -123,6 +128,7 @@ class Machine : public Registers {
 
   // Binding. Every binding is trailed, so the trail is the collector's write barrier as well.
   void Bind(Term variable, Term to) {
+    MJ_ASSERT(IsVariable(variable) && Words(variable)[0] == variable, "Bind needs a free variable");
     if (trail_height >= trail_capacity) [[unlikely]] {
       GrowTrail();
     }
@@ -176,7 +182,10 @@ class Machine : public Registers {
   }
   Term LeaveToBacktrack() { return LeaveWithAnswer(kFail); }
   // Has the running builtin called again, with the same arguments, at rest.
-  Term Defer() { return Leave(Pending::kBuiltin); }
+  Term Defer() {
+    MJ_ASSERT(!at_rest || !exclusive, "a builtin that runs at a safepoint must not defer again");
+    return Leave(Pending::kBuiltin);
+  }
   Term Raise(Term formal, std::string message, Error::Kind kind = Error::Kind::kInOperation);
   // Raises the error that ended a nested query.
   Term RaiseAgain() { return Leave(Pending::kError); }
@@ -287,7 +296,8 @@ class Machine : public Registers {
   // Stacks whose rows last until backtracking passes the place where they were pushed.
   Term constraints = kNil;
   Term annotations = kNil;
-  void PushRow(Term& stack, Term row);
+  // `owner` is the serial number of the variable whose stack it is, if it is one's.
+  void PushRow(Term& stack, Term row, int64_t owner = -1);
   // Pops what backtracking has taken back. Each element of the result is (MARK . ROW).
   static Term LiveRows(Term& stack);
 

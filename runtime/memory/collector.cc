@@ -38,10 +38,10 @@ class Evacuation {
       const Term first = from[0];
       const uint64_t tags = Bits(t) & tag::kMask;
       if (IsStatus(first)) {
-        *place = Tagged(Words(first), tags);
+        *place = Tagged(AddressIn(first), tags);
         return;
       }
-      const size_t words = IsBox(t) ? BoxWords(from) : 2;
+      const size_t words = IsCons(t) ? 2 : IsBox(t) ? BoxWords(from) : IsConstrained(t) ? 4 : 2;
       if (top_ + words > limit_) OpenChunk(words);
       Term* to = top_;
       top_ += words;
@@ -50,7 +50,7 @@ class Evacuation {
       from[0] = Tagged(to, tag::kStatus);
       *place = Tagged(to, tags);
       if (!IsCons(t)) return;
-      if (IsOnHeap(first)) __builtin_prefetch(Words(first), 1);
+      if (IsOnHeap(first)) __builtin_prefetch(AddressIn(first), 1);
       place = to + 1;
     }
   }
@@ -104,8 +104,11 @@ class Evacuation {
       case Box::kFrame:
         ++frames;
         if constexpr (kFull) marker_.Mark(SiteOf(Tagged(at, tag::kBox))->body);
-        [[fallthrough]];
+        first_term = 1;
+        break;
       case Box::kPartial:
+        if constexpr (kFull) marker_.Mark(PartialName(Tagged(at, tag::kBox)));
+        [[fallthrough]];
       case Box::kCell:
         first_term = 1;
         break;
@@ -151,7 +154,12 @@ void TidyTrail(Machine& m, uint64_t from) {
     const int64_t serial = below == kNil ? 0 : IntValue(Words(below)[frame::kSerial]);
     for (const uint64_t end = above.empty() ? m.trail_height : height(above.back()); read < end;
          ++read) {
-      if (VariableSerial(m.trail[read]) < serial) m.trail[kept++] = m.trail[read];
+      const Term variable = m.trail[read];
+      if (VariableSerial(variable) < serial) {
+        m.trail[kept++] = variable;
+      } else if (IsConstrained(variable)) {
+        RelationsOf(variable) = kNil;  // It is bound for good, so it will wake none of them again.
+      }
     }
     if (above.empty()) break;
     below = above.back();
@@ -199,13 +207,16 @@ Survivors Evacuate(Machine& m, Marker& marker) {
   return {bytes, evacuation.frames};
 }
 
+// A stale pointer should fail at once, not when its memory happens to be reused.
+void PoisonInTests(const Machine& m, Generation& generation, Term* top) {
+  if (!(kAssertionsOn || m.runtime.options.gc_stress) || generation.chunks.empty()) return;
+  generation.chunks.back()->top = top;
+  for (HeapChunk* chunk : generation.chunks) std::fill(chunk->begin(), chunk->top, kPoison);
+}
+
 void ReleaseYoung(Machine& m) {
   Heap& heap = m.heap;
-  if (m.runtime.options.gc_stress && !heap.young.chunks.empty()) {
-    // A stale pointer should fail at once, not when its memory happens to be reused.
-    heap.young.chunks.back()->top = m.heap_top;
-    for (HeapChunk* chunk : heap.young.chunks) std::fill(chunk->begin(), chunk->top, Term{0xB2});
-  }
+  PoisonInTests(m, heap.young, m.heap_top);
   heap.young.Release(heap.spare, kMostSpareChunks);
   m.heap_top = m.heap_limit = m.args;  // No room, as at the start.
   heap.young_bytes = 0;
@@ -238,10 +249,13 @@ bool CheckLimits(Machine& m, size_t bytes, size_t frames) {
 size_t CollectWhole(Machine& m, Marker& marker) {
   Heap& heap = m.heap;
   Generation condemned = std::exchange(heap.old, {});
+  Term* const condemned_top = heap.old_top;
   for (HeapChunk* chunk : condemned.chunks) chunk->moves = true;
+  m.error.Trace(marker);
   if (m.pending_version != nullptr) marker.Mark(m.pending_version->function);
   const Survivors survivors = Evacuate<true>(m, marker);
   ReleaseYoung(m);
+  PoisonInTests(m, condemned, condemned_top);
   condemned.Release(heap.spare, m.queries != 0 || &m == &m.runtime.machine ? kMostSpareChunks : 0);
   heap.old_bytes = survivors.bytes;
   return survivors.frames;
@@ -251,7 +265,7 @@ bool CollectAll(Machine& m) {
   m.Exclude();
   Runtime& runtime = m.runtime;
   runtime.store.ForgetAddresses();
-  Marker marker(/*enabled=*/!runtime.IsPinned());
+  Marker marker = runtime.IsPinned() ? Marker() : Marker(runtime.symbols.count());
   size_t frames = 0;
   size_t heaps = 0;
   for (Machine* each : runtime.machines) {
@@ -277,6 +291,7 @@ bool CollectAll(Machine& m) {
 }  // namespace
 
 bool Collect(Machine& m) {
+  MJ_ASSERT(m.at_rest, "the collector runs only when no body is on the native stack");
   const auto start = std::chrono::steady_clock::now();
   Heap& heap = m.heap;
   Runtime& runtime = m.runtime;
@@ -291,7 +306,7 @@ bool Collect(Machine& m) {
   if (heap.old_bytes + heap.shared_bytes >= heap.full_at) {
     fine = CollectAll(m);
   } else {
-    Marker unused(/*enabled=*/false);
+    Marker unused;
     const size_t survived = Evacuate<false>(m, unused).bytes;
     heap.old_bytes += survived;
     if (!runtime.options.gc_stress) ResizeYoung(heap, survived);

@@ -7,9 +7,12 @@ HeapChunk& Generation::Open(Term* top, size_t words, bool moves, std::vector<Hea
   const size_t needed = sizeof(HeapChunk) + words * sizeof(Term);
   const size_t bytes = (needed + kChunkBytes - 1) & ~(kChunkBytes - 1);
   HeapChunk* chunk = nullptr;
-  if (bytes == kChunkBytes && !spare.empty()) {
-    chunk = spare.back();
-    spare.pop_back();
+  // A test build leaves poisoned chunks unused for a while, so that stale pointers into them show.
+  constexpr size_t kQuarantined = kAssertionsOn ? 16 : 0;
+  if (bytes == kChunkBytes && spare.size() > kQuarantined) {
+    const auto taken = kAssertionsOn ? spare.begin() : spare.end() - 1;
+    chunk = *taken;
+    spare.erase(taken);
   } else {
     // Clearing a huge page would be much of the time of a short program, or of a thread.
     chunk = static_cast<HeapChunk*>(MapChunks(bytes, /*huge_pages=*/!chunks.empty()));

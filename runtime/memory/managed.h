@@ -1,7 +1,8 @@
-// C++ objects whose life the collector decides: code and tables that a frame may still use
-// after the program has replaced them.
+// C++ objects whose life the collector decides: functions, code, spaces and tables, which a frame
+// may still use after the program has replaced or dropped them.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "runtime/terms/term.h"
@@ -25,36 +26,60 @@ class Managed {
   mutable bool marked = false;
 };
 
-// The marking half of a full collection.
+// Where a form was written.
+struct Location {
+  uint32_t source = 0;  // 0 is nowhere: a builtin, or a term made at run time.
+  uint64_t offset = 0;
+};
+
+// The marking half of a full collection. Whatever keeps a stored term, a symbol, a Location or a
+// managed object from one collection to the next must mark it, or forget it once it is unmarked.
 class Marker {
  public:
-  // A marker that is not `enabled` marks nothing, for a collection that will not sweep.
-  explicit Marker(bool enabled) : enabled_(enabled) {}
+  // Marks nothing, for a collection that will not sweep.
+  Marker() = default;
+  explicit Marker(size_t symbol_count) : enabled_(true), symbols_(symbol_count) {}
 
   bool enabled() const { return enabled_; }
   void Mark(Term term) {
-    if (enabled_ && IsStored(term)) MarkStored(term);
+    if (!enabled_) return;
+    if (IsStored(term)) MarkStored(term);
+    if (IsSymbol(term)) MarkSymbol(term);
   }
   void Mark(const Managed* object) {
     if (!enabled_ || object == nullptr || object->marked) return;
     object->marked = true;
     objects_.push_back(object);
   }
-  // Marks all that the marked objects reach.
-  void Finish() {
-    while (!objects_.empty()) {
-      const Managed* object = objects_.back();
-      objects_.pop_back();
-      object->Trace(*this);
-    }
+  void Mark(Location where);
+  // Runs `mark` if `owner` turns out to be marked, so that a cache does not keep its owner alive.
+  void MarkWith(const Managed& owner, std::function<void()> mark) {
+    dependents_.emplace_back(&owner, std::move(mark));
   }
+
+  // Marks all that the marked things reach. `mark_meaning` is given each marked symbol once.
+  void Finish(const std::function<void(Term symbol)>& mark_meaning);
+
+  bool HasSymbol(uint32_t id) const { return symbols_[id]; }
+  bool HasSource(uint32_t number) const { return number < sources_.size() && sources_[number]; }
 
  private:
   void MarkStored(Term term);
+  void MarkSymbol(Term symbol) {
+    if (symbols_[SymbolId(symbol)]) return;
+    symbols_[SymbolId(symbol)] = true;
+    new_symbols_.push_back(symbol);
+  }
+  bool MarkDependents();
 
-  bool enabled_;
+  bool enabled_ = false;
+  std::vector<bool> symbols_;
+  std::vector<bool> sources_;
+  // What is marked, and has not been looked into yet.
   std::vector<Term> terms_;
+  std::vector<Term> new_symbols_;
   std::vector<const Managed*> objects_;
+  std::vector<std::pair<const Managed*, std::function<void()>>> dependents_;
 };
 
 }  // namespace mj

@@ -5,8 +5,9 @@
 #include <cstring>
 #include <new>
 
-#include "runtime/memory/managed.h"
+#include "runtime/machine/access.h"
 #include "runtime/terms/handle.h"
+#include "runtime/terms/sharing.h"
 
 namespace mj {
 namespace {
@@ -73,6 +74,7 @@ Term* Store::NewCell() {
 }
 
 Term Store::FindPair(Term first, Term second) {
+  MJ_ASSERT(HoldsEngineLock(), "the store is used under the engine lock");
   const uint64_t hash = HashCell(first, second);
   const size_t mask = cells_.size() - 1;
   for (size_t at = hash & mask; cells_[at] != 0; at = (at + 1) & mask) {
@@ -115,6 +117,7 @@ void Store::Rebuild(size_t capacity) {
 }
 
 Term Store::Pair(Term first, Term second, uint64_t tags) {
+  MJ_ASSERT(HoldsEngineLock(), "the store is used under the engine lock");
   const bool boxed = tags == tag::kBox;
   const bool is_float = boxed && HeaderKind(first) == Box::kFloat;
   const bool open = !is_float && (IsOpen(second) || (!boxed && IsOpen(first)));
@@ -140,6 +143,7 @@ Term Store::List(std::span<const Term> items, Term tail) {
 }
 
 Term Store::Leaf(Term box, bool create) {
+  MJ_ASSERT(HoldsEngineLock(), "the store is used under the engine lock");
   if (BoxKind(box) == Box::kFloat) {
     return create ? Pair(Head(box), Tail(box), tag::kBox) : FindPair(Head(box), Tail(box));
   }
@@ -178,7 +182,8 @@ Term Store::ConvertSmall(Term ground, int& cells) {
   return stored;
 }
 
-// A post-order walk. kNone on the work stack says that the term below it has its parts done.
+// A post-order walk. A status on the work stack says that the term below it has its parts done,
+// and kUndecided that its result is also wanted by `shared`.
 template <bool kCreate>
 Term Store::Convert(Term term, VariableNumbers* variables) {
   constexpr int kMostSmallCells = 16;
@@ -187,15 +192,14 @@ Term Store::Convert(Term term, VariableNumbers* variables) {
       small != kNone) {
     return small;
   }
-  // Only a cyclic term is both open and this long; the caller then matches it the slow way.
-  constexpr size_t kMostOpenCells = 4096;
-  size_t open_cells = 0;
+  SharedParts<Term, Term> shared;
   work_.assign(1, term);
   done_.clear();
   while (!work_.empty()) {
     Term t = Deref(work_.back());
     work_.pop_back();
-    if (t == kNone) {
+    if (IsStatus(t)) {
+      const bool is_noted = t == kUndecided;
       t = work_.back();
       work_.pop_back();
       const Term second = done_.back();
@@ -209,6 +213,7 @@ Term Store::Convert(Term term, VariableNumbers* variables) {
         remembers_ = true;
       }
       if (!kCreate && stored == kFail && !IsOpen(term)) return kFail;
+      if (is_noted) shared.SetResult(t, stored);
       done_.back() = stored;
     } else if (!IsOnHeap(t)) {
       done_.push_back(t);
@@ -220,9 +225,15 @@ Term Store::Convert(Term term, VariableNumbers* variables) {
     } else if (MemoryOf(t).heap == t) {
       done_.push_back(MemoryOf(t).stored);
     } else {
-      if (!kCreate && IsOpen(t) && ++open_cells > kMostOpenCells) return kNone;
+      const Meeting meeting = shared.Meet(t);
+      if (meeting == Meeting::kAgain) {
+        // A part that is met inside itself has no result yet. Only Find() is given such a term.
+        if (!shared.HasResult(t)) return kNone;
+        done_.push_back(shared.ResultOf(t));
+        continue;
+      }
       work_.push_back(t);
-      work_.push_back(kNone);
+      work_.push_back(meeting == Meeting::kFirst ? kUndecided : kNone);
       work_.push_back(Tail(t));
       if (IsCons(t)) work_.push_back(Head(t));
     }
@@ -273,6 +284,7 @@ void Store::Sweep() {
     cell_count_ += chunk->interned.count();
     for (size_t i = chunk->used; i-- > Chunk::kFirstCell;) {
       if (chunk->marked[i]) continue;
+      if (kAssertionsOn) chunk->Cell(i)[0] = kPoison;
       chunk->Cell(i)[1] = std::bit_cast<Term>(free_);
       free_ = chunk->Cell(i);
     }
@@ -281,18 +293,6 @@ void Store::Sweep() {
   });
   if (cell_count_ != interned_before) {
     Rebuild(std::max(kFirstCapacity, std::bit_ceil(cell_count_ * 3 / 2)));
-  }
-}
-
-void Marker::MarkStored(Term term) {
-  while (true) {
-    while (IsStored(term) && Store::SetMark(term) && IsCompound(term)) {
-      if (IsCons(term) && IsStored(Head(term))) terms_.push_back(Head(term));
-      term = Tail(term);
-    }
-    if (terms_.empty()) return;
-    term = terms_.back();
-    terms_.pop_back();
   }
 }
 

@@ -20,8 +20,23 @@ int ArityOfHead(Term head) {
   return ForEachElement(Tail(head), [&count](Term) { ++count; }) == kNil ? count : -1;
 }
 
-bool IsEquationRow(const Term* parts) {
+bool IsEquationForm(const Term* parts) {
   return parts[0] == sym::kEquals && ArityOfHead(parts[1]) >= 0;
+}
+
+bool IsEquationRow(const Space& space, Space::Row row) {
+  return space.IsExpression(row, 3) && IsEquationForm(row.columns());
+}
+
+bool IsDeclarationRow(const Space& space, Space::Row row) {
+  return space.IsExpression(row, 3) && row.columns()[0] == sym::kColon;
+}
+
+// (SUBJECT TYPE)
+Term PairOf(Machine& m, Space::Row declaration) {
+  SlotValues slots;
+  const Term* parts = declaration.columns();
+  return m.List({Instantiate(m, parts[1], slots), Instantiate(m, parts[2], slots)});
 }
 
 bool IsArrow(Term type) { return IsCons(type) && Deref(Head(type)) == sym::kArrow; }
@@ -46,7 +61,8 @@ std::vector<Term> Program::NearestTypes(Machine& m, Space* from, Term name, bool
 }
 
 std::vector<Term> Program::ArrowTypes(Machine& m, Scope scope, Term name) {
-  if (scope.space == nullptr || !Record(name).has_arrows) return {};
+  const Name* record = FindRecord(name);
+  if (scope.space == nullptr || record == nullptr || !record->has_arrows) return {};
   return NearestTypes(m, scope.space, name, /*arrows=*/true);
 }
 
@@ -55,29 +71,74 @@ std::vector<Term> Program::OwnTypes(Machine& m, Space& space, Term symbol) {
   return NearestTypes(m, &space, symbol, /*arrows=*/false);
 }
 
-void Program::NoteDeclaration(Machine& m, Space& space, Term subject, Term type, bool present) {
-  if (IsSymbol(subject) && IsArrow(type)) {
+void Program::NoteDeclarationChanged(Space& space, Space::Row row) {
+  const Term subject = row.columns()[1];
+  if (IsSymbol(subject) && IsArrow(row.columns()[2])) {
     Record(subject).has_arrows = true;
-    if (MayBeFunction(subject)) Touch(subject);
+    if (MayBeFunction(subject)) {
+      Touch(subject);
+    } else {
+      // Code that was lowered while it was a function may run again once it is one again.
+      Record(subject).fingerprint ^= Mix(++last_serial_, 3);
+    }
   }
   if (space.gives_types) ++changes_;
-  if (&space != &self()) return;
-  SlotValues slots;
-  const Term pair = m.List({Instantiate(m, subject, slots), Instantiate(m, type, slots)});
+}
+
+void Program::Declare(Machine& m, Space::Row row) {
+  const Term pair = PairOf(m, row);
+  if (!declarations().FindSame(m, pair).empty()) return;
+  const Term* added = declarations().Add(pair).columns();
+  declared_types_.Add(added[0], added[1]);
+}
+
+// The row has gone. The copies of a declaration go newest first or all at once, so while one is
+// left the pair keeps its place.
+void Program::Undeclare(Machine& m, Space::Row row) {
+  const Term pair = PairOf(m, row);
+  if (!self().FindSame(m, m.Cons(sym::kColon, pair)).empty()) return;
   const Space::Rows same = declarations().FindSame(m, pair);
-  if (present && same.empty()) {
-    const Term* added = declarations().Add(pair).columns();
-    declared_types_.Add(added[0], added[1]);
-  }
-  // Removal takes every atom that unifies, so no copy is left.
-  if (present) return;
-  for (const Space::Row row : same) declared_types_.Remove(row.columns()[0], row.columns()[1]);
+  for (const Space::Row one : same) declared_types_.Remove(one.columns()[0], one.columns()[1]);
   declarations().Remove(same);
+}
+
+void Program::DeclareAllAgain(Machine& m) {
+  declarations().Remove(declarations().AllRows());
+  declared_types_ = {};
+  const Term pattern = m.List({sym::kColon, m.NewVariable(), m.NewVariable()});
+  for (const Space::Row row : self().Find(m, pattern)) {
+    if (IsDeclarationRow(self(), row)) Declare(m, row);
+  }
+}
+
+Term Program::WatchWrites(const Space* space, Term head) {
+  const uint64_t serial = space != nullptr ? space->serial : 0;
+  for (const Watch& watch : watches_) {
+    if (watch.space == serial && watch.head == head) return watch.name;
+  }
+  return watches_.emplace_back(Watch{serial, head, runtime_.symbols.Private("write")}).name;
+}
+
+bool Program::TouchWatches(Machine& m, const Space* space, Term head) {
+  const auto is_due = [&](const Watch& watch) {
+    return watch.space == 0 || (space != nullptr && watch.space == space->serial &&
+                                (watch.head == kNone || !IsSymbol(head) || watch.head == head));
+  };
+  if (!m.at_rest) return std::ranges::none_of(watches_, is_due);
+  for (const Watch& watch : watches_) {
+    if (is_due(watch)) Touch(watch.name);
+  }
+  std::erase_if(watches_, is_due);
+  return true;
+}
+
+bool Program::NoteWrite(Machine& m, const Space& space, Space::Row row) {
+  return NoteWrite(m, &space, row.table->width() != 0 ? row.columns()[0] : kNone);
 }
 
 bool Program::IsEquation(Term atom) {
   Terms parts;
-  return IsForm(atom, sym::kEquals, 3, parts) && IsEquationRow(parts.data());
+  return IsForm(atom, sym::kEquals, 3, parts) && IsEquationForm(parts.data());
 }
 
 Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool library,
@@ -85,6 +146,7 @@ Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool li
   atom = Deref(atom);
   if (IsCyclic(m, atom)) return RaiseCyclic(m);
   const Term first = IsCons(atom) ? Deref(Head(atom)) : kNil;
+  if (!NoteWrite(m, &space, first)) return m.Defer();
   Terms parts;
   if ((first != sym::kEquals && first != sym::kColon) || !IsForm(atom, first, 3, parts)) {
     const Space::Row row = space.Add(atom);
@@ -106,7 +168,8 @@ Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool li
   const Term right = row.columns()[2];
   if (arity >= 0)
     AddEquation(&space, Head(left), arity, {Tail(left), right, where, library, row.born()});
-  if (first == sym::kColon) NoteDeclaration(m, space, left, right, /*present=*/true);
+  if (first == sym::kColon) NoteDeclarationChanged(space, row);
+  if (first == sym::kColon && &space == &self()) Declare(m, row);
   return kTrue;
 }
 
@@ -114,9 +177,9 @@ Term Program::Discard(Machine& m, Space& space, Term pattern,
                       std::vector<Space::Removed>* removed) {
   const Space::Rows rows = space.Find(m, pattern);
   for (const Space::Row row : rows) {
-    if (m.at_rest || !space.IsExpression(row, 3)) continue;
-    const Term* parts = row.columns();
-    if (IsEquationRow(parts) || (parts[0] == sym::kColon && MayBeFunction(parts[1]))) {
+    if (m.at_rest) break;
+    if (IsEquationRow(space, row) || !NoteWrite(m, space, row) ||
+        (IsDeclarationRow(space, row) && MayBeFunction(row.columns()[1]))) {
       // Finding the rows has used the arguments' place.
       m.args[0] = space.name();
       m.args[1] = pattern;
@@ -124,33 +187,45 @@ Term Program::Discard(Machine& m, Space& space, Term pattern,
     }
   }
   if (removed != nullptr) {
-    for (const Space::Row row : rows) removed->push_back(space.Remember(row));
+    for (const Space::Row row : rows) removed->push_back(Remember(space, row));
   }
   Erase(m, space, rows);
   return Bool(!rows.empty() || !IsEquation(pattern));
 }
 
+Space::Removed Program::Remember(Space& space, Space::Row row) {
+  if (!IsEquationRow(space, row)) return {row, space.IsAmongOthers(row)};
+  const Equation& equation = *EquationOf(space, row).second;
+  return {.row = row, .where = equation.where, .library = equation.library};
+}
+
 void Program::Erase(Machine& m, Space& space, const Space::Rows& rows) {
-  for (const Space::Row row : rows) {
-    if (!space.IsExpression(row, 3)) continue;
-    const Term* parts = row.columns();
-    if (IsEquationRow(parts)) RemoveEquation(space, row);
-    if (parts[0] == sym::kColon) NoteDeclaration(m, space, parts[1], parts[2], /*present=*/false);
-  }
   space.Remove(rows);
+  for (const Space::Row row : rows) {
+    NoteWrite(m, space, row);
+    if (IsEquationRow(space, row)) RemoveEquation(space, row);
+    if (!IsDeclarationRow(space, row)) continue;
+    NoteDeclarationChanged(space, row);
+    if (&space == &self()) Undeclare(m, row);
+  }
 }
 
 void Program::Restore(Machine& m, Space& space, const std::vector<Space::Removed>& removed) {
   space.Restore(removed);
-  for (const auto& [row, among_others] : removed) {
-    if (!space.IsExpression(row, 3)) continue;
-    const Term* parts = row.columns();
-    if (IsEquationRow(parts)) {
-      AddEquation(&space, Head(parts[1]), ArityOfHead(parts[1]),
-                  {.parameters = Tail(parts[1]), .body = parts[2], .born = row.born()});
+  bool declares = false;
+  for (const auto& [row, among_others, where, library] : removed) {
+    NoteWrite(m, space, row);
+    if (IsEquationRow(space, row)) {
+      const Term head = row.columns()[1];
+      AddEquation(&space, Head(head), ArityOfHead(head),
+                  {Tail(head), row.columns()[2], where, library, row.born()});
+    } else if (IsDeclarationRow(space, row)) {
+      NoteDeclarationChanged(space, row);
+      declares = true;
     }
-    if (parts[0] == sym::kColon) NoteDeclaration(m, space, parts[1], parts[2], /*present=*/true);
   }
+  // They return to their old places among the others.
+  if (declares && &space == &self()) DeclareAllAgain(m);
 }
 
 }  // namespace mj

@@ -75,10 +75,18 @@ struct Builtin {
   bool sees_result = false;
   // False if it uses only its machine and the symbols, or calls Machine::Lock() itself.
   bool needs_lock = true;
+  // If it has one answer only, it is not run for a caller that expects another.
+  Term only_answer = kNone;
+  bool is_foreign = false;  // An extension's, so the engine cannot see what it reads.
 
   constexpr uint32_t Written() const {
     return arity - (context != kNone ? 1 : 0) - (sees_result ? 1 : 0);
   }
 };
+
+constexpr Builtin AlwaysTrue(Builtin builtin) {
+  builtin.only_answer = kTrue;
+  return builtin;
+}
 
 }  // namespace mj

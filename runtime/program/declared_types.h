@@ -24,6 +24,7 @@ class DeclaredTypes {
     if (IsSymbol(subject)) {
       auto& types = types_[subject];
       types.erase(std::ranges::find(types, type));
+      if (types.empty()) types_.erase(subject);
     } else {
       --other_subjects_;
     }

@@ -30,8 +30,8 @@ Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, 
   return expected == kNone ? &function.Plain() : &function.In({.expecting = true});
 }
 
-Machine::RecentCall& RecentFor(Machine& m, const Dispatcher& site, Term name) {
-  return m.recent_calls[((std::bit_cast<uintptr_t>(&site) >> 4) + SymbolId(name)) %
+Machine::RecentCall& RecentFor(Machine& m, const Dispatcher& site, Term head) {
+  return m.recent_calls[((std::bit_cast<uintptr_t>(&site) + Bits(head)) >> 4) %
                         m.recent_calls.size()];
 }
 

@@ -30,11 +30,14 @@ Version& Function::In(const Mode& mode) {
 }
 
 void Function::Trace(Marker& marker) const {
+  marker.Mark(name);
+  marker.Mark(space);
   marker.Mark(outer);
   for (const Function* twin : inner) marker.Mark(twin);
   for (const Equation& equation : equations) {
     marker.Mark(equation.parameters);
     marker.Mark(equation.body);
+    marker.Mark(equation.where);
   }
   for (const std::unique_ptr<Version>& version : versions) {
     marker.Mark(version->body);

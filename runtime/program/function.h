@@ -44,6 +44,8 @@ struct Mode {
   Term check = kNone;
   // The functions that it is given, as a list of (POSITION . NAME). Only a guess rests on them.
   Term callees = kNil;
+  // Only tail calls lie between this call and an intercepting body that covers them.
+  bool is_covered = false;
 };
 
 struct Version : Entry {
@@ -88,6 +90,8 @@ struct Function final : Managed {
   bool from_eval = false;    // It, or the code that it was written in, was made for an `eval`.
   bool applies = false;      // A loop whose body is a function to call, not an expression.
   bool indivisible = false;  // A group of equations that a Partition could not make smaller.
+  bool withdrawn = false;    // It was a rule that took over a form, which has been given back.
+  uint64_t serial = 0;       // Of a function with a name. No other has had it.
   uint64_t revision = 0;     // Counts changes to the equations.
   uint32_t relowerings = 0;
   std::vector<Equation> equations;
@@ -97,7 +101,8 @@ struct Function final : Managed {
   // The body that an extension puts in a function's place calls an inner twin of the function.
   std::vector<Function*> inner;
   Function* outer = nullptr;
-  uint64_t under_handler = 0;  // In a twin: the handler that calls it.
+  uint64_t under_handler = 0;      // In a twin: the handler that calls it.
+  bool covers_tail_calls = false;  // In a twin: see Interception.
 };
 
 inline uint32_t Version::Parameters() const { return function->arity + (mode.expecting ? 1 : 0); }

@@ -65,6 +65,9 @@ struct Interception {
   const Mode& mode;
   // The handler is asked again once these no longer hold, or after Program::Touch(function.name).
   Assumptions& assumptions;
+  // A handler sets this to learn, from Mode::is_covered, of calls whose answer goes straight to one
+  // of its bodies. That body's check may serve for them too, so that tail calls stay tail calls.
+  mutable bool covers_tail_calls = false;
 };
 
 struct Hooks {
@@ -102,8 +105,10 @@ class Extension {
   Extension& operator=(const Extension&) = delete;
   virtual ~Extension() = default;
 
-  // Marks the stored terms and functions that it holds.
+  // Marks the stored terms, symbols, spaces and functions that it holds.
   virtual void Trace(Marker&) const {}
+  // Once marking is over: drops what it knew of things that are about to be freed.
+  virtual void ForgetUnmarked(const Marker&) {}
 };
 
 // Takes the reads and writes of spaces that are more than plain storage. Each operation returns

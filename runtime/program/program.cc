@@ -23,14 +23,18 @@ void Assumptions::AssumeEquations(const Function& function) {
 
 void Assumptions::AssumeRegime(const Program& program) { regime_ = program.regime(); }
 
+void Assumptions::AssumeNoChange(const Program& program) { revision_ = program.revision(); }
+
 void Assumptions::Include(const Assumptions& other) {
   names_.insert(names_.end(), other.names_.begin(), other.names_.end());
   revisions_.insert(revisions_.end(), other.revisions_.begin(), other.revisions_.end());
   if (!regime_) regime_ = other.regime_;
+  if (!revision_) revision_ = other.revision_;
 }
 
 bool Assumptions::Hold(const Program& program) const {
   return regime_.value_or(program.regime()) == program.regime() &&
+         revision_.value_or(program.revision()) == program.revision() &&
          std::ranges::all_of(revisions_, [](auto r) { return r.first->revision == r.second; }) &&
          std::ranges::all_of(names_,
                              [&](auto n) { return program.Fingerprint(n.first) == n.second; });
@@ -38,6 +42,7 @@ bool Assumptions::Hold(const Program& program) const {
 
 void Assumptions::Trace(Marker& marker) const {
   for (const auto& [function, revision] : revisions_) marker.Mark(function);
+  for (const auto& [name, fingerprint] : names_) marker.Mark(name);
 }
 
 Program::Program(Runtime& runtime) : runtime_(runtime) {
@@ -48,12 +53,13 @@ Program::Program(Runtime& runtime) : runtime_(runtime) {
 Program::Name& Program::Record(Term name) {
   if (SymbolId(name) >= names_.size()) names_.resize(SymbolId(name) + 1);
   Name*& record = names_[SymbolId(name)];
-  if (record == nullptr) record = &records_.emplace_back();
+  if (record == nullptr) record = records_.emplace_back(std::make_unique<Name>(Name{name})).get();
   return *record;
 }
 
 Space* Program::FindParametric(Term name) const {
-  if (parametric_.empty() || !IsCons(name) || (IsStored(name) && IsOpen(name))) return nullptr;
+  const bool is_expression = IsCons(name) || name == kNil;
+  if (parametric_.empty() || !is_expression || (IsStored(name) && IsOpen(name))) return nullptr;
   const auto found = parametric_.find(runtime_.store.Find(name));
   return found != parametric_.end() ? found->second : nullptr;
 }
@@ -61,12 +67,17 @@ Space* Program::FindParametric(Term name) const {
 Space& Program::SpaceNamed(Term name) {
   if (Space* known = FindSpace(name)) return *known;
   name = runtime_.store.Intern(name);
-  Space& space = spaces_.emplace_back(runtime_, name);
-  runtime_.NoteLasting(sizeof(Space) + sizeof(Name));
-  (IsSymbol(name) ? Record(name).space : parametric_[name]) = &space;
+  Space& space = *spaces_.emplace_back(runtime_.New<Space>(runtime_, name, ++last_serial_));
+  if (IsSymbol(name)) {
+    BindSpace(name, space);
+  } else {
+    parametric_[name] = &space;
+  }
   if (router != nullptr) router->NoteCreated(space);
   return space;
 }
+
+Space& Program::NewSpace() { return SpaceNamed(runtime_.symbols.NewReference("&space-")); }
 
 Space* Program::SpaceToRead(Term name) {
   Space* space = FindSpace(name);
@@ -74,10 +85,21 @@ Space* Program::SpaceToRead(Term name) {
   return &SpaceNamed(name);
 }
 
-void Program::Unbind(const Space& space) {
+void Program::BindSpace(Term name, Space& space) {
+  Space* before = std::exchange(Record(name).space, &space);
+  if (before == &space) return;
+  if (before != nullptr) {
+    before->aliases.erase(std::ranges::find(before->aliases, name));
+    ++runtime_.space_changes;
+  }
+  space.aliases.push_back(name);
+}
+
+void Program::Unbind(Space& space) {
   parametric_.erase(space.name());
-  for (Name& record : records_) {
-    if (record.space == &space) record.space = nullptr;
+  for (const Term name : std::exchange(space.aliases, {})) {
+    Record(name).space = nullptr;
+    runtime_.symbols.ForgetSpelling(name);
   }
 }
 
@@ -85,11 +107,12 @@ int Program::Distance(Scope scope, const Function& function) const {
   constexpr int kSelf = INT32_MAX - 2;
   constexpr int kBuiltin = INT32_MAX - 1;
   if (function.published) return 0;
+  if (function.withdrawn) return -1;
   if (function.space == nullptr) {
     if (function.hidden && scope.space != nullptr && !scope.library) return -1;
     return scope.library ? 0 : kBuiltin;
   }
-  const bool in_self = function.space == &spaces_.front();
+  const bool in_self = function.space == &self();
   // The prelude's type checks must see what a program adds to `get-type`.
   if (function.name == sym::kGetType && in_self) {
     return function.space == scope.space || scope.library || scope.space == nullptr ? 0 : kSelf;
@@ -104,8 +127,8 @@ int Program::Distance(Scope scope, const Function& function) const {
 
 std::vector<Function*> Program::Functions() const {
   std::vector<Function*> all;
-  for (const Name& record : records_) {
-    for (Function* function : record.functions) {
+  for (const auto& record : records_) {
+    for (Function* function : record->functions) {
       if (function->Exists() && !function->anonymous) all.push_back(function);
     }
   }
@@ -185,21 +208,38 @@ Function& Program::Own(Space* space, Term name, uint32_t arity) {
     if (function->space == space && function->arity == arity) return *function;
   }
   auto* function = runtime_.New<Function>(name, arity, space);
+  function->serial = ++last_serial_;
   function->hidden = space == nullptr && runtime_.symbols.Name(name).starts_with("__");
   record.functions.push_back(function);
   return *function;
 }
 
-void Program::NoteExistenceChanged(const Function& function) {
-  ++changes_;
+void Program::NoteExistenceChanged(Function& function) {
   Name& record = Record(function.name);
-  record.fingerprint ^= Mix(std::bit_cast<uint64_t>(&function), 1);
-  if (SymbolId(function.name) >= callable_.size()) callable_.resize(SymbolId(function.name) + 1);
-  callable_[SymbolId(function.name)] = std::ranges::any_of(record.functions, &Function::Exists);
-  for (Machine* m : runtime_.machines) {
-    m->callable = callable_.data();
-    m->callable_count = callable_.size();
+  record.fingerprint ^= Mix(function.serial, 1);
+  NoteCallable(record);
+  // No code can have assumed anything of a new lambda's name.
+  if (function.published) return;
+  ++changes_;
+  if (function.space == nullptr) return;
+  if (function.Exists()) {
+    function.space->functions.insert(&function);
+  } else {
+    function.space->functions.erase(&function);
+    function.withdrawn = false;
   }
+}
+
+void Program::NoteCallable(const Name& record) {
+  const uint32_t id = SymbolId(record.symbol);
+  if (id >= callable_.size()) {
+    callable_.resize(id + 1);
+    for (Machine* m : runtime_.machines) {
+      m->callable = callable_.data();
+      m->callable_count = callable_.size();
+    }
+  }
+  callable_[id] = std::ranges::any_of(record.functions, &Function::Exists);
 }
 
 Function& Program::AddBuiltin(Builtin builtin) {
@@ -226,11 +266,17 @@ void Program::AddForm(std::string_view spelling, uint32_t arity) {
 
 void Program::Publish(Function& function) {
   function.published = true;
+  function.serial = ++last_serial_;
   Record(function.name).functions.push_back(&function);
   NoteExistenceChanged(function);
 }
 
+void Program::SetWithdrawn(Function& function, bool withdrawn) {
+  if (std::exchange(function.withdrawn, withdrawn) != withdrawn) Touch(function.name);
+}
+
 void Program::AddEquation(Space* space, Term name, uint32_t arity, const Equation& equation) {
+  MJ_ASSERT(space == nullptr || IsAtSafepoint(), "a program's equations change at a safepoint");
   Function& function = Own(space, name, arity);
   // Only a rollback brings an equation that is not the newest.
   function.equations.insert(
@@ -241,29 +287,38 @@ void Program::AddEquation(Space* space, Term name, uint32_t arity, const Equatio
 
 void Program::NoteEquationsChanged(Function& function) {
   ++function.revision;
+  ++equation_changes_;
   UnlinkAll();
   runtime_.hooks.function_changed.Notify(function);
   if (function.equations.empty()) runtime_.hooks.function_removed.Notify(function);
 }
 
-void Program::RemoveEquation(Space& space, Space::Row row) {
+std::pair<Function&, std::vector<Equation>::iterator> Program::EquationOf(Space& space,
+                                                                          Space::Row row) {
   const Term head = row.columns()[1];
   Terms parameters;
   Elements(Tail(head), parameters);
   Function& function = Own(&space, Head(head), parameters.size());
-  function.equations.erase(
-      std::ranges::lower_bound(function.equations, row.born(), {}, &Equation::born));
+  return {function, std::ranges::lower_bound(function.equations, row.born(), {}, &Equation::born)};
+}
+
+void Program::RemoveEquation(Space& space, Space::Row row) {
+  MJ_ASSERT(IsAtSafepoint(), "a program's equations change at a safepoint");
+  const auto [function, equation] = EquationOf(space, row);
+  function.equations.erase(equation);
   if (function.equations.empty()) NoteExistenceChanged(function);
   NoteEquationsChanged(function);
 }
 
 void Program::Touch(Term name) {
+  MJ_ASSERT(IsAtSafepoint(), "what a name means changes at a safepoint");
   Record(name).fingerprint ^= Mix(epoch_, 2);
   ++changes_;
   UnlinkAll();
 }
 
 void Program::TouchAll() {
+  MJ_ASSERT(IsAtSafepoint(), "how code is translated changes at a safepoint");
   ++regime_;
   UnlinkAll();
 }
@@ -275,13 +330,41 @@ void Program::UnlinkAll() {
 }
 
 void Program::Trace(Marker& marker) const {
-  for (const Space& space : spaces_) {
-    marker.Mark(space.name());
-    space.Trace(marker);
+  for (const auto& [name, space] : parametric_) marker.Mark(space);
+  for (const Watch& watch : watches_) marker.Mark(watch.head);
+  for (const auto& record : records_) {
+    if (record->space != nullptr && !runtime_.symbols.IsReference(record->symbol)) {
+      marker.Mark(record->space);
+    }
+    for (const Function* function : record->functions) {
+      if (function->space == nullptr && !function->published) marker.Mark(function);
+    }
   }
-  for (const Name& record : records_) {
-    for (const Function* function : record.functions) marker.Mark(function);
+}
+
+void Program::TraceMeaning(Marker& marker, Term symbol) const {
+  const Name* record = FindRecord(symbol);
+  if (record == nullptr) return;
+  marker.Mark(record->space);
+  for (const Function* function : record->functions) {
+    if (function->published) marker.Mark(function);
   }
+}
+
+void Program::ForgetUnmarked(const Marker& marker) {
+  std::erase_if(spaces_, [](const Space* space) { return !space->marked; });
+  std::erase_if(watches_, [&](const Watch& watch) { return !marker.HasSymbol(SymbolId(watch.name)); });
+  std::erase_if(records_, [&](const std::unique_ptr<Name>& record) {
+    auto& functions = record->functions;
+    const auto freed = std::ranges::remove_if(functions, std::not_fn(&Function::marked));
+    if (!freed.empty()) {
+      functions.erase(freed.begin(), freed.end());
+      NoteCallable(*record);
+    }
+    if (marker.HasSymbol(SymbolId(record->symbol))) return false;
+    names_[SymbolId(record->symbol)] = nullptr;
+    return true;
+  });
 }
 
 }  // namespace mj

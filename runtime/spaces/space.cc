@@ -29,7 +29,14 @@ void SortByAge(Space::Rows& rows) { std::ranges::sort(rows, {}, &Space::Row::bor
 
 }  // namespace
 
+void Space::NoteChange() {
+  MJ_ASSERT(HoldsEngineLock(), "spaces are written under the engine lock");
+  ++clock_;
+  ++runtime_.space_changes;
+}
+
 Space::Row Space::Add(Term atom) {
+  NoteChange();
   Terms columns;
   const Shape shape = ShapeOf(atom, columns);
   has_loose_atoms_ |= shape == Shape::kLoose;
@@ -42,14 +49,14 @@ Space::Row Space::Add(Term atom) {
   for (Term& column : columns) {
     if (IsOnHeap(column)) column = runtime_.store.Intern(column, variables);
   }
-  table->Append(columns, ++clock_);
+  table->Append(columns, clock_);
   runtime_.NoteGrowth((columns.size() + 3) * sizeof(Term));
   ++size_;
   return {table, table->rows() - 1};
 }
 
 void Space::Remove(const Rows& rows) {
-  ++clock_;
+  NoteChange();
   for (const Row& row : rows) row.table->Kill(row.number, clock_);
   size_ -= rows.size();
   for (const Row& row : rows) CompactIfWanted(SlotFor(*row.table));
@@ -88,6 +95,7 @@ Space::Rows Space::AllRows() const {
 }
 
 Space::Rows Space::Find(Machine& m, Term pattern) {
+  MJ_ASSERT(m.locked, "spaces are read under the engine lock");
   Terms columns;
   const Shape shape = ShapeOf(pattern, columns);
   Rows rows;
@@ -131,13 +139,13 @@ std::optional<Space::Row> Space::Locate(Row row) {
 }
 
 void Space::Restore(std::vector<Removed> removed) {
-  ++clock_;
+  NoteChange();
   size_ += removed.size();
   std::ranges::sort(removed, {}, [](const Removed& one) { return one.row.born(); });
   // Indexes have forgotten the dead rows, so each table that gets some back is made anew.
   absl::flat_hash_map<Table**, Rows> by_table;
-  for (const auto& [row, other] : removed) {
-    by_table[other ? &others_ : &tables_[row.table->width()]].push_back(row);
+  for (const Removed& one : removed) {
+    by_table[one.among_others ? &others_ : &tables_[one.row.table->width()]].push_back(one.row);
   }
   for (auto& [slot, merged] : by_table) {
     Table* table = *slot;
@@ -170,6 +178,7 @@ Term Space::ListOf(Machine& m, const Rows& rows) const {
 }
 
 Term Space::Open(Machine& m, std::span<const Term> columns) {
+  MJ_ASSERT(m.locked, "spaces are read under the engine lock");
   if (has_loose_atoms_) [[unlikely]] {
     const Terms kept(columns.begin(), columns.end());
     Terms pattern = kept;
@@ -194,6 +203,10 @@ Term Space::OpenAtom(Machine& m, Term pattern) {
 void Space::Trace(Marker& marker) const {
   for (const Table* table : tables_) marker.Mark(table);
   marker.Mark(others_);
+  marker.Mark(name_);
+  marker.Mark(parent);
+  for (const Term alias : aliases) marker.Mark(alias);
+  for (const Managed* function : functions) marker.Mark(function);
 }
 
 }  // namespace mj

@@ -1,9 +1,11 @@
 // A space: a multiset of atoms in insertion order.
 //
 // An expression is a row in the table for its length. Every other atom is a row of one column in
-// the table of "others". This class only stores; Program gives equations their meaning.
+// the table of "others". This class only stores; Program gives equations their meaning, and decides
+// how long a space lives.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
 
 #include <optional>
@@ -15,7 +17,7 @@
 
 namespace mj {
 
-class Space {
+class Space final : public Managed {
  public:
   // Longer expressions are stored whole, among the others.
   static constexpr uint32_t kMostColumns = 64;
@@ -31,9 +33,13 @@ class Space {
   struct Removed {
     Row row;
     bool among_others;
+    // Of an equation.
+    Location where;
+    bool library = false;
   };
 
-  Space(Runtime& runtime, Term name) : runtime_(runtime), name_(name) {}
+  Space(Runtime& runtime, Term name, uint64_t number)
+      : serial(number), runtime_(runtime), name_(name) {}
 
   Term name() const { return name_; }
   size_t size() const { return size_; }
@@ -52,8 +58,7 @@ class Space {
   std::optional<Row> Locate(Row row);
   // Puts removed rows back in their old places.
   void Restore(std::vector<Removed> removed);
-  // What Restore() needs, to be taken before the row is removed.
-  Removed Remember(Row row) const { return {row, row.table == others_}; }
+  bool IsAmongOthers(Row row) const { return row.table == others_; }
   Term AtomAt(Machine& m, Row row) const;
   Term ListOf(Machine& m, const Rows& rows) const;
   bool IsExpression(Row row, uint32_t length) const {
@@ -69,13 +74,20 @@ class Space {
   // A cursor for any pattern. kNone as the pattern makes each atom an output.
   Term OpenAtom(Machine& m, Term pattern);
 
-  void Trace(Marker& marker) const;
+  void Trace(Marker& marker) const override;
+  size_t Bytes() const override { return 2 * sizeof(Space); }  // With the record of its name.
+
+  const uint64_t serial;  // No other space has had it.
+  // Kept by Program: the symbols that have been bound to it, and the functions of its equations.
+  absl::InlinedVector<Term, 1> aliases;
+  absl::flat_hash_set<const Managed*> functions;
 
   // These go to the program's SpaceRouter.
   bool routes_reads = false;
   bool routes_writes = false;
   bool foreign = false;      // A provider has its atoms, and only its equations are kept here too.
   Space* parent = nullptr;   // Where names and atoms are looked for next.
+  bool has_had_children = false;
   bool gives_types = false;  // Some check has read its type declarations.
   bool restricted = false;   // Its code does not see &self, and has only the granted capabilities.
   uint8_t grants = 0;        // A bit for each Capability.
@@ -88,6 +100,7 @@ class Space {
     if (table->WantsCompaction()) Compact(table);
   }
   void Compact(Table*& table);
+  void NoteChange();
   void FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const;
 
   Runtime& runtime_;

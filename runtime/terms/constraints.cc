@@ -2,15 +2,13 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "runtime/memory/store.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/numbers.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
-
-// In a variable's serial number, below the number.
-constexpr uint64_t kConstrained = 4;
 
 enum class Outcome : uint8_t { kFails, kWaits, kHolds };
 
@@ -25,7 +23,7 @@ Term Quotient(Machine& m, Term a, Term b, bool floored) {
   return quotient.ToTerm(m);
 }
 
-// The caller is already going over every relation, so this does not start another round.
+// The caller goes on to wake the relations of what this binds.
 Outcome Equate(Machine& m, Term part, Term value) {
   if (IsStatus(value)) return Outcome::kFails;
   if (!IsVariable(part)) return Identical(m, part, value) ? Outcome::kHolds : Outcome::kFails;
@@ -70,31 +68,75 @@ Outcome Step(Machine& m, Relation relation, Term a, Term b, Term result) {
   return beyond ? Equate(m, b, result) : Outcome::kFails;
 }
 
-void SetWaiting(Machine& m, Term relations) {
-  m.PushRow(m.constraints, relations);
-  m.trail_capacity = 0;
+// A waiting relation is the list (KIND A B RESULT SOLVED). SOLVED is a variable that is bound once
+// the relation holds, and whose serial number gives the relation's age.
+struct Waiting {
+  explicit Waiting(Term list) {
+    for (Term* part : {&kind, &a, &b, &result, &solved}) {
+      *part = Deref(Head(list));
+      list = Tail(list);
+    }
+  }
+  bool IsActive(int64_t since) const {
+    return IsVariable(solved) && VariableSerial(solved) >= since;
+  }
+
+  Term kind, a, b, result, solved;
+};
+
+// Machine::constraints has a row while any relation may be waiting. The newest row is the age
+// below which relations are set aside.
+std::optional<int64_t> OldestInForce(Machine& m) {
+  const Term rows = Machine::LiveRows(m.constraints);
+  return rows == kNil ? std::nullopt : std::optional(IntValue(Tail(Head(rows))));
 }
 
-// Goes over `relations`, each a list (RELATION A B RESULT), until nothing more is bound.
-bool Settle(Machine& m, Term relations) {
-  for (uint64_t height = UINT64_MAX; height != m.trail_height;) {
-    height = m.trail_height;
-    Term waiting = kNil;
-    for (; relations != kNil; relations = Tail(relations)) {
-      Terms parts;
-      Elements(Head(relations), parts);
-      const auto relation = static_cast<Relation>(IntValue(parts[0]));
-      const Outcome outcome = Step(m, relation, parts[1], parts[2], parts[3]);
-      if (outcome == Outcome::kFails) return false;
-      if (outcome == Outcome::kHolds) continue;
-      waiting = m.Cons(Head(relations), waiting);
-      for (const Term part : parts) {
-        if (IsVariable(part)) Words(part)[1] = Term{Bits(Words(part)[1]) | kConstrained};
-      }
-    }
-    relations = waiting;
+void AddWaiter(Machine& m, Term variable, Term relation) {
+  variable = Deref(variable);
+  if (!IsVariable(variable)) return;
+  if (!IsConstrained(variable)) {
+    const Term cell = m.NewCell(kNil);
+    Term* at = m.Allocate(4);
+    at[0] = Tagged(at, tag::kVariable);
+    at[1] = Term{Bits(Words(variable)[1]) | kConstrainedBit};
+    at[2] = cell;
+    at[3] = kNil;
+    m.Bind(std::exchange(variable, at[0]), at[0]);
   }
-  SetWaiting(m, relations);
+  Term rows = Tail(RelationsOf(variable));
+  m.PushRow(rows, relation, VariableSerial(variable));
+  m.SetCell(RelationsOf(variable), rows);
+}
+
+// Calls `visit` on the relations of a constrained variable until it returns false.
+template <class Visit>
+bool AllRelationsOf(Term variable, Visit visit) {
+  Term rows = Tail(RelationsOf(variable));
+  for (Machine::LiveRows(rows); rows != kNil; rows = Tail(rows)) {
+    if (!visit(Tail(Head(rows)))) return false;
+  }
+  return true;
+}
+
+// The variable has just been bound, to a value or to another variable.
+bool Wake(Machine& m, Term variable, int64_t since) {
+  return AllRelationsOf(variable, [&](Term relation) {
+    const Waiting one(relation);
+    if (!one.IsActive(since)) return true;
+    const auto kind = static_cast<Relation>(IntValue(one.kind));
+    const Outcome outcome = Step(m, kind, one.a, one.b, one.result);
+    if (outcome == Outcome::kHolds) m.Bind(one.solved, kTrue);
+    if (outcome == Outcome::kWaits) AddWaiter(m, variable, relation);
+    return outcome != Outcome::kFails;
+  });
+}
+
+// What it binds joins the end of the trail, which is therefore the work list.
+bool WakeSince(Machine& m, uint64_t height) {
+  const std::optional<int64_t> since = OldestInForce(m);
+  for (; since && height < m.trail_height; ++height) {
+    if (IsConstrained(m.trail[height]) && !Wake(m, m.trail[height], *since)) return false;
+  }
   return true;
 }
 
@@ -129,42 +171,60 @@ Term Solve(Machine& m, Relation relation, Term a, Term b) {
 }
 
 bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result) {
-  return Settle(
-      m, m.Cons(m.List({Int(static_cast<int>(relation)), a, b, result}), WaitingRelations(m)));
+  const uint64_t height = m.trail_height;
+  const Outcome outcome = Step(m, relation, a, b, result);
+  if (outcome != Outcome::kWaits) return outcome == Outcome::kHolds && WakeSince(m, height);
+  if (!OldestInForce(m)) m.PushRow(m.constraints, Int(0));
+  m.trail_capacity = 0;
+  const Term waiting = m.List({Int(static_cast<int>(relation)), a, b, result, m.NewVariable()});
+  for (const Term part : {a, b, result}) AddWaiter(m, part, waiting);
+  return true;
 }
 
-Term WaitingRelations(Machine& m) {
-  const Term rows = Machine::LiveRows(m.constraints);
-  return rows == kNil ? kNil : Tail(Head(rows));
-}
-
-Term RelationsSince(Machine& m, Term before) {
-  absl::flat_hash_set<Term> old;
-  ForEachElement(before, [&](Term one) { old.insert(one); });
-  Term added = kNil;
-  ForEachElement(WaitingRelations(m), [&](Term one) {
-    if (!old.contains(one)) added = m.Cons(one, added);
-  });
-  return added;
+Term WaitingRelations(Machine& m, Term term, int64_t since) {
+  const std::optional<int64_t> oldest = OldestInForce(m);
+  if (!oldest) return kNil;
+  VariableNumbers reached;
+  ForEachVariable(term, [&](Term variable) { reached.NumberOf(variable); });
+  // A recursion that repeats a relation must not seem to have a new answer.
+  absl::flat_hash_set<std::array<Term, 4>> distinct;
+  Terms relations;
+  for (uint32_t i = 0; i < reached.size(); ++i) {
+    if (!IsConstrained(reached[i])) continue;
+    AllRelationsOf(reached[i], [&](Term relation) {
+      const Waiting one(relation);
+      const std::array parts{one.kind, one.a, one.b, one.result};
+      if (!one.IsActive(std::max(since, *oldest)) || !distinct.insert(parts).second) return true;
+      relations.push_back(m.List(parts));
+      for (const Term part : parts) {
+        if (IsVariable(part)) reached.NumberOf(part);
+      }
+      return true;
+    });
+  }
+  return m.List(relations);
 }
 
 bool ResumeRelations(Machine& m, Term relations) {
-  Terms added;
-  Elements(relations, added);
-  return added.empty() || Settle(m, m.List(added, WaitingRelations(m)));
+  for (Term at = Deref(relations); IsCons(at); at = Deref(Tail(at))) {
+    Terms parts;
+    Elements(Head(at), parts);
+    if (!Constrain(m, static_cast<Relation>(IntValue(parts[0])), parts[1], parts[2], parts[3])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void SetRelationsAside(Machine& m) {
-  if (WaitingRelations(m) != kNil) SetWaiting(m, kNil);
+  if (OldestInForce(m)) m.PushRow(m.constraints, m.serial);
 }
 
 bool PropagateSlowly(Machine& m, uint64_t height) {
   const auto is_cyclic = [&m](Term t) { return IsCyclic(m, t); };
   if (m.occurs_check && std::any_of(m.trail + height, m.trail + m.trail_height, is_cyclic))
     return false;
-  const auto is_constrained = [](Term t) { return (Bits(Words(t)[1]) & kConstrained) != 0; };
-  return std::none_of(m.trail + height, m.trail + m.trail_height, is_constrained) ||
-         Settle(m, WaitingRelations(m));
+  return WakeSince(m, height);
 }
 
 }  // namespace mj

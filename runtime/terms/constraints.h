@@ -1,7 +1,9 @@
 // Integer relations that wait until enough of their parts is known.
 //
-// A waiting relation marks its variables. The unification that binds one of them solves what it
-// can, or fails, so no other code has to know. Backtracking takes all of it back.
+// A variable on which a relation waits is bound to a constrained one, which lists its relations (an
+// attributed variable, in Prolog's words). The unification that binds it wakes only those, and
+// solves what it can or fails, so no other code has to know. Backtracking takes all of it back, and
+// a relation is freed with its variables.
 #pragma once
 
 #include "runtime/machine/machine.h"
@@ -29,13 +31,13 @@ Term Solve(Machine& m, Relation relation, Term a, Term b);
 // Each part is an integer or a variable. Returns false, perhaps with bindings, if it cannot hold.
 bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result);
 
-// A copy of an answer is free of relations, so these go with it as a list of plain terms.
-Term WaitingRelations(Machine& m);
-// Those that wait now and were not among `before`.
-Term RelationsSince(Machine& m, Term before);
+// A copy of a term is free of relations, so these go with it as a list of plain terms: those that
+// wait on its variables, directly or through others. With `since`, only those made at or after
+// that Machine::serial.
+Term WaitingRelations(Machine& m, Term term, int64_t since = 0);
 // Adds a copy of such a list. Returns false, perhaps with bindings, if it cannot hold.
 bool ResumeRelations(Machine& m, Term relations);
-// Until backtracking brings them back.
+// No present relation wakes or is listed, until backtracking brings them back.
 void SetRelationsAside(Machine& m);
 
 bool PropagateSlowly(Machine& m, uint64_t height);

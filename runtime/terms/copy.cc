@@ -1,7 +1,6 @@
 #include "runtime/terms/copy.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include "runtime/memory/store.h"
 #include "runtime/terms/constraints.h"
@@ -94,46 +93,51 @@ bool IsSmallTree(Term t, int& steps) {
   return true;
 }
 
+// A status on the work stack says that the term below it has its parts done, and kUndecided that
+// its copy is also wanted by `slots.copies`.
 Term InstantiateDeep(Machine& m, Term stored, SlotValues& slots) {
   std::vector<Term> work{stored};
   std::vector<Term> done;
   while (!work.empty()) {
     const Term t = work.back();
     work.pop_back();
-    if (t == kNone) {
+    if (IsStatus(t)) {
       const Term tail = done.back();
       done.pop_back();
       done.back() = Rebuild(m, work.back(), done.back(), tail);
+      if (t == kUndecided) slots.copies.SetResult(work.back(), done.back());
       work.pop_back();
-    } else if (IsOpen(t) && !IsSlot(t)) {
-      work.insert(work.end(), {t, kNone, Tail(t), IsCons(t) ? Head(t) : kNil});
-    } else {
+    } else if (!IsOpen(t) || IsSlot(t)) {
       done.push_back(Instantiate(m, t, slots));
+    } else if (const Meeting meeting = slots.copies.Meet(t); meeting == Meeting::kAgain) {
+      done.push_back(slots.copies.ResultOf(t));
+    } else {
+      const Term finish = meeting == Meeting::kFirst ? kUndecided : kNone;
+      work.insert(work.end(), {t, finish, Tail(t), IsCons(t) ? Head(t) : kNil});
     }
   }
   return done.back();
 }
 
-Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth);
+Term InstantiateAt(Machine& m, Term stored, SlotValues& slots);
 
-[[gnu::always_inline]] inline Term InstantiatePart(Machine& m, Term stored, SlotValues& slots,
-                                                   int depth) {
+[[gnu::always_inline]] inline Term InstantiatePart(Machine& m, Term stored, SlotValues& slots) {
   if (!IsOpen(stored)) return stored;
-  if (!IsSlot(stored)) return InstantiateAt(m, stored, slots, depth + 1);
+  if (!IsSlot(stored)) return InstantiateAt(m, stored, slots);
   Term& value = slots[stored];
   if (value == kNone) value = m.NewVariable();
   return value;
 }
 
 // `stored` is an open compound. Takes a few elements at a time.
-Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth) {
-  if (depth > kQuickSteps || !IsCons(stored)) return InstantiateDeep(m, stored, slots);
+Term InstantiateAt(Machine& m, Term stored, SlotValues& slots) {
+  if (--slots.quick_steps < 0 || !IsCons(stored)) return InstantiateDeep(m, stored, slots);
   std::array<Term, 8> elements;
   size_t count = 0;
   for (; count < elements.size() && IsCons(stored) && IsOpen(stored); stored = Tail(stored)) {
-    elements[count++] = InstantiatePart(m, Head(stored), slots, depth);
+    elements[count++] = InstantiatePart(m, Head(stored), slots);
   }
-  Term list = InstantiatePart(m, stored, slots, depth);
+  Term list = InstantiatePart(m, stored, slots);
   for (Term* cell = m.Allocate(2 * count) + 2 * count; count-- > 0;) {
     cell -= 2;
     cell[0] = elements[count];
@@ -143,10 +147,9 @@ Term InstantiateAt(Machine& m, Term stored, SlotValues& slots, int depth) {
   return list;
 }
 
-bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth);
+bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots);
 
-[[gnu::always_inline]] inline bool UnifyPart(Machine& m, Term term, Term stored, SlotValues& slots,
-                                             int depth) {
+[[gnu::always_inline]] inline bool UnifyPart(Machine& m, Term term, Term stored, SlotValues& slots) {
   term = Deref(term);
   if (IsSlot(stored)) {
     Term& value = slots[stored];
@@ -155,22 +158,22 @@ bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth
     return true;
   }
   if (IsVariable(term)) {
-    m.Bind(term, InstantiatePart(m, stored, slots, depth));
+    m.Bind(term, InstantiatePart(m, stored, slots));
     return Propagate(m, m.trail_height - 1);
   }
   if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
-  if (IsCons(term) && IsCons(stored) && IsOpen(stored) && depth < kQuickSteps) {
-    return UnifyLists(m, term, stored, slots, depth + 1);
+  if (IsCons(term) && IsCons(stored) && IsOpen(stored) && --slots.quick_steps >= 0) {
+    return UnifyLists(m, term, stored, slots);
   }
-  return Unify(m, term, InstantiatePart(m, stored, slots, depth));
+  return Unify(m, term, InstantiatePart(m, stored, slots));
 }
 
-bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth) {
+bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots) {
   for (; IsCons(term) && IsCons(stored); term = Tail(term), stored = Tail(stored)) {
-    if (Head(term) != Head(stored) && !UnifyPart(m, Head(term), Head(stored), slots, depth))
+    if (Head(term) != Head(stored) && !UnifyPart(m, Head(term), Head(stored), slots))
       return false;
   }
-  return term == stored || UnifyPart(m, term, stored, slots, depth);
+  return term == stored || UnifyPart(m, term, stored, slots);
 }
 
 }  // namespace
@@ -213,26 +216,52 @@ bool IsCyclicSlowly(Machine& m, Term term) {
 }
 
 bool IsGround(Machine& m, Term term) {
-  absl::flat_hash_set<Term> seen;
+  SharedParts<Term> shared;
   std::vector<Term>& work = m.scratch;
   work.assign(1, term);
-  for (int steps = 0; !work.empty(); ++steps) {
+  while (!work.empty()) {
     const Term t = Deref(work.back());
     work.pop_back();
     if (IsVariable(t)) return false;
-    if (!IsOpen(t) || (steps > kQuickSteps && !seen.insert(t).second)) continue;
+    if (!IsOpen(t) || shared.Meet(t) == Meeting::kAgain) continue;
     work.push_back(Tail(t));
     if (IsCons(t)) work.push_back(Head(t));
   }
   return true;
 }
 
+bool HasMorePartsThan(Term term, size_t most) {
+  // kNone on the stack ends a noted part, which lies below it with the count at its start.
+  SharedParts<Term, size_t> shared;
+  size_t count = 0;
+  for (Terms work{term}; !work.empty() && count <= most;) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (t == kNone) {
+      shared.SetResult(work.back(), count - IntValue(work.end()[-2]));
+      work.resize(work.size() - 2);
+      continue;
+    }
+    if (!IsCompound(t)) continue;
+    const Meeting meeting = shared.Meet(t);
+    if (meeting == Meeting::kAgain) {
+      count += shared.HasResult(t) ? shared.ResultOf(t) : 0;
+      continue;
+    }
+    if (meeting == Meeting::kFirst) work.insert(work.end(), {Int(static_cast<int64_t>(count)), t, kNone});
+    ++count;
+    work.push_back(Tail(t));
+    if (IsCons(t)) work.push_back(Head(t));
+  }
+  return count > most;
+}
+
 Term Instantiate(Machine& m, Term stored, SlotValues& slots) {
-  return InstantiatePart(m, stored, slots, 0);
+  return InstantiatePart(m, stored, slots);
 }
 
 bool UnifyWithTemplate(Machine& m, Term term, Term stored, SlotValues& slots) {
-  return UnifyPart(m, term, stored, slots, 0);
+  return UnifyPart(m, term, stored, slots);
 }
 
 }  // namespace mj

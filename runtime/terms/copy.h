@@ -1,10 +1,11 @@
-// Walks over one term. All skip what is known to be ground, and none recurses without a bound.
+// Walks over one term. None recurses without a bound, and a part that is shared costs only once.
 #pragma once
 
 #include <span>
 
 #include "runtime/machine/machine.h"
 #include "runtime/terms/lists.h"
+#include "runtime/terms/sharing.h"
 
 namespace mj {
 
@@ -22,6 +23,30 @@ inline bool IsCyclic(Machine& m, Term term) { return IsOpen(term) && IsCyclicSlo
 
 bool IsGround(Machine& m, Term term);
 
+// Counts a shared part at each of its places, as printing the term would, without taking that long.
+bool HasMorePartsThan(Term term, size_t most);
+
+// Calls `visit`, from left to right, on what is not compound in a term and on the names of its
+// partial applications. One in a shared part may be visited once or several times.
+template <bool kSkipsGround = false, class Visit>
+void ForEachLeaf(Term term, Visit visit) {
+  SharedParts<Term> shared;
+  for (Terms work{term}; !work.empty();) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (kSkipsGround && !IsOpen(t)) continue;
+    if (!IsCompound(t)) {
+      visit(t);
+    } else if (shared.Meet(t) != Meeting::kAgain) {
+      work.insert(work.end(), {Tail(t), IsCons(t) ? Head(t) : PartialName(t)});
+    }
+  }
+}
+template <class Visit>
+void ForEachVariable(Term term, Visit visit) {
+  ForEachLeaf</*kSkipsGround=*/true>(term, visit);
+}
+
 // The values of a template's slots during one use of it.
 class SlotValues {
  public:
@@ -35,6 +60,10 @@ class SlotValues {
     used_ |= 1U << number;
     return first_[number];
   }
+
+  // Most templates are small, and plain recursion is quickest for them. It has this many steps.
+  int quick_steps = 1024;
+  SharedParts<Term, Term> copies;  // Of the template's parts, after that.
 
  private:
   Term& Further(uint32_t number);

@@ -24,7 +24,10 @@ class Handle {
   Handle& operator=(const Handle&) = delete;
   virtual ~Handle() = default;
 
-  static Handle& Of(Term t) { return *std::bit_cast<Handle*>(Words(t)[1]); }
+  static Handle& Of(Term t) {
+    MJ_ASSERT(Is(Box::kHandle, t), "Handle::Of needs a handle");
+    return *std::bit_cast<Handle*>(Words(t)[1]);
+  }
 
   virtual std::string Print() const = 0;
   // The expression that the list builtins see in its place.

@@ -16,13 +16,13 @@
 namespace mj {
 namespace {
 
-struct Notation {
+struct Punctuation {
   std::string_view variable, open, separator, close;
   std::string_view cons_open, cons_separator, partial_open;
   bool prolog;
 };
-constexpr Notation kMetta{"$_", "(", " ", ")", "(cons ", " ", "(partial ", false};
-constexpr Notation kProlog{"_", "[", ",", "]", "[", "|", "partial(", true};
+constexpr Punctuation kMetta{"$_", "(", " ", ")", "(cons ", " ", "(partial ", false};
+constexpr Punctuation kProlog{"_", "[", ",", "]", "[", "|", "partial(", true};
 
 bool IsBareInProlog(std::string_view name) {
   if (name.empty()) return false;
@@ -35,8 +35,8 @@ bool IsBareInProlog(std::string_view name) {
 
 class Printer {
  public:
-  Printer(const Symbols& symbols, const Notation& notation)
-      : symbols_(symbols), notation_(notation) {}
+  Printer(const Symbols& symbols, const Punctuation& marks)
+      : symbols_(symbols), marks_(marks) {}
 
   std::string Run(Term term, size_t most_bytes) {
     Visit(Deref(term));
@@ -61,15 +61,15 @@ class Printer {
     Open& top = open_.back();
     const Term rest = top.rest;
     if (rest == kNone || (top.proper && rest == kNil)) {
-      out_ += IsPartial(top.whole) ? ")" : notation_.close;
+      out_ += IsPartial(top.whole) ? ")" : marks_.close;
       if (IsOpen(top.whole)) inside_.erase(top.whole);
       open_.pop_back();
     } else if (std::exchange(top.started, true) && !top.proper) {
-      out_ += IsPartial(top.whole) ? notation_.separator : notation_.cons_separator;
+      out_ += IsPartial(top.whole) ? marks_.separator : marks_.cons_separator;
       top.rest = kNone;
       Visit(rest, /*known_improper=*/IsCons(top.whole));
     } else {
-      if (rest != top.whole) out_ += notation_.separator;
+      if (rest != top.whole) out_ += marks_.separator;
       top.rest = Deref(Tail(rest));
       Visit(Deref(Head(rest)));
     }
@@ -80,12 +80,12 @@ class Printer {
     if (IsOpen(t) && !inside_.insert(t).second) {
       out_ += "...";
     } else if (IsPartial(t)) {
-      out_ += notation_.partial_open;
+      out_ += marks_.partial_open;
       Leaf(PartialName(t));
       open_.push_back({t, Deref(PartialArguments(t)), false, true});
     } else {
       const bool proper = !known_improper && IsList(t);
-      out_ += proper ? notation_.open : notation_.cons_open;
+      out_ += proper ? marks_.open : marks_.cons_open;
       open_.push_back({t, t, proper, false});
     }
   }
@@ -93,12 +93,12 @@ class Printer {
   void Leaf(Term t) {
     if (IsSymbol(t)) {
       const std::string_view name = symbols_.Name(t);
-      if (notation_.prolog && !IsBareInProlog(name)) return Quote(name, '\'');
+      if (marks_.prolog && !IsBareInProlog(name)) return Quote(name, '\'');
       out_ += name;
     } else if (t == kNil) {
-      out_.append(notation_.open).append(notation_.close);
+      out_.append(marks_.open).append(marks_.close);
     } else if (IsVariable(t) || IsSlot(t)) {
-      out_ += notation_.variable;
+      out_ += marks_.variable;
       absl::StrAppend(&out_, variables_.NumberOf(t));
     } else if (IsString(t)) {
       Quote(StringValue(t), '"');
@@ -114,11 +114,11 @@ class Printer {
     for (size_t i = 0; i < text.size(); ++i) {
       const char c = text[i];
       // Written raw, CR LF would read back as one line break.
-      if (!notation_.prolog && c == '\r' && text.substr(i + 1).starts_with('\n')) {
+      if (!marks_.prolog && c == '\r' && text.substr(i + 1).starts_with('\n')) {
         out_ += "\\r";
         continue;
       }
-      if (notation_.prolog && (c == '\n' || c == '\t')) {
+      if (marks_.prolog && (c == '\n' || c == '\t')) {
         out_ += c == '\n' ? "\\n" : "\\t";
         continue;
       }
@@ -129,7 +129,7 @@ class Printer {
   }
 
   const Symbols& symbols_;
-  const Notation& notation_;
+  const Punctuation& marks_;
   std::string out_;
   absl::InlinedVector<Open, 8> open_;
   absl::flat_hash_set<Term> inside_;
@@ -138,16 +138,12 @@ class Printer {
 
 }  // namespace
 
-std::string Print(const Symbols& symbols, Term term, size_t most_bytes) {
-  return Printer(symbols, kMetta).Run(term, most_bytes);
+std::string Print(const Symbols& symbols, Term term, size_t most_bytes, Notation notation) {
+  return Printer(symbols, notation == Notation::kProlog ? kProlog : kMetta).Run(term, most_bytes);
 }
 
 std::string Quoted(const Symbols& symbols, Term term) {
   return "`" + Print(symbols, term, 100) + "`";
-}
-
-std::string PrintAsProlog(const Symbols& symbols, Term term) {
-  return Printer(symbols, kProlog).Run(term, SIZE_MAX);
 }
 
 std::string PrintFloat(double number) {

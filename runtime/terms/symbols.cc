@@ -1,11 +1,14 @@
 #include "runtime/terms/symbols.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <algorithm>
 #include <cstring>
 
 namespace mj {
 
 constexpr size_t kMostInKey = 11;
+constexpr size_t kTableBytesPerSymbol = 48;
 
 Symbols::Symbols() {
 #define MJ_SYMBOL(name, text) Intern(text);
@@ -30,8 +33,7 @@ Symbols::Bucket Symbols::KeyOf(std::string_view name) {
   return {word(0) | (word(4) << 32), length | static_cast<uint32_t>(word(size - 4) >> 8), 0};
 }
 
-Term Symbols::Intern(std::string_view name) {
-  const auto guard = Guard();
+Term Symbols::FindOrAdd(std::string_view name) {
   Bucket key = KeyOf(name);
   size_t at = Home(key);
   for (; buckets_[at].rest != 0; at = (at + 1) & (buckets_.size() - 1)) {
@@ -39,10 +41,24 @@ Term Symbols::Intern(std::string_view name) {
     if (bucket.start != key.start || bucket.rest != key.rest) continue;
     if (name.size() <= kMostInKey || names_[bucket.id] == name) return Symbol(bucket.id);
   }
-  key.id = SymbolId(Append(name));
+  key.id = SymbolId(Add(name));
   buckets_[at] = key;
-  if (names_.size() * 3 > buckets_.size() * 2) Grow();
+  if (live_ * 3 > buckets_.size() * 2) Rehash(buckets_.size() * 2);
   return Symbol(key.id);
+}
+
+Term Symbols::Intern(std::string_view name) {
+  const auto guard = Guard();
+  const Term symbol = FindOrAdd(name);
+  flags_[SymbolId(symbol)] |= kPermanent;
+  return symbol;
+}
+
+Term Symbols::InternTransient(std::string_view name) {
+  const auto guard = Guard();
+  const Term symbol = FindOrAdd(name);
+  if (name.starts_with('&')) KeepIfUnheld(symbol);
+  return symbol;
 }
 
 void Symbols::Prefetch(std::string_view name) const {
@@ -51,9 +67,10 @@ void Symbols::Prefetch(std::string_view name) const {
     __builtin_prefetch(&buckets_[Home(KeyOf(name))]);
 }
 
-void Symbols::Grow() {
-  for (const Bucket& moved : std::exchange(buckets_, FlatArray<Bucket>(buckets_.size() * 2))) {
-    if (moved.rest == 0) continue;
+void Symbols::Rehash(size_t capacity) {
+  const bool has_freed = capacity <= buckets_.size();
+  for (const Bucket& moved : std::exchange(buckets_, FlatArray<Bucket>(capacity))) {
+    if (moved.rest == 0 || (has_freed && flags_[moved.id] == kFree)) continue;
     size_t at = Home(moved);
     while (buckets_[at].rest != 0) at = (at + 1) & (buckets_.size() - 1);
     buckets_[at] = moved;
@@ -62,24 +79,94 @@ void Symbols::Grow() {
 
 Term Symbols::Private(std::string_view name) {
   const auto guard = Guard();
-  return Append(name);
+  const Term symbol = Add(name);
+  flags_[SymbolId(symbol)] = kPrivate;
+  return symbol;
 }
 
-Term Symbols::Append(std::string_view name) {
-  constexpr size_t kBlockBytes = size_t{1} << 16;
-  if (text_.empty() || text_.back().capacity() - text_.back().size() < name.size()) {
-    text_.emplace_back().reserve(std::max(kBlockBytes, name.size()));
+Term Symbols::Add(std::string_view name) {
+  if (free_.empty()) {
+    if (shared_ && names_.size() == names_.capacity()) {
+      const auto& old = outgrown_.emplace_back(std::exchange(names_, {}));
+      names_.reserve(2 * old.size());
+      names_.assign(old.begin(), old.end());
+    }
+    free_.push_back(names_.size());
+    names_.emplace_back();
+    flags_.emplace_back();
+    first_name_ = names_.data();
   }
-  std::vector<char>& block = text_.back();
-  block.insert(block.end(), name.begin(), name.end());
-  if (shared_ && names_.size() == names_.capacity()) {
-    const auto& old = outgrown_.emplace_back(std::exchange(names_, {}));
-    names_.reserve(2 * old.size());
-    names_.assign(old.begin(), old.end());
+  const uint32_t id = free_.back();
+  free_.pop_back();
+  auto* text = static_cast<char*>(text_.allocate(name.size(), 1));
+  std::ranges::copy(name, text);
+  names_[id] = {text, name.size()};
+  flags_[id] = 0;
+  ++live_;
+  bytes_ = bytes_ + name.size() + kTableBytesPerSymbol;
+  return Symbol(id);
+}
+
+Term Symbols::NewReference(std::string_view prefix) {
+  const auto guard = Guard();
+  while (true) {
+    last_reference_ = last_reference_ + 1;
+    const size_t before = live_;
+    const Term symbol = FindOrAdd(absl::StrCat(std::string(prefix), last_reference_ + 1));
+    // The program may be using this name for something of its own.
+    if (live_ == before) continue;
+    flags_[SymbolId(symbol)] = kReference;
+    return symbol;
   }
-  names_.emplace_back(block.data() + block.size() - name.size(), name.size());
-  first_name_ = names_.data();
-  return Symbol(static_cast<uint32_t>(names_.size() - 1));
+}
+
+void Symbols::NoteHeld(Term symbol, bool held) {
+  if (!IsReference(symbol)) return;
+  const auto guard = Guard();
+  if (held) {
+    ++holds_[symbol];
+  } else if (--holds_[symbol] == 0) {
+    holds_.erase(symbol);
+  }
+}
+
+void Symbols::KeepIfUnheld(Term symbol) {
+  uint8_t& flags = flags_[SymbolId(symbol)];
+  if ((flags & kReference) != 0 && !holds_.contains(symbol)) flags |= kSpelled;
+}
+
+void Symbols::NoteSpelled(Term symbol) {
+  const auto guard = Guard();
+  KeepIfUnheld(symbol);
+}
+
+void Symbols::ForgetSpelling(Term symbol) {
+  const auto guard = Guard();
+  flags_[SymbolId(symbol)] &= ~kSpelled;
+}
+
+void Symbols::Trace(Marker& marker) const {
+  for (uint32_t id = 0; id < flags_.size(); ++id) {
+    const bool kept = keeps_all_ ? flags_[id] != kFree : (flags_[id] & (kPermanent | kSpelled)) != 0;
+    if (kept) marker.Mark(Symbol(id));
+  }
+}
+
+void Symbols::Sweep(const Marker& marker, bool reuse) {
+  outgrown_.clear();
+  const size_t before = live_;
+  // Backwards, so that the lowest indexes are used again first.
+  for (uint32_t id = names_.size(); id-- > 0;) {
+    MJ_ASSERT(flags_[id] != kFree || !marker.HasSymbol(id), "a freed symbol is still in use");
+    if (marker.HasSymbol(id) || flags_[id] == kFree) continue;
+    const std::string_view name = std::exchange(names_[id], "<freed symbol>");
+    text_.deallocate(const_cast<char*>(name.data()), name.size(), 1);
+    bytes_ = bytes_ - name.size() - kTableBytesPerSymbol;
+    --live_;
+    flags_[id] = kFree;
+    if (reuse) free_.push_back(id);
+  }
+  if (live_ != before) Rehash(buckets_.size());
 }
 
 }  // namespace mj

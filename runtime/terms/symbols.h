@@ -1,12 +1,23 @@
-// The names of symbols. A symbol is its index here, and lives as long as its runtime.
+// The names of symbols. A symbol is its index here.
+//
+// The names that the engine itself spells are permanent, so C++ code may keep them anywhere. Those
+// that come from a program or its data are transient: a full collection frees the unmarked ones,
+// and their indexes are used again.
+//
+// A reference is a transient symbol that stands for an object, such as `&space-7`. The collector
+// cannot see a reference that has become text. So one that is turned into text, or read from it,
+// while no host holds the symbol itself, is kept from then on.
 #pragma once
 
-#include <memory>
+#include <absl/container/flat_hash_map.h>
+
+#include <memory_resource>
 #include <mutex>
 #include <string_view>
 #include <vector>
 
 #include "runtime/machine/shared.h"
+#include "runtime/memory/managed.h"
 #include "runtime/memory/pages.h"
 #include "runtime/terms/term.h"
 
@@ -31,14 +42,40 @@ class Symbols {
   void Share() { shared_ = true; }
 
   Term Intern(std::string_view name);
+  Term InternTransient(std::string_view name);
   // Starts the cache miss that interning it will have.
   void Prefetch(std::string_view name) const;
 
-  // A symbol that prints as `name` but that no program can spell.
+  // A transient symbol that prints as `name` but that no program can spell.
   Term Private(std::string_view name);
-  std::string_view Name(Term symbol) const { return first_name_.get()[SymbolId(symbol)]; }
+  bool IsPrivate(Term symbol) const { return Has(symbol, kPrivate); }
+  std::string_view Name(Term symbol) const {
+    MJ_ASSERT(!Has(symbol, kFree), "a symbol that is held across a collection must be marked");
+    return first_name_.get()[SymbolId(symbol)];
+  }
+
+  // A reference whose name is `prefix`, which starts with `&`, and a number not used before.
+  Term NewReference(std::string_view prefix);
+  bool IsReference(Term symbol) const { return Has(symbol, kReference); }
+  bool HasReferences() const { return last_reference_ != 0; }
+  // A host has started or stopped holding this very symbol.
+  void NoteHeld(Term symbol, bool held);
+  // Its name has been given out as text.
+  void NoteSpelled(Term symbol);
+  // What it stood for has been dropped, so its text no longer keeps it.
+  void ForgetSpelling(Term symbol);
+
+  // From now on, frees nothing.
+  void KeepAll() { keeps_all_ = true; }
+  size_t count() const { return names_.size(); }
+  size_t bytes() const { return bytes_; }
+  // These two are for a full collection. Without `reuse`, a stale symbol stays recognisable.
+  void Trace(Marker& marker) const;
+  void Sweep(const Marker& marker, bool reuse);
 
  private:
+  enum Flag : uint8_t { kPermanent = 1, kPrivate = 2, kReference = 4, kSpelled = 8, kFree = 16 };
+
   // A short name is its own key, so finding it among millions misses the cache once.
   struct Bucket {
     uint64_t start;  // Eight of its bytes, or the hash of a long name.
@@ -47,19 +84,33 @@ class Symbols {
   };
   static Bucket KeyOf(std::string_view name);
   size_t Home(const Bucket& key) const { return Mix(key.start, key.rest) & (buckets_.size() - 1); }
-  std::unique_lock<std::mutex> Guard() {
+  std::unique_lock<std::mutex> Guard() const {
     return shared_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
   }
-  Term Append(std::string_view name);
-  void Grow();
+  bool Has(Term symbol, Flag flag) const {
+    const auto guard = Guard();
+    return (flags_[SymbolId(symbol)] & flag) != 0;
+  }
+  // The callers of these hold the guard.
+  Term FindOrAdd(std::string_view name);
+  Term Add(std::string_view name);
+  void KeepIfUnheld(Term symbol);
+  void Rehash(size_t capacity);
 
   bool shared_ = false;
-  std::mutex mutex_;
+  bool keeps_all_ = false;
+  mutable std::mutex mutex_;
   std::vector<std::string_view> names_;
   Published<const std::string_view*> first_name_;
   std::vector<std::vector<std::string_view>> outgrown_;  // Another thread may still be reading one.
+  std::vector<uint8_t> flags_;
+  std::vector<uint32_t> free_;
   FlatArray<Bucket> buckets_{1024};
-  std::vector<std::vector<char>> text_;
+  size_t live_ = 0;
+  std::pmr::unsynchronized_pool_resource text_;
+  absl::flat_hash_map<Term, size_t> holds_;  // Of references.
+  Shared<uint64_t> last_reference_;
+  Shared<size_t> bytes_;
 };
 
 }  // namespace mj

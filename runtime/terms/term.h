@@ -18,6 +18,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "runtime/assert.h"
+
 namespace mj {
 
 enum class Term : uint64_t {};
@@ -43,6 +45,8 @@ constexpr Term kFail{0x0D};       // No answer.
 constexpr Term kLeave{0x1D};      // The native stack is being moved to the heap; see Machine.
 constexpr Term kUndecided{0x2D};  // A builtin needs its relational definition.
 constexpr Term kNone{0x3D};       // No term here.
+// What the collector writes over freed memory, in test builds and under --gc-stress.
+constexpr Term kPoison{0xB2};
 
 constexpr bool IsStatus(Term t) { return (Bits(t) & tag::kMask) == tag::kStatus; }
 constexpr bool IsOpen(Term t) { return (Bits(t) & tag::kOpen) != 0; }
@@ -63,25 +67,46 @@ constexpr int64_t kMaxInt = (int64_t{1} << 60) - 1;
 constexpr int64_t kMinInt = -kMaxInt - 1;
 constexpr bool FitsInt(int64_t n) { return n >= kMinInt && n <= kMaxInt; }
 constexpr Term Int(int64_t n) { return Term{static_cast<uint64_t>(n) << tag::kIntShift}; }
-constexpr int64_t IntValue(Term t) { return static_cast<int64_t>(t) >> tag::kIntShift; }
+constexpr int64_t IntValue(Term t) {
+  MJ_ASSERT(IsInt(t), "IntValue needs a small integer");
+  return static_cast<int64_t>(t) >> tag::kIntShift;
+}
 
 constexpr Term Symbol(uint32_t id) { return Term{(uint64_t{id} << 4) | tag::kSymbol}; }
-constexpr uint32_t SymbolId(Term t) { return static_cast<uint32_t>(Bits(t) >> 4); }
+constexpr uint32_t SymbolId(Term t) {
+  MJ_ASSERT(IsSymbol(t), "SymbolId needs a symbol");
+  return static_cast<uint32_t>(Bits(t) >> 4);
+}
 constexpr Term kFalse = Symbol(0);
 constexpr Term kTrue = Symbol(1);
 constexpr Term Bool(bool b) { return b ? kTrue : kFalse; }
 constexpr bool IsBool(Term t) { return (Bits(t) | 16) == Bits(kTrue); }
 
 constexpr Term Slot(uint32_t n) { return Term{(uint64_t{n} << 4) | tag::kSlot}; }
-constexpr uint32_t SlotNumber(Term t) { return static_cast<uint32_t>(Bits(t) >> 4); }
+constexpr uint32_t SlotNumber(Term t) {
+  MJ_ASSERT(IsSlot(t), "SlotNumber needs a slot");
+  return static_cast<uint32_t>(Bits(t) >> 4);
+}
 
-inline Term* Words(Term t) { return std::bit_cast<Term*>(Bits(t) & ~tag::kMask); }
+inline Term* AddressIn(Term word) { return std::bit_cast<Term*>(Bits(word) & ~tag::kMask); }
+inline Term* Words(Term t) {
+  MJ_ASSERT(IsOnHeap(t) || IsStored(t), "only a cell, a box or a variable has words");
+  MJ_ASSERT(*AddressIn(t) != kPoison, "a term that is held across a collection must be rooted");
+  return AddressIn(t);
+}
 inline Term Tagged(const Term* at, uint64_t tags) {
   return Term{std::bit_cast<uint64_t>(at) | tags};
 }
 
-inline Term Head(Term cons) { return Words(cons)[0]; }
-inline Term Tail(Term cons) { return Words(cons)[1]; }
+// These also read the two words of a box.
+inline Term Head(Term cons) {
+  MJ_ASSERT(IsCons(cons) || IsBox(cons), "Head needs a cell or a box");
+  return Words(cons)[0];
+}
+inline Term Tail(Term cons) {
+  MJ_ASSERT(IsCons(cons) || IsBox(cons), "Tail needs a cell or a box");
+  return Words(cons)[1];
+}
 
 // A variable is {value, serial number}. An unbound one holds itself.
 inline Term Deref(Term t) {
@@ -92,7 +117,17 @@ inline Term Deref(Term t) {
   }
   return t;
 }
-inline int64_t VariableSerial(Term variable) { return IntValue(Words(variable)[1]); }
+inline int64_t VariableSerial(Term variable) {
+  MJ_ASSERT(IsVariable(variable), "VariableSerial needs a variable");
+  return static_cast<int64_t>(Words(variable)[1]) >> tag::kIntShift;
+}
+// A variable on which integer relations wait has this bit below its serial number, and two more
+// words: a cell with those relations, and (). See constraints.h.
+constexpr uint64_t kConstrainedBit = 4;
+inline bool IsConstrained(Term variable) {
+  return (Bits(Words(variable)[1]) & kConstrainedBit) != 0;
+}
+inline Term& RelationsOf(Term constrained) { return Words(constrained)[2]; }
 
 // A box starts with a header that holds its kind and a payload.
 enum class Box : uint8_t {
@@ -110,7 +145,10 @@ constexpr Term Header(Box kind, uint64_t payload) {
   return Term{(payload << 8) | (static_cast<uint64_t>(kind) << 4) | tag::kSlot};
 }
 constexpr Box HeaderKind(Term header) { return static_cast<Box>((Bits(header) >> 4) & 15); }
-inline Box BoxKind(Term box) { return HeaderKind(Words(box)[0]); }
+inline Box BoxKind(Term box) {
+  MJ_ASSERT(IsBox(box), "BoxKind needs a box");
+  return HeaderKind(Words(box)[0]);
+}
 inline uint64_t Payload(Term box) { return Bits(Words(box)[0]) >> 8; }
 inline bool Is(Box kind, Term t) { return IsBox(t) && BoxKind(t) == kind; }
 
@@ -122,12 +160,25 @@ inline bool IsNumber(Term t) { return IsInt(t) || (IsBox(t) && BoxKind(t) <= Box
 // Cons cells and partial applications are the only terms with terms inside.
 inline bool IsCompound(Term t) { return IsCons(t) || IsPartial(t); }
 
-inline double FloatValue(Term t) { return std::bit_cast<double>(Words(t)[1]); }
+inline double FloatValue(Term t) {
+  MJ_ASSERT(IsFloat(t), "FloatValue needs a float");
+  return std::bit_cast<double>(Words(t)[1]);
+}
 inline std::string_view StringValue(Term t) {
+  MJ_ASSERT(IsString(t), "StringValue needs a string");
   return {reinterpret_cast<const char*>(Words(t) + 1), Payload(t)};
 }
-inline Term PartialName(Term t) { return Symbol(static_cast<uint32_t>(Payload(t))); }
-inline Term PartialArguments(Term t) { return Words(t)[1]; }
+inline Term PartialName(Term t) {
+  MJ_ASSERT(IsPartial(t), "PartialName needs a partial application");
+  return Symbol(static_cast<uint32_t>(Payload(t)));
+}
+inline Term PartialArguments(Term t) {
+  MJ_ASSERT(IsPartial(t), "PartialArguments needs a partial application");
+  return Words(t)[1];
+}
+
+// What may name a space or a state cell without being declared.
+constexpr bool IsName(Term t) { return IsSymbol(t) || t == kNil; }
 
 // The bytes of a float, big integer, string or handle, header included.
 inline std::string_view LeafBytes(Term t) {

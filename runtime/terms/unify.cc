@@ -1,15 +1,11 @@
 #include "runtime/terms/unify.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
-#include <optional>
-
 #include "runtime/runtime.h"
 #include "runtime/terms/constraints.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
+#include "runtime/terms/sharing.h"
 
 namespace mj {
 namespace {
@@ -18,25 +14,16 @@ namespace {
 // other pair, and the walk stops at the first that it refuses.
 template <bool kSkipShared, class Leaves>
 [[gnu::always_inline]] inline bool WalkTogether(Machine& m, Term a, Term b, Leaves leaves) {
-  // A cycle passes through variables, so only a walk that does so often needs to look for one.
-  constexpr int kStepsOnTrust = 48;
-  int steps = 0;
-  std::optional<absl::flat_hash_set<std::pair<Term, Term>>> seen;
+  SharedParts<std::pair<Term, Term>> shared;
   std::vector<Term>& stack = m.scratch;
   stack.clear();
   while (true) {
-    const bool indirect = IsVariable(a) || IsVariable(b);
     a = Deref(a);
     b = Deref(b);
     if (a != b || (!kSkipShared && IsOpen(a))) {
       const bool conses = IsCons(a) && IsCons(b);
       if (conses || (IsPartial(a) && IsPartial(b) && Head(a) == Head(b))) {
-        bool first_visit = true;
-        if (indirect && IsOpen(a) && IsOpen(b) && ++steps > kStepsOnTrust) [[unlikely]] {
-          if (!seen) seen.emplace();
-          first_visit = seen->emplace(a, b).second;
-        }
-        if (first_visit) {
+        if (shared.Meet({a, b}) != Meeting::kAgain) {
           const Term head_a = Head(a);
           const Term head_b = Head(b);
           a = Tail(a);
@@ -174,7 +161,7 @@ std::strong_ordering Compare(Machine& m, Term a, Term b) {
   return order;
 }
 
-uint64_t HashTerm(Machine& m, Term term) {
+uint64_t HashTerm(Machine& m, Term term, HashBy by) {
   // Bounds the work on cyclic and heavily shared terms.
   constexpr size_t kMostParts = size_t{1} << 14;
   uint64_t hash = 0;
@@ -185,9 +172,11 @@ uint64_t HashTerm(Machine& m, Term term) {
     stack.pop_back();
     uint64_t part = Bits(t);
     if (IsCompound(t)) {
-      part = IsCons(t) ? tag::kCons : Bits(Head(t));
+      part = Bits(t) & tag::kBox;
       stack.push_back(Tail(t));
-      if (IsCons(t)) stack.push_back(Head(t));
+      stack.push_back(IsCons(t) ? Head(t) : PartialName(t));
+    } else if (by == HashBy::kName && IsSymbol(t)) {
+      part = std::hash<std::string_view>{}(m.runtime.symbols.Name(t));
     } else if (IsBox(t)) {
       part = std::hash<std::string_view>{}(LeafBytes(t));
     } else if (IsVariable(t)) {

@@ -1,4 +1,5 @@
-// Walks over two terms at once. None recurses, and all end on cyclic terms.
+// Walks over two terms at once. None recurses without a bound, all end on cyclic terms, and a part
+// that is shared costs only once.
 #pragma once
 
 #include <compare>
@@ -36,7 +37,9 @@ bool Variant(Machine& m, Term a, Term b);
 // The order of `sort-atom`: variables, numbers, strings, (), symbols, expressions, partials.
 std::strong_ordering Compare(Machine& m, Term a, Term b);
 
-// Equal for terms that are variants of each other.
-uint64_t HashTerm(Machine& m, Term term);
+// Equal for terms that are variants of each other. A symbol's index is quicker than its name, but
+// stays the same only while something holds the symbol.
+enum class HashBy : uint8_t { kIndex, kName };
+uint64_t HashTerm(Machine& m, Term term, HashBy by = HashBy::kIndex);
 
 }  // namespace mj

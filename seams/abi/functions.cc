@@ -114,7 +114,8 @@ Term AddRow(mj_module& module, const mj_function& function, const std::string& s
        .answers = many ? Answers::kMany : Answers::kAtMostOne,
        .needs = static_cast<Capability>(function.needs),
        .context = std::bit_cast<Term>(&foreign),
-       .sees_result = sees_result});
+       .sees_result = sees_result,
+       .is_foreign = true});
   added.builtin->name = Word(m, function.name);
   program.Touch(name);
   module.undo.emplace_back([&program, &foreign, &added](Machine&) {

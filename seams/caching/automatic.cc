@@ -10,6 +10,7 @@
 #include "runtime/terms/handle.h"
 #include "seams/caching/keys.h"
 #include "seams/caching/manual.h"
+#include "seams/caching/table_evaluation.h"
 #include "seams/contract/catalog.h"
 #include "seams/install.h"
 
@@ -57,7 +58,7 @@ class AutomaticCaching final : public Extension {
     if (decision.waits_for_rest) return kLeave;
     if (!decision.caches) return kNone;
     call.assumptions.Include(decision.facts->assumptions);
-    if (numbers_.empty()) {
+    if (!std::exchange(hears_of_changes_, true)) {
       runtime_.hooks.function_changed.Add(std::bind_front(&AutomaticCaching::NoteChanged, this));
     }
     int64_t& number = numbers_[&call.function];
@@ -94,10 +95,8 @@ class AutomaticCaching final : public Extension {
       caches_.erase(found);
       return kFalse;
     }
-    if (cache.facts.reflects && cache.changes != runtime_.program.changes()) {
-      cache.changes = runtime_.program.changes();
-      cache.answers.clear();
-    }
+    if (cache.facts.effect != Effect::kPure && !MayKeepReads()) return kFalse;
+    Refresh(cache);
     // Storing an expression costs its size, which only a forced cache may spend.
     bool small = true;
     ForEachElement(args[1], [&](Term t) { small &= !IsOnHeap(t) || IsFloat(t); });
@@ -111,7 +110,7 @@ class AutomaticCaching final : public Extension {
       return m.List({known->second});
     }
     ++cache.unfinished;
-    return m.NewCell(m.Cons(key, m.choice));
+    return m.NewCell(m.Cons(m.Cons(key, Int(cache.refreshes)), m.choice));
   }
 
   Term Keep(Machine& m, const Term* args) {
@@ -125,9 +124,12 @@ class AutomaticCaching final : public Extension {
     m.SetCell(args[1], kNil);
     --cache.unfinished;
     if (Tail(call) != m.choice || !IsGround(m, answer) || IsCyclic(m, answer)) return answer;
+    Refresh(cache);
+    if (Tail(Head(call)) != Int(cache.refreshes)) return answer;
+    const Term key = Head(Head(call));
     if (cache.answers.size() == kMostEntries) cache.answers.clear(), cache.without_handles.clear();
-    if (cache.MentionsHandle(Head(call))) return answer;
-    return cache.answers[Head(call)] = runtime_.store.Intern(answer);
+    if (cache.MentionsHandle(key)) return answer;
+    return cache.answers[key] = runtime_.store.Intern(answer);
   }
 
   void NoteChanged(const Function& function) {
@@ -138,10 +140,18 @@ class AutomaticCaching final : public Extension {
 
   void Trace(Marker& marker) const override {
     for (const auto& [number, cache] : caches_) {
-      cache.facts.assumptions.Trace(marker);
-      for (const auto& [key, answer] : cache.answers) marker.Mark(key), marker.Mark(answer);
-      for (const Term term : cache.without_handles) marker.Mark(term);
+      marker.MarkWith(*cache.function, [&] {
+        cache.facts.Trace(marker);
+        for (const auto& [key, answer] : cache.answers) marker.Mark(key), marker.Mark(answer);
+        for (const Term term : cache.without_handles) marker.Mark(term);
+      });
     }
+  }
+
+  void ForgetUnmarked(const Marker&) override {
+    absl::erase_if(caches_, [](const auto& entry) { return !entry.second.function->marked; });
+    absl::erase_if(numbers_, [](const auto& entry) { return !entry.first->marked; });
+    absl::erase_if(retired_, [](const Function* function) { return !function->marked; });
   }
 
  private:
@@ -177,7 +187,8 @@ class AutomaticCaching final : public Extension {
     size_t hits = 0;
     size_t misses = 0;  // Counted as they finish, since a deep recursion starts with no hits.
     int64_t unfinished = 0;
-    uint64_t changes = 0;
+    uint64_t stamp = 0;
+    int64_t refreshes = 0;  // Times that what it reads has changed.
     absl::flat_hash_map<Term, Term> answers;
     absl::flat_hash_set<Term> without_handles;
   };
@@ -188,6 +199,22 @@ class AutomaticCaching final : public Extension {
     bool waits_for_rest = false;
     std::optional<ir::Facts> facts;
   };
+
+  // What is read under a restriction, or from a table that is still filling, is no function of the
+  // arguments.
+  bool MayKeepReads() const {
+    return runtime_.confined_to == nullptr && runtime_.Get<TableEvaluation>().IsIdle();
+  }
+
+  // Every call counts as an outermost one, so what is read from outside is never used again.
+  void Refresh(Cache& cache) {
+    if (!cache.facts.reflects && cache.facts.effect == Effect::kPure) return;
+    const uint64_t stamp = StampOfReads(runtime_, cache.facts, ++refreshes_);
+    if (std::exchange(cache.stamp, stamp) == stamp) return;
+    ++cache.refreshes;
+    cache.answers.clear();
+    cache.without_handles.clear();
+  }
 
   Decision Decide(Machine& m, Function& function) {
     const std::string_view policy = runtime_.Get<Catalog>().Setting("cache", function.name);
@@ -206,7 +233,9 @@ class AutomaticCaching final : public Extension {
     const Survey::Effort effort =
         forced ? Survey::Effort{true} : Survey::Effort{false, kMostBodiesSurveyed};
     ir::Facts facts = Frontend::Of(m).survey.Of(m, function.Plain(), effort);
-    if (facts.effect != Effect::kPure) return {.choice = "declined", .facts = std::move(facts)};
+    if (forced ? !OnlyReads(facts) : facts.effect != Effect::kPure) {
+      return {.choice = "declined", .facts = std::move(facts)};
+    }
     if (!forced && facts.self_calls < 2) return {"declined", "no-branching-recursion"};
     return {.choice = forced ? "forced" : "automatic",
             .reason = forced ? "declared" : "branching-recursion",
@@ -219,6 +248,8 @@ class AutomaticCaching final : public Extension {
   absl::node_hash_map<int64_t, Cache> caches_;
   absl::flat_hash_map<const Function*, int64_t> numbers_;
   int64_t last_number_ = 0;
+  uint64_t refreshes_ = 0;
+  bool hears_of_changes_ = false;
   absl::flat_hash_set<const Function*> retired_;
 };
 
@@ -226,7 +257,6 @@ class AutomaticCaching final : public Extension {
 
 void InstallAutomaticCaching(Runtime& runtime) {
   using A = AutomaticCaching;
-  AddKeyBuiltins(runtime.program);
   runtime.program.AddBuiltin(
       {"__cache-find", 2, Method<A, &A::Find, 2>, Type::kAny, Effect::kWrites});
   runtime.program.AddBuiltin(

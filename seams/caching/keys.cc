@@ -1,19 +1,9 @@
 #include "seams/caching/keys.h"
 
+#include "runtime/builtins/capabilities.h"
+#include "seams/spaces/spaces.h"
+
 namespace mj {
-namespace {
-
-Term VariablesOf(Machine& m, const Term* args) {
-  if (!IsOpen(args[0])) return kNil;
-  if (IsCyclic(m, args[0])) return RaiseCyclic(m);
-  VariableNumbers numbers;
-  m.runtime.store.Intern(args[0], numbers);
-  Term variables = kNil;
-  for (uint32_t i = numbers.size(); i-- > 0;) variables = m.Cons(numbers[i], variables);
-  return variables;
-}
-
-}  // namespace
 
 Term VariantKey(Machine& m, Term term) {
   Store& store = m.runtime.store;
@@ -42,8 +32,34 @@ Term EffectReason(Machine& m, const ir::Facts& facts) {
   return m.List({Word(m, ir::NameOf(facts.effect)), facts.culprit});
 }
 
-void AddKeyBuiltins(Program& program) {
-  program.AddBuiltin({"__variables-of", 1, VariablesOf, Type::kExpression});
+Term CallKey(Machine& m, Term arguments) {
+  const Term confinement = ConfinementOf(m);
+  // No list of arguments ends in anything but ().
+  return VariantKey(m, confinement == kNil ? arguments : m.Cons(m.Cons(confinement, arguments), kTrue));
+}
+
+uint64_t StampOfReads(Runtime& runtime, const ir::Facts& facts, uint64_t outermost_call) {
+  Program& program = runtime.program;
+  uint64_t stamp = facts.reflects ? program.changes() : 0;
+  if (facts.effect == Effect::kPure) return stamp;
+  bool lasts_one_call = facts.reads_outside;
+  const auto look_at = [&](const Space& space) {
+    // A read of an open world under a negation must be made again, to be refused.
+    lasts_one_call |= space.foreign || runtime.Get<Spaces>().IsNegatingOpenWorld(space);
+  };
+  if (facts.reads_elsewhere) {
+    stamp = Mix(stamp, runtime.space_changes + runtime.states.clock());
+    if (program.has_providers || !runtime.Get<Catalog>().Rows("context").empty()) {
+      std::ranges::for_each(program.spaces(), look_at);
+    }
+  }
+  for (const ir::Facts::Read& read : facts.reads) {
+    for (const Space* at = program.SpaceToRead(read.space); at != nullptr; at = at->parent) {
+      stamp = Mix(Mix(stamp, at->serial), at->clock());
+      look_at(*at);
+    }
+  }
+  return lasts_one_call ? Mix(stamp, outermost_call) : stamp;
 }
 
 }  // namespace mj

@@ -37,7 +37,8 @@ struct Cache {
 
   Function* function;
   ir::Facts facts;
-  uint64_t changes = 0;
+  uint64_t stamp = 0;
+  int64_t refreshes = 0;  // Times that what it reads has changed.
   std::list<Entry> entries;
   absl::flat_hash_map<Term, std::list<Entry>::iterator> by_key;
 };
@@ -93,16 +94,16 @@ class Memo final : public Extension {
     return InterceptingBody(m, function, Int(number), R"(
         (let* (($variables (__variables-of ARGUMENTS))
                ($key (__memo-key ARGUMENTS))
+               ($found (__memo-find SUBJECT $key $variables))
                ($answers
-                (case (__memo-find SUBJECT $key $variables)
-                      ((False
-                        (__memo-keep
-                         SUBJECT $key $variables
-                         (collapse (take (__memo-most-answers)
-                                         (progn (__set-relations-aside)
-                                                (cons (__with-relations (__proceed) $variables)
-                                                      $variables))))))
-                       ($known $known)))))
+                (if (__is-number $found)
+                    (__memo-keep
+                     SUBJECT $key $variables $found
+                     (collapse (take (__memo-most-answers)
+                                     (progn (__set-relations-aside)
+                                            (cons (__with-relations (__proceed) $variables)
+                                                  $variables)))))
+                    $found)))
               (if (== $answers True)
                   (__proceed)
                   (let (cons $answer $variables) (superpose $answers)
@@ -136,7 +137,10 @@ class Memo final : public Extension {
                         std::string(WordOf(m, function.name)) +
                         " unchecked) to &metta to accept stale answers");
     }
-    if (requests_.empty()) {
+    if (!std::exchange(has_hooks_, true)) {
+      runtime_.hooks.unwound.Add([this](int64_t serial) {
+        if (outermost_.machine == runtime_.running && outermost_.serial >= serial) outermost_ = {};
+      });
       runtime_.hooks.function_changed.Add([this](const Function& changed) {
         if (const auto found = numbers_.find(&changed); found != numbers_.end())
           Forget(found->second);
@@ -157,14 +161,14 @@ class Memo final : public Extension {
   }
 
   Term Key(Machine& m, const Term* args) {
-    if (!settings_.float_digits) return VariantKey(m, args[0]);
+    if (!settings_.float_digits) return CallKey(m, args[0]);
     const double scale = std::pow(10.0, static_cast<double>(*settings_.float_digits));
     Terms arguments = PartsOf(args[0]);
     for (Term& argument : arguments) {
       const double scaled = IsFloat(argument) ? FloatValue(argument) * scale : INFINITY;
       if (std::isfinite(scaled)) argument = m.Float(std::round(scaled) / scale);
     }
-    return VariantKey(m, m.List(arguments));
+    return CallKey(m, m.List(arguments));
   }
 
   // One more than may be kept, which shows that there are too many.
@@ -172,28 +176,33 @@ class Memo final : public Extension {
     return Int(settings_.aggregate != "none" ? kMaxInt : settings_.answer_limit + 1);
   }
 
-  // (CACHE KEY VARIABLES). True says to run the call uncached.
+  // (CACHE KEY VARIABLES). Gives the answers, or True to run the call uncached, or a ticket for
+  // Keep(): twice the cache's `refreshes`, and one more for the outermost call.
   Term Find(Machine& m, const Term* args) {
     // A relation on one of its variables is an input that the key does not show.
-    if (args[2] != kNil && WaitingRelations(m) != kNil) return kTrue;
+    if (WaitingRelations(m, args[2]) != kNil) return kTrue;
     const auto found = caches_.find(IntValue(args[0]));
-    if (found == caches_.end()) return kFalse;
+    if (found == caches_.end()) return Int(0);
     Cache& cache = found->second;
-    if (cache.facts.reflects && cache.changes != runtime_.program.changes()) {
-      cache.changes = runtime_.program.changes();
-      while (!cache.entries.empty()) Evict(cache);
-    }
+    const bool is_outermost = outermost_.machine == nullptr;
+    if (is_outermost) ++outermost_calls_;
+    Refresh(cache);
     popularity_.Note(args[1]);
     const auto known = cache.by_key.find(args[1]);
     ++(known == cache.by_key.end() ? misses_ : hits_);
-    if (known == cache.by_key.end()) return kFalse;
+    if (known == cache.by_key.end()) {
+      if (is_outermost) outermost_ = {&m, VariableSerial(m.NewVariable())};
+      return Int(2 * cache.refreshes + (is_outermost ? 1 : 0));
+    }
     cache.entries.splice(cache.entries.end(), cache.entries, known->second);
     return Instantiate(m, known->second->answers);
   }
 
-  // (CACHE KEY VARIABLES ANSWERS)
+  // (CACHE KEY VARIABLES TICKET ANSWERS)
   Term Keep(Machine& m, const Term* args) {
-    Term answers = args[3];
+    const int64_t ticket = IntValue(args[3]);
+    if (ticket % 2 != 0) outermost_ = {};
+    Term answers = args[4];
     if (settings_.aggregate != "none" && args[2] == kNil) answers = Aggregate(m, answers);
     if (answers == kLeave) return kLeave;
     if (settings_.aggregate == "none" && std::ssize(PartsOf(answers)) > settings_.answer_limit) {
@@ -201,7 +210,10 @@ class Memo final : public Extension {
       answers = kTrue;
     }
     const auto found = caches_.find(IntValue(args[0]));
-    if (found != caches_.end() && !IsCyclic(m, answers)) Admit(found->second, args[1], answers);
+    if (found == caches_.end() || IsCyclic(m, answers)) return answers;
+    // Another thread may have written meanwhile.
+    Refresh(found->second);
+    if (found->second.refreshes == ticket / 2) Admit(found->second, args[1], answers);
     return answers;
   }
 
@@ -262,13 +274,24 @@ class Memo final : public Extension {
   }
 
   void Trace(Marker& marker) const override {
+    for (const Request& request : requests_) marker.Mark(request.name);
     for (const auto& [number, cache] : caches_) {
-      cache.facts.assumptions.Trace(marker);
-      for (const Cache::Entry& entry : cache.entries) {
-        marker.Mark(entry.key);
-        marker.Mark(entry.answers);
-      }
+      marker.MarkWith(*cache.function, [&] {
+        cache.facts.Trace(marker);
+        for (const Cache::Entry& entry : cache.entries) {
+          marker.Mark(entry.key);
+          marker.Mark(entry.answers);
+        }
+      });
     }
+  }
+
+  void ForgetUnmarked(const Marker&) override {
+    std::erase_if(requests_, [](const Request& request) { return !request.space->marked; });
+    absl::erase_if(numbers_, [this](const auto& entry) {
+      if (!entry.first->marked) Forget(entry.second);
+      return !entry.first->marked;
+    });
   }
 
  private:
@@ -318,8 +341,18 @@ class Memo final : public Extension {
   }
 
   bool MayCache(const Function& function, const ir::Facts& facts) const {
-    return facts.effect == Effect::kPure ||
+    return OnlyReads(facts) ||
            runtime_.Get<Catalog>().Setting("cache", function.name) == "unchecked";
+  }
+
+  void Refresh(Cache& cache) {
+    // A function that is cached in spite of its writes would empty its own cache.
+    const uint64_t stamp = OnlyReads(cache.facts)  ? StampOfReads(runtime_, cache.facts, outermost_calls_)
+                           : cache.facts.reflects ? runtime_.program.changes()
+                                                  : 0;
+    if (std::exchange(cache.stamp, stamp) == stamp) return;
+    ++cache.refreshes;
+    while (!cache.entries.empty()) Evict(cache);
   }
 
   Term Aggregate(Machine& m, Term answers) const {
@@ -376,6 +409,13 @@ class Memo final : public Extension {
   absl::node_hash_map<int64_t, Cache> caches_;
   absl::flat_hash_map<const Function*, int64_t> numbers_;
   int64_t last_number_ = 0;
+  bool has_hooks_ = false;
+  // The call that is working out its answers with no other memoized call around it.
+  struct {
+    Machine* machine = nullptr;
+    int64_t serial = 0;
+  } outermost_;
+  uint64_t outermost_calls_ = 0;
   Popularity popularity_;
   int64_t bytes_ = 0;
   int64_t hits_ = 0;
@@ -400,7 +440,7 @@ void InstallMemo(Runtime& runtime) {
   add("memoize", "__memo-key", 1, Method<Memo, &Memo::Key, 1>);
   add("memoize", "__memo-most-answers", 0, Method<Memo, &Memo::MostAnswers, 0>);
   add("memoize", "__memo-find", 3, Method<Memo, &Memo::Find, 3>);
-  add("memoize", "__memo-keep", 4, Method<Memo, &Memo::Keep, 4>);
+  add("memoize", "__memo-keep", 5, Method<Memo, &Memo::Keep, 5>);
   add("is-memoized", "__is-memoized", 3, Method<Memo, &Memo::IsRequested, 3>);
   add("config-memoize", "__memo-configure", 1, Method<Memo, &Memo::Configure, 1>, kGlobal);
   add("get-memoize-config", "__memo-configuration", 0, Method<Memo, &Memo::Configuration, 0>);

@@ -26,6 +26,13 @@ Term DetAnswered(Machine& m, const Term* args) {
   return Tail(args[1]) == m.choice ? args[2] : Breach(m, args[0], "nondet", "leaves a choice open");
 }
 
+// Has no choice been made since the check that covers this tail call? It then fails, or leaves a
+// choice, exactly when that check's call does.
+Term IsUnderCheck(Machine& m, const Term*) {
+  const Site& site = *SiteOf(m.choice);
+  return Bool(site.role == ChoiceRole::kAggregate && ir::CodeOf(site).version->intercepted);
+}
+
 Term DetFailed(Machine& m, const Term* args) { return Breach(m, args[0], "fail", "has no answer"); }
 
 }  // namespace
@@ -35,16 +42,21 @@ void InstallAnnotations(Runtime& runtime) {
   program.AddBuiltin({"__newest-choice", 0, NewestChoice, Type::kAny, Effect::kWrites});
   program.AddBuiltin({"__det-answered", 3, DetAnswered, Type::kAny, Effect::kWrites});
   program.AddBuiltin({"__det-failed", 1, DetFailed, Type::kAny, Effect::kWrites});
+  program.AddBuiltin({"__is-under-check", 0, IsUnderCheck, Type::kBool, Effect::kWrites});
   const Catalog& catalog = runtime.Get<Catalog>();
   runtime.hooks.declared_effect.Add(
       [&catalog](const Function& function) { return DeclaredEffect(catalog, function.name); });
   runtime.hooks.intercept.Add([&catalog](Machine& m, const Interception& call) {
     if (catalog.Setting("determinism", call.function.name) != "det") return kNone;
-    return InterceptingBody(m, call.function, call.function.name, R"(
+    call.covers_tail_calls = true;
+    const std::string checked = R"(
         (let $before (__newest-choice)
              (case (__proceed)
                    ((Empty (__det-failed SUBJECT))
-                    ($answer (__det-answered SUBJECT $before $answer))))))");
+                    ($answer (__det-answered SUBJECT $before $answer))))))";
+    return InterceptingBody(
+        m, call.function, call.function.name,
+        call.mode.is_covered ? "(if (__is-under-check) (__proceed) " + checked + ")" : checked);
   });
 }
 

@@ -215,10 +215,12 @@ void Catalog::Note(Machine& m, Term atom, bool added) {
   std::vector<Term>& rows = rows_[parts[0]];
   if (added) {
     rows.push_back(row);
-  } else if (const auto same =
-                 std::ranges::find_if(rows, [&](Term one) { return Identical(m, one, row); });
-             same != rows.end()) {
-    rows.erase(same);
+  } else {
+    // The newest copy is the one that goes.
+    const auto same = std::find_if(rows.rbegin(), rows.rend(),
+                                   [&](Term one) { return Identical(m, one, row); });
+    if (same != rows.rend()) rows.erase(std::next(same).base());
+    if (rows.empty()) rows_.erase(parts[0]);
   }
   const std::string_view head = WordOf(m, parts[0]);
   if (added && head == "annotations") EnableAnnotations(m);
@@ -229,6 +231,14 @@ void Catalog::Note(Machine& m, Term atom, bool added) {
     runtime_.program.Touch(parts[subject]);
   }
   if (policy) runtime_.hooks.cache_policy_changed.Notify(parts[subject]);
+}
+
+void Catalog::Reload(Machine& m, const Space& metta) {
+  rows_.clear();
+  for (const Space::Row row : metta.AllRows()) {
+    const Term atom = runtime_.store.Intern(metta.AtomAt(m, row));
+    if (IsCons(atom) && IsSymbol(Head(atom)) && IsList(atom)) rows_[Head(atom)].push_back(atom);
+  }
 }
 
 void Catalog::Trace(Marker& marker) const {

@@ -35,6 +35,8 @@ class Catalog final : public Extension {
   void LoadPresets(Space& metta);
   // Keeps up with a change to &metta.
   void Note(Machine& m, Term atom, bool added);
+  // After a rollback, which returns rows to their old places among the others.
+  void Reload(Machine& m, const Space& metta);
 
   void Trace(Marker& marker) const override;
 

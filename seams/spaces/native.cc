@@ -60,6 +60,14 @@ void ReflectSpace(Machine& m, const Space& space, bool present) {
   }
 }
 
+const Space* ChildOf(const Program& program, const Space& parent) {
+  if (!parent.has_had_children) return nullptr;
+  for (const Space& space : program.spaces()) {
+    if (space.parent == &parent) return &space;
+  }
+  return nullptr;
+}
+
 // kNone if the space can be given this base, its name if it has it, and else kLeave.
 Term CheckBase(Machine& m, Term name, const Base& base) {
   Program& program = m.runtime.program;
@@ -81,9 +89,8 @@ Term CheckBase(Machine& m, Term name, const Base& base) {
                   Quoted(m, base.parent) + " is restricted, so nothing can inherit from it");
   }
   if (space == nullptr) return kNone;
-  const bool has_child = std::ranges::count(program.spaces(), space, &Space::parent) != 0;
   const bool used = space->clock() != 0 || space->foreign || space == &program.self() ||
-                    (base.grants && has_child);
+                    (base.grants && ChildOf(program, *space) != nullptr);
   return used ? Unmade(m, "in-use", name, "it is in use, and a base must be named first") : kNone;
 }
 
@@ -110,7 +117,10 @@ Term NewSpace(Machine& m, const Term* args) {
   const bool existed = program.FindSpace(name) != nullptr;
   Space& space = program.SpaceNamed(name);
   if (kHasBase) {
-    if (base->parent != kNone) space.parent = &program.SpaceNamed(base->parent);
+    if (base->parent != kNone) {
+      space.parent = &program.SpaceNamed(base->parent);
+      space.parent->has_had_children = true;
+    }
     space.restricted = base->grants.has_value();
     space.grants = base->grants.value_or(0);
     m.runtime.Get<Spaces>().Refresh(space);
@@ -126,7 +136,7 @@ Term CountAtoms(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   const Space* space = m.runtime.program.SpaceToRead(name);
   if (!PermitsReading(m, space, "space-atom-count")) return kLeave;
-  if (space == nullptr) return IsSymbol(name) ? Int(0) : RaiseTypeError(m, "space", name);
+  if (space == nullptr) return IsName(name) ? Int(0) : RaiseTypeError(m, "space", name);
   if (!space->foreign) return Int(static_cast<int64_t>(space->size()));
   return m.Raise(Formal(m, "permission_error", {Word(m, "count"), Word(m, "foreign_space"), name}),
                  "counts native spaces only, and a provider has " + Quoted(m, name));
@@ -153,8 +163,7 @@ Term DropSpace(Machine& m, const Term* args) {
   if (program.routes_all_writes != 0) {
     return refuse("in-use", "a transaction or a restricted space is running");
   }
-  const auto child = std::ranges::find(program.spaces(), space, &Space::parent);
-  if (child != program.spaces().end()) {
+  if (const Space* child = ChildOf(program, *space)) {
     return refuse("has-child", Quoted(m, child->name()) + " inherits from it");
   }
   Spaces& spaces = m.runtime.Get<Spaces>();

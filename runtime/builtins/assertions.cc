@@ -1,0 +1,103 @@
+// The comparisons behind `assertEqual` and its kin. frontend/translate/assertions.cc gathers the
+// answers.
+#include "runtime/builtins/assertions.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "runtime/builtins/bounded_text.h"
+#include "runtime/builtins/builtins.h"
+#include "runtime/runtime.h"
+#include "runtime/terms/unify.h"
+
+namespace mj {
+namespace {
+
+std::string Shown(Machine& m, Term t) {
+  constexpr size_t kMostBytes = size_t{1} << 24;
+  return Print(m.runtime.symbols, t, std::min(kMostBytes, MostTextBytes(m) / 4));
+}
+
+Term Fails(Machine& m, std::string message) {
+  m.Raise(m.runtime.symbols.Intern("assertion_failed"), std::move(message), Error::Kind::kFatal);
+  m.error.is_self_inflicted = true;
+  return kLeave;
+}
+
+// (((COPIES . ANSWER)...) VARIABLES): the answers. Gathering copied the variables of the assertion,
+// and each one that an answer left unbound becomes itself again, so that `==` can recognise it.
+Term RejoinAnswers(Machine& m, const Term* args) {
+  Terms originals;
+  Elements(args[1], originals);
+  Terms answers;
+  ForEachElement(args[0], [&](Term gathered) {
+    const auto* original = originals.begin();
+    ForEachElement(Head(gathered), [&](Term copy) {
+      if (IsVariable(copy) && std::ranges::count(originals, copy) == 0) m.Bind(copy, *original);
+      ++original;
+    });
+    answers.push_back(Tail(gathered));
+  });
+  return m.List(answers);
+}
+
+// Compares two lists as multisets.
+bool Agree(Machine& m, Agreement how, Term answers, Term expected) {
+  absl::flat_hash_map<uint64_t, Terms> unmatched;
+  size_t count = 0;
+  ForEachElement(answers, [&](Term answer) {
+    unmatched[HashTerm(m, answer)].push_back(answer);
+    ++count;
+  });
+  bool has_all = true;
+  const Term end = ForEachElement(expected, [&](Term wanted) {
+    Terms& alike = unmatched[HashTerm(m, wanted)];
+    auto* found = std::ranges::find_if(alike, [&](Term answer) {
+      return (how == Agreement::kAlphaEqual ? Variant : Identical)(m, answer, wanted);
+    });
+    has_all &= found != alike.end();
+    if (found == alike.end()) return;
+    *found = alike.back();
+    alike.pop_back();
+    --count;
+  });
+  return end == kNil && has_all && (count == 0 || how == Agreement::kIncludes);
+}
+
+Agreement AgreementOf(Term code) { return static_cast<Agreement>(IntValue(code)); }
+
+// (AGREEMENT ANSWERS EXPECTED), as is the next.
+Term AnswersAgree(Machine& m, const Term* args) {
+  return Bool(Agree(m, AgreementOf(args[0]), args[1], args[2]));
+}
+
+// EXPECTED is a list with one element: the list of answers, or the only answer.
+Term ResultAgrees(Machine& m, const Term* args) {
+  Terms expected;
+  Elements(args[2], expected);
+  const Agreement how = AgreementOf(args[0]);
+  return Bool(expected.size() == 1 &&
+              (Agree(m, how, args[1], expected[0]) || Agree(m, how, args[1], args[2])));
+}
+
+// (AGREEMENT ANSWERS EXPECTED MESSAGE), where the message is a list of one element or none.
+Term FailAssertion(Machine& m, const Term* args) {
+  const char* should = AgreementOf(args[0]) == Agreement::kIncludes ? "include" : "be";
+  const Term message = Deref(args[3]);
+  const std::string note = message == kNil ? "" : ": " + Shown(m, Head(message));
+  m.runtime.WriteLine(absl::StrCat("Assertion failed: the answers are ", Shown(m, args[1]),
+                                   ", should ", should, " ", Shown(m, args[2]), note));
+  const Symbols& symbols = m.runtime.symbols;
+  return Fails(m, absl::StrCat("this assertion failed: the answers are ", Quoted(symbols, args[1]),
+                               ", and should ", should, " ", Quoted(symbols, args[2]), note));
+}
+
+}  // namespace
+
+void AddAssertionBuiltins(Program& program) {
+  program.AddBuiltin({"__rejoin-answers", 2, RejoinAnswers, Type::kExpression});
+  program.AddBuiltin({"__answers-agree", 3, AnswersAgree, Type::kBool});
+  program.AddBuiltin({"__result-agrees", 3, ResultAgrees, Type::kBool});
+  program.AddBuiltin({"__fail-assertion", 4, FailAssertion, Type::kAny, Effect::kIo});
+}
+
+}  // namespace mj

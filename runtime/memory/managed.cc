@@ -1,0 +1,55 @@
+#include "runtime/memory/managed.h"
+
+#include <utility>
+
+#include "runtime/memory/store.h"
+
+namespace mj {
+
+void Marker::Mark(Location where) {
+  if (!enabled_) return;
+  if (where.source >= sources_.size()) sources_.resize(where.source + 1);
+  sources_[where.source] = true;
+}
+
+void Marker::MarkStored(Term term) {
+  while (true) {
+    for (; IsStored(term) && Store::SetMark(term) && IsCompound(term); term = Tail(term)) {
+      const Term first = IsCons(term) ? Head(term) : PartialName(term);
+      if (IsStored(first)) terms_.push_back(first);
+      if (IsSymbol(first)) MarkSymbol(first);
+    }
+    if (IsSymbol(term)) MarkSymbol(term);
+    if (terms_.empty()) return;
+    term = terms_.back();
+    terms_.pop_back();
+  }
+}
+
+// Returns whether any was due.
+bool Marker::MarkDependents() {
+  bool marked_any = false;
+  for (auto& [owner, mark] : std::exchange(dependents_, {})) {
+    marked_any |= owner->marked;
+    owner->marked ? mark() : MarkWith(*owner, std::move(mark));
+  }
+  return marked_any;
+}
+
+void Marker::Finish(const std::function<void(Term)>& mark_meaning) {
+  while (true) {
+    if (!objects_.empty()) {
+      const Managed* object = objects_.back();
+      objects_.pop_back();
+      object->Trace(*this);
+    } else if (!new_symbols_.empty()) {
+      const Term symbol = new_symbols_.back();
+      new_symbols_.pop_back();
+      mark_meaning(symbol);
+    } else if (!MarkDependents()) {
+      return;
+    }
+  }
+}
+
+}  // namespace mj
