@@ -13,9 +13,9 @@ namespace {
 
 // Of an argument or a pattern. Zero if it is unknown.
 uint64_t KeyOf(Machine& m, Term t, bool whole) {
-  t = Deref(t);
+  t = Plain(Deref(t));
   if (!whole && IsCons(t)) {
-    t = Deref(Head(t));
+    t = Plain(Deref(Head(t)));
     return IsVariable(t) || IsSlot(t) || IsHandle(t) ? 0 : Mix(1, IsImmediate(t) ? Bits(t) : 1) | 1;
   }
   if (IsImmediate(t)) return Mix(0, Bits(t)) | 1;

@@ -20,7 +20,7 @@ Term Bitwise(Machine& m, const Term* args) {
   return result.ToTerm(m);
 }
 
-Term TestHandle(Machine&, const Term* args) { return Bool(IsHandle(Deref(args[0]))); }
+Term TestHandle(Machine&, const Term* args) { return Bool(IsHandle(Original(Deref(args[0])))); }
 
 // Unlike `is-expr` it does not walk to the end, which would make a loop over a list quadratic.
 Term TestTuple(Machine&, const Term* args) {

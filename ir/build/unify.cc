@@ -39,7 +39,7 @@ Term Builder::EmitUnpack(Term value, Node* list, Emitter::Branches branches, Nod
     parts.insert(parts.end(), rest->elements().begin(), rest->elements().end());
   }
   Term head = ResolveBuilt(parts[0])->value;
-  if (ResolveBuilt(parts[0])->IsConstant() && IsImmediate(head)) {
+  if (ResolveBuilt(parts[0])->IsConstant() && (IsSymbol(head) || head == kNil)) {
     parts.erase(parts.begin());
   } else {
     head = kNone;

@@ -117,7 +117,7 @@ Next Run(Tag<Op::kUnpack>, const Step& s, Term list, Term head) {
 }
 
 Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
-  a = Through(s, a);
+  a = Plain(Through(s, a));
   if (a == constant) return s.Branch(true);
   if (IsImmediate(constant)) return constant == kNil ? NoExpression(s, a) : Mismatch(s, a);
   const Term same = MatchConstant(s.m, a, constant);

@@ -56,8 +56,11 @@ template <Op kOp>
     s.Note(seen::kInts);
     return OnInts<kOp>(static_cast<int64_t>(a), static_cast<int64_t>(b));
   }
-  const bool a_float = IsFloat(a);
-  const bool b_float = IsFloat(b);
+  const auto is_plain_float = [](Term t) {
+    return IsBox(t) && Words(t)[0] == Header(Box::kFloat, 0);
+  };
+  const bool a_float = is_plain_float(a);
+  const bool b_float = is_plain_float(b);
   if (!(a_float || IsInt(a)) || !(b_float || IsInt(b))) return kNone;
   s.Note(!a_float ? seen::kIntThenFloat : b_float ? seen::kFloats : seen::kFloatThenInt);
   return OnFloats<kOp>(s.m, a_float ? FloatValue(a) : static_cast<double>(IntValue(a)),
@@ -65,7 +68,7 @@ template <Op kOp>
 }
 
 // Different words are different terms if both are canonical, or if one is immediate and the other
-// is no variable.
+// is neither a variable nor a box on the heap, which may be a stand-in.
 template <bool kEqual>
 [[gnu::always_inline]] inline Term OnEquality(const Step& s, Term a, Term b) {
   if (IsInt(Term{Bits(a) | Bits(b)})) {
@@ -74,9 +77,10 @@ template <bool kEqual>
   }
   s.Note(seen::kFloats);
   if (a == b) return Bool(kEqual);
-  if ((IsImmediate(a) && !IsVariable(b)) || (IsImmediate(b) && !IsVariable(a)))
-    return Bool(!kEqual);
-  return kNone;
+  const auto differ = [](Term x, Term y) {
+    return IsImmediate(x) && !IsVariable(y) && !IsHeapBox(y);
+  };
+  return differ(a, b) || differ(b, a) ? Bool(!kEqual) : kNone;
 }
 
 template <Op kOp>
@@ -98,7 +102,7 @@ template <Op kOp>
   if constexpr (kOp == Op::kIsVariable) return kFalse;
   if constexpr (kOp == Op::kIsNumber) {
     if (!IsInt(a)) s.Note(seen::kFloats);
-    return Bool(IsNumber(a));
+    return Bool(IsPlainNumber(a));
   }
   if constexpr (kOp == Op::kIsCallable) {
     if (!IsSymbol(a)) return Bool(IsPartial(a) || Is(Box::kHandle, a));

@@ -210,7 +210,7 @@ class Codegen {
   bool MeetsVariables(const Instruction& at) const {
     return !Knows(at) || (at.seen & ir::seen::kSlow) != 0;
   }
-  llvm::Value* IsVariableOrStoredBox(Word term);
+  llvm::Value* IsVariableOr(uint64_t other_tag, Word term);
   llvm::Value* IsVariableOrHandle(Word term);
   void Mismatch(const Instruction& at, Word culprit);
   void Decide(const Instruction& at, llvm::Value* holds);

@@ -110,11 +110,12 @@ void Codegen::Decide(const Instruction& at, llvm::Value* holds) {
   Follow(at.next, ir::seen::kNext);
 }
 
-llvm::Value* Codegen::IsVariableOrStoredBox(Word term) {
+llvm::Value* Codegen::IsVariableOr(uint64_t other_tag, Word term) {
   // A bit for each value of the low five, so that this is one bit test.
-  constexpr uint32_t kTags = 0x42024202;
+  const uint32_t low =
+      (1 << tag::kVariable) | (1 << (tag::kVariable | tag::kStored)) | (1 << other_tag);
   llvm::Value* tags = b_.CreateAnd(b_.CreateTrunc(term, b_.getInt32Ty()), 31);
-  return b_.CreateIsNotNull(b_.CreateAnd(b_.CreateShl(b_.getInt32(1), tags), kTags));
+  return b_.CreateIsNotNull(b_.CreateAnd(b_.CreateShl(b_.getInt32(1), tags), low | (low << 16)));
 }
 
 llvm::Value* Codegen::IsVariableOrHandle(Word term) {
@@ -133,7 +134,7 @@ void Codegen::Mismatch(const Instruction& at, Word culprit) {
     if (!wants_expression) return IsVariable(culprit);
     // Precompiled code is never made again, so it cannot wait to be told of stored boxes.
     const bool exact = MeetsVariables(at) || plan_.relocator != nullptr;
-    return exact ? IsVariableOrHandle(culprit) : IsVariableOrStoredBox(culprit);
+    return exact ? IsVariableOrHandle(culprit) : IsVariableOr(tag::kBox | tag::kStored, culprit);
   };
   if (!MeetsVariables(at)) {
     if (Expects(at.otherwise, ir::seen::kOtherwise)) Require(b_.CreateNot(undecided()), Exit());
@@ -195,7 +196,8 @@ void Codegen::EmitIsConstant(const Instruction& at) {
   if (constant == kTrue && value.truth != nullptr) return Decide(at, value.truth);
   Word term = Boxed(value);
   const bool plain = Excludes(value.type, Type::kNothing);
-  if (IsImmediate(constant) && plain) return Decide(at, Equals(term, constant));
+  const bool may_stand_in = IsInt(constant) && !Excludes(value.type, Type::kBigInt);
+  if (IsImmediate(constant) && plain && !may_stand_in) return Decide(at, Equals(term, constant));
   if (!IsImmediate(constant)) {
     Word same = Help(Helper::kMatchConstant, {term, Constant(constant)});
     Unless(b_.CreateNot(Equals(same, kUndecided)), [&] { Follow(at.unbound, ir::seen::kUnbound); });
@@ -203,7 +205,18 @@ void Codegen::EmitIsConstant(const Instruction& at) {
   }
   if (MeetsVariables(at)) term = Deref(term);
   const bool usually = Knows(at) && (at.seen & ~ir::seen::kSlow) == ir::seen::kNext;
-  Unless(Equals(term, constant), [&] { Mismatch(at, term); }, usually);
+  const auto mismatch = [&] {
+    if (may_stand_in) {
+      const auto otherwise = [&] { Follow(at.otherwise, ir::seen::kOtherwise); };
+      Unless(b_.CreateNot(HasTag(term, 7, 0)), otherwise, /*likely=*/false);
+      Unless(b_.CreateNot(HasTag(term, tag::kMask, tag::kBox)), [&] {
+        Unless(HasTag(Part(term, 0), kStandInFlag, kStandInFlag), otherwise, /*likely=*/false);
+        Decide(at, Equals(Part(term, 2), constant));
+      });
+    }
+    Mismatch(at, term);
+  };
+  Unless(Equals(term, constant), mismatch, usually);
   Follow(at.next, ir::seen::kNext);
 }
 

@@ -137,6 +137,10 @@ Codegen::Val Codegen::OnEquality(const Instruction& at, uint8_t kinds, Block* sl
   const auto settles = [&](Term operand, const Val& x, const Val& y) -> llvm::Value* {
     const bool is_immediate = operand == kNil || Within(x.type, kImmediate);
     llvm::Value* immediate = is_immediate ? b_.getTrue() : HasTag(x.word, 3, 0);
+    // An integer may equal a box on the heap, if that is a stand-in.
+    if (operand != kNil && !Excludes(x.type, Type::kInt) && !Excludes(y.type, Type::kBigInt)) {
+      return b_.CreateAnd(b_.CreateNot(IsVariableOr(tag::kBox, y.word)), immediate);
+    }
     return Excludes(y.type, Type::kNothing)
                ? immediate
                : b_.CreateAnd(b_.CreateNot(IsVariable(y.word)), immediate);

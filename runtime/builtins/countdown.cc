@@ -8,7 +8,7 @@ namespace mj {
 namespace {
 
 Term NewCountdown(Machine& m, const Term* args) {
-  const Term count = Deref(args[0]);
+  const Term count = Plain(Deref(args[0]));
   if (!IsInteger(count) || CompareNumbers(count, Int(0)) < 0) {
     return RaiseTypeError(m, "nonnegative_integer", count);
   }

@@ -83,7 +83,7 @@ Term Last(Machine& m, const Term* args) {
 }
 
 Term ElementAt(Machine& m, const Term* args) {
-  const Term index = Deref(args[1]);
+  const Term index = Plain(Deref(args[1]));
   if (!IsInt(index) || IntValue(index) < 0) return IsVariable(index) ? kUndecided : kFail;
   Term list = Viewed(m, args[0]);
   if (list == kLeave) return list;

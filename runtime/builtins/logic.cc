@@ -99,7 +99,7 @@ void AddLogicBuiltins(Program& program) {
   test("is-expr", 1, Test<IsList>);
   test("is-ground", 1, Ground);
   test("is-space", 1, IsSpaceName);
-  test("__is-number", 1, Test<IsNumber>);
+  test("__is-number", 1, Test<IsPlainNumber>);
   test("__is-string", 1, Test<IsString>);
   test("__is-bool", 1, Test<IsBool>);
   test("__is-callable", 1, MayBeCallable);

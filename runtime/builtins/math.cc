@@ -149,16 +149,17 @@ constexpr std::array kArithmetic{
     Builtin{"isinf-math", 1, IsOfClass<FP_INFINITE>, Type::kBool},
 };
 
-bool IsNumberHandle(Term t) { return IsHandle(t) && Handle::Of(t).IsNumber(); }
+bool IsNumberHandle(Term t) { return IsStandIn(t) || (IsHandle(t) && Handle::Of(t).IsNumber()); }
 
-// After a builtin has raised, lets the first argument that is an extension's number do the work.
+// Lets the first argument that is an extension's number do the work. With none, the error that the
+// builtin has raised stands.
 [[gnu::noinline]] Term Delegate(Machine& m, const Builtin& row, const Term* args) {
   m.Lock();
   Terms arguments;
   for (uint32_t i = 0; i < row.arity; ++i) arguments.push_back(Deref(args[i]));
   const auto* own = std::ranges::find_if(arguments, IsNumberHandle);
   if (own == arguments.end()) return kLeave;
-  const Term answer = Handle::Of(*own).Operate(m, row.spelling, arguments);
+  const Term answer = Handle::Of(Original(*own)).Operate(m, row.spelling, arguments);
   if (answer == kNone) return row.run(m, arguments.data());
   // Code that is compiled for the builtin's result takes such a handle as it takes a big integer.
   if (answer == kLeave ||
@@ -176,8 +177,19 @@ bool IsNumberHandle(Term t) { return IsHandle(t) && Handle::Of(t).IsNumber(); }
 
 template <size_t kRow>
 Term Arithmetic(Machine& m, const Term* args) {
-  const Term answer = kArithmetic[kRow].run(m, args);
-  return answer != kLeave ? answer : Delegate(m, kArithmetic[kRow], args);
+  constexpr const Builtin& kOwn = kArithmetic[kRow];
+  // Tests, and functions that always give a plain float, take a stand-in by its value.
+  if constexpr (kOwn.result != Type::kBool && kOwn.result != Type::kFloat) {
+    if (IsStandIn(Deref(args[0])) || IsStandIn(Deref(args[kOwn.arity - 1]))) [[unlikely]] {
+      return Delegate(m, kOwn, args);
+    }
+  }
+  const Term answer = kOwn.run(m, args);
+  return answer != kLeave ? answer : Delegate(m, kOwn, args);
+}
+
+constexpr size_t RowOf(std::string_view name) {
+  return std::ranges::find(kArithmetic, name, &Builtin::spelling) - kArithmetic.begin();
 }
 
 template <size_t... kRows>
@@ -195,8 +207,10 @@ void AddArithmetic(Program& program, std::index_sequence<kRows...>) {
 void AddMathBuiltins(Program& program) {
   AddArithmetic(program, std::make_index_sequence<kArithmetic.size()>());
   constexpr Answers kMaybe = Answers::kAtMostOne;
-  program.AddBuiltin({"min-atom", 1, ExtremeOfList<Minimum>, Type::kAny, Effect::kPure, kMaybe});
-  program.AddBuiltin({"max-atom", 1, ExtremeOfList<Maximum>, Type::kAny, Effect::kPure, kMaybe});
+  program.AddBuiltin(
+      {"min-atom", 1, ExtremeOfList<Arithmetic<RowOf("min")>>, Type::kAny, Effect::kPure, kMaybe});
+  program.AddBuiltin(
+      {"max-atom", 1, ExtremeOfList<Arithmetic<RowOf("max")>>, Type::kAny, Effect::kPure, kMaybe});
   program.AddBuiltin({"random-int", 2, RandomInt<0>, Type::kInteger, Effect::kIo, kMaybe});
   program.AddBuiltin({"random-int", 3, RandomInt<1>, Type::kInteger, Effect::kIo, kMaybe});
   program.AddBuiltin({"random-float", 2, RandomFloat<0>, Type::kFloat, Effect::kIo});

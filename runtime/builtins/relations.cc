@@ -18,8 +18,8 @@ bool CheckOperands(Machine& m, Term a, Term b) {
 
 template <Relation kRelation>
 Term Relate(Machine& m, const Term* args) {
-  const Term a = Deref(args[0]);
-  const Term b = Deref(args[1]);
+  const Term a = Plain(Deref(args[0]));
+  const Term b = Plain(Deref(args[1]));
   if (!CheckOperands(m, a, b)) return kLeave;
   if (!IsVariable(a) && !IsVariable(b)) return Solve(m, kRelation, a, b);
   const Term result = kRelation >= Relation::kLess ? Int(0) : m.NewVariable();

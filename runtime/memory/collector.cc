@@ -80,6 +80,7 @@ class Evacuation {
  private:
   static size_t BoxWords(const Term* box) {
     const Term t = Tagged(box, tag::kBox);
+    if (IsStandIn(t)) return kStandInWords;
     switch (BoxKind(t)) {
       case Box::kFrame:
         return SiteOf(t)->words;
@@ -99,7 +100,7 @@ class Evacuation {
       return 2;  // A tail has moved with its cell, and a variable's serial is a number.
     }
     const size_t words = BoxWords(at);
-    size_t first_term = words;
+    size_t first_term = IsStandIn(Tagged(at, tag::kBox)) ? 2 : words;
     switch (HeaderKind(at[0])) {
       case Box::kFrame:
         ++frames;

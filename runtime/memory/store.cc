@@ -140,6 +140,8 @@ Term Store::List(std::span<const Term> items, Term tail) {
 }
 
 Term Store::Leaf(Term box, bool create) {
+  box = Plain(box);
+  if (IsInt(box)) return box;
   if (BoxKind(box) == Box::kFloat) {
     return create ? Pair(Head(box), Tail(box), tag::kBox) : FindPair(Head(box), Tail(box));
   }

@@ -283,7 +283,7 @@ Term ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern) {
 
 Term OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
   const std::span<Term> pattern(m.args, columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Deref(columns[i]);
+  for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Plain(Deref(columns[i]));
   if (const Sieve* sieve = table.UpToDateSieve())
     return StartSieved(m, table, *sieve, time, pattern);
   if (IsSmall(table)) return Start<0>(m, table, nullptr, table.first_live(), kNoRow, time, pattern);

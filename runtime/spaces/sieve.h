@@ -37,7 +37,7 @@ class Sieve {
   void Note(size_t outer, size_t element, Term t, int depth);
   Rows Narrow(const Place& place, Term t, Rows rows) const {
     if (IsCons(t)) return NarrowByElements(place, t, rows);
-    return IsVariable(t) ? rows : rows & (~place.fixed | place.leaves[LeafClass(t)]);
+    return IsVariable(t) ? rows : rows & (~place.fixed | place.leaves[LeafClass(Plain(t))]);
   }
   Rows NarrowByElements(const Place& place, Term t, Rows rows) const;
 

@@ -84,7 +84,7 @@ bool Settle(Machine& m, Term relations) {
       Terms parts;
       Elements(Head(relations), parts);
       const auto relation = static_cast<Relation>(IntValue(parts[0]));
-      const Outcome outcome = Step(m, relation, parts[1], parts[2], parts[3]);
+      const Outcome outcome = Step(m, relation, Plain(parts[1]), Plain(parts[2]), Plain(parts[3]));
       if (outcome == Outcome::kFails) return false;
       if (outcome == Outcome::kHolds) continue;
       waiting = m.Cons(Head(relations), waiting);

@@ -158,7 +158,7 @@ bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots, int depth
     m.Bind(term, InstantiatePart(m, stored, slots, depth));
     return Propagate(m, m.trail_height - 1);
   }
-  if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
+  if (IsImmediate(term) || IsImmediate(stored)) return Plain(term) == stored;
   if (IsCons(term) && IsCons(stored) && IsOpen(stored) && depth < kQuickSteps) {
     return UnifyLists(m, term, stored, slots, depth + 1);
   }

@@ -79,7 +79,7 @@ Term Big::ToTerm(Machine& m) const {
 
 Term NumberArgument(Machine& m, Term argument, int position) {
   const Term t = Deref(argument);
-  if (IsNumber(t)) return t;
+  if (IsNumber(t)) return Plain(t);
   if (t == sym::kInf) return m.Float(std::numeric_limits<double>::infinity());
   if (t == sym::kNan) return m.Float(std::numeric_limits<double>::quiet_NaN());
   return RaiseBadArgument(m, position, "Number", t);

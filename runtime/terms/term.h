@@ -109,7 +109,8 @@ enum class Box : uint8_t {
 constexpr Term Header(Box kind, uint64_t payload) {
   return Term{(payload << 8) | (static_cast<uint64_t>(kind) << 4) | tag::kSlot};
 }
-constexpr Box HeaderKind(Term header) { return static_cast<Box>((Bits(header) >> 4) & 15); }
+constexpr uint64_t kStandInFlag = 128;  // In a header, above the kind.
+constexpr Box HeaderKind(Term header) { return static_cast<Box>((Bits(header) >> 4) & 7); }
 inline Box BoxKind(Term box) { return HeaderKind(Words(box)[0]); }
 inline uint64_t Payload(Term box) { return Bits(Words(box)[0]) >> 8; }
 inline bool Is(Box kind, Term t) { return IsBox(t) && BoxKind(t) == kind; }
@@ -128,6 +129,21 @@ inline std::string_view StringValue(Term t) {
 }
 inline Term PartialName(Term t) { return Symbol(static_cast<uint32_t>(Payload(t))); }
 inline Term PartialArguments(Term t) { return Words(t)[1]; }
+
+// A stand-in is an extension's own number, such as a NumPy scalar, that is a plain number in all
+// but arithmetic. It is a float or a big integer (of any size up to one limb) with two more words:
+//
+//   header | kStandInFlag    the double or the limb    the plain number    the handle
+//
+// So code that reads a number's value needs no change, and code that compares words or wants a
+// small integer asks for Plain(). It lives only on the heap: the Store keeps the plain number.
+constexpr size_t kStandInWords = 4;
+constexpr bool IsHeapBox(Term t) { return (Bits(t) & tag::kMask) == tag::kBox; }
+inline bool IsStandIn(Term t) { return IsHeapBox(t) && (Bits(Words(t)[0]) & kStandInFlag) != 0; }
+inline bool IsPlainNumber(Term t) { return IsNumber(t) && !IsStandIn(t); }
+inline Term Plain(Term t) { return IsStandIn(t) ? Words(t)[2] : t; }
+// The handle behind a stand-in, and any other term as it is.
+inline Term Original(Term t) { return IsStandIn(t) ? Words(t)[3] : t; }
 
 // The bytes of a float, big integer, string or handle, header included.
 inline std::string_view LeafBytes(Term t) {

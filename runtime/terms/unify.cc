@@ -63,6 +63,9 @@ template <bool kSkipShared, class Leaves>
 }
 
 bool SameLeaf(Term a, Term b) {
+  if (!IsBox(a) && !IsBox(b)) return a == b;
+  a = Plain(a);
+  b = Plain(b);
   return a == b || (IsBox(a) && IsBox(b) && Head(a) == Head(b) && LeafBytes(a) == LeafBytes(b));
 }
 
@@ -181,7 +184,7 @@ uint64_t HashTerm(Machine& m, Term term) {
   std::vector<Term>& stack = m.scratch;
   stack.assign(1, term);
   for (size_t parts = 0; !stack.empty() && parts < kMostParts; ++parts) {
-    const Term t = Deref(stack.back());
+    const Term t = Plain(Deref(stack.back()));
     stack.pop_back();
     uint64_t part = Bits(t);
     if (IsCompound(t)) {

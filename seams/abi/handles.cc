@@ -5,6 +5,7 @@
 #include "runtime/builtins/capabilities.h"
 #include "runtime/spaces/cursor.h"
 #include "runtime/terms/handle.h"
+#include "runtime/terms/numbers.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
@@ -123,8 +124,31 @@ mj_term MakeHandle(mj_module* module, const mj_handle_type* type, void* value, s
   return Bits(handle);
 }
 
+mj_term MakeStandIn(mj_engine* engine, mj_term number, mj_term handle) {
+  if (IsStatus(In(number)) || IsStatus(In(handle))) return MJ_ERROR;
+  const Term plain = Plain(In(number));
+  if (!IsFloat(plain) && !(IsInteger(plain) && mpz_size(BigView(plain).get()) <= 1)) {
+    return Mismatch(engine, number, 1, "a float, or an integer of up to 64 bits"), MJ_ERROR;
+  }
+  if (PluginHandle::Of(In(handle)) == nullptr)
+    return Mismatch(engine, handle, 2, "Handle"), MJ_ERROR;
+  Term* box = MachineOf(engine).Allocate(kStandInWords);
+  if (IsInt(plain)) {
+    const int64_t value = IntValue(plain);
+    const uint64_t limbs = value != 0 ? 1 : 0;
+    box[0] = Header(Box::kBigInt, (limbs << 1) | (value < 0 ? 1 : 0));
+    box[1] = static_cast<Term>(std::abs(value));
+  } else {
+    std::copy_n(Words(plain), 2, box);
+  }
+  box[0] = Term{Bits(box[0]) | kStandInFlag};
+  box[2] = plain;
+  box[3] = In(handle);
+  return Bits(Tagged(box, tag::kBox));
+}
+
 bool IsOwnHandle(mj_term term, const mj_handle_type* type, void** value) {
-  const PluginHandle* handle = PluginHandle::Of(In(term));
+  const PluginHandle* handle = PluginHandle::Of(Original(In(term)));
   if (handle == nullptr || &handle->callbacks != type) return false;
   if (value != nullptr) *value = handle->value;
   return true;
@@ -241,6 +265,7 @@ void InstallHandles(Runtime& runtime) {
 
 void AddHandleCalls(mj_api& api) {
   api.handle = MakeHandle;
+  api.stand_in = MakeStandIn;
   api.is_handle = IsOwnHandle;
   api.get_handle = [](mj_engine* e, mj_term t, int position, const mj_handle_type* type,
                       void** value) {

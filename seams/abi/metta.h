@@ -459,6 +459,11 @@ struct mj_api {
   // Starts or stops showing the calls and answers of the functions of that name, as `--trace` does.
   // RUNS.
   bool (*trace)(mj_engine*, const char* name, bool on);
+
+  // Since 1.2. A term that is `number`, a float or an integer of up to 64 bits, in all but two
+  // ways: is_handle() finds `handle` in it, and arithmetic goes to that handle's `operate`. Spaces,
+  // caches, keep() and whatever else stores a term keep only the number.
+  mj_term (*stand_in)(mj_engine*, mj_term number, mj_term handle);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -100,8 +100,12 @@ class AutomaticCaching final : public Extension {
     }
     // Storing an expression costs its size, which only a forced cache may spend.
     bool small = true;
-    ForEachElement(args[1], [&](Term t) { small &= !IsOnHeap(t) || IsFloat(t); });
-    if (!small && !(cache.forced && IsGround(m, args[1]) && !IsCyclic(m, args[1]))) {
+    bool plain = true;  // A stand-in has its number's key, and not always its answer.
+    ForEachElement(args[1], [&](Term t) {
+      small &= !IsOnHeap(t) || IsFloat(t);
+      plain &= !IsStandIn(t);
+    });
+    if (!plain || (!small && !(cache.forced && IsGround(m, args[1]) && !IsCyclic(m, args[1])))) {
       cache.NoteMiss();
       return kFalse;
     }
@@ -126,7 +130,7 @@ class AutomaticCaching final : public Extension {
     --cache.unfinished;
     if (Tail(call) != m.choice || !IsGround(m, answer) || IsCyclic(m, answer)) return answer;
     if (cache.answers.size() == kMostEntries) cache.answers.clear(), cache.without_handles.clear();
-    if (cache.MentionsHandle(Head(call))) return answer;
+    if (cache.MentionsHandle(Head(call)) || IsStandIn(Deref(answer))) return answer;
     return cache.answers[Head(call)] = runtime_.store.Intern(answer);
   }
 

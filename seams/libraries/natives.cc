@@ -37,6 +37,7 @@ bool ReadArgument(Machine& m, Term given, int position, int64_t& out) {
     return false;
   }
   // As a position or a count, a big integer is past every end and every limit.
+  given = Plain(given);
   out = IsInt(given) ? IntValue(given) : ToDouble(given) < 0 ? kMinInt : kMaxInt;
   return true;
 }
