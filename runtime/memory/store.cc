@@ -144,6 +144,8 @@ Term Store::List(std::span<const Term> items, Term tail) {
 
 Term Store::Leaf(Term box, bool create) {
   MJ_ASSERT(HoldsEngineLock(), "the store is used under the engine lock");
+  box = Plain(box);
+  if (IsInt(box)) return box;
   if (BoxKind(box) == Box::kFloat) {
     return create ? Pair(Head(box), Tail(box), tag::kBox) : FindPair(Head(box), Tail(box));
   }

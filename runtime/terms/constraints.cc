@@ -73,7 +73,7 @@ Outcome Step(Machine& m, Relation relation, Term a, Term b, Term result) {
 struct Waiting {
   explicit Waiting(Term list) {
     for (Term* part : {&kind, &a, &b, &result, &solved}) {
-      *part = Deref(Head(list));
+      *part = Plain(Deref(Head(list)));
       list = Tail(list);
     }
   }
@@ -209,7 +209,7 @@ bool ResumeRelations(Machine& m, Term relations) {
   for (Term at = Deref(relations); IsCons(at); at = Deref(Tail(at))) {
     Terms parts;
     Elements(Head(at), parts);
-    if (!Constrain(m, static_cast<Relation>(IntValue(parts[0])), parts[1], parts[2], parts[3])) {
+    if (!Constrain(m, static_cast<Relation>(IntValue(parts[0])), Plain(parts[1]), Plain(parts[2]), Plain(parts[3]))) {
       return false;
     }
   }

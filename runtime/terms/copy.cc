@@ -161,7 +161,7 @@ bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots);
     m.Bind(term, InstantiatePart(m, stored, slots));
     return Propagate(m, m.trail_height - 1);
   }
-  if (IsImmediate(term) || IsImmediate(stored)) return term == stored;
+  if (IsImmediate(term) || IsImmediate(stored)) return Plain(term) == stored;
   if (IsCons(term) && IsCons(stored) && IsOpen(stored) && --slots.quick_steps >= 0) {
     return UnifyLists(m, term, stored, slots);
   }

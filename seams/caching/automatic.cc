@@ -99,8 +99,12 @@ class AutomaticCaching final : public Extension {
     Refresh(cache);
     // Storing an expression costs its size, which only a forced cache may spend.
     bool small = true;
-    ForEachElement(args[1], [&](Term t) { small &= !IsOnHeap(t) || IsFloat(t); });
-    if (!small && !(cache.forced && IsGround(m, args[1]) && !IsCyclic(m, args[1]))) {
+    bool plain = true;  // A stand-in has its number's key, and not always its answer.
+    ForEachElement(args[1], [&](Term t) {
+      small &= !IsOnHeap(t) || IsFloat(t);
+      plain &= !IsStandIn(t);
+    });
+    if (!plain || (!small && !(cache.forced && IsGround(m, args[1]) && !IsCyclic(m, args[1])))) {
       cache.NoteMiss();
       return kFalse;
     }
@@ -128,7 +132,7 @@ class AutomaticCaching final : public Extension {
     if (Tail(Head(call)) != Int(cache.refreshes)) return answer;
     const Term key = Head(Head(call));
     if (cache.answers.size() == kMostEntries) cache.answers.clear(), cache.without_handles.clear();
-    if (cache.MentionsHandle(key)) return answer;
+    if (cache.MentionsHandle(key) || IsStandIn(Deref(answer))) return answer;
     return cache.answers[key] = runtime_.store.Intern(answer);
   }
 
