@@ -4,11 +4,15 @@ include(GNUInstallDirs)
 set(MJ_ENGINE_DIR "${CMAKE_INSTALL_LIBDIR}/metta-jit"
     CACHE STRING "Where the engine and its plugins are installed, below the prefix")
 
+# Builds all that is shipped: the command, the library, the LLVM module and the plugins.
+add_custom_target(engine)
+
 # mj_ship([TARGETS target...] [FILES file...] [INTO subfolder])
 # Installs them beside the engine, in the component `engine`. FILES are copied to the build too.
 function(mj_ship)
   cmake_parse_arguments(PARSE_ARGV 0 ship "" INTO "TARGETS;FILES")
   foreach(target IN LISTS ship_TARGETS)
+    add_dependencies(engine ${target})
     # A search path would cost the command time at every start.
     get_target_property(type ${target} TYPE)
     if(NOT type STREQUAL EXECUTABLE)

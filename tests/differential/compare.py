@@ -9,27 +9,19 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from atoms import Program, source
+from campaign import LIMITS, MODES, Verdict, add_arguments, command, conduct
 from generate import generate
 from model.predict import predict
 from shrink import shrink
 
-LIMITS = ["--max-integer-bits=4096", "--max-memory=200"]
-MODES = {
-    "off": ["--jit=off"],
-    "auto-2": ["--jit-threshold=2"],
-    "auto-7": ["--jit-threshold=7"],
-    "eager": ["--jit=eager"],
-    "gc-stress": ["--gc-stress", "--jit-threshold=20"],
-    # These run the program as a compiled library: alone, and with the JIT to take over from it.
-    "aot": ["--jit=off"],
-    "aot-auto": ["--gc-stress", "--jit-threshold=2"],
-}
+# These run the program as a compiled library: alone, and with the JIT to take over from it.
+COMPILED_MODES = {"aot": ["--jit=off"], "aot-auto": ["--gc-stress", "--jit-threshold=2"]}
+ALL_MODES = [*MODES, *COMPILED_MODES, "model"]
 # A program that needs more than this is passed over.
 REFERENCE_CPU_SECONDS, PEER_CPU_SECONDS = 1, 3
 # A tier that needs more than this has hung.
@@ -58,11 +50,11 @@ def renumbered(line: str) -> str:
     return re.sub(r"\$_\w+", lambda name: f"$_{numbers.setdefault(name[0], len(numbers))}", line)
 
 
-def run(command: list[str], file: Path, seconds: int) -> Outcome:
+def run(words: list[str], file: Path, seconds: int) -> Outcome:
     """Ends the command after that much processor time, or after far longer if it only waits."""
     try:
         done = subprocess.run(
-            [*command, file],
+            [*words, file],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -91,12 +83,13 @@ class TooCostlyError(Exception):
 class Tester:
     engine: str
     peer: list[str]
+    seed: int
     file: Path
     compiled_text: str | None = None
 
     def interpret(self, program: Program) -> Outcome:
         self.file.write_text(source(program), "utf-8")
-        outcome = run([self.engine, *LIMITS, *MODES["off"]], self.file, REFERENCE_CPU_SECONDS)
+        outcome = run(command(self.engine, "off", self.seed), self.file, REFERENCE_CPU_SECONDS)
         spent = re.search(
             "resource_error (memory|recursion)|MB of memory|too deep",
             outcome.stdout + outcome.stderr,
@@ -112,7 +105,7 @@ class Tester:
                 return compiled
             self.compiled_text = text
         library = self.file.with_suffix(".so")
-        return run([self.engine, *LIMITS, *MODES[mode]], library, OTHER_CPU_SECONDS)
+        return run([self.engine, *LIMITS, *COMPILED_MODES[mode]], library, OTHER_CPU_SECONDS)
 
     def difference(self, program: Program, reference: Outcome, mode: str) -> str | None:
         if mode == "off":
@@ -122,10 +115,10 @@ class Tester:
             difference = first_difference(self.interpret(known).said(), said)
             self.file.write_text(source(program), "utf-8")
             return difference
-        if mode.startswith("aot"):
+        if mode in COMPILED_MODES:
             return first_difference(reference.lines(), self.run_compiled(mode).lines())
         if mode != "peer":
-            other = run([self.engine, *LIMITS, *MODES[mode]], self.file, OTHER_CPU_SECONDS)
+            other = run(command(self.engine, mode, self.seed), self.file, OTHER_CPU_SECONDS)
             return first_difference(reference.lines(), other.lines())
         # Engines differ by design from the first error on, and a peer may not print cyclic terms.
         if reference.status != 0 or "..." in reference.stdout:
@@ -150,53 +143,43 @@ class Tester:
             return False  # The model takes well-formed programs only.
         return found is not None and MARKS.findall(found) == MARKS.findall(original)
 
-    def verdict(self, seed: int, modes: list[str], shrinks: bool) -> str:
-        program = generate(seed, portable=bool(self.peer))
+    def verdict(self, modes: list[str], shrinks: bool) -> Verdict:
+        program = generate(self.seed, portable=bool(self.peer))
         reference = self.interpret(program)
         for mode in modes:
             if found := self.difference(program, reference, mode):
                 if shrinks:
                     program = shrink(program, partial(self.differs_alike, mode, found))
                     found = self.differs(mode, program) or found
-                print(f"; seed {seed}: {mode} differs\n{found}\n{source(program)}", flush=True)
-                return "differ"
-        return "agree"
+                report = f"; seed {self.seed}: {mode} differs\n{found}\n{source(program)}"
+                return Verdict("differ", report)
+        return Verdict("agree")
 
 
-def tally(verdicts: Counter[str]) -> str:
-    return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+def judge(args: argparse.Namespace, seeds: range) -> list[Verdict]:
+    modes = args.modes + (["peer"] if args.peer else [])
+    verdicts = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in seeds:
+            tester = Tester(args.engine, args.peer, seed, Path(folder) / "generated.metta")
+            try:
+                verdicts.append(tester.verdict(modes, not args.no_shrink))
+            except TooCostlyError:
+                verdicts.append(Verdict("too costly"))
+    return verdicts
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine")
-    parser.add_argument("--seed", type=int, default=0, help="of the first program")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--modes", nargs="+", choices=[*MODES, "model"], default=[*MODES, "model"])
+    parser.add_argument("--modes", nargs="+", choices=ALL_MODES, default=ALL_MODES)
     parser.add_argument("--peer", type=shlex.split, default=[], help="another engine's command")
-    parser.add_argument("--first", action="store_true", help="stop at the first difference")
-    parser.add_argument("--no-shrink", action="store_true")
-    parser.add_argument("--print", action="store_true", help="only print the first program")
+    add_arguments(parser)
     args = parser.parse_args()
     if args.print:
         print(source(generate(args.seed, portable=bool(args.peer))), end="")
         return 0
-
-    modes = args.modes + (["peer"] if args.peer else [])
-    verdicts: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        tester = Tester(args.engine, args.peer, Path(folder) / "generated.metta")
-        for seed in range(args.seed, args.seed + args.count):
-            try:
-                verdicts[tester.verdict(seed, modes, not args.no_shrink)] += 1
-            except TooCostlyError:
-                verdicts["too costly"] += 1
-            if verdicts.total() % 100 == 0:
-                print(f"after seed {seed}: {tally(verdicts)}", file=sys.stderr)
-            if args.first and verdicts["differ"]:
-                break
-    print(tally(verdicts))
-    return 1 if verdicts["differ"] or verdicts["agree"] <= verdicts["too costly"] else 0
+    return conduct(partial(judge, args), args, batch=1)
 
 
 if __name__ == "__main__":

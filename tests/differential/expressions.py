@@ -1,10 +1,12 @@
 """Random expressions of a wanted kind, made by filling the holes of templates."""
 
 import random
+import re
 from dataclasses import dataclass, replace
+from functools import cache
 
-from atoms import Atom, parse
-from templates import BOUNDARIES, CONSTANTS, EDGES, MISFITS, OWN, PATTERNS, SHARED
+from atoms import Atom, parse, show
+from templates import BOUNDARIES, CONSTANTS, EDGES, EFFECTS, MISFITS, OWN, PATTERNS, SHARED
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,8 @@ class Function:
     name: str
     parameters: str  # A kind for each, and `#` for the counter of a recursion.
     result: str
+    pure: bool = False
+    tabled: bool = False
 
 
 @dataclass
@@ -21,9 +25,25 @@ class Scope:
     depth: int
     # The one call on a smaller input that the body may still make: its function and first argument.
     recursion: list[tuple[Function, Atom]]
+    pure: bool = False
 
     def inner(self, deeper: int = 0) -> "Scope":
         return replace(self, variables=list(self.variables), depth=self.depth - deeper)
+
+    def without_effects(self) -> "Scope":
+        variables = [(name, kind) for name, kind in self.variables if kind != "F"]
+        functions = [function for function in self.functions if function.pure]
+        return Scope(variables, functions, self.depth, [], pure=True)
+
+
+@cache
+def choices(text: str) -> list[Atom]:
+    return parse(text)
+
+
+@cache
+def has_effects(template: Atom) -> bool:
+    return not set(EFFECTS.split()).isdisjoint(re.split(r"[\s()]", show(template)))
 
 
 class Expressions:
@@ -35,13 +55,13 @@ class Expressions:
         # Each program uses a random part of the language, so that rare forms meet each other.
         self.templates: dict[str, list[Atom]] = {}
         for kind, text in SHARED.items():
-            every = parse(text if portable else text + " " + OWN[kind])
+            every = choices(text if portable else text + " " + OWN[kind])
             self.templates[kind] = rng.sample(
                 every, max(4, int(len(every) * rng.uniform(0.1, 0.7)))
             )
 
     def one_of(self, text: str) -> Atom:
-        return self.rng.choice(parse(text))
+        return self.rng.choice(choices(text))
 
     def bind(self, kind: str, scope: Scope) -> str:
         self.names += 1
@@ -53,7 +73,11 @@ class Expressions:
             str(self.rng.randrange(5)) if kind == "#" else self.make(kind, scope)
             for kind in function.parameters[first is not None :]
         ]
-        return (function.name, *([] if first is None else [first]), *arguments)
+        if first is not None:
+            return (function.name, first, *arguments)
+        call = (function.name, *arguments)
+        # A table's answers have no promised order.
+        return ("pick", ("msort", ("collapse", call))) if function.tabled else call
 
     def make(self, kind: str, scope: Scope) -> Atom:
         rng = self.rng
@@ -82,7 +106,8 @@ class Expressions:
             return self.call(rng.choice(callees), scope)
         # PeTTa cannot pass a function through every form.
         general = rng.random() < 0.45 and not (self.portable and kind == "F")
-        return self.fill(rng.choice(self.templates["K" if general else kind]), kind, scope)
+        template = rng.choice(self.templates["K" if general else kind])
+        return self.fill(kind if scope.pure and has_effects(template) else template, kind, scope)
 
     def fill(self, template: Atom, kind: str, scope: Scope) -> Atom:
         if isinstance(template, str):
@@ -130,6 +155,8 @@ class Expressions:
     def fill_hole(self, hole: str, scope: Scope) -> Atom:
         if hole in CONSTANTS:
             return self.make(hole, scope)
+        if hole[1:] in CONSTANTS and hole[0] == "!":
+            return self.make(hole[1], scope.without_effects())
         if hole[1:] in CONSTANTS and hole[0] == "?":
             return self.bind(hole[1], scope)
         if hole[1:] in CONSTANTS and hole[0] == "%":

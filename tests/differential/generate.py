@@ -22,6 +22,8 @@ SHARED_PREAMBLE = """
 (! (change-state! cell 0))
 """
 OWN_PREAMBLE = """
+(! (import! &self (library lib_tabling)))
+(! (import! &self (library lib_thread)))
 (= (adder $n) (|-> ($x) (+ $x $n)))
 (= (knob) 1)
 (= (set-knob $n) (progn (remove-atom &self (= (knob) $_)) (add-atom &self (= (knob) $n))))
@@ -47,7 +49,8 @@ class Generator:
 
     def scope(self, function: Function) -> Scope:
         earlier = self.functions[: self.functions.index(function)]
-        return Scope([], earlier, self.rng.randint(1, 4), [])
+        scope = Scope([], earlier, self.rng.randint(1, 4), [])
+        return scope.without_effects() if function.pure else scope
 
     def equation(self, function: Function, hole: str) -> Atom:
         scope = self.scope(function)
@@ -62,7 +65,7 @@ class Generator:
         """Enough small equations for the engine to index them, most with a constant first."""
         first, others = function.parameters[0], function.parameters[1:]
         for _ in range(self.rng.choice([8, 20, 70])):
-            scope = Scope([], [], self.rng.choice([0, 0, 1]), [])
+            scope = Scope([], [], self.rng.choice([0, 0, 1]), [], function.pure)
             keys = KEYS[first] if self.rng.random() < 0.95 else "$_"
             key = self.expressions.fill(self.expressions.one_of(keys), first, scope)
             head = (function.name, key, *self.parameters(others, "%", scope))
@@ -85,6 +88,16 @@ class Generator:
         cell = self.parameters("NL", "?", scope)
         yield ("=", (function.name, ("cons", *cell), *others), self.step(function, cell[1], scope))
 
+    def over_cycle(self, function: Function) -> Iterator[Atom]:
+        """Left recursion, which ends because its calls and answers are few and have a table."""
+        yield self.equation(function, "?")
+        scope = self.scope(function)
+        (start,) = self.parameters("#", "?", scope)
+        call = (function.name, ("%", ("+", start, str(self.rng.randrange(3))), "4"))
+        found = self.expressions.bind("N", scope)
+        answer = ("%", ("floor-math", ("+", found, self.expressions.make("N", scope))), "5")
+        yield ("=", (function.name, start), ("let", found, call, answer))
+
     def step(self, function: Function, smaller: Atom, scope: Scope) -> Atom:
         """A body that recurses: in tail position, under a constructor, or anywhere."""
         if self.rng.random() < 0.5:
@@ -105,15 +118,24 @@ class Generator:
 
     def define(self) -> Iterator[Atom]:
         rng = self.rng
-        recursion = rng.choice(["", "", "", "#", "#", "L"])
-        parameters = recursion + "".join(
-            rng.choices(self.kinds, k=rng.choice([0, 1, 1, 2, 2, 3, 7]))
-        )
-        result = rng.choice(self.kinds.replace("F", "") if self.portable else self.kinds)
-        function = Function(f"f{len(self.functions)}", parameters, result)
+        pure = not self.portable and rng.random() < 0.35
+        tabled = pure and rng.random() < 0.5
+        # A function that is passed in could have effects.
+        kinds = self.kinds.replace("F", "") if pure else self.kinds
+        recursion = "" if tabled else rng.choice(["", "", "", "#", "#", "L"])
+        parameters = recursion + "".join(rng.choices(kinds, k=rng.choice([0, 1, 1, 2, 2, 3, 7])))
+        result = rng.choice(kinds.replace("F", "") if self.portable else kinds)
+        if cyclic := tabled and rng.random() < 0.5:
+            parameters, result = "#", "N"
+        function = Function(f"f{len(self.functions)}", parameters, result, pure, tabled)
         self.functions.append(function)
+        if tabled:
+            yield ("!", ("tabled", (function.name, *("$_" for _ in parameters))))
         if rng.random() < 0.2:
             yield self.declaration(function)
+        if cyclic:
+            yield from self.over_cycle(function)
+            return
         if recursion:
             yield from (self.over_counter if recursion == "#" else self.over_list)(function)
             return
@@ -134,7 +156,7 @@ class Generator:
     def query(self, function: Function) -> Atom:
         scope = Scope([], [], self.rng.choice([0, 0, 1]), [])
         call = self.expressions.call(function, scope)
-        if self.heads[function] and self.rng.random() < 0.5:
+        if self.heads[function] and not function.tabled and self.rng.random() < 0.5:
             call = self.instance(self.rng.choice(self.heads[function]))
         if self.rng.random() < 0.3:
             pattern = self.expressions.fill_hole("%" + function.result, scope)

@@ -7,7 +7,8 @@ A template is MeTTa text with holes. A capital letter is an expression of that k
 
 `?N` binds a new variable of that kind, which later parts can use, and `%N` is a pattern. The value
 of a `let` does not see its pattern. `@` is the newest variable, `#` a small integer, and `U` a
-logic variable that may or may not be bound by then. `(List A B)` stands for `(A B)`.
+logic variable that may or may not be bound by then. `(List A B)` stands for `(A B)`. `!N` is an
+expression without effects, whose answers cannot depend on what other threads do meanwhile.
 
 Programs end because a function calls only earlier ones, or itself on a smaller counter or list,
 and because only a T can be unbound or an open list, and nothing recurses on a T.
@@ -56,10 +57,13 @@ OWN = {
         (== (get-type T) Number) (== F F)""",
     "L": "(map-atom L ?N N) (filter-atom L ?N B) (maplist F L) (collapse (unique N))",
     "F": "(|-> (?N) N) (|-> (?N) N) (|-> (%N) N) (adder N) Late",
-    "T": """F (catch T) (catch N) (Late T) (car-atom T) (cdr-atom T) (cons T U) (get-type N)
+    "T": """!F (catch T) (catch N) (Late T) (car-atom T) (cdr-atom T) (cons T U) (get-type N)
         (repr T) (sealed (U) T) (msort (List T T U)) (map-atom (List T T) ?T T)
         (get-metatype T) (decons-atom T) (unique-atom (List T U T)) (match &facts %T T)
-        (let ?T (quote (Pair U N)) (eval @))""",
+        (let ?T (quote (Pair U N)) (eval @))
+        (msort (collapse (hyperpose ((Pair 1 (collapse (catch !T)))
+                                     (Pair 2 (collapse (catch !T)))))))
+        (par-map (|-> (?N) (collapse (catch !T))) L)""",
     "K": """(progn (cut) K) (let %K (once K) K) (let ?T (catch K) K) (let (pick L) N K)
         (progn (change-state! box T) (let %T (get-state box) K)) (let (Pair U ?K) (Pair T K) @)
         (let* ((?N $_) (@ N)) K) (let* ((?T (Pair U U)) (U K)) K) (let* ((?B $_) (@ B)) K)
@@ -68,8 +72,19 @@ OWN = {
         (case (if B N) ((?N K) (Empty K))) (unless B K K) (progn (set-knob N) K) (if T K K)
         (progn (add-atom &facts (edge U #)) K) (progn (remove-atom &facts (edge # U)) K)
         (progn (add-atom &self (= (Late #) #)) K)
-        (progn (remove-atom &self (= (Late $_) $_)) K)""",
+        (progn (remove-atom &self (= (Late $_) $_)) K)
+        (transaction K) (transaction (if B K)) (transaction (progn (change-state! cell N) (if B K)))
+        (transaction (progn (add-atom &facts (weight a #)) (if B K)))
+        (case (transaction (progn (set-knob N) T (empty))) ((Empty K)))
+        (case (transaction (progn (remove-atom &facts (edge U $_)) T (empty))) ((Empty K)))
+        (progn (catch (transaction (progn (change-state! cell N) T (/ 1 0)))) K)
+        (with_mutex lock K) (await (spawn K)) (let ?K K (await (spawn @)))
+        (pick (collapse (hyperpose (K))))""",
 }
+# What a tabled function may not do, nor a branch that runs beside another. A cut is among them
+# because it would make a table depend on the order in which it was filled.
+EFFECTS = """println! change-state! add-atom remove-atom set-knob transaction cut with_mutex spawn
+    hyperpose par-map"""
 PATTERNS = {
     "N": "?N ?N ?N #",
     "B": "?B True False",

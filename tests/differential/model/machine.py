@@ -40,6 +40,10 @@ class Machine:
     spaces: dict[str, tuple[Term, ...]] = field(default_factory=dict)
     states: dict[str, Term] = field(default_factory=dict)
     output: list[str] = field(default_factory=list)
+    tabled: frozenset[str] = frozenset()
+    # The tables being filled: for each function, its calls and their answers by their text.
+    tables: dict[str, dict[str, tuple[Term, dict[str, Term]]]] = field(default_factory=dict)
+    transactions: int = 0
     trail: Trail = field(default_factory=Trail)
     steps: int = 0
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from model.builtins import BUILTINS, elements, expect_length, fits
+from model.isolated import awaited, tabled, transaction
 from model.machine import Goal, Machine, Solutions, cut, once, scoped, when
 from model.terms import (
     Lambda,
@@ -68,7 +69,13 @@ def call(m: Machine, function: Term, arguments: list[Term], out: Term) -> Soluti
         return when(result is not None and m.trail.unify(out, result))
     else:
         equations = m.equations(function)
-    return scoped(partial(m.any_of, [clause(m, e, arguments, out) for e in equations]))
+
+    def solve(arguments: list[Term], out: Term) -> Solutions:
+        return scoped(partial(m.any_of, [clause(m, e, arguments, out) for e in equations]))
+
+    if function in m.tabled:
+        return tabled(m, function, solve, arguments, out)
+    return solve(arguments, out)
 
 
 def apply(m: Machine, head: Term, arguments: list[Term], out: Term) -> Solutions:
@@ -145,7 +152,7 @@ class Meaning:
             self.goals.append(self.m.unify(end, ()))
         out = Variable()
         parts[0] = self.value(parts[0])
-        for meaning in (self.binding, self.control, self.gathering, self.effect):
+        for meaning in (self.binding, self.control, self.gathering, self.isolation, self.effect):
             if (value := meaning(parts, out)) is not None:
                 return value
         return self.application(parts[0], parts[1:], out)
@@ -330,6 +337,26 @@ class Meaning:
         for _ in m.each(m.all_of([goal, lambda: apply(m, function, [history[-1], value], result)])):
             history.append(copied(result))
         return m.unify(out, history[-1])()
+
+    def isolation(self, parts: list[Term], out: Term) -> Term:
+        """Generated programs do not let the order of threads show, so here they take turns."""
+        m = self.m
+        match parts:
+            case ["transaction", body]:
+                value, goal = self.nested(listed(["id", body]))
+                return self.then(partial(transaction, m, goal, body, value, out), out)
+            case ["await", ("spawn", (body, ()))]:
+                return self.then(partial(awaited, m, *self.nested(body), out), out)
+            case ["with_mutex", _, body]:
+                return self.value(listed(["id", listed(["once", body])]))
+            case ["hyperpose", branches]:
+                return self.value(listed(["id", listed(["superpose", branches])]))
+            case ["par-map", function, items]:
+                return self.value(listed(["maplist", function, items]))
+            case ["tabled", (name, _)]:
+                m.tabled |= {name}
+                return "true"
+        return None
 
     def effect(self, parts: list[Term], out: Term) -> Term:
         m = self.m

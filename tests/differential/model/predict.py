@@ -15,7 +15,7 @@ def predict(program: Program) -> tuple[Program, list[str]]:
         m.add("&self", read(equation, {}))
     kept: list[Atom] = []
     for form in program:
-        trial = Machine(dict(m.spaces), dict(m.states), list(m.output))
+        trial = Machine(dict(m.spaces), dict(m.states), list(m.output), m.tabled)
         try:
             if form[0] == "!":
                 list(call(trial, Lambda([], read(form[1], {})), [], Variable()))
