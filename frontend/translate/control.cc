@@ -125,6 +125,7 @@ Node* Translator::NotProvable(Arguments a) {
     return Branch(out, [&] { return Internal("__leave-negation", {Value(value)}); });
   };
   Choose(Goal::Kind::kSoftIf, {}, std::array{proof, verdict(kFalse), verdict(kTrue)});
+  block_->last->role = ChoiceRole::kNegation;
   return out;
 }
 

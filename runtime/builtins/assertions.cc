@@ -7,6 +7,7 @@
 #include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/runtime.h"
+#include "runtime/terms/lists.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {

@@ -130,6 +130,8 @@ Query::~Query() {
 }
 
 Term Query::Next() {
+  MJ_ASSERT(m_.at_rest, "a query runs only when no body is on the native stack");
+  const RunningOnThisThread running(m_);
   ResetStackLimit(m_);
   m_.at_rest = false;
   Version* start = std::exchange(start_, nullptr);
@@ -204,7 +206,11 @@ Term Query::RunPending() {
     if (!fine) return kLeave;
   }
   Term result = m.value;
-  if (pending == Machine::Pending::kBuiltin) result = builtin->run(m, m.args);
+  if (pending == Machine::Pending::kBuiltin) {
+    // It may run queries, and still hold the symbols and spaces that its arguments name.
+    const Root arguments(m, m.List({m.args, builtin->arity}));
+    result = builtin->run(m, m.args);
+  }
   if (pending == Machine::Pending::kCall && needs_rest() && !m.runtime.compiler->Link(m, *version))
     return kLeave;
   // A nested query has moved the limit.

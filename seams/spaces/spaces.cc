@@ -100,8 +100,22 @@ void Spaces::Trace(Marker& marker) const {
     for (const Term row : policy.reactions) marker.Mark(row);
     for (const Term error : policy.kept_errors) marker.Mark(error);
   }
-  for (const Written& write : written_) marker.Mark(write.row.row.table);
-  for (const Announced& event : announced_) marker.Mark(event.atom);
+  for (const Watching& one : watchers_) marker.Mark(one.space);
+  for (const Enlisted& one : enlisted_) marker.Mark(one.space);
+  for (const Written& write : written_) {
+    marker.Mark(write.space);
+    marker.Mark(write.row.row.table);
+    marker.Mark(write.row.where);
+  }
+  for (const Announced& event : announced_) {
+    marker.Mark(event.space);
+    marker.Mark(event.atom);
+  }
+}
+
+void Spaces::ForgetUnmarked(const Marker&) {
+  absl::erase_if(policies_, [](const auto& entry) { return !entry.first->marked; });
+  last_judge_ = {};
 }
 
 }  // namespace mj

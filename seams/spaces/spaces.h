@@ -124,6 +124,7 @@ class Spaces final : public Extension, public SpaceRouter {
   // Works out again what stands between the space and its storage.
   void Refresh(Space& space);
   void Trace(Marker& marker) const override;
+  void ForgetUnmarked(const Marker& marker) override;
 
  private:
   class Stream;

@@ -43,6 +43,8 @@ void Spaces::Undo(Machine& m, size_t written, size_t announced) {
     }
   }
   for (const auto& [space, rows] : old_rows) runtime_.program.Restore(m, *space, rows);
+  const auto is_declaration = [](const Written& one) { return one.space->name() == sym::kMetta; };
+  const bool redeclares = std::ranges::any_of(writes, is_declaration);
   written_.resize(written);
 
   const std::vector<Announced> events(announced_.begin() + announced, announced_.end());
@@ -50,6 +52,9 @@ void Spaces::Undo(Machine& m, size_t written, size_t announced) {
   for (size_t i = events.size(); i-- > 0;) {
     Notify(m, *events[i].space, Instantiate(m, events[i].atom), !events[i].added, /*undoes=*/true);
   }
+  if (!redeclares) return;
+  catalog_.Reload(m, runtime_.program.SpaceNamed(sym::kMetta));
+  RefreshAll();
 }
 
 Term Spaces::TransactIfAble(Machine& m, Space& space, absl::FunctionRef<Term()> body) {
@@ -67,6 +72,7 @@ Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
   const size_t delegated = delegated_writes_;
   LoadedFiles& files = Frontend::Of(m).loaded;
   const size_t imported = files.Mark();
+  const StateCells::Savepoint states = runtime_.states.Begin();
   ++transactions_;
   ++runtime_.program.routes_all_writes;
   const Root outcome(m, body());
@@ -91,7 +97,9 @@ Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
       providers.erase(providers.begin());
     }
   }
+  runtime_.states.End(states, /*keep_writes=*/!IsStatus(*outcome));
   if (IsStatus(*outcome)) {
+    runtime_.program.NoteWrite(m, nullptr, kNone);
     const Root formal(m, *outcome == kLeave ? m.value : kNil);
     const Error error = m.error;
     if (!outermost && delegated_writes_ != delegated) spoiled_ = enlisted_.back().space;
