@@ -9,6 +9,7 @@
 #include "seams/aot/libraries.h"
 #include "seams/check/calls.h"
 #include "seams/check/confluence.h"
+#include "seams/ending.h"
 #include "seams/install.h"
 #include "seams/support.h"
 #include "seams/trace.h"
@@ -32,12 +33,14 @@ struct Engine::Parts {
   }
 
   bool CarriesOn(Machine& m) const {
-    if (!interrupted) return true;
+    if (!interrupted && exit_status == kNoExit) return true;
     m.Raise(Formal(m, "metta_control_signal", {Word(m, "interrupted")}), "interrupted",
             Error::Kind::kFatal);
     return false;
   }
 
+  static constexpr int kNoExit = -1;
+  std::atomic<int> exit_status = kNoExit;
   std::atomic<bool> interrupted = false;  // Until the run ends, so that every thread stops.
   Runtime runtime;
   Frontend frontend;
@@ -46,7 +49,20 @@ struct Engine::Parts {
 };
 
 Engine::Engine(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}
-Engine::~Engine() { parts_->runtime.hooks.engine_ending.Notify(); }
+
+Engine::~Engine() {
+  runtime().hooks.engine_ending.Notify();
+  const std::string reports = runtime().Get<Ending>().TakeReports();
+  if (!reports.empty()) std::fputs(reports.c_str(), runtime().options.diagnostics);
+}
+
+Engine::Failure Engine::Close() {
+  runtime().hooks.engine_ending.Notify();
+  Ending& ending = runtime().Get<Ending>();
+  ending.closing.Notify();
+  const std::string reports = ending.TakeReports();
+  return reports.empty() ? Failure() : reports;
+}
 
 Engine::Failure Engine::RunFile(const std::string& path) {
   Frontend& frontend = parts_->frontend;
@@ -55,7 +71,7 @@ Engine::Failure Engine::RunFile(const std::string& path) {
     if (aot::RunAsProgram(m, m.runtime.program.self(), path,
                           [this](uint32_t source) { return !Run(source); }))
       return {};
-    return Describe(m, frontend.sources, m.error);
+    return LastFailure();
   }
   const uint32_t source = frontend.sources.Add(path);
   if (const std::error_code failure = frontend.sources[source].Open()) {
@@ -73,6 +89,7 @@ Engine::Failure Engine::RunText(std::string text, std::string name) {
 }
 
 Engine::Failure Engine::Run(uint32_t source) {
+  if (ExitStatus()) return "";
   Runtime& runtime = parts_->runtime;
   const auto write = [&](const std::vector<std::string>& answers) {
     if (Frontend::Of(runtime.machine).admits_form) return;
@@ -90,8 +107,26 @@ Engine::Failure Engine::Run(uint32_t source) {
   parts_->interrupted = false;
   const bool fine = parts_->frontend.Run({source, runtime.program.self_scope(), write});
   parts_->interrupted = false;
-  if (fine) return std::nullopt;
-  return Describe(runtime.machine, parts_->frontend.sources, runtime.machine.error);
+  return fine ? Failure() : LastFailure();
+}
+
+Engine::Failure Engine::LastFailure() {
+  Machine& m = parts_->runtime.machine;
+  if (!ExitStatus() && m.error.complete && m.error.kind == Error::Kind::kFatal) {
+    parts_->exit_status = ExitStatusIn(m, m.value).value_or(Parts::kNoExit);
+  }
+  return ExitStatus() ? "" : Describe(m, parts_->frontend.sources, m.error);
+}
+
+void Engine::RequestExit(int status) {
+  int none = Parts::kNoExit;
+  parts_->exit_status.compare_exchange_strong(none, status);
+  parts_->runtime.machine.Attend();
+}
+
+std::optional<int> Engine::ExitStatus() const {
+  const int status = parts_->exit_status;
+  return status != Parts::kNoExit ? std::optional(status) : std::nullopt;
 }
 
 void Engine::Interrupt() {

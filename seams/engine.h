@@ -30,6 +30,15 @@ class Engine {
   // Ends the run that is under way with an error that no `catch` takes. Any thread may call it,
   // and so may a signal handler.
   void Interrupt();
+  // The same, with no message and for good: every later run fails at once.
+  void RequestExit(int status);
+  // The status that RequestExit() or the program has asked for, as with Python's `sys.exit`. The
+  // run that this ended has an empty Failure.
+  std::optional<int> ExitStatus() const;
+
+  // Stops the threads and closes the extensions, for a process that is about to end and will not
+  // destroy the engine. Gives the errors that nobody has seen, such as those of futures.
+  Failure Close();
 
   // Adds a name to Options::traced or takes it out, and returns whether it is there now.
   bool ToggleTrace(const std::string& name);
@@ -54,6 +63,7 @@ class Engine {
  private:
   struct Parts;
   Failure Run(uint32_t source);
+  Failure LastFailure();
 
   std::unique_ptr<Parts> parts_;
 };

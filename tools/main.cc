@@ -1,5 +1,4 @@
 // The metta-jit command.
-#include <csignal>
 #include <iostream>
 #include <iterator>
 #include <new>
@@ -7,6 +6,7 @@
 #include "runtime/memory/pages.h"
 #include "seams/engine.h"
 #include "tools/call.h"
+#include "tools/process.h"
 #include "tools/repl.h"
 #include "tools/report.h"
 
@@ -35,9 +35,10 @@ Engine::Failure RunProgram(Engine& engine, const Call& call) {
     Exit(call.subcommand->run(call.options, {words.begin() + 1, words.end()}));
   }
   Engine engine(call.options);
+  const StopOnClosedOutput stop(engine);
   const Engine::Failure failure = RunProgram(engine, call);
   if (failure) Report(*failure);
-  if (call.interactive) {
+  if (call.interactive && !engine.ExitStatus()) {
     RunRepl(engine);
   } else if (!failure) {
     for (const std::string& name : engine.TracedButNotCalled()) {
@@ -47,7 +48,10 @@ Engine::Failure RunProgram(Engine& engine, const Call& call) {
   std::fflush(stdout);
   std::fputs(engine.ProfileReport().c_str(), stderr);
   if (call.stats) std::fputs(engine.Statistics().c_str(), stderr);
-  Exit(failure && !call.interactive ? kError : 0);
+  const int status = engine.ExitStatus().value_or(failure && !call.interactive ? kError : 0);
+  const Engine::Failure unseen = engine.Close();
+  if (unseen) Report(*unseen);
+  Exit(unseen && status == 0 ? kError : status);
 }
 
 }  // namespace
@@ -56,10 +60,7 @@ Engine::Failure RunProgram(Engine& engine, const Call& call) {
 int main(int argc, char** argv) {
   using mj::command::Exit;
   std::set_new_handler(mj::OutOfMemory);
-  // A closed pipe ends the run quietly, also under a parent that ignores the signal.
-  std::signal(SIGPIPE, SIG_DFL);
-  // A file that reaches `ulimit -f` is then a failed write, as on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+  mj::command::SetUpProcess();
   try {
     const auto call = mj::command::ParseCall(argc, argv);
     if (const int* status = std::get_if<int>(&call)) Exit(*status);

@@ -39,7 +39,7 @@ class Repl {
       : engine_(engine), editor_(std::bind_front(&Repl::Completions, this)) {}
 
   void Run() {
-    while (!ended_) {
+    while (!ended_ && !engine_.ExitStatus()) {
       const std::string entry = ReadEntry();
       if (entry.empty()) continue;
       editor_.Remember(entry);

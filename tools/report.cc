@@ -61,13 +61,4 @@ int RefuseCall(const std::string& reason) {
   return kWrongCall;
 }
 
-void Exit(int status) {
-  if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && status == 0) {
-    Report("metta-jit: error: cannot write the output\n");
-    status = kError;
-  }
-  // Freeing the heap and waiting for the compile thread would only keep the user waiting.
-  std::quick_exit(status);
-}
-
 }  // namespace mj::command

@@ -20,7 +20,5 @@ bool UsesColour();
 void Report(std::string_view diagnostics);
 // Says what is wrong with the command line, and returns kWrongCall.
 int RefuseCall(const std::string& reason);
-// Flushes the output and ends the process, with kError if some of the output was lost.
-[[noreturn]] void Exit(int status);
 
 }  // namespace mj::command

@@ -9,6 +9,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
 #include "seams/abi/host.h"
+#include "seams/ending.h"
 #include "seams/install.h"
 #include "seams/spaces/spaces.h"
 
@@ -46,16 +47,35 @@ mj_module* Reject(Machine& m, const std::string& what, const std::string& why) {
   return nullptr;
 }
 
+void DropClaims(Machine& m, const mj_module& module) {
+  Spaces& spaces = m.runtime.Get<Spaces>();
+  for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
+    if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
+  }
+}
+
 void TakeBack(mj_module& module) {
   Machine& m = module.machine();
   module.unloaded = true;
   const auto undo = std::exchange(module.undo, {});
   for (size_t i = undo.size(); i-- > 0;) undo[i].run(module.machine());
-  Spaces& spaces = m.runtime.Get<Spaces>();
-  for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
-    if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
-  }
+  DropClaims(m, module);
   std::erase_if(Host::Of(m).modules, [&](const auto& one) { return one.get() == &module; });
+}
+
+// Their definitions stay, since a watcher would take the undoing for the program's own writes.
+void CloseModules(Machine& m) {
+  EndCursors(m);
+  m.AbandonIterations();
+  // The newest first, since it may need an older one.
+  const std::vector modules(Host::Of(m).modules.rbegin(), Host::Of(m).modules.rend());
+  for (const auto& module : modules) DropClaims(m, *module);
+  for (const auto& module : modules) {
+    module->unloaded = true;
+    if (std::exchange(module->installed, false) && module->descriptor.uninstall != nullptr) {
+      module->descriptor.uninstall(module->data);
+    }
+  }
 }
 
 size_t SizeOf(const mj_extension& extension) {
@@ -302,6 +322,7 @@ void InstallPlugins(Runtime& runtime) {
       {"__retire-stream", 1, abi::RetireStream, Type::kBool, Effect::kPure, Answers::kAtMostOne});
   abi::InstallAutoloading(runtime);
   abi::InstallHandles(runtime);
+  runtime.Get<Ending>().closing.Add([&runtime] { abi::CloseModules(runtime.machine); });
 }
 
 }  // namespace mj
