@@ -78,17 +78,15 @@ void CloseModules(Machine& m) {
   }
 }
 
-size_t SizeOf(const mj_extension& extension) {
-  return extension.abi_minor == 0 ? offsetof(mj_extension, self_test) : sizeof(mj_extension);
-}
-
 // Empty if the extension can be installed. Loads those that it needs.
 std::string WhyUnfit(Machine& m, const mj_extension& extension) {
-  if (extension.abi_major != MJ_ABI_MAJOR || extension.abi_minor > MJ_ABI_MINOR) {
+  constexpr uint32_t kFirstMinor = 1;
+  if (extension.abi_major != MJ_ABI_MAJOR || extension.abi_minor < kFirstMinor ||
+      extension.abi_minor > MJ_ABI_MINOR) {
     return absl::StrCat("it was built for ABI ", extension.abi_major, ".", extension.abi_minor,
                         ", and this engine has ", MJ_ABI_MAJOR, ".", MJ_ABI_MINOR);
   }
-  if (extension.size < SizeOf(extension)) return "its descriptor is too short for its ABI";
+  if (extension.size < sizeof(mj_extension)) return "its descriptor is too short for its ABI";
   if (extension.name == nullptr || *extension.name == '\0' || extension.install == nullptr) {
     return "its descriptor needs a name and an install function";
   }
@@ -113,7 +111,7 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
                    const std::string& what) {
   Machine& m = module->machine();
   if (const std::string why = WhyUnfit(m, extension); !why.empty()) return Reject(m, what, why);
-  std::memcpy(&module->descriptor, &extension, SizeOf(extension));
+  module->descriptor = extension;
   module->name = extension.name;
   Host::Of(m).modules.push_back(module);
   {
