@@ -1,9 +1,13 @@
 #include "frontend/reader.h"
 
+#include <absl/strings/str_format.h>
 #include <utf8cpp/utf8/core.h>
+#include <utf8cpp/utf8/unchecked.h>
 
 #include <array>
+#include <charconv>
 
+#include "frontend/saved_text.h"
 #include "frontend/tokens.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/numbers.h"
@@ -11,16 +15,38 @@
 namespace mj {
 namespace {
 
-enum class Class : uint8_t { kToken, kBlank, kDelimiter };
+enum class Class : uint8_t { kToken, kMayBeInvisible, kBlank, kDelimiter };
 
 constexpr std::array<Class, 256> kClasses = [] {
   std::array<Class, 256> classes{};
   for (const char c : std::string_view(" \t\r\n\f\v")) classes[c] = Class::kBlank;
   for (const char c : {'(', ')', ';', '\0'}) classes[c] = Class::kDelimiter;
+  // The first bytes of those in kInvisible.
+  for (const int byte : {0xC2, 0xE1, 0xE2, 0xE3, 0xEF}) classes[byte] = Class::kMayBeInvisible;
   return classes;
 }();
 
 Class ClassOf(char c) { return kClasses[static_cast<unsigned char>(c)]; }
+
+// Unicode's other spaces, and its marks that show as nothing. The joiners are not among them, since
+// some scripts and emoji are spelled with those.
+constexpr std::pair<char32_t, char32_t> kInvisible[] = {
+    {0x85, 0x85},     {0xA0, 0xA0},     {0xAD, 0xAD},     {0x1680, 0x1680}, {0x2000, 0x200B},
+    {0x200E, 0x200F}, {0x2028, 0x202F}, {0x205F, 0x2069}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF}};
+
+// The first character of the text, if it is one of those.
+std::optional<char32_t> InvisibleAtStart(std::string_view text) {
+  const std::string_view bytes = text.substr(0, text[0] == '\xC2' ? 2 : 3);
+  if (!utf8::is_valid(bytes.begin(), bytes.end())) return std::nullopt;
+  const char32_t code = utf8::unchecked::peek_next(bytes.begin());
+  for (const auto& [first, last] : kInvisible) {
+    if (code >= first && code <= last) return code;
+  }
+  return std::nullopt;
+}
+
+bool IsHighSurrogate(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
+bool IsLowSurrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
 
 bool MayBeNumber(std::string_view token) {
   return (token[0] >= '0' && token[0] <= '9') || token[0] == '-' || token[0] == '+';
@@ -34,6 +60,10 @@ char Unescape(char c) {
       return '\t';
     case 'r':
       return '\r';
+    case 'b':
+      return '\b';
+    case 'f':
+      return '\f';
     default:
       return c;
   }
@@ -43,6 +73,10 @@ char Unescape(char c) {
 
 void Reader::StartFile() {
   if (text_.starts_with("\xEF\xBB\xBF")) at_ = 3;
+  if (IsSavedText(text_.substr(at_))) {
+    heading_ = at_;
+    AllowInvisibleCharacters();
+  }
   if (text_.substr(at_).starts_with("#!"))
     at_ = std::min(text_.find_first_of("\r\n"), text_.size());
 }
@@ -83,16 +117,55 @@ Term Reader::Variable(std::string_view name) {
   return entry->second;
 }
 
+// Takes \uXXXX, if that is next.
+std::optional<char32_t> Reader::ReadCodeUnit() {
+  constexpr size_t kLength = 6;
+  const std::string_view escape = text_.substr(at_, kLength);
+  uint32_t unit = 0;
+  if (escape.size() != kLength || !escape.starts_with("\\u") ||
+      std::from_chars(escape.begin() + 2, escape.end(), unit, 16).ptr != escape.end()) {
+    return std::nullopt;
+  }
+  at_ += kLength;
+  return unit;
+}
+
+// Takes \uXXXX, or two that are a surrogate pair. Returns false after an error.
+bool Reader::ReadUnicodeEscape(std::string& content) {
+  const size_t begin = at_;
+  std::optional<char32_t> code = ReadCodeUnit();
+  if (!code) {
+    Refuse(begin, R"(`\u` needs four hexadecimal digits; write `\\` for a backslash)");
+    return false;
+  }
+  if (IsHighSurrogate(*code) || IsLowSurrogate(*code)) {
+    const char32_t low = ReadCodeUnit().value_or(0);
+    if (!IsHighSurrogate(*code) || !IsLowSurrogate(low)) {
+      Refuse(begin, R"(this is half of a character: `\uD800` to `\uDBFF` must have one of )"
+                    R"(`\uDC00` to `\uDFFF` after it)");
+      return false;
+    }
+    code = 0x10000 + ((*code - 0xD800) << 10) + (low - 0xDC00);
+  }
+  utf8::unchecked::append(*code, std::back_inserter(content));
+  return true;
+}
+
 template <bool kBuild>
 Term Reader::ReadString() {
   const size_t begin = at_++;
   std::string content;
-  for (; at_ < text_.size() && text_[at_] != '"'; ++at_) {
+  while (at_ < text_.size() && text_[at_] != '"') {
     const bool escaped = text_[at_] == '\\' && at_ + 1 < text_.size();
+    if (escaped && text_[at_ + 1] == 'u') {
+      if (!ReadUnicodeEscape(content)) return kFail;
+      continue;
+    }
     at_ += escaped ? 1 : 0;
     // A line break in a string is the same however the file was saved.
     if (text_.substr(at_, 2) == "\r\n") ++at_;
     if constexpr (kBuild) content += escaped ? Unescape(text_[at_]) : text_[at_];
+    ++at_;
   }
   if (at_ == text_.size()) return Refuse(begin, "this string is never closed");
   ++at_;
@@ -103,13 +176,28 @@ Term Reader::ReadString() {
   return custom != kNone ? custom : m_.String(content);
 }
 
+// Returns false after an error.
+bool Reader::SkipToken() {
+  for (;; ++at_) {
+    at_ = std::find_if(text_.begin() + at_, text_.end(),
+                       [](char c) { return ClassOf(c) != Class::kToken; }) -
+          text_.begin();
+    if (at_ == text_.size() || ClassOf(text_[at_]) != Class::kMayBeInvisible) return true;
+    const std::optional<char32_t> code = InvisibleAtStart(text_.substr(at_));
+    if (code && !allows_invisible_) {
+      Refuse(at_, absl::StrFormat("this is the invisible character U+%04X, which does not separate "
+                                  "atoms; put an ordinary space in its place, or delete it",
+                                  uint32_t{*code}));
+      return false;
+    }
+  }
+}
+
 // Returns kUndecided for a symbol.
 template <bool kBuild>
 Term Reader::ReadToken() {
   const size_t begin = at_;
-  at_ = std::find_if(text_.begin() + begin, text_.end(),
-                     [](char c) { return ClassOf(c) != Class::kToken; }) -
-        text_.begin();
+  if (!SkipToken()) return kFail;
   const std::string_view token = text_.substr(begin, at_ - begin);
   if (token.empty()) return Refuse(at_, "this is a NUL byte, not text; save the file as UTF-8");
   if constexpr (kBuild) {
@@ -193,6 +281,11 @@ std::optional<Reader::Form> Reader::NextForm() { return ReadForm<true>(); }
 
 bool Reader::SkipForm() {
   const bool found = ReadForm<false>().has_value();
+  skipped_forms_ += found ? 1 : 0;
+  if (!found && !error_ && heading_) {
+    auto fault = SavedTextFault(text_.substr(*heading_), skipped_forms_);
+    if (fault) Refuse(*heading_, std::move(*fault));
+  }
   // Bytes that are not text explain whatever else went wrong.
   const size_t end = error_ ? text_.size() : at_;
   return CheckEncoding(std::exchange(checked_, end), end) && found;

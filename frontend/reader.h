@@ -36,8 +36,12 @@ class Reader {
   Reader(Machine& m, std::string_view text, const TokenClasses* tokens = nullptr)
       : m_(m), text_(text), tokens_(tokens) {}
 
-  // Skips a byte order mark and a `#!` line.
+  // Skips a byte order mark and a `#!` line. If the file is a saved space, SkipForm() checks at its
+  // end that it is whole.
   void StartFile();
+  // In what a person has written, a no-break space in a symbol is a mistake. The engine writes one
+  // only where the symbol has it.
+  void AllowInvisibleCharacters() { allows_invisible_ = true; }
   void Seek(size_t offset) { at_ = offset; }
   size_t offset() const { return at_; }
 
@@ -70,6 +74,9 @@ class Reader {
   Term ReadString();
   template <bool kBuild>
   Term ReadToken();
+  bool ReadUnicodeEscape(std::string& content);
+  std::optional<char32_t> ReadCodeUnit();
+  bool SkipToken();
   Term Variable(std::string_view name);
   bool SkipBlanks();
   bool CheckEncoding(size_t begin, size_t end);
@@ -80,6 +87,9 @@ class Reader {
   const TokenClasses* tokens_;
   size_t at_ = 0;
   size_t checked_ = 0;
+  size_t skipped_forms_ = 0;
+  std::optional<size_t> heading_;  // Where the first line of a saved space starts.
+  bool allows_invisible_ = false;
   std::optional<SyntaxError> error_;
   std::vector<Span>* spans_ = nullptr;
   std::vector<Term> items_;

@@ -1,16 +1,18 @@
 // lib_file. Files are UTF-8 text, and a path is taken from the working directory.
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utf8cpp/utf8/core.h>
 
 #include <filesystem>
 
+#include "runtime/memory/collector.h"
+#include "runtime/terms/handle.h"
 #include "seams/libraries/natives.h"
-#include "seams/spaces/formats.h"
+#include "seams/libraries/whole_files.h"
 
 namespace mj {
 namespace {
@@ -23,8 +25,8 @@ Term RaiseFault(Machine& m, const std::string& path, const std::string& fault) {
 }
 
 Term RaiseSystemFault(Machine& m, const std::string& path, const std::string& verb,
-                      std::error_code cause = {errno, std::generic_category()}) {
-  return RaiseFault(m, path, "cannot be " + verb + ": " + cause.message());
+                      int cause = errno) {
+  return RaiseFault(m, path, SystemFault(verb, cause));
 }
 
 Term CheckedText(Machine& m, const std::string& path, std::string_view bytes) {
@@ -36,8 +38,7 @@ Term CheckedText(Machine& m, const std::string& path, std::string_view bytes) {
 
 Term ReadFile(Machine& m, const SystemText& path) {
   std::string bytes;
-  if (const FormatFault fault =
-          ReadWhole(path.text, m.runtime.options.limits.memory_bytes, bytes)) {
+  if (const FileFault fault = ReadWhole(path.text, m.runtime.options.limits.memory_bytes, bytes)) {
     return RaiseFault(m, path.text, *fault);
   }
   const size_t mark = utf8::starts_with_bom(bytes.begin(), bytes.end()) ? 3 : 0;
@@ -63,35 +64,88 @@ Term SpaceOfLines(Machine& m, const SystemText& path) {
   return space->name();
 }
 
-struct OpenFile {
-  std::string path;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream{nullptr, std::fclose};
+// Null with errno set.
+std::FILE* OpenStream(const std::string& path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor < 0) return nullptr;
+  // If the process's own output goes to this file, two positions in it would overwrite each other.
+  for (const int standard : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat own{};
+    struct stat other{};
+    if ((flags & O_ACCMODE) == O_WRONLY && (flags & O_APPEND) != 0 &&
+        fstat(descriptor, &own) == 0 && fstat(standard, &other) == 0 && S_ISREG(own.st_mode) &&
+        own.st_dev == other.st_dev && own.st_ino == other.st_ino) {
+      dup3(standard, descriptor, O_CLOEXEC);
+    }
+  }
+  const int direction = flags & O_ACCMODE;
+  return fdopen(descriptor, direction == O_RDONLY ? "r" : direction == O_RDWR ? "r+" : "w");
+}
+
+// The value that `file-open!` answers. The collector closes one that the program has dropped.
+class OpenFile final : public Handle {
+ public:
+  OpenFile(Machine& m, std::string name, int flags)
+      : Handle(Word(m, "FileHandle"), BUFSIZ),
+        path(std::move(name)),
+        compresses((flags & O_APPEND) != 0 &&
+                   ((flags & O_TRUNC) != 0 ? path.ends_with(".gz") : AppendsCompressed(path))),
+        stream(OpenStream(path, flags)) {
+    if (stream != nullptr) ++open_count;
+  }
+  ~OpenFile() override { Close(); }
+
+  bool Close() {
+    if (stream == nullptr) return true;
+    --open_count;
+    return std::fclose(std::exchange(stream, nullptr)) == 0;
+  }
+
+  std::string Print() const override { return absl::StrCat("<FileHandle ", serial, ">"); }
+  Term Elements(Machine&) const override { return kNone; }
+  int64_t Length() const override { return -1; }
+  bool HasOneType() const override { return true; }
+  Term Types(Machine&) const override { return kNone; }
+  Term Applier(Machine&) const override { return kNone; }
+  bool IsNumber() const override { return false; }
+  Term Operate(Machine&, std::string_view, std::span<const Term>) const override { return kNone; }
+
+  // In all engines, since they share the process's descriptors.
+  static inline std::atomic<size_t> open_count = 0;
+
+  const std::string path;
+  const bool compresses;
+  std::FILE* stream;  // Null once it is closed.
 };
 
 // Nothing stays in a buffer, so a file that is never closed loses nothing.
-Term Write(Machine& m, OpenFile* file, std::string_view text) {
-  std::FILE* stream = file->stream.get();
-  const bool written =
-      std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
-  return written ? kTrue : RaiseSystemFault(m, file->path, "written");
+Term Write(Machine& m, OpenFile& file, std::string_view text) {
+  // The file may be the program's own output.
+  std::fflush(m.runtime.options.output);
+  // C wants a seek between reading and writing. A pipe refuses it, and does not need it.
+  std::fseek(file.stream, 0, SEEK_CUR);
+  const int descriptor = fileno(file.stream);
+  const off_t size = file.compresses ? lseek(descriptor, 0, SEEK_END) : 0;
+  const std::string packed = file.compresses ? Compressed(text) : "";
+  const std::string_view bytes = file.compresses ? packed : text;
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file.stream) == bytes.size() &&
+      std::fflush(file.stream) == 0) {
+    return kTrue;
+  }
+  const int cause = errno;
+  // Half a member would make the whole file unreadable.
+  if (file.compresses) std::ignore = ftruncate(descriptor, size);
+  return RaiseSystemFault(m, file.path, "written", cause);
 }
 
 Term Append(Machine& m, const SystemText& path, std::string_view text) {
-  OpenFile file{path.text};
-  file.stream.reset(std::fopen(path.text.c_str(), "ae"));
-  if (file.stream == nullptr) return RaiseSystemFault(m, path.text, "written");
-  // The file may be the program's own output.
-  std::fflush(m.runtime.options.output);
-  return Write(m, &file, text);
+  OpenFile file(m, path.text, O_WRONLY | O_CREAT | O_APPEND);
+  return file.stream != nullptr ? Write(m, file, text) : RaiseSystemFault(m, path.text, "written");
 }
 
 Term WriteFile(Machine& m, const SystemText& path, std::string_view text) {
-  std::error_code failure;
-  const fs::file_status before = fs::status(path.text, failure);
-  // A device or a pipe is written to as it is.
-  if (fs::exists(before) && (!fs::is_regular_file(before) || path.text.starts_with("/dev/")))
-    return Append(m, path, text);
-  const FormatFault fault = WriteAtomically(path.text, text, /*compresses=*/false);
+  if (IsSpecialFile(path.text)) return Append(m, path, text);
+  const FileFault fault = ReplaceWhole(path.text, text);
   return fault ? RaiseFault(m, path.text, *fault) : kTrue;
 }
 
@@ -103,7 +157,7 @@ Term Delete(Machine& m, const SystemText& path) {
 Term MakeFolder(Machine& m, const SystemText& path) {
   std::error_code failure;
   fs::create_directories(path.text, failure);
-  return failure ? RaiseSystemFault(m, path.text, "made", failure) : kTrue;
+  return failure ? RaiseSystemFault(m, path.text, "made", failure.value()) : kTrue;
 }
 
 Term ListFolder(Machine& m, const SystemText& path) {
@@ -116,14 +170,38 @@ Term ListFolder(Machine& m, const SystemText& path) {
     }
   }
   std::ranges::sort(names);
-  return failure ? RaiseSystemFault(m, path.text, "listed", failure) : StringList(m, names);
+  return failure ? RaiseSystemFault(m, path.text, "listed", failure.value()) : StringList(m, names);
 }
 
-// A number is never used twice, so a stale one cannot reach another file.
-struct OpenFiles final : Extension {
+// Dropped files take little memory, so they must bring on collections of their own.
+class OpenFiles final : public Extension {
+ public:
   explicit OpenFiles(Runtime&) {}
-  absl::flat_hash_map<Term, OpenFile> by_number;
-  int64_t opened = 0;
+
+  // Those that were dropped never hold more than a quarter of the descriptors that were free.
+  bool AreTooMany() const {
+    constexpr size_t kMostUsed = 4096;
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const size_t free = limit.rlim_cur - std::min<size_t>(limit.rlim_cur, in_use_);
+    return OpenFile::open_count > in_use_ + std::min(free, kMostUsed) / 4;
+  }
+  // The machine is at rest. Returns false after raising.
+  bool CloseDropped(Machine& m) {
+    m.heap.full_at = 1;
+    const bool fine = Collect(m);
+    in_use_ = OpenFile::open_count;
+    return fine;
+  }
+  Term Adopt(Machine& m, std::unique_ptr<OpenFile> file) {
+    in_use_ = std::min<size_t>(in_use_, OpenFile::open_count);
+    file->serial = ++opened_;
+    return m.runtime.store.Adopt(std::move(file));
+  }
+
+ private:
+  size_t in_use_ = 0;  // As the last collection found.
+  uint64_t opened_ = 0;
 };
 
 Term Open(Machine& m, const SystemText& path, std::string_view letters) {
@@ -138,12 +216,14 @@ Term Open(Machine& m, const SystemText& path, std::string_view letters) {
   }
   const int direction = !writes ? O_RDONLY : has('r') ? O_RDWR : O_WRONLY;
   const int flags = (has('c') ? O_CREAT : 0) | (has('a') ? O_APPEND : 0) | (has('t') ? O_TRUNC : 0);
-  const int descriptor = open(path.text.c_str(), direction | flags | O_CLOEXEC, 0666);
-  if (descriptor < 0) return RaiseSystemFault(m, path.text, "opened");
-  OpenFile file{path.text};
-  file.stream.reset(fdopen(descriptor, !writes ? "r" : has('r') ? "r+" : "w"));
   OpenFiles& files = m.runtime.Get<OpenFiles>();
-  return files.by_number.emplace(Int(++files.opened), std::move(file)).first->first;
+  if (files.AreTooMany()) {
+    if (!m.at_rest) return m.Defer();
+    if (!files.CloseDropped(m)) return kLeave;
+  }
+  auto file = std::make_unique<OpenFile>(m, path.text, direction | flags);
+  if (file->stream == nullptr) return RaiseSystemFault(m, path.text, "opened");
+  return files.Adopt(m, std::move(file));
 }
 
 struct Opened {
@@ -151,20 +231,18 @@ struct Opened {
 };
 
 bool ReadArgument(Machine& m, Term given, int, Opened& out) {
-  auto& files = m.runtime.Get<OpenFiles>().by_number;
-  const auto found = files.find(given);
-  if (found == files.end()) {
+  out.file = IsHandle(given) ? dynamic_cast<OpenFile*>(&Handle::Of(given)) : nullptr;
+  if (out.file == nullptr || out.file->stream == nullptr) {
     m.Raise(Formal(m, "existence_error", {Word(m, "stream"), given}),
             "needs an open file, not " + Quoted(m, given));
     return false;
   }
-  out.file = &found->second;
-  std::clearerr(out.file->stream.get());
+  std::clearerr(out.file->stream);
   return true;
 }
 
 Term ReadCharacters(Machine& m, Opened opened, int64_t count) {
-  std::FILE* stream = opened.file->stream.get();
+  std::FILE* stream = opened.file->stream;
   std::string bytes;
   for (int missing = 0; count > 0 || missing > 0;) {
     const int byte = getc_unlocked(stream);
@@ -185,29 +263,22 @@ Term ReadCharacters(Machine& m, Opened opened, int64_t count) {
 Term ReadRest(Machine& m, Opened opened) { return ReadCharacters(m, opened, kMaxInt); }
 
 Term WriteOpened(Machine& m, Opened opened, std::string_view text) {
-  // C wants a seek between reading and writing. A pipe refuses it, and does not need it.
-  std::fseek(opened.file->stream.get(), 0, SEEK_CUR);
-  return Write(m, opened.file, text);
+  return Write(m, *opened.file, text);
 }
 
 Term Seek(Machine& m, Opened opened, int64_t offset) {
-  const bool moved = std::fseek(opened.file->stream.get(), offset, SEEK_SET) == 0;
+  const bool moved = std::fseek(opened.file->stream, offset, SEEK_SET) == 0;
   return moved ? kTrue : RaiseSystemFault(m, opened.file->path, "positioned");
 }
 
 Term Size(Machine& m, Opened opened) {
   struct stat status{};
-  const bool known = fstat(fileno(opened.file->stream.get()), &status) == 0;
+  const bool known = fstat(fileno(opened.file->stream), &status) == 0;
   return known ? Int(status.st_size) : RaiseSystemFault(m, opened.file->path, "measured");
 }
 
-Term Close(Machine& m, Term number) {
-  Opened opened;
-  if (!ReadArgument(m, number, 1, opened)) return kLeave;
-  const bool closed = std::fclose(opened.file->stream.release()) == 0;
-  const Term result = closed ? kTrue : RaiseSystemFault(m, opened.file->path, "closed");
-  m.runtime.Get<OpenFiles>().by_number.erase(number);
-  return result;
+Term Close(Machine& m, Opened opened) {
+  return opened.file->Close() ? kTrue : RaiseSystemFault(m, opened.file->path, "closed");
 }
 
 template <auto kFunction>

@@ -1,11 +1,15 @@
 // The binary form is a signature, a version byte, a program for a stack machine that builds the
 // atoms, and a CRC-32 of all that. Numbers in it are base-128 varints.
+//
+// Version 2 adds the step kRepeat, so that a term which shares its parts is written in proportion to
+// the distinct ones. A file that does not use it says version 1.
 #include "seams/spaces/formats.h"
 
 #include <utf8cpp/utf8/core.h>
 #include <zlib.h>
 
 #include "frontend/reader.h"
+#include "frontend/saved_text.h"
 #include "runtime/terms/numbers.h"
 #include "seams/support.h"
 
@@ -13,12 +17,7 @@ namespace mj {
 namespace {
 
 constexpr std::string_view kSignature = "\x89MeTTa space\n";
-constexpr char kVersion = 1;
-// A saved text's first line vouches for the rest, and whoever edits the file removes it. Format 1
-// has only a count of the atoms there, and format 2 a checksum too.
-constexpr std::string_view kTextHeading = "; metta-jit space, format ";
-constexpr std::string_view kAdvice = "; remove this line if you edit the file";
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr char kNewestVersion = 2;
 
 enum class Step : char {
   kEndAtom,
@@ -32,7 +31,13 @@ enum class Step : char {
   kEmpty,
   kList,     // Of this many elements, under its tail.
   kPartial,  // Of a name, under its arguments.
+  kRepeat,   // An earlier part, by the order in which the parts were made.
 };
+
+bool MakesPart(Step step) {
+  return step == Step::kBigInteger || step == Step::kString || step == Step::kList ||
+         step == Step::kPartial;
+}
 
 uint32_t Checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -45,29 +50,31 @@ class Encoder {
   // Returns a part that cannot outlive this process, or kNone.
   Term Atom(Term atom) {
     VariableNumbers variables;
-    // An entry with a step stands for a compound whose parts have been written.
-    struct Task {
-      Term term;
-      std::optional<Step> step;
-    };
+    // Variables are numbered within an atom.
+    if (!open_parts_.empty()) open_parts_ = {};
     for (std::vector<Task> work{{atom}}; !work.empty();) {
-      const auto [term, step] = work.back();
+      const Task task = work.back();
       work.pop_back();
-      const Term t = Deref(term);
-      if (step) {
-        Put(*step, IntValue(t));
+      const Term t = Deref(task.term);
+      const size_t start = bytes_.size();
+      if (task.closing) {
+        Put(*task.closing, task.elements);
+        // A whole atom seldom comes again, and there may be millions.
+        if (!work.empty()) Remember(t, task.start);
+      } else if (const std::optional<uint64_t> part = Recall(t)) {
+        Put(Step::kRepeat, *part);
+        bytes_[kSignature.size()] = kNewestVersion;
       } else if (IsCons(t)) {
-        Terms parts;
-        const Term tail = Elements(t, parts);
-        work.insert(work.end(), {{Int(std::ssize(parts)), Step::kList}, {tail}});
-        for (size_t i = parts.size(); i-- > 0;) work.push_back({parts[i]});
+        PlanList(t, work);
       } else if (IsPartial(t)) {
         work.insert(work.end(),
-                    {{Int(0), Step::kPartial}, {PartialArguments(t)}, {PartialName(t)}});
+                    {{t, Step::kPartial, 0, start}, {PartialArguments(t)}, {PartialName(t)}});
       } else if (IsVariable(t)) {
         Put(Step::kVariable, variables.NumberOf(t));
       } else if (!Leaf(t)) {
         return t;
+      } else if (IsBox(t) && !IsFloat(t)) {
+        Remember(t, start);
       }
     }
     Put(Step::kEndAtom, 0);
@@ -75,6 +82,39 @@ class Encoder {
   }
 
  private:
+  struct Task {
+    Term term;
+    // For a compound whose parts have been written, from the offset `start`.
+    std::optional<Step> closing;
+    size_t elements = 0;
+    size_t start = 0;
+  };
+
+  void PlanList(Term list, std::vector<Task>& work) {
+    Terms elements;
+    Term tail = list;
+    do {
+      elements.push_back(Head(tail));
+      tail = Deref(Tail(tail));
+    } while (IsCons(tail) && !Recall(tail));
+    work.insert(work.end(), {{list, Step::kList, elements.size(), bytes_.size()}, {tail}});
+    for (size_t i = elements.size(); i-- > 0;) work.push_back({elements[i]});
+  }
+
+  // The part that has just been written. A short one costs less to write again than to remember.
+  void Remember(Term part, size_t start) {
+    constexpr size_t kLeastBytes = 64;
+    if (bytes_.size() - start < kLeastBytes) return;
+    (IsOpen(part) ? open_parts_ : ground_parts_).emplace(part, parts_made_ - 1);
+  }
+
+  std::optional<uint64_t> Recall(Term t) const {
+    const auto& parts = IsOpen(t) ? open_parts_ : ground_parts_;
+    if (parts.empty() || IsImmediate(t)) return std::nullopt;
+    const auto found = parts.find(t);
+    return found != parts.end() ? std::optional(found->second) : std::nullopt;
+  }
+
   bool Leaf(Term t) {
     if (t == kNil) {
       Put(Step::kEmpty, 0);
@@ -98,6 +138,7 @@ class Encoder {
   }
 
   void Put(Step step, uint64_t number) {
+    parts_made_ += MakesPart(step) ? 1 : 0;
     bytes_ += static_cast<char>(step);
     for (; number >= 0x80; number >>= 7) bytes_ += static_cast<char>(number | 0x80);
     bytes_ += static_cast<char>(number);
@@ -111,6 +152,9 @@ class Encoder {
   Machine& m_;
   std::string& bytes_;
   absl::flat_hash_map<Term, size_t> symbols_;
+  uint64_t parts_made_ = 0;
+  absl::flat_hash_map<Term, uint64_t> ground_parts_;
+  absl::flat_hash_map<Term, uint64_t> open_parts_;
 };
 
 // A right checksum does not prove that this program wrote the file, so every step is checked.
@@ -129,11 +173,13 @@ class Decoder {
         const Term made = Make(step, *number);
         if (IsStatus(made)) return kFail;
         stack_.push_back(made);
+        if (MakesPart(step)) parts_.push_back(made);
         continue;
       }
       if (stack_.size() != 1) return kFail;
       atoms.push_back(Pop());
       variables_.clear();
+      first_part_of_atom_ = parts_.size();
     }
     return stack_.empty() ? m_.List(atoms) : kFail;
   }
@@ -201,6 +247,11 @@ class Decoder {
         const Term name = Pop();
         return IsSymbol(name) && IsList(arguments) ? m_.Partial(name, arguments) : kFail;
       }
+      case Step::kRepeat: {
+        if (number >= parts_.size()) return kFail;
+        // Two atoms share no variable.
+        return number >= first_part_of_atom_ || !IsOpen(parts_[number]) ? parts_[number] : kFail;
+      }
       default:
         return kFail;
     }
@@ -211,13 +262,17 @@ class Decoder {
   std::vector<Term> stack_;
   std::vector<Term> symbols_;
   std::vector<Term> variables_;
+  std::vector<Term> parts_;
+  size_t first_part_of_atom_ = 0;
 };
 
 FormatFault ReadBinary(Machine& m, std::string_view bytes, Term& atoms) {
   const size_t start = kSignature.size() + 1;
   if (bytes.size() < start + sizeof(uint32_t)) return "is cut short";
-  if (const int version = static_cast<uint8_t>(bytes[start - 1]); version != kVersion) {
-    return absl::StrCat("has format ", version, ", and this engine reads format ", int{kVersion});
+  const int version = static_cast<uint8_t>(bytes[start - 1]);
+  if (version == 0 || version > kNewestVersion) {
+    return absl::StrCat("has format ", version, ", and this engine reads formats 1 to ",
+                        int{kNewestVersion});
   }
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(uint32_t));
   uint32_t checksum = 0;
@@ -228,47 +283,20 @@ FormatFault ReadBinary(Machine& m, std::string_view bytes, Term& atoms) {
   return atoms == kFail ? FormatFault("is damaged: it does not describe atoms") : std::nullopt;
 }
 
-// Line ends do not count, since editors and version control change them.
-std::string HeadingFor(size_t atoms, std::string_view body) {
-  std::string plain(body);
-  std::erase(plain, '\r');
-  if (!plain.empty() && !plain.ends_with('\n')) plain += '\n';
-  return absl::StrCat(std::string(kTextHeading), "2, atoms: ", atoms,
-                      ", crc32: ", absl::Hex(Checksum(plain), absl::kZeroPad8),
-                      std::string(kAdvice));
-}
-
-FormatFault CheckHeading(std::string_view text, size_t atoms) {
-  std::string_view line = text.substr(0, text.find('\n'));
-  const std::string_view body = text.substr(std::min(line.size() + 1, text.size()));
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  // Either end of the line tells it, even if the other is damaged.
-  constexpr size_t kLongestHeading = 128;
-  if (!line.starts_with(kTextHeading) &&
-      text.substr(0, kLongestHeading).find(kAdvice) == text.npos) {
-    return std::nullopt;
-  }
-  const std::string first = absl::StrCat(std::string(kTextHeading), "1, atoms: ", atoms);
-  // With no checksum, only the last line break shows that the last atom is whole.
-  if (line == first ? text.back() == '\n' : line == HeadingFor(atoms, body)) return std::nullopt;
-  const std::string_view version = line.substr(std::min(line.size(), kTextHeading.size()), 2);
-  if (line.starts_with(kTextHeading) && version.ends_with(',') && version > "2," &&
-      version <= "9,") {
-    return "has format " + std::string(1, version[0]) + ", and this engine reads formats 1 and 2";
-  }
-  return absl::StrCat("is damaged: its ", atoms,
-                      " atoms are not those that its first line vouches for; remove that line "
-                      "from a file that you edit");
-}
-
 FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
   const auto line = [&](size_t offset) {
     return 1 + std::ranges::count(text.substr(0, offset), '\n');
   };
   if (!utf8::is_valid(text.begin(), text.end())) return "is neither UTF-8 text nor a saved space";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   // So little of a heading, or of gzip's signature, would pass for a comment or a symbol.
-  if (!text.empty() && (kTextHeading.starts_with(text) || text == "\x1F")) return "is cut short";
+  if (text == ";" || text == "; " || text == "\x1F") return "is cut short";
+  Reader checker(m, text);
+  checker.StartFile();
+  while (checker.SkipForm()) {
+  }
+  if (const auto& error = checker.error()) {
+    return absl::StrCat("is damaged on line ", line(error->offset), ": ", error->message);
+  }
   Reader reader(m, text);
   reader.StartFile();
   std::vector<Term> all;
@@ -279,33 +307,56 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
     }
     all.push_back(form->term);
   }
-  if (const auto& error = reader.error()) {
-    return absl::StrCat("is damaged on line ", line(error->offset), ": ", error->message);
-  }
-  if (FormatFault fault = CheckHeading(text, all.size())) return fault;
   atoms = m.List(all);
   return std::nullopt;
 }
 
 }  // namespace
 
+size_t LeastTextSize(Term atom, size_t most) {
+  constexpr size_t kLeastRemembered = 256;
+  absl::flat_hash_map<Term, size_t> known;
+  struct Task {
+    Term term;
+    std::optional<size_t> start;  // For a compound whose parts have been counted.
+  };
+  size_t size = 0;
+  for (absl::InlinedVector<Task, 32> work{{atom}}; !work.empty() && size <= most;) {
+    const auto [term, start] = work.back();
+    work.pop_back();
+    const Term t = Deref(term);
+    if (start) {
+      if (size - *start >= kLeastRemembered) known.emplace(t, size - *start);
+    } else if (!IsCompound(t)) {
+      size += IsBox(t) && !IsFloat(t) ? LeafBytes(t).size() - sizeof(Term) : 1;
+    } else if (const auto found = known.find(t); found != known.end()) {
+      size += found->second;
+    } else {
+      work.insert(work.end(), {{t, size++}, {Tail(t)}, {IsCons(t) ? Head(t) : kNil}});
+    }
+  }
+  return size;
+}
+
 FormatFault WriteText(Machine& m, Term atoms, std::string& bytes) {
   const Terms all = PartsOf(atoms);
   bytes.clear();
   for (const Term atom : all) {
     const std::string text = Print(m.runtime.symbols, atom);
-    const std::optional<Term> again = Reader(m, text).OnlyAtom();
+    Reader reader(m, text);
+    reader.AllowInvisibleCharacters();
+    const std::optional<Term> again = reader.OnlyAtom();
     if (!again || text.starts_with('!') || !Variant(m, *again, atom)) {
       return "cannot hold " + Quoted(m, atom) + " as text, which would read back as another atom";
     }
     bytes.append(text).push_back('\n');
   }
-  bytes.insert(0, HeadingFor(all.size(), bytes) + '\n');
+  bytes.insert(0, SavedTextHeading(all.size(), bytes) + '\n');
   return std::nullopt;
 }
 
 FormatFault WriteBinary(Machine& m, Term atoms, std::string& bytes) {
-  bytes = std::string(kSignature) + kVersion;
+  bytes = std::string(kSignature) + '\1';
   Encoder encoder(m, bytes);
   for (const Term atom : PartsOf(atoms)) {
     if (const Term part = encoder.Atom(atom); part != kNone) {

@@ -12,14 +12,12 @@ namespace mj {
 // What is wrong, as the end of a sentence about the file.
 using FormatFault = std::optional<std::string>;
 
+// A lower bound on the bytes of an atom's text, which repeats whatever parts the atom shares. It is
+// found in proportion to the distinct parts, and the count stops once it has passed `most`.
+size_t LeastTextSize(Term atom, size_t most);
 FormatFault WriteText(Machine& m, Term atoms, std::string& bytes);
 FormatFault WriteBinary(Machine& m, Term atoms, std::string& bytes);
 // Reads either, and gives no atoms unless it can give them all.
 FormatFault ReadAtoms(Machine& m, std::string_view bytes, Term& atoms);
-
-// The file is either as it was or whole, whenever the process or the machine stops.
-FormatFault WriteAtomically(const std::string& path, std::string_view bytes, bool compresses);
-// Unpacks a compressed file, and passes any other through as it is.
-FormatFault ReadWhole(const std::string& path, size_t most, std::string& bytes);
 
 }  // namespace mj

@@ -50,13 +50,10 @@ class Files(unittest.TestCase):
         self.saved.write_bytes(self.whole.rstrip())
         self.assertEqual(self.said(LOAD), '((one 1) (two "2"))')
 
-    def test_format_one_is_read_and_a_later_one_refused(self) -> None:
-        self.saved.write_text("; metta-jit space, format 1, atoms: 2\na\nb\n")
-        self.assertEqual(self.said(LOAD), "(a b)")
-        self.saved.write_text("; metta-jit space, format 1, atoms: 2\na\n")
-        self.assertIn("is damaged", self.said(LOAD))
-        self.saved.write_bytes(self.whole.replace(b"format 2", b"format 3"))
-        self.assertIn("has format 3", self.said(LOAD))
+    def test_another_format_is_refused(self) -> None:
+        for number in (1, 3):
+            self.saved.write_bytes(self.whole.replace(b"format 2", b"format %d" % number))
+            self.assertIn(f"has format {number}", self.said(LOAD))
 
     def test_a_compressed_source_is_imported_once_or_not_at_all(self) -> None:
         packed = gzip.compress(b"(= (f) 1)\n(= (g) (/ 1 0))\n!(add-atom &log ran)")

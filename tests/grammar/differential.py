@@ -19,15 +19,21 @@ AWKWARD = [
     b"True", b"true", b"False", b"TRUE", b"(a\x0bb\x0cc\td)", b"a\x00b", b'"a\x00b"', b";\x00\na",
     b"\xef\xbb\xbf(a)", b"\xef\xbb\xbf#!/bin/x (\n(a)", b"#!", b" #!a", b"a\xef\xbb\xbf", b"\xff",
     b"; \xff", b"(a) ; \xc3", b'"\xc0\x80"', b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"\xe0\x80\x80",
-    "(é → 😀 \u00a0)".encode(), b"-", b"+", b"-0", b"+0", b"007", b"-0.0", b"1.", b".5", b"1.e5",
+    "(é → 😀)".encode(), b"-", b"+", b"-0", b"+0", b"007", b"-0.0", b"1.", b".5", b"1.e5",
     b"1e5", b"1E+5", b"1e", b"1e+", b"1e5.0", b"1.5.2", b"--1", b"0x10", b"0'a", b"1_000", b"1r3",
     b"inf", b"nan", b"1.0Inf", b"1e308", b"1e309", b"(a 1.8e308)", b"4.9e-324", b"1e-400", b"0e999",
     b"1152921504606846975", b"1152921504606846976", b"-1152921504606846977", b"9" * 400,
-    b"9" * 400 + b".0", b"(" * 300 + b")" * 300,
+    b"9" * 400 + b".0", b"(" * 300 + b")" * 300, rb'"\b\f\/"', rb'"\u"', rb'"\u12"', rb'"\u12',
+    rb'"\u00e9\u00C9\u0000\uffff"', rb'"\u-123"', rb'"\u0x12"', rb'"\\u12"', rb'"\U0041"', rb"a\u12",
+    rb'"\ud83d\ude00"', rb'"\udbff\udfff"', rb'"\ud83d"', rb'"\ude00\ud83d"', rb'"\ud83d\u0041"',
+    '"\u00a0" ; \u00a0'.encode(), b"a\xc2", b"a\xe2\x80",
+    *(f"(a{chr(code)}b)".encode() for code in (*range(0x80, 0xB0), *range(0x1FFF, 0x2071))),
+    *(chr(code).encode() + b" a" for code in (0x167F, 0x1680, 0x3000, 0x3001, 0xFEFE, 0xFEFF)),
 ]
 PIECES = [
     b"(", b"(", b")", b")", b" ", b" ", b"\n", b"\r\n", b"\t", b";", b'"', b"\\", b"!", b"$", b"_",
-    b"x", b"n", b"e", b"1", b"0", b".", b"-", b"+", b"True", "é".encode(),
+    b"x", b"n", b"e", b"1", b"0", b".", b"-", b"+", b"True", "é".encode(), b"\\u", b"d83d",
+    b"de00", "\u00a0".encode(),
 ]
 # fmt: on
 
@@ -57,7 +63,8 @@ def inputs(corpus: str) -> Iterator[bytes]:
     rng = random.Random(20240229)
     if corpus == "repository":
         for folder in SOURCE_FOLDERS:
-            yield from (path.read_bytes() for path in (HERE.parents[1] / folder).rglob("*.metta"))
+            texts = (path.read_bytes() for path in (HERE.parents[1] / folder).rglob("*.metta"))
+            yield from (text for text in texts if not text.startswith(b"; metta-jit space,"))
     elif corpus == "awkward":
         yield from AWKWARD
         yield from (b"".join(rng.choices(PIECES, k=rng.randrange(12))) for _ in range(3000))

@@ -1,8 +1,12 @@
 """The edges of lib_file. docs/libraries.md has the ordinary cases."""
 
+import gzip
+import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
-from folder import InFolder
+from folder import ENGINE, InFolder
 
 
 class Files(InFolder):
@@ -51,6 +55,45 @@ class Files(InFolder):
     def test_a_file_that_is_never_closed_loses_nothing(self) -> None:
         self.answers(self.IMPORT + '!(file-write! (file-open! "kept" "wc") "text")')
         self.assertEqual((self.root / "kept").read_text(), "text")
+
+    def test_a_file_in_shared_memory_is_replaced_like_any_other(self) -> None:
+        path = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm")), "f")
+        self.answers(f'{self.IMPORT} !(write-file! "{path}" "old") !(write-file! "{path}" "new")')
+        self.assertEqual(path.read_text(), "new")
+
+    def test_writing_to_the_output_by_name_keeps_all_of_it_in_order(self) -> None:
+        (self.root / "link").symlink_to("/dev/stdout")
+        names = ("/dev/stdout", "/proc/self/fd/1", "link")
+        program = self.IMPORT + "".join(f'!(write-file! "{name}" "text ")' for name in names)
+        with (self.root / "out").open("w") as out:
+            subprocess.run([ENGINE, "-e", program], cwd=self.root, stdout=out, check=True)
+        self.assertEqual((self.root / "out").read_text(), "true\n" + "text true\n" * 3)
+
+    def test_what_is_written_to_a_compressed_file_is_read_back(self) -> None:
+        for name in ("old.gz", "unnamed"):
+            (self.root / name).write_bytes(gzip.compress(b"a"))
+        self.answers(self.IMPORT + '!(write-file! "written.gz" "a") !(append-file! "new.gz" "a")')
+        for name in ("old.gz", "unnamed", "written.gz", "new.gz"):
+            program = f"""{self.IMPORT} !(append-file! "{name}" "b")
+                !(file-write! (file-open! "{name}" "a") "c") !(read-file! "{name}")"""
+            self.assertEqual(self.answers(program), ['"abc"'])
+            self.assertEqual(gzip.decompress((self.root / name).read_bytes()), b"abc")
+
+    def test_a_plain_file_stays_plain_whatever_its_name(self) -> None:
+        path = self.write("plain.gz", "a")
+        self.answers(self.IMPORT + '!(append-file! "plain.gz" "b")')
+        self.assertEqual(path.read_text(), "ab")
+
+    def test_dropped_files_are_closed_and_kept_ones_are_not(self) -> None:
+        self.write("f", "text")
+        program = f"""{self.IMPORT} !(change-state! kept (file-open! "f" "r"))
+            (= (drop $n) (if (> $n 0) (progn (file-open! "f" "r") (drop (- $n 1))) done))
+            !(let $f (file-open! "f" "r") ((drop 3000) (file-read-to-string! $f)))
+            !(transaction (drop 500)) !(file-read-to-string! (get-state kept))"""
+        for tier in ("--jit=off", "--jit=eager", "--gc-stress"):
+            words = ["prlimit", "--nofile=64", ENGINE, tier, "-e", program]
+            output = subprocess.check_output(words, cwd=self.root, encoding="utf-8")
+            self.assertEqual(output, 'true\ntrue\n(done "text")\ndone\n"text"\n')
 
     def test_a_restricted_space_needs_the_grant(self) -> None:
         program = f"""{self.IMPORT} !(new-space &box (restricted (grants)))
