@@ -1,13 +1,16 @@
 """Finding libraries: git-import!, and paths into PeTTa's."""
 
+import functools
+import http.server
 import os
 import shutil
 import subprocess
+import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from folder import InFolder
+from folder import ENGINE, InFolder
 
 ENVIRONMENT = {
     "PATH": os.environ["PATH"],
@@ -79,6 +82,68 @@ class GitImport(InFolder):
         edited = self.write("repos/shapes/lib_shapes.metta", "(= (version) mine)")
         self.assert_refused(self.pinned(self.new), "it has changes")
         self.assertEqual(edited.read_text(), "(= (version) mine)")
+
+    def test_a_checkout_of_one_url_is_refused_for_another(self) -> None:
+        other = self.root / "fork/shapes"
+        shutil.copytree(self.origin, other)
+        self.answers(f'!(git-import! "{self.url}")')
+        both = f"a checkout of `{self.url}`, for `{other}`"
+        self.assert_refused(f'!(git-import! "{other}")', both)
+        self.assert_refused(self.pinned(self.new, url=str(other)), both)
+        self.assertEqual(self.answers(f'!(git-import! "origin/shapes.git/") {self.USE}'), ["2"])
+
+    def test_a_folder_that_the_user_made_is_used_as_it_is(self) -> None:
+        self.git(self.root, "clone", "-q", self.url, "repos/shapes")
+        self.write("repos/shapes/lib_shapes.metta", "(= (version) mine)")
+        self.assertEqual(self.answers(f'!(git-import! "fork/shapes") {self.USE}'), ["mine"])
+
+    def test_a_pin_runs_no_edits_but_those_of_its_script(self) -> None:
+        self.write("origin/shapes.git/patch.sh", "echo '(= (version) built)' > lib_shapes.metta")
+        program = self.pinned(self.commit(3), "patch.sh")
+        for _ in range(2):
+            self.assertEqual(self.answers(program), ["built"])
+        self.write("repos/shapes/lib_shapes.metta", "(= (version) mine)")
+        self.assert_refused(program, "it has changes: M lib_shapes.metta")
+
+    def test_a_move_leaves_no_commit_without_a_branch(self) -> None:
+        self.answers(self.pinned(self.old))
+        self.git(self.checkout, "commit", "-qm", "mine", "--allow-empty")
+        self.assert_refused(self.pinned(self.old), "no branch holds")
+        self.git(self.checkout, "branch", "mine")
+        self.assertEqual(self.answers(self.pinned(self.old)), ["1"])
+
+    def test_a_pin_that_was_fetched_by_its_name_can_move_on(self) -> None:
+        self.answers(self.pinned(self.old))
+        for version in (3, 4):
+            self.assertEqual(self.answers(self.pinned(self.commit(version))), [str(version)])
+
+    def test_the_users_settings_for_git_change_nothing(self) -> None:
+        settings = self.write("settings", "[clone]\ndefaultRemoteName = upstream")
+        self.environment |= {"GIT_TRACE": "1", "GIT_CONFIG_GLOBAL": str(settings)}
+        for commit, version in ((self.old, "1"), (self.old, "1"), (self.new, "2")):
+            self.assertEqual(self.answers(self.pinned(commit)), [version])
+
+    def test_a_checkout_with_its_git_folder_elsewhere_is_moved_and_built(self) -> None:
+        clone = ("clone", "-q", "--origin=theirs", "--separate-git-dir=apart")
+        self.git(self.root, *clone, self.url, "repos/shapes")
+        self.assertEqual(self.answers(self.pinned(self.commit(3), "build.sh")), ["3"])
+        self.assertEqual(self.builds(), 1)
+
+    def test_a_parent_may_ignore_its_children(self) -> None:
+        words = ["env", "--ignore-signal=CHLD", ENGINE, "-e", self.pinned(self.old)]
+        output = subprocess.check_output(words, cwd=self.root, env=self.environment)
+        self.assertEqual(output, b"true\ntrue\n1\n")
+
+    def test_a_plain_web_server_serves(self) -> None:
+        self.git(self.root, "clone", "-q", "--bare", self.url, "www/shapes.git")
+        self.git(self.root / "www/shapes.git", "update-server-info")
+        files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=self.root / "www")
+        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), files))
+        threading.Thread(target=server.serve_forever).start()
+        self.addCleanup(server.shutdown)
+        self.environment["GIT_ALLOW_PROTOCOL"] = "http"
+        url = f"http://127.0.0.1:{server.server_port}/shapes.git"
+        self.assertEqual(self.answers(f'!(git-import! "{url}") {self.USE}'), ["2"])
 
     def test_a_pin_leaves_other_repositories_alone(self) -> None:
         self.answers(self.pinned(self.old))
