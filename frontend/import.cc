@@ -97,11 +97,11 @@ Term Library(Machine& m, const Term* args) {
   Symbols& symbols = m.runtime.symbols;
   const std::optional<std::string> name = PathArgument(m, args[0]);
   if (!name) return kLeave;
-  const Term known = Shipped(*name) ? kNone : m.runtime.Get<ImportHooks>().Library(m, *name);
-  if (known != kNone) return known;
   if (const auto found = FindLibrary(Frontend::Of(m), *name)) {
     return symbols.Intern(found->string());
   }
+  const Term known = m.runtime.Get<ImportHooks>().Library(m, *name);
+  if (known != kNone) return known;
   if (const auto find = Frontend::Of(m).shipped_plugin) {
     if (const std::string path = find(*name); !path.empty()) return symbols.Intern(path);
   }
