@@ -23,7 +23,6 @@
 (= (string-pad-left $text $width $filler) (__string-pad-left $text $width $filler))
 (= (string-pad-right $text $width $filler) (__string-pad-right $text $width $filler))
 
-(= (format-args $format $values) (__format-args $format $values))
 (= (sort-strings $texts) (__sort-strings $texts))
 (= (parse-number $text) (__parse-number $text))
 (= (number-to-string $number) (__number-to-string $number))

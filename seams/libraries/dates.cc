@@ -2,6 +2,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
 
+#include <clocale>
 #include <cmath>
 #include <ctime>
 
@@ -48,7 +49,7 @@ std::string ForStrftime(std::string_view format, std::time_t seconds, double fra
   return plain;
 }
 
-Term FormatDate(Machine& m, double stamp, std::string_view format) {
+Term FormatDate(Machine& m, double stamp, const SystemText& format) {
   constexpr double kFurthest = 1e16;  // The year still fits an int.
   if (!(std::abs(stamp) < kFurthest)) {
     return RaiseDomainError(m, "timestamp", m.Float(stamp),
@@ -58,11 +59,12 @@ Term FormatDate(Machine& m, double stamp, std::string_view format) {
   std::tm fields{};
   gmtime_r(&seconds, &fields);
   fields.tm_zone = "UTC";
+  static const locale_t kPlainLocale = newlocale(LC_ALL_MASK, "C", nullptr);
   // The space tells an empty result from one that does not fit.
-  const std::string plain = " " + ForStrftime(format, seconds, stamp - std::floor(stamp));
+  const std::string plain = " " + ForStrftime(format.text, seconds, stamp - std::floor(stamp));
   for (std::string text(256, '\0'); CheckTextSize(m, static_cast<double>(text.size()));
        text.resize(text.size() * 2)) {
-    const size_t size = std::strftime(text.data(), text.size(), plain.c_str(), &fields);
+    const size_t size = strftime_l(text.data(), text.size(), plain.c_str(), &fields, kPlainLocale);
     if (size != 0) return InternWithinLimit(m, std::string_view(text).substr(1, size - 1));
   }
   return kLeave;

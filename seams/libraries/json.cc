@@ -1,6 +1,11 @@
 // lib_json. An object is a space of (KEY VALUE) atoms, and an array is an expression.
+#include <absl/cleanup/cleanup.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <clocale>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
@@ -12,7 +17,9 @@
 namespace mj {
 namespace {
 
-using Json = nlohmann::json;
+// Numbers are made from their text, but the library refuses one that overflows its own float type.
+using Json =
+    nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t, long double>;
 
 Term SpaceOfPairs(Machine& m, std::span<const Term> pairs, std::string_view operation) {
   Space* space = FreshSpace(m, operation);
@@ -21,50 +28,111 @@ Term SpaceOfPairs(Machine& m, std::span<const Term> pairs, std::string_view oper
   return space->name();
 }
 
-// Builds atoms as the parser reads, or only checks the text, so that a faulty one makes no spaces.
-class Decoder final : public Json::json_sax_t {
+Term RaiseSyntaxError(Machine& m, const std::string& message) {
+  return m.Raise(Formal(m, "syntax_error", {m.String(message)}),
+                 "cannot read its text: " + message);
+}
+
+// In the words of the library's own errors. `read` is the text up to and with the culprit.
+Term RaiseSyntaxError(Machine& m, std::string_view read, const std::string& cause) {
+  return RaiseSyntaxError(
+      m, absl::StrCat("parse error at line ", 1 + std::ranges::count(read, '\n'), ", column ",
+                      read.size() - (read.rfind('\n') + 1), ": ", cause));
+}
+
+// The first pass, so that a faulty text makes no spaces.
+class Checker {
  public:
-  Decoder(Machine& m, bool builds) : m_(m), builds_(builds) {}
+  Checker(Machine& m, std::string_view text) : m_(m), text_(text), input_(std::string(text)) {}
 
-  Term result() const { return values_.back(); }
-
-  bool null() override { return Push(Word(m_, "Null")); }
-  bool boolean(bool value) override { return Push(Bool(value)); }
-  bool number_integer(int64_t value) override { return Exact(std::to_string(value)); }
-  bool number_unsigned(uint64_t value) override { return Exact(std::to_string(value)); }
-  bool number_float(double value, const std::string& text) override {
-    return text.find_first_of(".eE") == std::string::npos ? Exact(text) : Push(m_.Float(value));
+  // Returns false after raising.
+  bool Run() {
+    // The library would take it for the end.
+    const size_t nul = text_.find('\0');
+    if (nul == std::string_view::npos) return Json::sax_parse(input_, this);
+    RaiseSyntaxError(m_, text_.substr(0, nul + 1), "a NUL character must be written \\u0000");
+    return false;
   }
-  bool string(std::string& text) override { return !builds_ || Push(m_.String(text)); }
-  bool key(std::string& name) override { return !builds_ || Push(InternWithinLimit(m_, name)); }
-  bool binary(binary_t&) override { return false; }
-  bool start_array(size_t) override { return Open(); }
-  bool start_object(size_t) override { return Open(); }
-  bool end_array() override { return !builds_ || Close(m_.List(Members())); }
-  bool end_object() override {
-    if (!builds_) return true;
+
+  static bool null() { return true; }
+  static bool boolean(bool) { return true; }
+  static bool number_integer(int64_t) { return true; }
+  static bool number_unsigned(uint64_t) { return true; }
+  bool number_float(long double, const std::string& text) {
+    return ParseNumber(m_, text) != kFail || Refuse("this number is too large for a float");
+  }
+  static bool string(std::string&) { return true; }
+  static bool binary(Json::binary_t&) { return false; }
+  static bool start_array(size_t) { return true; }
+  static bool end_array() { return true; }
+  bool start_object(size_t) {
+    keys_.emplace_back();
+    return true;
+  }
+  bool key(std::string& name) {
+    return keys_.back().insert(name).second ||
+           Refuse("this object has the key " + Quoted(m_, m_.String(name)) + " twice");
+  }
+  bool end_object() {
+    keys_.pop_back();
+    return true;
+  }
+  bool parse_error(size_t, const std::string&, const Json::exception& error) {
+    constexpr int kNumberOverflow = 406;
+    if (error.id == kNumberOverflow) return Refuse("this number is too large");
+    // The library's text starts with its own error number, and may end with part of a character.
+    std::string message = error.what();
+    message = message.substr(message.find(' ') + 1);
+    RaiseSyntaxError(m_, message.substr(0, message.find("; last read")));
+    return false;
+  }
+
+ private:
+  bool Refuse(const std::string& cause) {
+    const std::streamoff read = input_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
+    RaiseSyntaxError(m_, text_.substr(0, read), cause);
+    return false;
+  }
+
+  Machine& m_;
+  std::string_view text_;
+  std::istringstream input_;  // A stream can say how far the parser has come.
+  std::vector<absl::flat_hash_set<std::string>> keys_;  // Of each open object.
+};
+
+// Builds atoms as the parser reads a text that has been checked.
+class Decoder {
+ public:
+  explicit Decoder(Machine& m) : m_(m) {}
+
+  Term Run(std::string_view text) { return Json::sax_parse(text, this) ? values_.back() : kLeave; }
+
+  bool null() { return Push(Word(m_, "Null")); }
+  bool boolean(bool value) { return Push(Bool(value)); }
+  bool number_integer(int64_t value) { return Push(ParseNumber(m_, absl::StrCat(value))); }
+  bool number_unsigned(uint64_t value) { return Push(ParseNumber(m_, absl::StrCat(value))); }
+  bool number_float(long double, const std::string& text) { return Push(ParseNumber(m_, text)); }
+  bool string(std::string& text) { return Push(m_.String(text)); }
+  bool key(std::string& name) { return Push(InternWithinLimit(m_, name)); }
+  static bool binary(Json::binary_t&) { return false; }
+  bool start_array(size_t) { return Open(); }
+  bool start_object(size_t) { return Open(); }
+  bool end_array() { return Close(m_.List(Members())); }
+  bool end_object() {
     std::vector<Term> pairs;
     const std::span<const Term> members = Members();
     for (size_t i = 0; i < members.size(); i += 2) pairs.push_back(m_.List(members.subspan(i, 2)));
     return Close(SpaceOfPairs(m_, pairs, "json-decode"));
   }
-  bool parse_error(size_t, const std::string&, const Json::exception& error) override {
-    // The library's text starts with its own error number, and may end with part of a character.
-    std::string message = error.what();
-    message = message.substr(message.find(' ') + 1);
-    message = message.substr(0, message.find("; last read"));
-    m_.Raise(Formal(m_, "syntax_error", {m_.String(message)}), "cannot read its text: " + message);
-    return false;
-  }
+  static bool parse_error(size_t, const std::string&, const Json::exception&) { return false; }
 
  private:
   bool Push(Term value) {
-    if (builds_) values_.push_back(value);
+    values_.push_back(value);
     return value != kLeave;
   }
-  bool Exact(const std::string& digits) { return !builds_ || Push(ParseNumber(m_, digits)); }
   bool Open() {
-    if (builds_) starts_.push_back(values_.size());
+    starts_.push_back(values_.size());
     return true;
   }
   std::span<const Term> Members() const { return std::span(values_).subspan(starts_.back()); }
@@ -75,20 +143,37 @@ class Decoder final : public Json::json_sax_t {
   }
 
   Machine& m_;
-  const bool builds_;
   std::vector<Term> values_;
   std::vector<size_t> starts_;  // Of the members of each open array or object.
 };
 
 Term Decode(Machine& m, std::string_view text) {
-  Decoder checker(m, /*builds=*/false);
-  Decoder decoder(m, /*builds=*/true);
-  return Json::sax_parse(text, &checker) && Json::sax_parse(text, &decoder) ? decoder.result()
-                                                                            : kLeave;
+  // The library spells numbers with the decimal point of its thread's locale.
+  static const locale_t kPlainLocale = newlocale(LC_ALL_MASK, "C", nullptr);
+  const absl::Cleanup restore = [before = uselocale(kPlainLocale)] { uselocale(before); };
+  return Checker(m, text).Run() ? Decoder(m).Run(text) : kLeave;
 }
 
-// The library's own writer would round big integers and merge repeated keys. Each method returns
-// false after raising.
+// Returns false after raising, unless each is (KEY VALUE) and no two keys have the same text.
+bool CheckPairs(Machine& m, std::span<const Term> pairs) {
+  absl::flat_hash_set<std::string> keys;
+  for (const Term pair : pairs) {
+    const Terms parts = PartsOf(pair);
+    if (parts.size() != 2) {
+      RaiseTypeError(m, "pair", pair);
+      return false;
+    }
+    const std::optional<std::string> key = TextOf(m.runtime.symbols, parts[0]);
+    if (key && !keys.insert(*key).second) {
+      RaiseDomainError(m, "unique_keys", parts[0],
+                       "finds the key " + Quoted(m, parts[0]) + " twice");
+      return false;
+    }
+  }
+  return true;
+}
+
+// The library's own writer would round big integers. Each method returns false after raising.
 class Encoder {
  public:
   explicit Encoder(Machine& m) : m_(m) {}
@@ -104,7 +189,9 @@ class Encoder {
       return false;
     }
     if (!CheckTextSize(m_, static_cast<double>(text_.size()))) return false;
-    if (Space* space = m_.runtime.program.SpaceToRead(value)) return WriteObject(*space, depth);
+    // A program may use () as the name of a space.
+    Space* space = value != kNil ? m_.runtime.program.SpaceToRead(value) : nullptr;
+    if (space != nullptr) return WriteObject(*space, depth);
     if (IsList(value)) {
       return WriteEach('[', value, ']', [&](Term element) { return Write(element, depth + 1); });
     }
@@ -146,13 +233,13 @@ class Encoder {
   bool WriteObject(Space& space, int depth) {
     if (!PermitsReading(m_, &space, "json-encode")) return false;
     const Term pairs = m_.runtime.Get<Spaces>().Stored(m_, space, m_.NewVariable());
-    return pairs != kLeave && WriteEach('{', pairs, '}', [&](Term pair) {
-             const Terms parts = PartsOf(pair);
-             if (parts.size() != 2) return Refuses("pair", pair);
-             if (!WriteString(parts[0])) return false;
-             text_ += ':';
-             return Write(parts[1], depth + 1);
-           });
+    if (pairs == kLeave || !CheckPairs(m_, PartsOf(pairs))) return false;
+    return WriteEach('{', pairs, '}', [&](Term pair) {
+      const Terms parts = PartsOf(pair);
+      if (!WriteString(parts[0])) return false;
+      text_ += ':';
+      return Write(parts[1], depth + 1);
+    });
   }
 
   Machine& m_;
@@ -167,9 +254,8 @@ Term Encode(Machine& m, Term value) {
 Term Dictionary(Machine& m, const std::vector<Term>& pairs) {
   for (const Term pair : pairs) {
     if (IsCyclic(m, pair)) return RaiseCyclic(m);
-    if (PartsOf(pair).size() != 2) return RaiseTypeError(m, "pair", pair);
   }
-  return SpaceOfPairs(m, pairs, "dict-space");
+  return CheckPairs(m, pairs) ? SpaceOfPairs(m, pairs, "dict-space") : kLeave;
 }
 
 // A key may be asked for as a string, which is the only way to write some of them.

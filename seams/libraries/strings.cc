@@ -151,15 +151,19 @@ Term Pad(Machine& m, Text text, int64_t width, Text filler) {
 
 Term Format(Machine& m, Text format, const std::vector<Term>& values) {
   const Texts pieces = PiecesBetween("{}", format);
+  if (values.size() != pieces.size() - 1) {
+    return RaiseDomainError(m, "format_arguments", m.List(values),
+                            absl::StrCat("needs one value for each `{}`: its text has ",
+                                         pieces.size() - 1, ", and it is given ", values.size()));
+  }
   std::string text;
-  for (size_t i = 0; i < pieces.size(); ++i) {
+  for (size_t i = 0; i < values.size(); ++i) {
     text.append(pieces[i]);
-    if (i + 1 == pieces.size() || i >= values.size()) continue;
     const std::optional<std::string> shown =
         IsString(values[i]) ? std::string(StringValue(values[i])) : PrintWithinLimit(m, values[i]);
     if (!shown || !CheckTextSize(m, static_cast<double>(text.append(*shown).size()))) return kLeave;
   }
-  return m.String(text);
+  return m.String(text.append(pieces.back()));
 }
 
 Term Sort(Machine& m, Texts texts) {
@@ -200,7 +204,7 @@ void AddStringNatives(Runtime& runtime) {
   AddNative<Repeat>(runtime, "__string-repeat");
   AddNative<Pad<true>>(runtime, "__string-pad-left");
   AddNative<Pad<false>>(runtime, "__string-pad-right");
-  AddNative<Format>(runtime, "__format-args");
+  AddNative<Format>(runtime, "format-args");
   AddNative<Sort>(runtime, "__sort-strings");
   AddNative<ToNumber>(runtime, "__parse-number");
   AddNative<FromNumber>(runtime, "__number-to-string");

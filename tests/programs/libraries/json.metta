@@ -4,16 +4,24 @@
 (= (again $text) (json-encode (json-decode $text)))
 
 !(test (again "[123456789012345678901234567890,-1,1.0,1e+100]") "[123456789012345678901234567890,-1,1.0,1.0e+100]")
-!(test (again "{\"a\":1,\"b\":{},\"a\":[]}") "{\"a\":1,\"b\":{},\"a\":[]}")
+!(test (again "{\"a\":{\"a\":1,\"b\":{}},\"b\":[]}") "{\"a\":{\"a\":1,\"b\":{}},\"b\":[]}")
+!(test (json-decode (json-encode (pow-math -7 1001))) (pow-math -7 1001))
 !(test (again "{\"true\":\"\\u00e9\\n\\\"\"}") "{\"true\":\"é\\n\\\"\"}")
 !(test (get-value (json-decode "{\"first name\":1}") "first name") 1)
-!(test (collapse (get-value (json-decode "{\"a\":1,\"a\":2}") a)) (1 2))
 !(test (collapse (json-at (json-decode "{\"a\":[1]}") (superpose ((b) (a 1) (a 0 0))))) ())
 ; Data is never taken for a call.
 !(test (json-encode (json-decode "{\"+\":[1,2]}")) "{\"+\":[1,2]}")
 
 !(test (car-atom (formal (catch (json-decode "[1,]")))) syntax_error)
 !(test (car-atom (formal (catch (json-decode "")))) syntax_error)
+!(test (formal (catch (json-decode "{\"a\":1,\n \"\\u0061\":2}")))
+       (syntax_error "parse error at line 2, column 9: this object has the key `\"a\"` twice"))
+!(test (formal (catch (json-decode "[1]\u0000[2]")))
+       (syntax_error "parse error at line 1, column 4: a NUL character must be written \\u0000"))
+!(test (car-atom (formal (catch (json-decode "[1e309]")))) syntax_error)
+!(test (formal (catch (dict-space ((a 1) ("a" 2))))) (domain_error unique_keys "a"))
+!(add-atoms! &twice ((k 1) (k 2)))
+!(test (formal (catch (json-encode &twice))) (domain_error unique_keys k))
 !(test (formal (catch (json-encode (1 $unknown)))) instantiation_error)
 !(test (formal (catch (dict-space ((a 1 2))))) (type_error pair (a 1 2)))
 
