@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+
+#include "runtime/memory/cgroup.h"
 
 namespace mj {
 
 size_t DefaultMemoryLimit() {
   size_t most = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  size_t container = 0;
-  if (std::ifstream("/sys/fs/cgroup/memory.max") >> container) most = std::min(most, container);
+  most = std::min(most, CgroupMemoryLimit("/proc/self/cgroup", "/sys/fs/cgroup"));
   rlimit address_space{};
   if (getrlimit(RLIMIT_AS, &address_space) == 0) {
     // Threads, LLVM and the allocator reserve addresses that they never fill.

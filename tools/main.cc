@@ -1,9 +1,7 @@
 // The metta-jit command.
 #include <iostream>
 #include <iterator>
-#include <new>
 
-#include "runtime/memory/pages.h"
 #include "seams/engine.h"
 #include "tools/call.h"
 #include "tools/process.h"
@@ -59,7 +57,6 @@ Engine::Failure RunProgram(Engine& engine, const Call& call) {
 
 int main(int argc, char** argv) {
   using mj::command::Exit;
-  std::set_new_handler(mj::OutOfMemory);
   mj::command::SetUpProcess();
   try {
     const auto call = mj::command::ParseCall(argc, argv);

@@ -1,5 +1,6 @@
 #include "tools/process.h"
 
+#include <gmp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -11,7 +12,9 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <new>
 
+#include "runtime/memory/pages.h"
 #include "tools/report.h"
 
 namespace mj::command {
@@ -90,6 +93,14 @@ bool StartFlusher() {
   return started;
 }
 
+// Large operations ask for their memory beforehand. For the rest, GMP's own functions would abort.
+void* Reallocate(void* at, size_t, size_t bytes) {
+  void* moved = std::realloc(at, bytes);
+  if (moved == nullptr) OutOfMemory();
+  return moved;
+}
+void* Allocate(size_t bytes) { return Reallocate(nullptr, 0, bytes); }
+
 // It runs after the exit handlers of plugins, which may print.
 void FinishExit() {
   std::fflush(stdout);
@@ -99,6 +110,8 @@ void FinishExit() {
 }  // namespace
 
 void SetUpProcess() {
+  std::set_new_handler(OutOfMemory);
+  mp_set_memory_functions(Allocate, Reallocate, nullptr);
   std::signal(SIGPIPE, OnBrokenPipe);
   // A file that reaches `ulimit -f` is then a failed write, as on a full disk.
   std::signal(SIGXFSZ, [](int) {});

@@ -2,8 +2,10 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
+#include <sys/mman.h>
 
 #include <charconv>
+#include <clocale>
 #include <cmath>
 #include <limits>
 
@@ -13,6 +15,26 @@
 
 namespace mj {
 namespace {
+
+// GMP cannot go on once the system has refused it memory. So before it works on a large integer,
+// this asks for enough to compute it, keep it and print it, and raises if that is refused.
+bool CheckRoomFor(Machine& m, size_t integer_bytes) {
+  constexpr size_t kLeastChecked = size_t{128} << 10;
+  constexpr size_t kWorkingFactor = 20;
+  if (integer_bytes < kLeastChecked) return true;
+  const size_t bytes = integer_bytes * kWorkingFactor;
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room != MAP_FAILED) {
+    munmap(room, bytes);
+    return true;
+  }
+  m.Raise(Formal(m, "resource_error", {m.runtime.symbols.Intern("memory")}),
+          absl::StrCat("needs ", bytes >> 20,
+                       " MB to work on so large an integer, and the system refuses that memory"));
+  return false;
+}
+
+size_t BytesOf(Term integer) { return IsInt(integer) ? 0 : LeafBytes(integer).size(); }
 
 // Checks both arguments, then calls `exact` on two integers or `inexact` on anything else.
 template <class Exact, class Inexact>
@@ -25,6 +47,7 @@ Term Binary(Machine& m, const Term* args, Exact exact, Inexact inexact) {
 }
 
 Term Exactly(Machine& m, void (*operation)(mpz_ptr, mpz_srcptr, mpz_srcptr), Term a, Term b) {
+  if (!CheckRoomFor(m, std::max(BytesOf(a), BytesOf(b)))) return kLeave;
   Big result;
   operation(result.get(), BigView(a).get(), BigView(b).get());
   return result.ToTerm(m);
@@ -47,6 +70,16 @@ Term Extreme(Machine& m, const Term* args, bool least) {
     return (OrderNumbers(a, b) < 0) == least ? a : b;
   };
   return Binary(m, args, pick, pick);
+}
+
+// The quotient for a divisor that is past the range of floats.
+double DivideByHuge(double dividend, Term divisor) {
+  constexpr long kFurthestExponent = 4096;
+  long exponent = 0;
+  const double mantissa = mpz_get_d_2exp(&exponent, BigView(divisor).get());
+  // The mantissa is below 1, so dividing by it first could overflow.
+  return std::ldexp(dividend / (2 * mantissa),
+                    1 - static_cast<int>(std::min(exponent, kFurthestExponent)));
 }
 
 size_t SkipDigits(std::string_view text, size_t at) {
@@ -82,6 +115,8 @@ Term NumberArgument(Machine& m, Term argument, int position) {
   if (IsNumber(t)) return t;
   if (t == sym::kInf) return m.Float(std::numeric_limits<double>::infinity());
   if (t == sym::kNan) return m.Float(std::numeric_limits<double>::quiet_NaN());
+  // As in PeTTa, an expression of one integer counts as that integer.
+  if (IsCons(t) && Deref(Tail(t)) == kNil && IsInteger(Deref(Head(t)))) return Deref(Head(t));
   return RaiseBadArgument(m, position, "Number", t);
 }
 
@@ -111,7 +146,9 @@ Term CheckedFloat(Machine& m, double result) {
 
 bool CheckIntegerSize(Machine& m, double bits) {
   const size_t most = m.runtime.options.limits.integer_bits;
-  if (bits <= static_cast<double>(most)) return true;
+  if (bits <= static_cast<double>(most)) {
+    return CheckRoomFor(m, static_cast<size_t>(std::max(bits, 0.0)) / 8);
+  }
   m.Raise(Formal(m, "resource_error", {m.runtime.symbols.Intern("integer_size")}),
           absl::StrCat("would make an integer of more than ", most, " bits"));
   return false;
@@ -165,7 +202,8 @@ Term ParseNumber(Machine& m, std::string_view text) {
     double number = 0;
     if (std::from_chars(text.begin(), text.end(), number).ec != std::errc{}) {
       // Too small to tell from zero is fine; too large is not.
-      number = std::strtod(std::string(text).c_str(), nullptr);
+      static const locale_t kPlainLocale = newlocale(LC_ALL_MASK, "C", nullptr);
+      number = strtod_l(std::string(text).c_str(), nullptr, kPlainLocale);
     }
     return std::isfinite(number) ? m.Float(number) : kFail;
   }
@@ -216,6 +254,9 @@ Term Divide(Machine& m, const Term* args) {
   const auto inexact = [&](Term a, Term b) {
     const double dividend = ToDouble(a);
     const double divisor = ToDouble(b);
+    if (std::isinf(divisor) && !IsFloat(b) && std::isfinite(dividend)) {
+      return m.Float(DivideByHuge(dividend, b));
+    }
     return divisor == 0 && dividend != 0 ? ZeroDivisor(m) : CheckedFloat(m, dividend / divisor);
   };
   return Binary(
@@ -225,6 +266,7 @@ Term Divide(Machine& m, const Term* args) {
         if (IsInt(a) && IsInt(b) && b != Int(-1)) {
           return IntValue(a) % IntValue(b) == 0 ? Int(IntValue(a) / IntValue(b)) : inexact(a, b);
         }
+        if (!CheckRoomFor(m, BytesOf(a))) return kLeave;
         return mpz_divisible_p(BigView(a).get(), BigView(b).get()) != 0
                    ? Exactly(m, mpz_divexact, a, b)
                    : inexact(a, b);
@@ -264,6 +306,7 @@ Term Absolute(Machine& m, const Term* args) {
   if (t == kLeave) return t;
   if (IsFloat(t)) return m.Float(std::fabs(FloatValue(t)));
   if (IsInt(t) && t != Int(kMinInt)) return Int(std::abs(IntValue(t)));
+  if (!CheckRoomFor(m, BytesOf(t))) return kLeave;
   Big result;
   mpz_abs(result.get(), BigView(t).get());
   return result.ToTerm(m);

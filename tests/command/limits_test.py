@@ -80,6 +80,13 @@ class Limits(Shell):
                     run = self.call(tier, stdin=program, status=1, under=SMALL_MACHINE)
                     self.assertIn(message, run.stderr)
 
+    def test_an_integer_for_which_the_system_refuses_memory_is_an_error(self) -> None:
+        square = "(= (square $x) (square (* $x $x)))"
+        for growth in ("(pow-math 3 160000000)", "(square 3)"):
+            program = f"{square} !(index-atom (catch {growth}) 1) !(* 6 7)"
+            run = self.call("--jit=off", stdin=program, under=("prlimit", "--as=120000000"))
+            self.assertEqual(run.stdout, "(resource_error memory)\n42\n")
+
     def test_a_space_that_grows_for_ever_meets_the_limit_on_a_small_machine(self) -> None:
         program = "(= (f $x) (progn (add-atom &s (n $x)) (f (+ $x 1)))) !(f 1)"
         run = self.call(stdin=program, status=1, under=SMALL_MACHINE)
