@@ -1,3 +1,5 @@
+mj_add_plugin(outside outside.c)
+
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.py)
 foreach(suite IN LISTS suites)
   string(REPLACE _test.py "" name ${suite})
