@@ -13,21 +13,20 @@ constexpr std::string_view kOpening = "; metta-jit space, format ";
 constexpr char kFormat = '2';
 constexpr std::string_view kAdvice = "; remove this line if you edit the file";
 
-// Line ends do not count, since editors and version control change them.
+// Line ends and blank lines at the end do not count, since editors and version control change them.
 uint32_t Checksum(std::string_view body) {
   uint32_t checksum = 0;
-  char last = '\n';
-  const auto add = [&](std::string_view part) {
-    if (part.empty()) return;
+  const auto add = [&checksum](std::string_view part) {
     checksum = crc32_z(checksum, reinterpret_cast<const Bytef*>(part.data()), part.size());
-    last = part.back();
   };
+  body = body.substr(0, body.find_last_not_of(" \t\r\n") + 1);
+  if (body.empty()) return checksum;
   while (!body.empty()) {
     const std::string_view part = body.substr(0, body.find('\r'));
     add(part);
     body.remove_prefix(std::min(part.size() + 1, body.size()));
   }
-  if (last != '\n') add("\n");
+  add("\n");
   return checksum;
 }
 

@@ -147,6 +147,7 @@ Engine::Findings Engine::CheckFile(const std::string& path) {
   checker.Start();
   const Failure failure = RunFile(path);
   Findings findings{failure.value_or(""), failure.has_value()};
+  if (ExitStatus()) findings.problems = "metta-jit: error: an import asked for an exit\n";
   for (const CallChecker::Finding& finding : checker.Finish()) {
     findings.problems += finding.text;
     findings.has_errors |= finding.is_error;

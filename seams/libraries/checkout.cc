@@ -63,7 +63,8 @@ std::string Identity(std::string url) {
   constexpr std::string_view kFileScheme = "file://";
   if (url.starts_with(kFileScheme)) url.erase(0, kFileScheme.size());
   std::error_code ignored;
-  if (IsPath(url)) return WithoutSuffixes(fs::weakly_canonical(fs::absolute(url, ignored), ignored));
+  if (IsPath(url))
+    return WithoutSuffixes(fs::weakly_canonical(fs::absolute(url, ignored), ignored));
   std::string host;
   std::string path;
   static const LazyRE2 kRemote = {R"((?:\w[\w+.-]*://)?(?:[^/]*@)?([^/:]+)[:/]+(.*))"};

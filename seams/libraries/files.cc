@@ -49,6 +49,7 @@ Term Lines(Machine& m, const SystemText& path) {
   const Term whole = ReadFile(m, path);
   if (whole == kLeave) return kLeave;
   const absl::string_view text(StringValue(whole).data(), StringValue(whole).size());
+  if (!CheckListSize(m, std::ranges::count(text, '\n'))) return kLeave;
   std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
   if (lines.back().empty()) lines.pop_back();
   for (absl::string_view& line : lines) absl::ConsumeSuffix(&line, "\r");

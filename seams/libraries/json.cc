@@ -129,7 +129,11 @@ class Decoder {
  private:
   bool Push(Term value) {
     values_.push_back(value);
-    return value != kLeave;
+    if (value == kLeave || !CheckListSize(m_, ++made_)) return false;
+    // No collection checks the limit while the spaces of its objects are made.
+    if (m_.runtime.SharedBytes() <= shared_at_start_ + MostTextBytes(m_)) return true;
+    RaiseOverLimit(m_, "the objects of this text");
+    return false;
   }
   bool Open() {
     starts_.push_back(values_.size());
@@ -143,6 +147,8 @@ class Decoder {
   }
 
   Machine& m_;
+  const size_t shared_at_start_ = m_.runtime.SharedBytes();
+  size_t made_ = 0;
   std::vector<Term> values_;
   std::vector<size_t> starts_;  // Of the members of each open array or object.
 };

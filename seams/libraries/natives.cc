@@ -61,6 +61,13 @@ bool CheckTextSize(Machine& m, double bytes) {
   return false;
 }
 
+bool CheckListSize(Machine& m, size_t elements) {
+  constexpr size_t kElementBytes = 32;  // A cell and a short string.
+  if (elements <= MostTextBytes(m) / kElementBytes) return true;
+  RaiseOverLimit(m, "the list of this text's parts");
+  return false;
+}
+
 Space* FreshSpace(Machine& m, std::string_view operation) {
   Program& program = m.runtime.program;
   const Builtin& new_space = *program.Internal("new-space", 0).builtin;

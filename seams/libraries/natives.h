@@ -68,6 +68,8 @@ void AddNative(Runtime& runtime, std::string_view spelling, Effect effect = Effe
 Term RaiseDomainError(Machine& m, std::string_view expected, Term culprit, std::string message);
 // Returns false after raising, if a string of this size is past the memory limit.
 bool CheckTextSize(Machine& m, double bytes);
+// The same for a list of this many pieces of a text, which takes far more than the text does.
+bool CheckListSize(Machine& m, size_t elements);
 // A new space that nothing watches or provides yet, or null after raising.
 Space* FreshSpace(Machine& m, std::string_view operation);
 

@@ -3,6 +3,7 @@
 #include "frontend/translate/translator.h"
 #include "runtime/spaces/cursor.h"
 #include "seams/libraries/natives.h"
+#include "seams/spaces/spaces.h"
 
 namespace mj {
 namespace {
@@ -55,6 +56,12 @@ Term Knows(Machine& m, Term space, Term name) {
               Frontend::Of(m).vocabulary->forms.contains(name));
 }
 
+// The space's own atoms that unify with the pattern, as they are and not as it would bind them.
+Term AtomsLike(Machine& m, Term name, Term pattern) {
+  Space* space = SpaceArgument(m, name);
+  return space != nullptr ? m.runtime.Get<Spaces>().Stored(m, *space, pattern) : kLeave;
+}
+
 // The list that `kList` answers, one element at a time.
 template <auto kList>
 void AddEach(Runtime& runtime, std::string_view spelling) {
@@ -74,6 +81,7 @@ void AddReflectionNatives(Runtime& runtime) {
   AddEach<FunctionNames<IsProgramsOwn>>(runtime, "__user-functions");
   AddEach<FormNames>(runtime, "__special-forms");
   AddEach<Arities>(runtime, "__arity-of");
+  AddNative<AtomsLike>(runtime, "__atoms-like", Effect::kIo);
   AddNative<Knows>(runtime, "__knows?", Effect::kIo);
 }
 

@@ -60,20 +60,22 @@ bool ReadArgument(Machine& m, Term given, int position, Pattern& out) {
   return false;
 }
 
-// Gives `visit` each match from left to right, until it returns false.
+// Gives `visit` each match from left to right, until it returns false. Returns whether it never
+// did.
 template <class Visit>
-void ForEachMatch(const RE2& regex, Text text, Visit visit) {
+bool ForEachMatch(const RE2& regex, Text text, Visit visit) {
   Groups groups(regex.NumberOfCapturingGroups() + 1);
   for (size_t from = 0; regex.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
                                     groups.data(), static_cast<int>(groups.size()));) {
     const char* next = groups[0].end();
-    if (!visit(groups)) return;
+    if (!visit(groups)) return false;
     if (groups[0].empty()) {
-      if (next == text.end()) return;
+      if (next == text.end()) break;
       utf8::unchecked::next(next);
     }
     from = next - text.data();
   }
+  return true;
 }
 
 // The last two characters of a group's name, as in `year_I`, may say what its text is read as.
@@ -108,11 +110,11 @@ Term MatchesWhole(Machine&, Pattern pattern, Text text) {
 
 Term FindAll(Machine& m, Pattern pattern, Text text) {
   std::vector<Text> found;
-  ForEachMatch(*pattern.regex, text, [&](const Groups& groups) {
+  const bool fits = ForEachMatch(*pattern.regex, text, [&](const Groups& groups) {
     found.push_back(View(groups[0]));
-    return true;
+    return CheckListSize(m, found.size());
   });
-  return StringList(m, found);
+  return fits ? StringList(m, found) : kLeave;
 }
 
 Term Captures(Machine& m, Pattern pattern, Text text) {
@@ -139,13 +141,13 @@ Term Captures(Machine& m, Pattern pattern, Text text) {
 Term Split(Machine& m, Pattern pattern, Text text) {
   std::vector<Text> pieces;
   const char* start = text.begin();
-  ForEachMatch(*pattern.regex, text, [&](const Groups& groups) {
+  const bool fits = ForEachMatch(*pattern.regex, text, [&](const Groups& groups) {
     pieces.emplace_back(std::exchange(start, groups[0].end()), groups[0].begin());
     pieces.push_back(View(groups[0]));
-    return true;
+    return CheckListSize(m, pieces.size());
   });
   pieces.emplace_back(start, text.end());
-  return StringList(m, pieces);
+  return fits ? StringList(m, pieces) : kLeave;
 }
 
 // A piece of a replacement: text, and then a group if that is not negative.

@@ -24,19 +24,25 @@ Text Taking(Text text, int64_t characters) {
   return text.substr(0, text.size() - Dropping(text, characters).size());
 }
 
-Texts CharactersOf(Text text) {
-  Texts characters;
-  for (; !text.empty(); text = Dropping(text, 1)) characters.push_back(Taking(text, 1));
-  return characters;
-}
-
-Texts PiecesBetween(Text separator, Text text) {
-  Texts pieces;
+// Gives `visit` each piece between separators, until it returns false. Returns whether it never
+// did.
+template <class Visit>
+bool ForEachPiece(Text separator, Text text, Visit visit) {
   for (size_t at = 0; !separator.empty() && (at = text.find(separator)) != Text::npos;) {
-    pieces.push_back(text.substr(0, at));
+    if (!visit(text.substr(0, at))) return false;
     text.remove_prefix(at + separator.size());
   }
-  pieces.push_back(text);
+  return visit(text);
+}
+
+// Nothing after raising.
+std::optional<Texts> PiecesBetween(Machine& m, Text separator, Text text) {
+  Texts pieces;
+  const auto keep = [&](Text piece) {
+    pieces.push_back(piece);
+    return CheckListSize(m, pieces.size());
+  };
+  if (!ForEachPiece(separator, text, keep)) return std::nullopt;
   return pieces;
 }
 
@@ -49,16 +55,19 @@ Term Slice(Machine& m, Text text, int64_t from, int64_t to) {
 Term Split(Machine& m, Text separators, Text text) {
   Texts pieces;
   const auto* start = text.begin();
-  for (const Text character : CharactersOf(text)) {
+  for (Text rest = text; !rest.empty(); rest = Dropping(rest, 1)) {
+    const Text character = Taking(rest, 1);
     if (separators.find(character) == Text::npos) continue;
     pieces.emplace_back(std::exchange(start, character.end()), character.begin());
+    if (!CheckListSize(m, pieces.size())) return kLeave;
   }
   pieces.emplace_back(start, text.end());
   return StringList(m, pieces);
 }
 
 Term SplitExactly(Machine& m, Text separator, Text text) {
-  return StringList(m, PiecesBetween(separator, text));
+  const std::optional<Texts> pieces = PiecesBetween(m, separator, text);
+  return pieces ? StringList(m, *pieces) : kLeave;
 }
 
 Term Join(Machine& m, Text separator, const Texts& pieces) {
@@ -72,7 +81,12 @@ Term Join(Machine& m, Text separator, const Texts& pieces) {
 }
 
 Term Replace(Machine& m, Text text, Text from, Text to) {
-  return Join(m, to, PiecesBetween(from, text));
+  std::string result;
+  const bool fits = ForEachPiece(from, text, [&](Text piece) {
+    if (piece.data() != text.data()) result.append(to);
+    return CheckTextSize(m, static_cast<double>(result.append(piece).size()));
+  });
+  return fits ? m.String(result) : kLeave;
 }
 
 Text Trimmed(Text text) {
@@ -102,10 +116,17 @@ Term IndexOf(Machine&, Text text, Text part) {
   return Int(at == Text::npos ? -1 : CountCharacters(text.substr(0, at)));
 }
 
-Term Characters(Machine& m, Text text) { return StringList(m, CharactersOf(text)); }
+Term Characters(Machine& m, Text text) {
+  if (!CheckListSize(m, CountCharacters(text))) return kLeave;
+  Texts characters;
+  for (; !text.empty(); text = Dropping(text, 1)) characters.push_back(Taking(text, 1));
+  return StringList(m, characters);
+}
+
 Term FromCharacters(Machine& m, const Texts& pieces) { return Join(m, "", pieces); }
 
 Term Codes(Machine& m, Text text) {
+  if (!CheckListSize(m, CountCharacters(text))) return kLeave;
   std::vector<Term> codes;
   for (const auto* at = text.begin(); at < text.end();) {
     codes.push_back(Int(utf8::unchecked::next(at)));
@@ -150,7 +171,9 @@ Term Pad(Machine& m, Text text, int64_t width, Text filler) {
 }
 
 Term Format(Machine& m, Text format, const std::vector<Term>& values) {
-  const Texts pieces = PiecesBetween("{}", format);
+  const std::optional<Texts> found = PiecesBetween(m, "{}", format);
+  if (!found) return kLeave;
+  const Texts& pieces = *found;
   if (values.size() != pieces.size() - 1) {
     return RaiseDomainError(m, "format_arguments", m.List(values),
                             absl::StrCat("needs one value for each `{}`: its text has ",

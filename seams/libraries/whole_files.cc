@@ -123,8 +123,8 @@ void SyncFolder(const fs::path& folder) {
   close(entry);
 }
 
-// For a file that another cannot replace: it has hard links, another user owns it, or it is mounted.
-// The draft stays until the file is whole again.
+// For a file that another cannot replace: it has hard links, another user owns it, or it is
+// mounted. The draft stays until the file is whole again.
 FileFault Overwrite(int file, std::string_view bytes, const fs::path& draft) {
   SyncFolder(FolderOf(draft));
   const struct flock whole{.l_type = F_WRLCK};

@@ -17,9 +17,9 @@ std::string SystemFault(std::string_view verb, int cause = errno);
 // Unpacks a compressed file, and passes any other through as it is.
 FileFault ReadWhole(const std::string& path, size_t most_bytes, std::string& bytes);
 
-// Gives a regular file these bytes, compressed if its name ends in `.gz`. It keeps its owner, group,
-// permissions, ACL and links. Whenever the process or the machine stops, the old or the new content
-// is whole on the disk.
+// Gives a regular file these bytes, compressed if its name ends in `.gz`. It keeps its owner,
+// group, permissions, ACL and links. Whenever the process or the machine stops, the old or the new
+// content is whole on the disk.
 FileFault ReplaceWhole(const std::string& path, std::string_view bytes);
 // Is it a device, a pipe, a file of the kernel's or a name for an open descriptor?
 bool IsSpecialFile(const std::string& path);

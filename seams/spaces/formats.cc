@@ -1,8 +1,8 @@
 // The binary form is a signature, a version byte, a program for a stack machine that builds the
 // atoms, and a CRC-32 of all that. Numbers in it are base-128 varints.
 //
-// Version 2 adds the step kRepeat, so that a term which shares its parts is written in proportion to
-// the distinct ones. A file that does not use it says version 1.
+// Version 2 adds the step kRepeat, so that a term which shares its parts is written in proportion
+// to the distinct ones. A file that does not use it says version 1.
 #include "seams/spaces/formats.h"
 
 #include <utf8cpp/utf8/core.h>

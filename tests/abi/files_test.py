@@ -46,9 +46,10 @@ class Files(unittest.TestCase):
         self.saved.write_bytes(b"\xef\xbb\xbf" + self.whole.replace(b"\n", b"\r\n"))
         self.assertEqual(self.said(LOAD), '((one 1) (two "2"))')
 
-    def test_a_missing_last_line_break_is_no_damage(self) -> None:
-        self.saved.write_bytes(self.whole.rstrip())
-        self.assertEqual(self.said(LOAD), '((one 1) (two "2"))')
+    def test_more_or_fewer_blanks_at_the_end_are_no_damage(self) -> None:
+        for end in (b"", b" \n\n\t\n"):
+            self.saved.write_bytes(self.whole.rstrip() + end)
+            self.assertEqual(self.said(LOAD), '((one 1) (two "2"))')
 
     def test_another_format_is_refused(self) -> None:
         for number in (1, 3):

@@ -87,6 +87,28 @@ class Limits(Shell):
             run = self.call("--jit=off", stdin=program, under=("prlimit", "--as=120000000"))
             self.assertEqual(run.stdout, "(resource_error memory)\n42\n")
 
+    def test_a_text_with_too_many_parts_is_an_error(self) -> None:
+        self.write("lines", "\n" * 10_000_000)
+        calls = (
+            "(string-chars $t)",
+            "(string-codes $t)",
+            '(string-split "," $t)',
+            '(string-split-exact "," $t)',
+            '(re-split "," $t)',
+            '(re-find "." $t)',
+            '(file-lines! "lines")',
+            '(json-decode (format-args "[{}0]" ($t)))',
+            '(json-decode (format-args "[{}0]" ((string-repeat "{\\"a\\":1}," 200000))))',
+        )
+        program = '(= (text) (string-repeat "1," 5000000))' + "".join(
+            f"!(import! &self (library lib_{name}))" for name in ("string", "regex", "file", "json")
+        )
+        for call in calls:
+            with self.subTest(call):
+                caught = f"!(let $t (text) (index-atom (catch {call}) 1))"
+                run = self.call(stdin=program + caught, under=("prlimit", "--as=200000000"))
+                self.assertEqual(run.stdout.splitlines()[-1], "(resource_error memory)")
+
     def test_a_space_that_grows_for_ever_meets_the_limit_on_a_small_machine(self) -> None:
         program = "(= (f $x) (progn (add-atom &s (n $x)) (f (+ $x 1)))) !(f 1)"
         run = self.call(stdin=program, status=1, under=SMALL_MACHINE)

@@ -55,7 +55,9 @@ class Process(Shell):
             process.stdout.readline()
             process.stdout.close()
             process.stdin.close()
-            self.assertEqual((process.stderr.read(), process.wait()), (b"closed\n", -signal.SIGPIPE))
+            self.assertEqual(
+                (process.stderr.read(), process.wait()), (b"closed\n", -signal.SIGPIPE)
+            )
 
     def test_a_line_arrives_while_its_form_is_still_running(self) -> None:
         process = self.start(SPIN + "!(progn (println! early) (spin))")
