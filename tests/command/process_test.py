@@ -43,7 +43,7 @@ class Process(Shell):
         add = '!(import! &self (library sqlite)) !(sqlite-open! &d "d.db") !(add-atom &d (a 1))'
         for ending, status in (("", 0), ("!(/ 1 0)", 1), ("!(transaction (leave 3))", 3)):
             self.call(stdin=OUTSIDE + add + ending, status=status)
-            self.assertEqual(os.listdir(self.folder), ["d.db"])
+            self.assertEqual([path.name for path in self.folder.iterdir()], ["d.db"])
 
     def test_a_broken_socket_is_a_failed_write_and_children_get_the_default(self) -> None:
         run = self.call(stdin=OUTSIDE + "!(write-to-nobody) !(signal-of-child)")
@@ -74,7 +74,7 @@ class Process(Shell):
             self.assertEqual((process.stdout.read(), process.wait()), (b"true\nlast\n", -number))
 
     def test_a_signal_ends_a_program_whose_output_nobody_reads(self) -> None:
-        process = self.start(f"""!(import! &self (library lib_string)) !(readln!)
+        process = self.start("""!(import! &self (library lib_string)) !(readln!)
                                  !(println! (string-repeat "x" 10000000))""")
         process.stdin.close()
         process.stdout.read(100)

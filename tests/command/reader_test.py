@@ -39,7 +39,7 @@ class Reader(Shell):
         self.assertIn("U+00A0", self.call("-e", r'(parse "(a\u00a02)")', status=1).stderr)
 
     def test_joiners_and_other_marks_stay_in_symbols(self) -> None:
-        symbols = "(👩\u200d🔬 می\u200cشود £ → 、 ａ)"
+        symbols = "(👩\u200d🔬 می\u200cشود £ → 、 \uff41)"
         self.assertEqual(self.call("-e", symbols).stdout, symbols + "\n")
 
 

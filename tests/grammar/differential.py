@@ -24,9 +24,9 @@ AWKWARD = [
     b"inf", b"nan", b"1.0Inf", b"1e308", b"1e309", b"(a 1.8e308)", b"4.9e-324", b"1e-400", b"0e999",
     b"1152921504606846975", b"1152921504606846976", b"-1152921504606846977", b"9" * 400,
     b"9" * 400 + b".0", b"(" * 300 + b")" * 300, rb'"\b\f\/"', rb'"\u"', rb'"\u12"', rb'"\u12',
-    rb'"\u00e9\u00C9\u0000\uffff"', rb'"\u-123"', rb'"\u0x12"', rb'"\\u12"', rb'"\U0041"', rb"a\u12",
+    rb'"\u00e9\u00C9\u0000\uffff"', rb'"\u-123"', rb'"\u0x12"', rb'"\\u12"', rb'"\U0041"',
     rb'"\ud83d\ude00"', rb'"\udbff\udfff"', rb'"\ud83d"', rb'"\ude00\ud83d"', rb'"\ud83d\u0041"',
-    '"\u00a0" ; \u00a0'.encode(), b"a\xc2", b"a\xe2\x80",
+    '"\u00a0" ; \u00a0'.encode(), b"a\xc2", b"a\xe2\x80", rb"a\u12",
     *(f"(a{chr(code)}b)".encode() for code in (*range(0x80, 0xB0), *range(0x1FFF, 0x2071))),
     *(chr(code).encode() + b" a" for code in (0x167F, 0x1680, 0x3000, 0x3001, 0xFEFE, 0xFEFF)),
 ]

@@ -20,6 +20,9 @@ class InFolder(unittest.TestCase):
         path.write_text(text, "utf-8")
         return path
 
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self.root.iterdir())
+
     def engine(self, program: str, *options: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [ENGINE, *options, "-"],

@@ -103,7 +103,7 @@ class Saving(InFolder):
         self.answers(SAVE.format("s.metta"))
         program = '!(load-space! &b "link.metta") !(get-atoms &b)'
         self.assertEqual(self.answers(program), ["(one 1)", "(two 2)"])
-        self.assertEqual(sorted(os.listdir(self.root)), ["link.metta", "s.metta"])
+        self.assertEqual(self.names(), ["link.metta", "s.metta"])
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
     def test_the_owner_and_the_group_stay(self) -> None:
@@ -129,7 +129,7 @@ class Saving(InFolder):
 
     def test_the_longest_name_can_be_saved(self) -> None:
         self.answers(SAVE.format("n" * 255))
-        self.assertEqual(os.listdir(self.root), ["n" * 255])
+        self.assertEqual(self.names(), ["n" * 255])
 
     def test_a_format_can_be_given(self) -> None:
         self.answers('!(save-space! &self "a.space" metta) !(save-space! &self "b.gz" fast)')
@@ -145,13 +145,15 @@ class SharedParts(InFolder):
         program = f"""{self.DOUBLE}
             (= (depth $t) (if (is-expr $t) (+ 1 (depth (index-atom $t 2))) 0))
             !(let $t (double 40 z) (progn (add-atom &a (one $t)) (add-atom &a (two $t))))
-            !(save-space! &a "s.space") !(load-space! &b "s.space") !(match &b ($_ $t) (depth $t))"""
+            !(save-space! &a "s.space") !(load-space! &b "s.space")
+            !(match &b ($_ $t) (depth $t))"""
         self.assertEqual(self.answers(program), ["40", "40"])
         self.assertLess((self.root / "s.space").stat().st_size, 4000)
 
     def test_repeated_parts_come_back_the_same(self) -> None:
         program = f"""{self.DOUBLE}
-            (= (atoms $text) (let $t (double 8 ($x $text (+ 1))) ($t (cons $y $t) ($y $t $x) $text)))
+            (= (atoms $text)
+               (let $t (double 8 ($x $text (+ 1))) ($t (cons $y $t) ($y $t $x) $text)))
             !(let $all (atoms "{"long " * 20}") (add-atoms! &a $all))
             !(save-space! &a "s.space") !(load-space! &b "s.space")
             !(if (=alpha (collapse (get-atoms &a)) (collapse (get-atoms &b))) same different)"""
@@ -161,7 +163,7 @@ class SharedParts(InFolder):
         program = f"""{self.DOUBLE} !(let $t (double 60 z) (add-atom &a $t))
                       !(index-atom (catch (save-space! &a "s.metta")) 1)"""
         self.assertEqual(self.answers(program), ["(resource_error memory)"])
-        self.assertEqual(os.listdir(self.root), [])
+        self.assertEqual(self.names(), [])
 
 
 if __name__ == "__main__":
