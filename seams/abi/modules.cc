@@ -9,6 +9,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
 #include "seams/abi/host.h"
+#include "seams/ending.h"
 #include "seams/install.h"
 #include "seams/spaces/spaces.h"
 
@@ -46,29 +47,46 @@ mj_module* Reject(Machine& m, const std::string& what, const std::string& why) {
   return nullptr;
 }
 
+void DropClaims(Machine& m, const mj_module& module) {
+  Spaces& spaces = m.runtime.Get<Spaces>();
+  for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
+    if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
+  }
+}
+
 void TakeBack(mj_module& module) {
   Machine& m = module.machine();
   module.unloaded = true;
   const auto undo = std::exchange(module.undo, {});
   for (size_t i = undo.size(); i-- > 0;) undo[i].run(module.machine());
-  Spaces& spaces = m.runtime.Get<Spaces>();
-  for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
-    if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
-  }
+  DropClaims(m, module);
   std::erase_if(Host::Of(m).modules, [&](const auto& one) { return one.get() == &module; });
 }
 
-size_t SizeOf(const mj_extension& extension) {
-  return extension.abi_minor == 0 ? offsetof(mj_extension, self_test) : sizeof(mj_extension);
+// Their definitions stay, since a watcher would take the undoing for the program's own writes.
+void CloseModules(Machine& m) {
+  EndCursors(m);
+  m.AbandonIterations();
+  // The newest first, since it may need an older one.
+  const std::vector modules(Host::Of(m).modules.rbegin(), Host::Of(m).modules.rend());
+  for (const auto& module : modules) DropClaims(m, *module);
+  for (const auto& module : modules) {
+    module->unloaded = true;
+    if (std::exchange(module->installed, false) && module->descriptor.uninstall != nullptr) {
+      module->descriptor.uninstall(module->data);
+    }
+  }
 }
 
 // Empty if the extension can be installed. Loads those that it needs.
 std::string WhyUnfit(Machine& m, const mj_extension& extension) {
-  if (extension.abi_major != MJ_ABI_MAJOR || extension.abi_minor > MJ_ABI_MINOR) {
+  constexpr uint32_t kFirstMinor = 1;
+  if (extension.abi_major != MJ_ABI_MAJOR || extension.abi_minor < kFirstMinor ||
+      extension.abi_minor > MJ_ABI_MINOR) {
     return absl::StrCat("it was built for ABI ", extension.abi_major, ".", extension.abi_minor,
                         ", and this engine has ", MJ_ABI_MAJOR, ".", MJ_ABI_MINOR);
   }
-  if (extension.size < SizeOf(extension)) return "its descriptor is too short for its ABI";
+  if (extension.size < sizeof(mj_extension)) return "its descriptor is too short for its ABI";
   if (extension.name == nullptr || *extension.name == '\0' || extension.install == nullptr) {
     return "its descriptor needs a name and an install function";
   }
@@ -93,7 +111,7 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
                    const std::string& what) {
   Machine& m = module->machine();
   if (const std::string why = WhyUnfit(m, extension); !why.empty()) return Reject(m, what, why);
-  std::memcpy(&module->descriptor, &extension, SizeOf(extension));
+  module->descriptor = extension;
   module->name = extension.name;
   Host::Of(m).modules.push_back(module);
   {
@@ -302,6 +320,7 @@ void InstallPlugins(Runtime& runtime) {
       {"__retire-stream", 1, abi::RetireStream, Type::kBool, Effect::kPure, Answers::kAtMostOne});
   abi::InstallAutoloading(runtime);
   abi::InstallHandles(runtime);
+  runtime.Get<Ending>().closing.Add([&runtime] { abi::CloseModules(runtime.machine); });
 }
 
 }  // namespace mj
