@@ -16,6 +16,14 @@ bool LoadedFiles::Add(Key key) {
   return true;
 }
 
+std::vector<std::string> LoadedFiles::FilesOf(const Space& space) const {
+  std::vector<std::string> files;
+  for (const auto& [owner, path, stopped] : in_order_) {
+    if (owner == &space && !stopped) files.push_back(path);
+  }
+  return files;
+}
+
 void LoadedFiles::ForgetSince(size_t mark) {
   for (; in_order_.size() > mark; in_order_.pop_back()) known_.erase(in_order_.back());
 }

@@ -20,6 +20,8 @@ class LoadedFiles {
   bool HasStopped(const Space& space, const std::string& path) const {
     return known_.contains(KeyOf(space, path, true));
   }
+  // What Note() has been given for the space.
+  std::vector<std::string> FilesOf(const Space& space) const;
 
   // For taking back what has been noted since.
   size_t Mark() const { return in_order_.size(); }
