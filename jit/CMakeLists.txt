@@ -1,13 +1,9 @@
-# A precompiled library is refused by an engine in which any of these differ.
-file(GLOB abi_sources CONFIGURE_DEPENDS helpers.* backend.h plan.* aot/binder.* aot/references.*
-     aot/bytes.h llvm/*.h llvm/*.cc ../ir/code.* ../ir/ops.def ../ir/interpreter/entries.cc
-     ../runtime/machine/entry.h ../runtime/machine/machine.h ../runtime/memory/managed.h
-     ../runtime/program/builtin.h ../runtime/program/dispatch.h
-     ../runtime/spaces/cursor.h ../runtime/terms/term.h)
+set(toolchain "${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}")
 add_custom_command(
-  OUTPUT abi.cc DEPENDS ${abi_sources} aot/abi.cmake VERBATIM
-  COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${abi_sources}" -DOUTPUT=abi.cc -P
-          "${CMAKE_CURRENT_SOURCE_DIR}/aot/abi.cmake")
+  OUTPUT abi.cc DEPENDS aot/abi.cmake DEPFILE abi.cc.d VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -DOUTPUT=abi.cc
+          "-DTOOLCHAIN=${toolchain} $<TARGET_PROPERTY:mj_jit,COMPILE_DEFINITIONS>"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/aot/abi.cmake")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc aot/*.cc)
 add_library(mj_jit STATIC ${sources} abi.cc)
@@ -22,7 +18,8 @@ function(mj_llvm_config variable)
   set(${variable} ${words} PARENT_SCOPE)
 endfunction()
 mj_llvm_config(llvm_headers --includedir)
-mj_llvm_config(llvm_archives --link-static --libfiles orcjit native perfjitevents scalaropts instcombine)
+mj_llvm_config(llvm_archives --link-static --libfiles executionengine native perfjitevents
+               scalaropts instcombine)
 list(FILTER llvm_archives EXCLUDE REGEX "Polly")
 
 file(GLOB sources CONFIGURE_DEPENDS llvm/*.cc)

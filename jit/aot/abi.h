@@ -5,7 +5,7 @@
 
 namespace mj::aot {
 
-// A digest of the sources that decide those layouts and the code; see abi.cmake.
+// A digest of the engine's sources and of how they were compiled; see abi.cmake.
 uint32_t AbiVersion();
 
 }  // namespace mj::aot

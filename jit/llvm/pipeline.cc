@@ -1,5 +1,6 @@
 #include "jit/llvm/pipeline.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
@@ -13,7 +14,6 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/PassInstrumentation.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/JumpThreading.h>
@@ -31,9 +31,7 @@ void Register(llvm::FunctionAnalysisManager& manager) {
 }
 
 llvm::DISubprogram* Describe(llvm::Module& module, llvm::DIBuilder& debug, const Plan& plan) {
-  llvm::SmallString<256> path(plan.file);
-  llvm::sys::fs::make_absolute(path);
-  llvm::DIFile* file = debug.createFile(path, "");
+  llvm::DIFile* file = debug.createFile(plan.file, "");
   if (module.debug_compile_units().empty()) {
     debug.createCompileUnit(llvm::dwarf::DW_LANG_C, file, "metta-jit", true, "", 0, "",
                             llvm::DICompileUnit::FullDebug);
@@ -43,6 +41,12 @@ llvm::DISubprogram* Describe(llvm::Module& module, llvm::DIBuilder& debug, const
   return debug.createFunction(file, plan.name, "", file, line,
                               debug.createSubroutineType(debug.getOrCreateTypeArray({})), line,
                               llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);
+}
+
+// LLVM would take some names for its intrinsics or its local labels, and ends a name at a zero.
+std::string SymbolFor(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, '_');
+  return name.starts_with("llvm.") || name.starts_with(".L") ? "_" + name : name;
 }
 
 }  // namespace
@@ -57,7 +61,7 @@ llvm::Function& Generate(llvm::Module& module, llvm::DIBuilder& debug, const Pla
                          const BackendOptions& options) {
   Codegen codegen(module, plan, *options.helpers);
   if (!plan.file.empty()) codegen.scope = Describe(module, debug, plan);
-  llvm::Function& function = *codegen.Run(plan.name);
+  llvm::Function& function = *codegen.Run(SymbolFor(plan.name));
   if (options.perf) function.addFnAttr("frame-pointer", "all");
   if (codegen.scope != nullptr) debug.finalizeSubprogram(codegen.scope);
   return function;
