@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "jit/fork.h"
 #include "jit/plan.h"
 
 namespace mj::jit {
@@ -39,6 +40,7 @@ std::unique_ptr<Backend> LoadBackend(const BackendOptions& options, std::string&
 }
 
 std::string Assembly(Runtime& runtime, Version& version) {
+  const auto no_fork = DelayFork();
   std::string fault;
   const std::unique_ptr<Backend> backend = LoadBackend({&RuntimeHelpers()}, fault);
   if (backend == nullptr) return fault + "\n";

@@ -3,6 +3,9 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <filesystem>
+
+#include "runtime/assert.h"
 
 namespace mj::jit {
 namespace {
@@ -47,6 +50,8 @@ class Planner {
       : runtime_(runtime), native_(native), plan_(plan) {}
 
   Body& Snapshot(ir::Code& code, int depth) {
+    MJ_ASSERT(&code == native_.body || std::ranges::count(native_.called, &code) != 0,
+              "whatever the compile thread reads is kept alive by the Native");
     Body& body = *plan_.bodies.emplace_back(std::make_unique<Body>());
     body.version = code.version;
     body.parameters = code.version->Parameters();
@@ -79,14 +84,19 @@ class Planner {
   void NoteLine(Origin origin, Body::Notes& notes) {
     const Compiler::Line line = runtime_.compiler->LineOf(origin);
     notes.line = line.number;
-    if (plan_.file.empty()) plan_.file = line.file;
+    std::error_code ignored;
+    if (plan_.file.empty()) plan_.file = std::filesystem::absolute(line.file, ignored);
   }
 
+  // The site's last callee may have been collected, so it is found again by its name.
   void Guess(const Dispatcher& site, Body::Notes& notes) {
     if (site.resolve != ResolveApply || site.varies || site.version == nullptr) return;
     const Function* function =
         runtime_.program.Find(site.scope, site.name, site.captured + site.count - 1);
-    if (function != site.version->function) return;
+    const auto is_last = [&site](const std::unique_ptr<Version>& version) {
+      return version.get() == site.version && version->mode == Mode{.expecting = site.expecting};
+    };
+    if (function == nullptr || std::ranges::none_of(function->versions, is_last)) return;
     native_.assumptions.AssumeName(runtime_.program, site.name);
     native_.guessed.push_back(function);
     notes.callee = site.version;
@@ -129,11 +139,13 @@ bool Native::Holds(const Program& program) const {
 
 void Native::Trace(Marker& marker) const {
   marker.Mark(body);
+  assumptions.Trace(marker);
   for (const ir::Code* callee : called) marker.Mark(callee);
   for (const Function* function : guessed) marker.Mark(function);
 }
 
 void Native::NoteExit(Machine& m) {
+  MJ_ASSERT(m.locked, "exits are counted under the engine lock");
   // By now the interpreter has noted what this code was not compiled for.
   if (++exits == kMostExits && entry.native == this) m.runtime.jit->NoteHot(entry);
 }
@@ -148,6 +160,7 @@ Plan MakePlan(Runtime& runtime, Native& native) {
   constexpr int kMostGuesses = 3;
   constexpr int kMostSpeculations = 6;
   Entry& entry = native.entry;
+  MJ_ASSERT(entry.body != nullptr && entry.body == native.body, "a plan is of the present body");
   Plan plan;
   plan.name = NameOf(runtime.symbols, entry);
   plan.site = entry.is_site ? static_cast<const Site*>(&entry) : nullptr;

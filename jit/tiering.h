@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "jit/pacer.h"
 #include "jit/plan.h"
 #include "jit/worker.h"
 
@@ -46,12 +47,17 @@ class Tiering final : public Jit {
   bool IsEager(const Entry& entry) const;
   bool CanAfford() const;
   bool StartWorker();
+  void CompileNow(Entry& entry);
+  void Enqueue(Entry& entry);
+  void Pace();
   Entry* TakeHottest();
   void Submit(Entry& entry);
   void Install();
-  void WritePerfMap(const Native& native, const std::string& name);
+  void Adopt(Native& native, Compiled& compiled, const std::string& name);
+  void Warn(const std::string& message) const;
 
   Runtime& runtime_;
+  std::optional<Pacer> pacer_;
   uint32_t threshold_;
   bool one_core_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -59,6 +65,7 @@ class Tiering final : public Jit {
   Native* in_flight_ = nullptr;
   std::vector<Record> records_;
   size_t compiled_ = 0;
+  size_t outdated_ = 0;
   double seconds_ = 0;
   bool warned_ = false;
   std::optional<Worker> worker_;

@@ -3,7 +3,11 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <system_error>
+
+#include "jit/fork.h"
 #include "jit/module.h"
+#include "runtime/assert.h"
 
 namespace mj::jit {
 namespace {
@@ -12,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 
 // Linux often starts or wakes a thread on the core of the one that asks, above all in a virtual
 // machine, and takes some milliseconds to move it. A short program would wait for that.
-void KeepOffThisCore(std::thread& thread) {
+void KeepOffThisCore(const Thread& thread) {
   cpu_set_t others;
   const int core = sched_getcpu();
   if (core < 0 || sched_getaffinity(0, sizeof(others), &others) != 0) return;
@@ -24,23 +28,40 @@ void KeepOffThisCore(std::thread& thread) {
 }  // namespace
 
 Worker::Worker(BackendOptions options, std::function<void()> on_idle)
-    : options_(options), on_idle_(std::move(on_idle)), thread_([this] { Work(); }) {
-  KeepOffThisCore(thread_);
+    : options_(options), on_idle_(std::move(on_idle)) {
+  try {
+    KeepOffThisCore(thread_.emplace([this] { Work(); }));
+  } catch (const std::system_error& error) {
+    fault_ = "cannot start a thread: " + error.code().message();
+    busy_ = false;
+    on_idle_();
+  }
 }
 
 Worker::~Worker() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
   changed_.notify_all();
-  thread_.join();
 }
 
 void Worker::Load() {
+  const auto no_fork = DelayFork();
   const auto start = Clock::now();
   backend_ = LoadBackend(options_, fault_);
   load_time_ = Clock::now() - start;
+}
+
+Worker::Result Worker::Compile() {
+  const auto no_fork = DelayFork();
+  const auto start = Clock::now();
+  Compiled compiled = backend_->Compile(plan_);
+  // Freeing the code enters LLVM too, on whichever thread collects it.
+  auto free = [memory = std::move(compiled.memory)](void*) mutable {
+    const auto no_fork_then = DelayFork();
+    memory.reset();
+  };
+  compiled.memory = std::shared_ptr<void>(nullptr, std::move(free));
+  return {std::move(compiled), Clock::now() - start};
 }
 
 void Worker::Work() {
@@ -53,9 +74,7 @@ void Worker::Work() {
     changed_.wait(lock, [this] { return busy_ || stopping_; });
     if (stopping_) return;
     lock.unlock();
-    const auto start = Clock::now();
-    Compiled compiled = backend_->Compile(plan_);
-    result_ = {std::move(compiled), Clock::now() - start};
+    result_ = Compile();
   }
 }
 
@@ -69,8 +88,14 @@ void Worker::WaitUntilIdle() {
   changed_.wait(lock, [this] { return !busy_; });
 }
 
+std::optional<Worker::Result> Worker::TakeResult() {
+  MJ_ASSERT(IsIdle(), "a busy worker owns its result");
+  return std::exchange(result_, std::nullopt);
+}
+
 void Worker::Submit(Plan plan) {
-  KeepOffThisCore(thread_);
+  MJ_ASSERT(IsIdle() && backend_ != nullptr && !result_, "a plan needs a free worker with LLVM");
+  KeepOffThisCore(*thread_);
   const std::lock_guard lock(mutex_);
   plan_ = std::move(plan);
   busy_ = true;

@@ -6,9 +6,9 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "jit/backend.h"
+#include "runtime/machine/thread.h"
 
 namespace mj::jit {
 
@@ -29,13 +29,14 @@ class Worker {
   void WaitUntilIdle();
   // These are for an idle worker.
   void Submit(Plan plan);
-  std::optional<Result> TakeResult() { return std::exchange(result_, std::nullopt); }
+  std::optional<Result> TakeResult();
   // Why there is no LLVM, if there is none.
   const std::string& fault() const { return fault_; }
   std::chrono::duration<double> load_time() const { return load_time_; }
 
  private:
   void Load();
+  Result Compile();
   void Work();
 
   BackendOptions options_;
@@ -49,7 +50,7 @@ class Worker {
   bool stopping_ = false;
   Plan plan_;
   std::optional<Result> result_;
-  std::thread thread_;
+  std::optional<Thread> thread_;  // None if the system has refused it. It must end first.
 };
 
 }  // namespace mj::jit

@@ -6,6 +6,7 @@
 #include "jit/aot/bytes.h"
 #include "jit/aot/references.h"
 #include "jit/module.h"
+#include "runtime/assert.h"
 
 namespace mj::aot {
 namespace {
@@ -62,7 +63,9 @@ bool Binder::Enter(BoundCode& bound, const Part& part, ir::Code& code) {
     const Reference reference{static_cast<Reference::Kind>(in.Number()),
                               static_cast<uint32_t>(in.Number())};
     const uint64_t word = WordFor(reference, code, bound);
-    const uint64_t before = std::exchange(bound.slots[in.Number()], word);
+    const uint64_t slot = in.Number();
+    MJ_ASSERT(slot < bound.slots.size(), "a recipe stays within its table");
+    const uint64_t before = std::exchange(bound.slots[slot], word);
     if (before != 0 && before != word) return false;
   }
   return true;
@@ -119,6 +122,7 @@ BoundCode* Binder::Find(Entry& entry) {
 }
 
 void Binder::Watch(Entry& entry) {
+  MJ_ASSERT(runtime_.running->locked, "binding needs the engine lock");
   if (BoundCode* bound = Find(entry)) {
     ++bound_;
     entry.native = bound;

@@ -60,5 +60,30 @@ class PerfMap(Shell):
         self.assertIn(b"spin.metta\0", dump.read_bytes())
 
 
+class EarlierMap(Shell):
+    def run_after(self, preparation: str) -> Path:
+        """Runs the engine in a process whose map, $map, the shell has prepared."""
+        script = f'map=/tmp/perf-$$.map; rm -f $map; {preparation}; echo $map; exec "$@"'
+        run = self.call(
+            *("--perf", "--jit=eager", "-"),
+            stdin="(= (one) 1) !(one)",
+            under=("sh", "-c", script, "sh"),
+            JITDUMPDIR=str(self.folder),
+        )
+        path = Path(run.stdout.split()[0])
+        self.addCleanup(path.unlink)
+        return path
+
+    def test_a_stale_map_is_replaced(self) -> None:
+        text = self.run_after("echo dead 10 stale/0 > $map").read_text()
+        self.assertIn("one/0", text)
+        self.assertNotIn("stale/0", text)
+
+    def test_a_link_is_not_followed(self) -> None:
+        self.write("target", "kept\n")
+        self.assertIn("one/0", self.run_after('ln -s "$PWD/target" $map').read_text())
+        self.assertEqual((self.folder / "target").read_text(), "kept\n")
+
+
 if __name__ == "__main__":
     unittest.main()
