@@ -1,8 +1,15 @@
 #include "seams/aot/bundle.h"
 
+#include <absl/strings/str_format.h>
+
 #include "jit/aot/bytes.h"
+#include "seams/aot/library_file.h"
 
 namespace mj::aot {
+
+std::string PathKey(std::string_view path) {
+  return path.starts_with('/') ? absl::StrFormat("#%08x", Checksum(path)) : std::string(path);
+}
 
 Bundle Bundle::Decode(std::string_view image) {
   Bundle bundle;

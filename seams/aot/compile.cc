@@ -31,7 +31,9 @@ class LineFinder {
     if (first == code.origins.end()) return {};
     const uint32_t number = first->top.source;
     Source& source = Frontend::Of(m_).sources[number];
-    Lines lines{source.name()};
+    const auto [path, added] = paths_.try_emplace(number);
+    if (added) path->second = m_.runtime.Get<Reading>().PathInLibrary(source.name());
+    Lines lines{path->second};
     absl::flat_hash_map<std::pair<uint64_t, Term>, uint32_t> known;
     for (const Origin& origin : code.origins) {
       uint32_t& line = known[{origin.top.offset, origin.form}];
@@ -55,6 +57,7 @@ class LineFinder {
   }
 
   Machine& m_;
+  absl::flat_hash_map<uint32_t, std::string> paths_;  // By source.
   absl::flat_hash_map<const Source*, std::vector<size_t>> ends_;
 };
 

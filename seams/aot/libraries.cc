@@ -1,6 +1,7 @@
 #include "seams/aot/libraries.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_format.h>
 
 #include <deque>
 
@@ -26,6 +27,23 @@ bool HasText(const fs::path& path, std::string_view text) {
   return !source.Open() && source.text() == text;
 }
 
+fs::path RealPath(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+// Stands among a space's loaded files for one text at one place.
+std::string Edition(std::string_view place, std::string_view text) {
+  return absl::StrCat(PathKey(place), " of text ", std::hash<std::string_view>{}(text));
+}
+
+// Is `name` what this import gives to `import!`? A library may now be found in any folder.
+bool IsNamed(const Bundle::Import& import, const std::string& name) {
+  if (import.library.empty()) return PathKey(import.name) == PathKey(name);
+  const std::string tail = fs::path("/") / import.library;
+  return name.starts_with('/') && (name.ends_with(tail) || name.ends_with(tail + ".metta"));
+}
+
 class Libraries final : public Extension {
  public:
   explicit Libraries(Runtime& runtime) : runtime_(runtime) {}
@@ -33,38 +51,37 @@ class Libraries final : public Extension {
   bool RunAsProgram(Machine& m, const Space& space, const std::string& path, Runner run) {
     const Opened* library = Open(m, path);
     if (library == nullptr) return false;
+    const Member own{library, 0};
     Frontend::Of(m).loaded.Note(space, path);
-    NoteLoaded(m, space, {library, 0});
-    return Run(m, {library, 0}, run);
+    NoteLoaded(m, space, own);
+    return Run(m, own, run);
   }
 
   Term Import(Machine& m, const ImportHooks::Request& request) {
-    if (!loading_.empty() && loading_.back().first == request.importer) {
-      const auto [library, file] = loading_.back().second;
-      for (const Bundle::Import& import : library->bundle.imports) {
-        if (import.importer == file && import.name == request.name)
-          return Load(m, request.space, {library, import.file});
-      }
-    }
-    // Any other shared object may be a plugin.
-    if (!request.found || request.found->extension() != ".so" ||
-        KindOfFile(*request.found) == FileKind::kOtherElf) {
+    if (const std::optional<Member> member = FindMember(request))
+      return Load(m, request.space, *member);
+    if (!request.found) return kNone;
+    if (request.found->extension() != ".so") {
+      // The import goes on, and finds that the space has the file.
+      if (CameFromLibrary(m, request.space, *request.found))
+        Frontend::Of(m).loaded.Note(request.space, *request.found);
       return kNone;
     }
-    const Opened* library = Open(m, *request.found);
-    if (library == nullptr) return kLeave;
+    // Any other shared object may be a plugin.
+    if (KindOfFile(*request.found) == FileKind::kOtherElf) return kNone;
     // Like a source, it is not loaded again for having changed.
     if (!Frontend::Of(m).loaded.Note(request.space, *request.found)) return kTrue;
-    return Load(m, request.space, {library, 0});
+    const Opened* library = Open(m, *request.found);
+    return library != nullptr ? Load(m, request.space, {library, 0}) : kLeave;
   }
 
-  // What (library NAME) answered when the file that is being loaded was compiled.
+  // An answer for (library NAME), if the compiled library that is being loaded holds that file.
   Term Library(Machine& m, const std::string& name) const {
-    if (loading_.empty()) return kNone;
-    const auto [library, file] = loading_.back().second;
-    for (const Bundle::Import& import : library->bundle.imports) {
-      if (import.importer == file && !name.empty() && import.library == name)
-        return Word(m, import.name);
+    if (loading_.empty() || name.empty()) return kNone;
+    const Member& importer = loading_.back().second;
+    for (const Bundle::Import& import : importer.library->bundle.imports) {
+      if (import.importer == importer.file && import.library == name)
+        return Word(m, (RealPath(importer.library->folder / ".") / name).string());
     }
     return kNone;
   }
@@ -72,17 +89,31 @@ class Libraries final : public Extension {
  private:
   struct Opened {
     fs::path folder;
-    SharedObject object;
-    Bundle bundle;
+    LibraryFile file;
+    Bundle bundle;  // It points into the file's image.
   };
   struct Member {
     const Bundle::File& operator*() const { return library->bundle.files[file]; }
-    // It stands where it would if the library were the source that it was made from.
-    fs::path Path() const { return library->folder / (**this).path; }
 
     const Opened* library;
     size_t file;
+    // By default it stands where it would if the library were the source that it was made from.
+    fs::path path = library->folder / (**this).path;
   };
+
+  // The file that the import named when the library that is being loaded was compiled.
+  std::optional<Member> FindMember(const ImportHooks::Request& request) const {
+    if (loading_.empty() || loading_.back().first != request.importer) return std::nullopt;
+    const Member& importer = loading_.back().second;
+    for (const Bundle::Import& import : importer.library->bundle.imports) {
+      if (import.importer != importer.file || !IsNamed(import, request.name)) continue;
+      Member member{importer.library, import.file};
+      // One that is still on the disk stands there, beside the plugins and data that it may use.
+      if (request.found && HasText(*request.found, (*member).text)) member.path = *request.found;
+      return member;
+    }
+    return std::nullopt;
+  }
 
   const Opened* Open(Machine& m, const fs::path& path) {
     // Native code can do anything.
@@ -91,42 +122,66 @@ class Libraries final : public Extension {
       if (!Permits(m, needed, "import!")) return nullptr;
     }
     std::string fault;
-    const std::optional<SharedObject> object = OpenSharedObject(path, fault);
-    if (!object) {
+    std::optional<LibraryFile> file = ReadLibrary(path, fault);
+    if (!file) {
       Refuse(m, "metta_extension_refused", {m.String(path.string()), m.String(fault)},
              "cannot load `" + path.string() + "`: " + fault);
       return nullptr;
     }
     for (const Opened& known : opened_) {
-      if (known.object.functions == object->functions) return &known;
+      if (known.file.note == file->note && known.folder == path.parent_path()) return &known;
     }
-    const Opened& library =
-        opened_.emplace_back(Opened{path.parent_path(), *object, Bundle::Decode(object->image)});
-    runtime_.Get<Binder>().Add({library.bundle.catalogue, object->functions, object->memory});
+    Opened& library = opened_.emplace_back(Opened{path.parent_path(), std::move(*file)});
+    library.bundle = Bundle::Decode(library.file.image);
+    for (const Bundle::File& member : library.bundle.files) origins_.insert(PathKey(member.origin));
+    if (const std::string reason = BindCode(path, library); !reason.empty()) {
+      absl::FPrintF(runtime_.options.diagnostics,
+                    "metta-jit: note: `%s` loads from the source inside it, without its native "
+                    "code: %s\n",
+                    path.string(), reason);
+    }
     return &library;
   }
 
+  // Returns why the library's native code cannot be used, or nothing.
+  std::string BindCode(const fs::path& path, const Opened& library) {
+    if (!library.file.why_unfit.empty()) return library.file.why_unfit + "; compile it again";
+    std::string fault;
+    if (const std::optional<SharedObject> object = OpenSharedObject(path, library.file, fault))
+      runtime_.Get<Binder>().Add({library.bundle.catalogue, object->functions, object->memory});
+    return fault;
+  }
+
   // A space has a file once, whether it comes from the disk or from any number of libraries. Two
-  // are the same if they have one text and one place, now or when they were compiled.
-  static bool NoteLoaded(Machine& m, const Space& space, Member member) {
-    Frontend& frontend = Frontend::Of(m);
+  // are the same if they have one text and one place, now or when they were compiled. Returns
+  // false if the space had it.
+  static bool NoteLoaded(Machine& m, const Space& space, const Member& member) {
+    LoadedFiles& loaded = Frontend::Of(m).loaded;
     const std::string_view text = (*member).text;
-    const std::string edition = absl::StrCat(" of text ", std::hash<std::string_view>{}(text));
-    std::error_code ignored;
-    std::vector<fs::path> places{
-        fs::weakly_canonical(fs::absolute(member.Path(), ignored), ignored)};
-    if (places[0] != (*member).origin) places.emplace_back((*member).origin);
-    bool is_new = true;
-    for (const fs::path& place : places) {
-      is_new &= frontend.loaded.Note(space, place.string() + edition);
-      if (HasText(place, text)) is_new &= frontend.loaded.Note(space, place);
-    }
+    const std::string place = RealPath(member.path);
+    const std::string origin = PathKey((*member).origin);
+    bool is_new = std::ranges::none_of(loaded.FilesOf(space), [&](const std::string& file) {
+      return PathKey(file) == origin && HasText(file, text);
+    });
+    is_new &= loaded.Note(space, Edition(origin, text));
+    if (PathKey(place) != origin) is_new &= loaded.Note(space, Edition(place, text));
+    if (HasText(place, text)) is_new &= loaded.Note(space, place);
     return is_new;
   }
 
-  bool Run(Machine& m, Member member, Runner run) {
+  // Has a library given the space this file of the disk?
+  bool CameFromLibrary(Machine& m, const Space& space, const fs::path& path) const {
+    if (origins_.empty()) return false;
+    const std::string place = RealPath(path);
+    Source source(place);
+    return origins_.contains(PathKey(place)) && !source.Open() &&
+           std::ranges::count(Frontend::Of(m).loaded.FilesOf(space),
+                              Edition(place, source.text())) != 0;
+  }
+
+  bool Run(Machine& m, const Member& member, Runner run) {
     Sources& sources = Frontend::Of(m).sources;
-    const uint32_t source = sources.Add(member.Path());
+    const uint32_t source = sources.Add(member.path);
     sources[source].SetText(std::string((*member).text));
     loading_.emplace_back(source, member);
     const absl::Cleanup done = [this, source] {
@@ -135,7 +190,7 @@ class Libraries final : public Extension {
     return run(source);
   }
 
-  Term Load(Machine& m, Space& space, Member member) {
+  Term Load(Machine& m, Space& space, const Member& member) {
     if (!NoteLoaded(m, space, member)) return kTrue;
     const Confinement confinement(runtime_, space);
     const auto run = [&](uint32_t source) { return Frontend::Of(m).Run({source, {&space}}); };
@@ -144,6 +199,7 @@ class Libraries final : public Extension {
 
   Runtime& runtime_;
   std::deque<Opened> opened_;
+  absl::flat_hash_set<std::string> origins_;  // Of their files.
   std::vector<std::pair<uint32_t, Member>> loading_;  // Each with its source; the innermost last.
 };
 

@@ -1,7 +1,8 @@
 // Loading compiled libraries.
 //
 // The text of a library's files is loaded like any source, so all that it means is decided as it is
-// there. Its native code only waits for functions that lower to what it was made for.
+// there. Its native code only waits for functions that lower to what it was made for. So a
+// library whose code does not fit this engine still loads, as its source.
 #pragma once
 
 #include <absl/functional/function_ref.h>

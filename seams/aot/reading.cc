@@ -8,9 +8,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string OriginOf(const fs::path& path) {
+fs::path OriginOf(const fs::path& path) {
   std::error_code ignored;
   return fs::canonical(path, ignored);
+}
+
+// The way from the library's folder to a file.
+std::string PathFrom(const std::string& folder, const fs::path& file) {
+  if (file.string().starts_with(folder) && file.is_absolute() == folder.starts_with('/'))
+    return file.string().substr(folder.size());
+  const fs::path from = OriginOf(folder + ".");
+  const fs::path to = OriginOf(file.parent_path() / ".");
+  // A way that leads through the root would spell out the absolute path.
+  const bool related = std::mismatch(from.begin(), from.end(), to.begin(), to.end()).first != std::next(from.begin());
+  return (related ? to.lexically_relative(from) : fs::path(PathKey(to.string()))) / file.filename();
 }
 
 // Does the form change how later text is found, read or lowered?
@@ -64,24 +75,28 @@ Term Reading::NoteImport(Machine& m, const ImportHooks::Request& request) {
   const size_t file = IndexOf(*request.found);
   // The import itself reports a file that cannot be read.
   if (file == bundle.files.size() && AddFile(*request.found)) return kNone;
-  bundle.imports.push_back({importer, file, strings_.emplace_back(request.name),
+  bundle.imports.push_back({importer, file, strings_.emplace_back(PathKey(request.name)),
                             strings_.emplace_back(std::exchange(library_, {}))});
   return kNone;
 }
 
 size_t Reading::IndexOf(const fs::path& path) const {
-  return std::ranges::find(bundle.files, OriginOf(path), &Bundle::File::origin) -
-         bundle.files.begin();
+  return std::ranges::find(origins_, OriginOf(path)) - origins_.begin();
+}
+
+std::string Reading::PathInLibrary(const std::string& source) const {
+  const size_t file = IndexOf(source);
+  return file < bundle.files.size() ? fs::path(bundle.files[file].path)
+                                    : fs::path(source).filename();
 }
 
 std::error_code Reading::AddFile(const fs::path& path) {
   Source source(path);
   if (const std::error_code failure = source.Open()) return failure;
-  const std::string origin = OriginOf(path);
-  const bool beside = path.string().starts_with(folder_);
-  bundle.files.push_back(
-      {strings_.emplace_back(beside ? path.string().substr(folder_.size()) : origin),
-       strings_.emplace_back(origin), strings_.emplace_back(source.text())});
+  const fs::path& origin = origins_.emplace_back(OriginOf(path));
+  bundle.files.push_back({strings_.emplace_back(PathFrom(folder_, path)),
+                          strings_.emplace_back(PathKey(origin.string())),
+                          strings_.emplace_back(source.text())});
   return {};
 }
 

@@ -18,6 +18,8 @@ class Reading final : public Extension {
 
   // Call it before the file is loaded. Returns why the file cannot be read, or nothing.
   std::error_code Start(Machine& m, const std::string& path);
+  // What the library calls a source that it holds. Any other keeps only its file name.
+  std::string PathInLibrary(const std::string& source) const;
   void Trace(Marker& marker) const override;
 
   Bundle bundle;
@@ -30,8 +32,9 @@ class Reading final : public Extension {
   std::error_code AddFile(const std::filesystem::path& path);
 
   Runtime& runtime_;
-  std::string folder_;   // Of the library's own file.
+  std::string folder_;   // Of the library's own file, as it was spelled.
   std::string library_;  // NAME, while an import of (library NAME) is starting.
+  std::vector<std::filesystem::path> origins_;  // Of each file.
   std::deque<std::string> strings_;
 };
 

@@ -7,12 +7,14 @@ import struct
 import subprocess
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
 from sweep import without_llvm
 
 ENGINE = Path(os.environ["METTA_JIT"])
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "precompiled"
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = ROOT / "examples" / "precompiled"
 IMPORT = '!(import! &self "lib.so")\n'
 LOOP = """(= (step $x) (+ $x 1))
 (= (spin $n $x)
@@ -64,10 +66,24 @@ class LibraryTest(unittest.TestCase):
             self.assertIn(reason, said)
 
     def patch_note(self, field: int, value: int) -> None:
+        """Makes the library one that another engine might have written, checksums included."""
         data = bytearray(self.library.read_bytes())
-        at = data.index(struct.pack("<I", 1) + b"metta-jit\0\0\0") + 16 + 4 * field
-        data[at : at + 4] = struct.pack("<I", value)
+        fields = data.index(struct.pack("<I", 1) + b"metta-jit\0\0\0") + 16
+        struct.pack_into("<I", data, fields + 4 * field, value)
+        struct.pack_into("<II", data, fields + 32, 0, 0)
+        struct.pack_into("<I", data, fields + 32, zlib.crc32(data))
+        mapped = data[:40] + bytes(8) + data[48:58] + bytes(6) + data[64:]
+        segments = struct.iter_unpack("<I4xQ16xQ16x", data[64 : 64 + 56 * data[56]])
+        loaded = b"".join(mapped[at : at + size] for kind, at, size in segments if kind == 1)
+        struct.pack_into("<I", data, fields + 36, zlib.crc32(loaded))
         self.library.write_bytes(data)
+
+    def assert_loads_as_source(self, text: str, answers: str, reason: str) -> None:
+        done = self.program(text, "--stats")
+        self.assertEqual((done.returncode, done.stdout), (0, answers))
+        self.assertRegex(done.stderr, rf"^metta-jit: note: `lib.so` .*{reason}.*compile it again\n")
+        self.assertEqual(done.stderr.count("note:"), 1)
+        self.assertNotIn("precompiled:", done.stderr)
 
     def test_hot_code_is_native_and_needs_no_llvm(self) -> None:
         self.compile(LOOP)
@@ -203,11 +219,78 @@ class LibraryTest(unittest.TestCase):
         self.compile(LOOP, "--cpu=native")
         self.assertEqual(self.answers(IMPORT + "!(spin 100 0)"), ["100"])
 
-    def test_other_versions_and_processors_are_refused(self) -> None:
+    def test_code_for_another_engine_or_processor_gives_way_to_the_source(self) -> None:
         self.compile(LOOP)
-        for field, reason in ((2, "processor"), (1, "compiled for ABI 00000063"), (0, "format 99")):
+        text = IMPORT + '!(import! &other "lib.so") !(spin 100 0)'
+        for field, reason in ((2, "processor"), (1, "another version")):
             self.patch_note(field, 99)
-            self.assert_refused(reason)
+            self.assert_loads_as_source(text, "true\ntrue\n100\n", reason)
+        self.patch_note(0, 99)
+        self.assert_refused("format 99")
+
+    def test_format_1_loads_whole(self) -> None:
+        shutil.copy(ROOT / "tests" / "aot" / "format1" / "shapes.so", self.library)
+        uses = """!(area (Circle 2.0)) !(in-centimetres 3) !(get-type area)
+            !(match &self (sides $shape 4) $shape)"""
+        answers = "true\n12.0\n300\n(-> Shape Number)\nSquare\n"
+        self.assert_loads_as_source(IMPORT + uses, answers, "another version")
+        self.assertEqual(self.call(self.bare, "lib.so").stdout, "true\ntrue\n9\n")
+        self.library.write_bytes(self.library.read_bytes().replace(b"(* 100", b"(* 101"))
+        self.assert_refused("damaged")
+
+    def test_every_source_of_the_engine_decides_the_abi(self) -> None:
+        def version() -> str:
+            script = ROOT / "jit" / "aot" / "abi.cmake"
+            self.call("cmake", f"-DROOT={self.folder}", "-DOUTPUT=abi.cc", "-P", script)
+            return (self.folder / "abi.cc").read_text("utf-8")
+
+        versions = {version()}
+        names = ["runtime/new.h", "ir/new.def", "frontend/new.h", "jit/new.cc", "seams/new.h"]
+        for name in names:
+            for text in ("before", "after"):
+                self.write(name, text)
+                versions.add(version())
+        self.assertEqual(len(versions), 1 + 2 * len(names))
+
+    def test_damage_is_refused_and_stripping_is_not(self) -> None:
+        for text in ("(a fact)", LOOP):
+            self.compile(text)
+            self.call("strip", "lib.so")
+            self.assertEqual(self.answers(IMPORT), [])
+        self.assertIn("precompiled: ", self.program(IMPORT + "!(spin 9 0)", "--stats").stderr)
+        whole = self.library.read_bytes()
+        sections = self.call("readelf", "--wide", "--sections", "lib.so").stdout
+        places = re.findall(r"\.(?:text|dynamic|rela\.dyn|dynsym) +\w+ +\w+ (\w+)", sections)
+        self.assertEqual(len(places), 4)
+        # The magic number, the place of the segments, the note's owner, and those sections.
+        for at in (1, 32, whole.index(b"metta-jit"), *(int(place, 16) for place in places)):
+            self.library.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
+            self.assert_refused("damaged" if at != 32 else "the file is")
+
+    def test_no_absolute_path_is_inside_and_files_still_load_once(self) -> None:
+        common = self.write("source/common.metta", "(= (common) shared)")
+        self.write("far/lib_far.metta", "(= (far) away)")
+        text = "!(import! &self common) !(import! &self (library lib_far)) (= (one $x) (+ $x 1))"
+        source = self.write("source/lib.metta", text)
+        self.call(ENGINE, "compile", source, "-o", self.library, "-L", self.folder / "far")
+        self.assertNotIn(self.folder.name.encode(), self.library.read_bytes())
+        for disk, use, answer in (
+            (f'!(import! &self "{common}")', "!(common)", "shared"),
+            ("!(import! &self far/lib_far)", "!(far)", "away"),
+        ):
+            for imports in (disk + IMPORT, IMPORT + disk):
+                self.assertEqual(self.answers(imports + use), ["true", answer])
+        common.write_text("(= (common) edited)", "utf-8")
+        both = IMPORT + "!(import! &self source/common) !(common)"
+        self.assertEqual(self.answers(both), ["true", "shared", "edited"])
+
+    def test_an_import_from_a_library_folder_finds_what_lies_beside_it(self) -> None:
+        self.write("far/lib_far.metta", "!(let $name late (import! &self $name))")
+        self.write("far/late.metta", "(= (late) found)")
+        self.compile("!(import! &self (library lib_far))", "-L", "far")
+        self.assertEqual(self.answers(IMPORT + "!(late)"), ["found"])
+        (self.folder / "far").rename(self.folder / "moved")
+        self.assertEqual(self.program(IMPORT + "!(late)", "-L", "moved").stdout, "true\nfound\n")
 
     def test_other_files_are_refused(self) -> None:
         self.compile(LOOP)

@@ -1,0 +1,1 @@
+(= (in-centimetres $metres) (* 100 $metres))
