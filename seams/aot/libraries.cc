@@ -199,7 +199,7 @@ class Libraries final : public Extension {
 
   Runtime& runtime_;
   std::deque<Opened> opened_;
-  absl::flat_hash_set<std::string> origins_;  // Of their files.
+  absl::flat_hash_set<std::string> origins_;          // Of their files.
   std::vector<std::pair<uint32_t, Member>> loading_;  // Each with its source; the innermost last.
 };
 

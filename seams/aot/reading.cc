@@ -20,7 +20,8 @@ std::string PathFrom(const std::string& folder, const fs::path& file) {
   const fs::path from = OriginOf(folder + ".");
   const fs::path to = OriginOf(file.parent_path() / ".");
   // A way that leads through the root would spell out the absolute path.
-  const bool related = std::mismatch(from.begin(), from.end(), to.begin(), to.end()).first != std::next(from.begin());
+  const bool related = std::mismatch(from.begin(), from.end(), to.begin(), to.end()).first !=
+                       std::next(from.begin());
   return (related ? to.lexically_relative(from) : fs::path(PathKey(to.string()))) / file.filename();
 }
 

@@ -12,7 +12,7 @@ FORMAT_1 = Path(__file__).parents[1] / "aot" / "format1" / "shapes.so"
 
 
 def test_constants_are_found_beside_a_huge_mapping(python):
-    # Linux gives out the highest free pages. Just one is left above 5 GB of others.
+    # Linux gives out the highest free pages. Each function finds just one above 3 GB of others.
     done = python("""
         import ctypes, mmap
         from metta import MeTTa
@@ -21,44 +21,56 @@ def test_constants_are_found_beside_a_huge_mapping(python):
             return ctypes.addressof(ctypes.c_char.from_buffer(region))
 
         m = MeTTa(jit="eager")
-        m.run("(= (small $x) (< $x 2.5)) (= (warm) 1) !(warm)")
+        m.run("(= (warm) 1) !(warm)")
         no_reserve = 0x4000
-        huge = mmap.mmap(-1, 5 << 30, flags=mmap.MAP_PRIVATE | no_reserve)
+        huge = mmap.mmap(-1, 3 << 30, flags=mmap.MAP_PRIVATE | no_reserve)
         pages = []
-        while len(pages) < 2 or start(pages[-1]) > start(huge):
+        while len(pages) < 9 or start(pages[-1]) > start(huge):
             pages.append(mmap.mmap(-1, mmap.PAGESIZE, flags=mmap.MAP_PRIVATE))
-        pages[-2].close()
-        print(m.one("(small 1.0)"), m.one("(small 4.0)"))
+        for i in range(4):
+            pages[2 * i].close()
+            m.run(f"(= (scale{i} $x) (* $x 2.5))")
+            print(m.one(f"(scale{i} 2)"))
     """)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "True False\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "5.0\n" * 4, "")
 
 
 def test_a_child_compiles_whatever_its_parent_was_compiling(python):
-    # The first fork comes while LLVM is being loaded, and the others while it compiles.
+    # The forks are spread over the time in which the parent loads LLVM and first compiles.
     done = python("""
         import os, signal, warnings
         from metta import MeTTa
 
         warnings.simplefilter("ignore", DeprecationWarning)
-        LOOP = "(= (f{0} $n) (if (== $n 0) {0} (f{0} (- $n 1)))) !(f{0} 5000)"
+        LOOP = "(= (down $n) (if (== $n 0) 7 (down (- $n 1)))) !(down 5000)"
         parent = MeTTa()
-        for i in range(6):
-            parent.run(LOOP.format(i))
-            while i == 0 and "libmetta-jit-llvm" not in open("/proc/self/maps").read():
-                parent.run("!(f0 5000)")
+        parent.run(LOOP)
+        while "libmetta-jit-llvm" not in open("/proc/self/maps").read():
+            parent.run("!(down 5000)")
+        go, started = os.pipe()
+        children = []
+        for _ in range(12):
             if (pid := os.fork()) == 0:
                 signal.alarm(60)
+                os.close(started)
+                os.read(go, 1)
                 with MeTTa(jit="eager") as child:
-                    answer = child.run(LOOP.format(7))
+                    answer = child.run(LOOP)
                 os._exit(0 if answer == [[7]] else 1)
-            print(os.waitpid(pid, 0)[1])
+            children.append(pid)
+            parent.run("!(down 5000)")
+        os.close(started)
+        print([os.waitpid(pid, 0)[1] for pid in children])
     """)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "0\n" * 6, "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"{[0] * 12}\n", "")
 
 
 def loaded_offsets(library):
     """The bytes that the loader maps, but for what the header says of sections."""
-    (table,), (count,) = struct.unpack_from("<Q", library, 32), struct.unpack_from("<H", library, 56)
+    (table,), (count,) = (
+        struct.unpack_from("<Q", library, 32),
+        struct.unpack_from("<H", library, 56),
+    )
     offsets = set()
     for i in range(count):
         kind, _, start, _, _, size = struct.unpack_from("<IIQQQQ", library, table + 56 * i)
