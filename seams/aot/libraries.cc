@@ -147,9 +147,12 @@ class Libraries final : public Extension {
   std::string BindCode(const fs::path& path, const Opened& library) {
     if (!library.file.why_unfit.empty()) return library.file.why_unfit + "; compile it again";
     std::string fault;
-    if (const std::optional<SharedObject> object = OpenSharedObject(path, library.file, fault))
-      runtime_.Get<Binder>().Add({library.bundle.catalogue, object->functions, object->memory});
-    return fault;
+    const std::optional<SharedObject> object = OpenSharedObject(path, library.file, fault);
+    if (!object) return fault;
+    // perf finds the names of a process that is already running only through its mapped files.
+    if (!runtime_.options.perf) DetachFromFile(*object);
+    runtime_.Get<Binder>().Add({library.bundle.catalogue, object->functions, object->memory});
+    return {};
   }
 
   // A space has a file once, whether it comes from the disk or from any number of libraries. Two

@@ -3,8 +3,10 @@
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_format.h>
 #include <dlfcn.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <span>
 
 namespace mj::aot {
 namespace {
@@ -47,6 +50,22 @@ bool Flush(const fs::path& path) {
   return fsync(file) == 0;
 }
 
+// If the system refuses, the segment stays as it is.
+void ReplaceByCopy(char* base, const Elf64_Phdr& segment) {
+  const size_t slack = segment.p_vaddr % getpagesize();
+  char* start = base + segment.p_vaddr - slack;
+  const size_t size = segment.p_memsz + slack;
+  void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED) return;
+  std::memcpy(copy, start, size);
+  // Nothing is written once the loader has relocated it.
+  const int rights = (segment.p_flags & PF_X) != 0 ? PROT_READ | PROT_EXEC : PROT_READ;
+  if (mprotect(copy, size, rights) != 0 ||
+      mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED) {
+    munmap(copy, size);
+  }
+}
+
 }  // namespace
 
 std::string WriteSharedObject(std::string_view object, const std::string& path) {
@@ -77,15 +96,31 @@ std::optional<SharedObject> OpenSharedObject(const std::string& path, const Libr
       fault = dlerror();
       return std::nullopt;
     }
-    SharedObject object{std::shared_ptr<void>(handle, dlclose),
+    // The loader knows it by its inode too, which no other file may get while it is loaded.
+    const auto unload = [file = open(path.c_str(), O_PATH | O_CLOEXEC)](void* loaded) {
+      dlclose(loaded);
+      close(file);
+    };
+    SharedObject object{std::shared_ptr<void>(handle, unload),
                         static_cast<const EntryCode*>(dlsym(handle, kFunctionsSymbol))};
     const void* note = dlsym(handle, kNoteSymbol);
     if (note != nullptr && std::memcmp(note, checked.note.data(), checked.note.size()) == 0)
       return object;
     spelling = spelling.parent_path() / "." / spelling.filename();
   }
-  fault = "the file has changed while it was being loaded";
+  fault = "the file has been overwritten since this process first opened it";
   return std::nullopt;
+}
+
+void DetachFromFile(const SharedObject& object) {
+  Dl_info info{};
+  dladdr(static_cast<const void*>(object.functions), &info);
+  auto* base = static_cast<char*>(info.dli_fbase);
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(base);
+  const auto* segments = reinterpret_cast<const Elf64_Phdr*>(base + header.e_phoff);
+  for (const Elf64_Phdr& segment : std::span(segments, header.e_phnum)) {
+    if (segment.p_type == PT_LOAD) ReplaceByCopy(base, segment);
+  }
 }
 
 }  // namespace mj::aot

@@ -18,8 +18,12 @@ struct SharedObject {
   std::shared_ptr<void> memory;
   const EntryCode* functions = nullptr;
 };
+
 // Maps the file that ReadLibrary() has checked. Nothing if it cannot, with the reason in `fault`.
 std::optional<SharedObject> OpenSharedObject(const std::string& path, const LibraryFile& checked,
                                              std::string& fault);
+// Moves the mapped pages to memory of the process's own, at the same addresses. Otherwise a `cp`
+// over the file would change the code under a running program.
+void DetachFromFile(const SharedObject& object);
 
 }  // namespace mj::aot

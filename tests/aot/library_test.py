@@ -183,6 +183,24 @@ class LibraryTest(unittest.TestCase):
             self.compile("(= (edition) 2)")
             self.assertEqual(engine.communicate("go\n")[0], "go\ntrue\n2\ntrue\n1\n")
 
+    def test_a_running_program_outlives_the_overwriting_of_its_library(self) -> None:
+        self.compile(LOOP.replace("(+ $x 1)", "(+ $x 2)"), name="other")
+        other = (self.folder / "other.so").read_bytes()
+        later = '!(spin 50 0) !(evalc (spin 50 0) &old) !(catch (import! &new "lib.so"))'
+        text = f'!(import! &old "lib.so") {IMPORT} !(spin 5 0) !(readln!) {later}'
+        self.write("main.metta", text + "!(evalc (spin 50 0) &new)")
+        pipe = subprocess.PIPE
+        for data, last in ((b"", "50"), (other, "100")):
+            self.compile(LOOP)
+            with subprocess.Popen(
+                [self.bare, "main.metta"], cwd=self.folder, stdin=pipe, stdout=pipe, stderr=pipe
+            ) as engine:
+                assert engine.stdout is not None
+                self.assertIn(b"5\n", iter(engine.stdout.readline, b""))
+                self.library.write_bytes(data)
+                lines = engine.communicate(b"go\n")[0].decode().splitlines()
+            self.assertEqual((engine.returncode, *lines[1:3], lines[-1]), (0, "50", "50", last))
+
     def test_threads_share_the_code_while_it_is_retired(self) -> None:
         self.compile(LOOP)
         text = IMPORT + "!(msort (collapse (hyperpose ((spin 200000 0) (spin 200000 0.5)))))"

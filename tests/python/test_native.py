@@ -3,6 +3,7 @@
 import shutil
 import struct
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,10 @@ from metta import EngineError, MeTTa
 
 FORMAT_1 = Path(__file__).parents[1] / "aot" / "format1" / "shapes.so"
 
+Python = Callable[[str], subprocess.CompletedProcess[str]]
 
-def test_constants_are_found_beside_a_huge_mapping(python):
+
+def test_constants_are_found_beside_a_huge_mapping(python: Python) -> None:
     # Linux gives out the highest free pages. Each function finds just one above 3 GB of others.
     done = python("""
         import ctypes, mmap
@@ -35,7 +38,7 @@ def test_constants_are_found_beside_a_huge_mapping(python):
     assert (done.returncode, done.stdout, done.stderr) == (0, "5.0\n" * 4, "")
 
 
-def test_a_child_compiles_whatever_its_parent_was_compiling(python):
+def test_a_child_compiles_whatever_its_parent_was_compiling(python: Python) -> None:
     # The forks are spread over the time in which the parent loads LLVM and first compiles.
     done = python("""
         import os, signal, warnings
@@ -65,13 +68,13 @@ def test_a_child_compiles_whatever_its_parent_was_compiling(python):
     assert (done.returncode, done.stdout, done.stderr) == (0, f"{[0] * 12}\n", "")
 
 
-def loaded_offsets(library):
+def loaded_offsets(library: bytes) -> list[int]:
     """The bytes that the loader maps, but for what the header says of sections."""
     (table,), (count,) = (
         struct.unpack_from("<Q", library, 32),
         struct.unpack_from("<H", library, 56),
     )
-    offsets = set()
+    offsets: set[int] = set()
     for i in range(count):
         kind, _, start, _, _, size = struct.unpack_from("<IIQQQQ", library, table + 56 * i)
         if kind == 1:
@@ -80,7 +83,9 @@ def loaded_offsets(library):
 
 
 @pytest.mark.parametrize("stripped", [False, True])
-def test_a_flipped_bit_in_any_byte_is_refused(m, build, tmp_path, stripped):
+def test_a_flipped_bit_in_any_byte_is_refused(
+    m: MeTTa, build: Path, tmp_path: Path, stripped: bool
+) -> None:
     source, library = tmp_path / "half.metta", tmp_path / "half.so"
     source.write_text("(= (half $x) (* $x 0.5))\n!(half 3.0)", "utf-8")
     subprocess.run([build / "metta-jit", "compile", source], check=True)
@@ -91,14 +96,16 @@ def test_a_flipped_bit_in_any_byte_is_refused(m, build, tmp_path, stripped):
         for at in loaded_offsets(whole) if stripped else range(len(whole)):
             file.seek(at)
             file.write(bytes([whole[at] ^ (1 << at % 8)]))
-            with pytest.raises(EngineError, match="damaged|cut short"):
+            with pytest.raises(EngineError, match=r"damaged|cut short"):
                 m.load(library)
             file.seek(at)
             file.write(whole[at : at + 1])
     assert m.load(library) == [[1.5]]
 
 
-def test_a_library_of_format_1_loads_from_its_source(tmp_path, capfd):
+def test_a_library_of_format_1_loads_from_its_source(
+    tmp_path: Path, capfd: pytest.CaptureFixture[str]
+) -> None:
     library = shutil.copy(FORMAT_1, tmp_path)
     with MeTTa() as m:
         assert m.load(library)[-1] == [9]
