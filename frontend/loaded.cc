@@ -16,6 +16,14 @@ bool LoadedFiles::Add(Key key) {
   return added;
 }
 
+std::vector<std::string> LoadedFiles::FilesOf(const Space& space) const {
+  std::vector<std::string> files;
+  for (const auto& [owner, path, stopped] : in_order_) {
+    if (owner == &space && !stopped) files.push_back(path);
+  }
+  return files;
+}
+
 void LoadedFiles::ForgetSince(size_t mark) {
   if (std::exchange(noted_, mark) == mark) return;
   absl::erase_if(known_, [mark](const auto& entry) { return entry.second >= mark; });
