@@ -5,6 +5,8 @@ It runs random histories of changes, and prints a shrunk form of each one that d
 
 import argparse
 import itertools
+import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,6 +25,8 @@ from steps import generate
 HISTORIES_IN_A_BATCH = 50
 # A batch that needs more than this has hung.
 BATCH_SECONDS = 120
+# A memoized function may gain an effect, and the engine is right to say so.
+COMPLAINT = re.compile(r": (error|warning): (?!not memoized)")
 
 
 def seen(output: str) -> list[str]:
@@ -32,7 +36,7 @@ def seen(output: str) -> list[str]:
         # A cache may meet another error first.
         "an error" if line.startswith(SAW + "(Error ") else line
         for line in lines
-        if line.startswith((SAW, "metta-jit:")) or ": error: " in line
+        if line.startswith(SAW) or COMPLAINT.search(line)
     ]
 
 
@@ -101,7 +105,10 @@ def first_difference(questions: list[str], expected: list[str], actual: list[str
     for question, wanted, got in itertools.zip_longest(questions, expected, actual, fillvalue=""):
         # A fault is one even if both engines have it.
         if wanted != got or not wanted.startswith((SAW, "an error")):
-            return f"; asked:      {question}\n; new engine: {wanted[:400]}\n; but there:  {got[:4000]}"
+            # The atoms of a space make a long line.
+            start = max(len(os.path.commonprefix([wanted, got])) - 80, 0)
+            wanted, got = (line[start : start + 2000] for line in (wanted, got))
+            return f"; asked:      {question}\n; new engine: {wanted}\n; but there:  {got}"
     return None
 
 
