@@ -23,8 +23,9 @@ from shrink import drop_forms
 from steps import generate
 
 HISTORIES_IN_A_BATCH = 50
-# A batch that needs more than this has hung.
+# A batch that needs more than this has hung, and `timeout` says so by its status.
 BATCH_SECONDS = 120
+HUNG = "exit 124"
 # A memoized function may gain an effect, and the engine is right to say so.
 COMPLAINT = re.compile(r": (error|warning): (?!not memoized)")
 
@@ -81,7 +82,7 @@ class Tester:
 
     def report(self, seed: int, runner: list[str], found: str) -> str:
         history = generate(seed)
-        if self.shrinks:
+        if self.shrinks and HUNG not in found:
             if self.differs(interpreter := command(self.runner, "off", 0), history):
                 runner = interpreter
             before = None

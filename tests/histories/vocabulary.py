@@ -1,8 +1,8 @@
 """The atoms and the questions that histories are made of.
 
 They are few, so that changes keep meeting each other. In a template `{f}` is the function being
-defined or asked, `{g}` one that it may call, `{k}` a key, `{v}` a value, `{t}` a type and `{s}` a
-space. Any mix of them ends, because a function calls only those before it.
+defined or asked, `{g}` one that it may call, `{k}` a key, `{n}` a node, `{v}` a value, `{t}` a type
+and `{s}` a space. Any mix of them ends, because a function calls only those before it.
 
 Only one side of a comparison is memoized, and a memo works out all its answers first. So no body
 here stops a callee early: whether a call raises must not depend on that.
@@ -56,17 +56,18 @@ CALLING_BODIES = [
     "((make {v}) $x)",
     "(apply (get-state closure) $x)",
     "(rule $x)",
+    "(tree 3)",
 ]
 # The functions with equations of any shape, and what each may call.
-CALLEES = {"f0": [], "f1": ["f0"], "f2": ["f0", "f1", "tree"], "f3": ["f1", "f2", "tree"]}
+CALLEES = {"f0": [], "f1": ["f0"], "f2": ["f0", "f1"], "f3": ["f1", "f2"]}
 # The functions that have a part to play.
 EQUATIONS = {
     "f0": ["(= (f0 $x $y) {v})"],
     # A constructor, a builtin and a form, until the program defines them.
-    "K": ["(= (K $x) $x)", "(= (K {k}) {v})"],
+    "K": ["(= (K $x) $x)", "(= (K {n}) {v})"],
     "max": ["(= (max $x $y) {v})"],
     "prog1": ["(= (prog1 $x $y) $y)"],
-    "get-type": ["(= (get-type {k}) {t})"],
+    "get-type": ["(= (get-type {n}) {t})", "(= (get-type a) {t})"],
     "make": ["(= (make $x) (|-> ($y) (Pair $x (f0 $y))))", "(= (make $x) (|-> ($y) {v}))"],
     "rule": [
         "(= (rule $x) (quote (Pair {v} $x)))",
@@ -77,8 +78,8 @@ EQUATIONS = {
     ],
     # It is cached automatically for as long as its leaves are pure.
     "tree": [
-        "(= (tree $n) (if (< $n 2) (size-atom (collapse (f0 $n))) (+ (tree (- $n 1)) (tree (- $n 2)))))",
-        "(= (tree $n) (if (< $n 2) (if (= $y (S $y)) 1 0) (+ (tree (- $n 1)) (tree (- $n 2)))))",
+        f"(= (tree $n) (if (< $n 2) {leaf} (+ (tree (- $n 1)) (tree (- $n 2)))))"
+        for leaf in ("(size-atom (collapse (f0 $n)))", "(if (= $y (S $y)) 1 0)")
     ],
     # This one ends with or without a table, and the next only because it always has one.
     "onward": [
