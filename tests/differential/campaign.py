@@ -25,10 +25,10 @@ class Verdict(NamedTuple):
     report: str = ""
 
 
-def command(engine: str, mode: str, seed: int) -> list[str]:
+def command(engine: list[str], mode: str, seed: int) -> list[str]:
     """In the background, the seed decides for how long each compilation stays in flight."""
     start = ["env", f"METTA_JIT_BACKGROUND={seed}"] if mode == "background" else []
-    return [*start, engine, *LIMITS, *MODES[mode]]
+    return [*start, *engine, *LIMITS, *MODES[mode]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -89,7 +89,7 @@ class Tester:
 
     def interpret(self, program: Program) -> Outcome:
         self.file.write_text(source(program), "utf-8")
-        outcome = run(command(self.engine, "off", self.seed), self.file, REFERENCE_CPU_SECONDS)
+        outcome = run(command([self.engine], "off", self.seed), self.file, REFERENCE_CPU_SECONDS)
         spent = re.search(
             "resource_error (memory|recursion)|MB of memory|too deep",
             outcome.stdout + outcome.stderr,
@@ -118,7 +118,7 @@ class Tester:
         if mode in COMPILED_MODES:
             return first_difference(reference.lines(), self.run_compiled(mode).lines())
         if mode != "peer":
-            other = run(command(self.engine, mode, self.seed), self.file, OTHER_CPU_SECONDS)
+            other = run(command([self.engine], mode, self.seed), self.file, OTHER_CPU_SECONDS)
             return first_difference(reference.lines(), other.lines())
         # Engines differ by design from the first error on, and a peer may not print cyclic terms.
         if reference.status != 0 or "..." in reference.stdout:

@@ -65,7 +65,7 @@ def run(runner: list[str], programs: list[str]) -> list[list[str]]:
 
 @dataclass(frozen=True)
 class Tester:
-    runner: str
+    runner: list[str]
     modes: list[str]
     shrinks: bool
 
@@ -115,7 +115,7 @@ def first_difference(questions: list[str], expected: list[str], actual: list[str
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runner", help="run-programs, in a build folder")
+    parser.add_argument("runner", type=shlex.split, help="run-programs, in a build folder")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=["background"])
     add_arguments(parser)
     args = parser.parse_args()

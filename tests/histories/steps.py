@@ -42,7 +42,12 @@ class Generator:
         yield self.add(words.equation(self.rng, self.rng.choice(self.functions + self.roles)))
 
     def declare(self) -> Iterator[Step]:
-        yield self.add(self.fill(words.DECLARATIONS))
+        """Up to three types of one subject, often with the same one twice."""
+        subject = self.rng.choice(list(words.TYPES))
+        types, subject = words.TYPES[subject], self.fill([subject])
+        self.lookups.append(f"(evalc (get-type {subject}) {self.rng.choice(self.homes)})")
+        for _ in range(self.rng.randint(1, 3)):
+            yield self.add(f"(: {subject} {self.fill(types)})")
 
     def fact(self) -> Iterator[Step]:
         yield self.add(self.fill(words.FACTS), self.fill(["{s}"]))
@@ -145,6 +150,8 @@ class Generator:
             self.calls.append("(f3 1)")
         if rng.random() < 0.3:
             yield from self.table()
+        if rng.random() < 0.3:
+            yield from self.declare()
 
     def history(self) -> Iterator[Step]:
         yield from self.start()

@@ -74,6 +74,7 @@ EQUATIONS = {
         "(= (rule $x) (quote (f0 $x)))",
         "(= (rule $x) (Pair ruled (collapse (K 1))))",
         "(= (rule $x) (f0 {k}))",
+        "(= (rule $x) (get-state cell))",
         "(= (rule $x) (match &self (fact 1 $y) $y))",
     ],
     # It is cached automatically for as long as its leaves are pure.
@@ -93,18 +94,19 @@ EQUATIONS = {
     ],
 }
 FACTS = ["(fact {k} {v})", "(fact {k} {v})", "(fact $x $x)", "(edge {n} {n})", "(edge {n} {n})"]
-DECLARATIONS = [
-    "(: {k} {t})",
-    "(: a {t})",
-    "(: a {t})",
-    "(: {f} {t})",
-    "(: K (-> Number {t}))",
-    "(: {f} (-> {t} %Undefined%))",
-    "(: {f} (-> %Undefined% {t}))",
-    "(: {f} (-> Atom %Undefined%))",
-    "(: {f} (-> %Undefined% Atom))",
-    "(: {f} (-> $t $t))",
-]
+TYPES = {
+    "a": ["{t}"],
+    "{n}": ["{t}"],
+    "K": ["(-> Number {t})"],
+    "{f}": [
+        "{t}",
+        "(-> {t} %Undefined%)",
+        "(-> %Undefined% {t})",
+        "(-> Atom %Undefined%)",
+        "(-> %Undefined% Atom)",
+        "(-> $t $t)",
+    ],
+}
 CONTRACT_ROWS = [
     "(tabled &self onward 1)",
     "(tabled &self onward 1)",
@@ -141,10 +143,8 @@ LOOKUPS = [
     "(match {s} (fact {k} $y) $y)",
     "(match {s} (, (edge $x $y) (edge $y $z)) ($x $z))",
     "(match {s} (: $x {t}) $x)",
-    "(get-type a)",
-    "(get-type {f})",
     "(get-type ({f} {k}))",
-    "(evalc (get-type a) {s})",
+    "(evalc (get-type {k}) {s})",
     "(get-state cell)",
 ]
 CONSTANTS = {
