@@ -5,7 +5,6 @@ It runs random histories of changes, and prints a shrunk form of each one that d
 
 import argparse
 import itertools
-import os
 import re
 import shlex
 import subprocess
@@ -107,7 +106,8 @@ def first_difference(questions: list[str], expected: list[str], actual: list[str
         # A fault is one even if both engines have it.
         if wanted != got or not wanted.startswith((SAW, "an error")):
             # The atoms of a space make a long line.
-            start = max(len(os.path.commonprefix([wanted, got])) - 80, 0)
+            alike = sum(itertools.takewhile(bool, map(str.__eq__, wanted, got)))
+            start = max(alike - 80, 0)
             wanted, got = (line[start : start + 2000] for line in (wanted, got))
             return f"; asked:      {question}\n; new engine: {wanted}\n; but there:  {got}"
     return None

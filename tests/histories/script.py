@@ -83,7 +83,9 @@ class Script:
     def emit(self, expression: str) -> None:
         if self.running and not expression.startswith("(println!"):
             others = self.running.replace("$", "$during-")
-            expression = f"(once (let $_ (superpose ((catch {others}) none)) (collapse {expression})))"
+            expression = (
+                f"(once (let $_ (superpose ((catch {others}) none)) (collapse {expression})))"
+            )
         self.running = None
         if self.open:
             self.open[-1].body.append(f"\n{'  ' * len(self.open)}(collapse {expression})")

@@ -7,7 +7,7 @@ import vocabulary as words
 from atoms import Atom, parse, show
 from script import ENDINGS, History, Step
 
-# A function is partitioned from 48 equations on, so tables of these sizes grow and shrink past that.
+# A function is partitioned from 48 equations on. Tables of these sizes grow and shrink past that.
 TABLE_SIZES = [44, 46, 47, 48, 49, 60]
 # It turns too few times to get hot itself, so LLVM's time goes to the functions that it calls.
 LOOP = f"(superpose ({' '.join(map(str, range(25)))}))"
