@@ -13,7 +13,9 @@ MODES = {
     "off": ["--jit=off"],
     "auto-2": ["--jit-threshold=2"],
     "auto-7": ["--jit-threshold=7"],
-    "background": ["--jit-threshold=30"],
+    # LLVM takes most of the time, so the mode for long runs compiles only a few entries of each.
+    "background": ["--jit-threshold=24"],
+    "background-2": ["--jit-threshold=2"],
     "eager": ["--jit=eager"],
     "gc-stress": ["--gc-stress", "--jit-threshold=20"],
 }
@@ -27,7 +29,7 @@ class Verdict(NamedTuple):
 
 def command(engine: list[str], mode: str, seed: int) -> list[str]:
     """In the background, the seed decides for how long each compilation stays in flight."""
-    start = ["env", f"METTA_JIT_BACKGROUND={seed}"] if mode == "background" else []
+    start = ["env", f"METTA_JIT_BACKGROUND={seed}"] if mode.startswith("background") else []
     return [*start, *engine, *LIMITS, *MODES[mode]]
 
 

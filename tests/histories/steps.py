@@ -10,7 +10,7 @@ from script import ENDINGS, History, Step
 # A function is partitioned from 48 equations on. Tables of these sizes grow and shrink past that.
 TABLE_SIZES = [44, 46, 47, 48, 49, 60]
 # It turns too few times to get hot itself, so LLVM's time goes to the functions that it calls.
-LOOP = f"(superpose ({' '.join(map(str, range(25)))}))"
+LOOP = f"(superpose ({' '.join(map(str, range(8)))}))"
 ROLES = ["K", "max", "prog1", "get-type", "make", "rule", "rule", "onward", "around"]
 
 
@@ -129,7 +129,7 @@ class Generator:
 
     def heat(self) -> Iterator[Step]:
         call = f"(let $_ {LOOP} {self.rng.choice(self.calls)})"
-        yield from [("call", call)] * self.rng.choice([1, 2, 4])
+        yield from [("call", call)] * self.rng.choice([3, 3, 7])
 
     def look(self) -> Iterator[Step]:
         return (("look", question) for question in dict.fromkeys(self.calls + self.lookups))
