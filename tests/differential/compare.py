@@ -157,7 +157,8 @@ class Tester:
 
 
 def judge(args: argparse.Namespace, seeds: range) -> list[Verdict]:
-    modes = args.modes + (["peer"] if args.peer else [])
+    # The interpreter is always judged, or a crash that every mode shares would pass.
+    modes = ["off", *args.modes, *(["peer"] if args.peer else [])]
     verdicts = []
     with tempfile.TemporaryDirectory() as folder:
         for seed in seeds:

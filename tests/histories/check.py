@@ -123,7 +123,7 @@ def main() -> int:
         print(Script(generate(args.seed)).program, end="")
         return 0
     tester = Tester(args.runner, args.modes, not args.no_shrink)
-    return conduct(tester.verdicts, args, HISTORIES_IN_A_BATCH)
+    return conduct(tester.verdicts, args, batch=1 if args.first else HISTORIES_IN_A_BATCH)
 
 
 if __name__ == "__main__":
