@@ -5,6 +5,7 @@ It runs random histories of changes, and prints a shrunk form of each one that d
 
 import argparse
 import itertools
+import re
 import shlex
 import subprocess
 import sys
@@ -21,8 +22,11 @@ from shrink import drop_forms
 from steps import generate
 
 HISTORIES_IN_A_BATCH = 50
-# A batch that needs more than this has hung.
+# A batch that needs more than this has hung, and `timeout` says so by its status.
 BATCH_SECONDS = 120
+HUNG = "exit 124"
+# A memoized function may gain an effect, and the engine is right to say so.
+COMPLAINT = re.compile(r": (error|warning): (?!not memoized)")
 
 
 def seen(output: str) -> list[str]:
@@ -32,7 +36,7 @@ def seen(output: str) -> list[str]:
         # A cache may meet another error first.
         "an error" if line.startswith(SAW + "(Error ") else line
         for line in lines
-        if line.startswith((SAW, "metta-jit:")) or ": error: " in line
+        if line.startswith(SAW) or COMPLAINT.search(line)
     ]
 
 
@@ -60,7 +64,7 @@ def run(runner: list[str], programs: list[str]) -> list[list[str]]:
 
 @dataclass(frozen=True)
 class Tester:
-    runner: str
+    runner: list[str]
     modes: list[str]
     shrinks: bool
 
@@ -77,7 +81,7 @@ class Tester:
 
     def report(self, seed: int, runner: list[str], found: str) -> str:
         history = generate(seed)
-        if self.shrinks:
+        if self.shrinks and HUNG not in found:
             if self.differs(interpreter := command(self.runner, "off", 0), history):
                 runner = interpreter
             before = None
@@ -101,13 +105,17 @@ def first_difference(questions: list[str], expected: list[str], actual: list[str
     for question, wanted, got in itertools.zip_longest(questions, expected, actual, fillvalue=""):
         # A fault is one even if both engines have it.
         if wanted != got or not wanted.startswith((SAW, "an error")):
-            return f"; asked:      {question}\n; new engine: {wanted[:400]}\n; but there:  {got[:4000]}"
+            # The atoms of a space make a long line.
+            alike = sum(itertools.takewhile(bool, map(str.__eq__, wanted, got)))
+            start = max(alike - 80, 0)
+            wanted, got = (line[start : start + 2000] for line in (wanted, got))
+            return f"; asked:      {question}\n; new engine: {wanted}\n; but there:  {got}"
     return None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runner", help="run-programs, in a build folder")
+    parser.add_argument("runner", type=shlex.split, help="run-programs, in a build folder")
     parser.add_argument("--modes", nargs="+", choices=MODES, default=["background"])
     add_arguments(parser)
     args = parser.parse_args()
@@ -115,7 +123,7 @@ def main() -> int:
         print(Script(generate(args.seed)).program, end="")
         return 0
     tester = Tester(args.runner, args.modes, not args.no_shrink)
-    return conduct(tester.verdicts, args, HISTORIES_IN_A_BATCH)
+    return conduct(tester.verdicts, args, batch=1 if args.first else HISTORIES_IN_A_BATCH)
 
 
 if __name__ == "__main__":

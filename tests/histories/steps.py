@@ -7,10 +7,10 @@ import vocabulary as words
 from atoms import Atom, parse, show
 from script import ENDINGS, History, Step
 
-# A function is partitioned from 48 equations on, so tables of these sizes grow and shrink past that.
+# A function is partitioned from 48 equations on. Tables of these sizes grow and shrink past that.
 TABLE_SIZES = [44, 46, 47, 48, 49, 60]
 # It turns too few times to get hot itself, so LLVM's time goes to the functions that it calls.
-LOOP = f"(superpose ({' '.join(map(str, range(25)))}))"
+LOOP = f"(superpose ({' '.join(map(str, range(8)))}))"
 ROLES = ["K", "max", "prog1", "get-type", "make", "rule", "rule", "onward", "around"]
 
 
@@ -42,7 +42,12 @@ class Generator:
         yield self.add(words.equation(self.rng, self.rng.choice(self.functions + self.roles)))
 
     def declare(self) -> Iterator[Step]:
-        yield self.add(self.fill(words.DECLARATIONS))
+        """Up to three types of one subject, often with the same one twice."""
+        subject = self.rng.choice(list(words.TYPES))
+        types, subject = words.TYPES[subject], self.fill([subject])
+        self.lookups.append(f"(evalc (get-type {subject}) {self.rng.choice(self.homes)})")
+        for _ in range(self.rng.randint(1, 3)):
+            yield self.add(f"(: {subject} {self.fill(types)})")
 
     def fact(self) -> Iterator[Step]:
         yield self.add(self.fill(words.FACTS), self.fill(["{s}"]))
@@ -124,7 +129,7 @@ class Generator:
 
     def heat(self) -> Iterator[Step]:
         call = f"(let $_ {LOOP} {self.rng.choice(self.calls)})"
-        yield from [("call", call)] * self.rng.choice([1, 2, 4])
+        yield from [("call", call)] * self.rng.choice([3, 3, 7])
 
     def look(self) -> Iterator[Step]:
         return (("look", question) for question in dict.fromkeys(self.calls + self.lookups))
@@ -145,6 +150,8 @@ class Generator:
             self.calls.append("(f3 1)")
         if rng.random() < 0.3:
             yield from self.table()
+        if rng.random() < 0.3:
+            yield from self.declare()
 
     def history(self) -> Iterator[Step]:
         yield from self.start()

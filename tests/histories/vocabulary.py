@@ -1,8 +1,8 @@
 """The atoms and the questions that histories are made of.
 
 They are few, so that changes keep meeting each other. In a template `{f}` is the function being
-defined or asked, `{g}` one that it may call, `{k}` a key, `{v}` a value, `{t}` a type and `{s}` a
-space. Any mix of them ends, because a function calls only those before it.
+defined or asked, `{g}` one that it may call, `{k}` a key, `{n}` a node, `{v}` a value, `{t}` a type
+and `{s}` a space. Any mix of them ends, because a function calls only those before it.
 
 Only one side of a comparison is memoized, and a memo works out all its answers first. So no body
 here stops a callee early: whether a call raises must not depend on that.
@@ -56,29 +56,31 @@ CALLING_BODIES = [
     "((make {v}) $x)",
     "(apply (get-state closure) $x)",
     "(rule $x)",
+    "(tree 3)",
 ]
 # The functions with equations of any shape, and what each may call.
-CALLEES = {"f0": [], "f1": ["f0"], "f2": ["f0", "f1", "tree"], "f3": ["f1", "f2", "tree"]}
+CALLEES = {"f0": [], "f1": ["f0"], "f2": ["f0", "f1"], "f3": ["f1", "f2"]}
 # The functions that have a part to play.
 EQUATIONS = {
     "f0": ["(= (f0 $x $y) {v})"],
     # A constructor, a builtin and a form, until the program defines them.
-    "K": ["(= (K $x) $x)", "(= (K {k}) {v})"],
+    "K": ["(= (K $x) $x)", "(= (K {n}) {v})"],
     "max": ["(= (max $x $y) {v})"],
     "prog1": ["(= (prog1 $x $y) $y)"],
-    "get-type": ["(= (get-type {k}) {t})"],
+    "get-type": ["(= (get-type {n}) {t})", "(= (get-type a) {t})"],
     "make": ["(= (make $x) (|-> ($y) (Pair $x (f0 $y))))", "(= (make $x) (|-> ($y) {v}))"],
     "rule": [
         "(= (rule $x) (quote (Pair {v} $x)))",
         "(= (rule $x) (quote (f0 $x)))",
         "(= (rule $x) (Pair ruled (collapse (K 1))))",
         "(= (rule $x) (f0 {k}))",
+        "(= (rule $x) (get-state cell))",
         "(= (rule $x) (match &self (fact 1 $y) $y))",
     ],
     # It is cached automatically for as long as its leaves are pure.
     "tree": [
-        "(= (tree $n) (if (< $n 2) (size-atom (collapse (f0 $n))) (+ (tree (- $n 1)) (tree (- $n 2)))))",
-        "(= (tree $n) (if (< $n 2) (if (= $y (S $y)) 1 0) (+ (tree (- $n 1)) (tree (- $n 2)))))",
+        f"(= (tree $n) (if (< $n 2) {leaf} (+ (tree (- $n 1)) (tree (- $n 2)))))"
+        for leaf in ("(size-atom (collapse (f0 $n)))", "(if (= $y (S $y)) 1 0)")
     ],
     # This one ends with or without a table, and the next only because it always has one.
     "onward": [
@@ -92,18 +94,19 @@ EQUATIONS = {
     ],
 }
 FACTS = ["(fact {k} {v})", "(fact {k} {v})", "(fact $x $x)", "(edge {n} {n})", "(edge {n} {n})"]
-DECLARATIONS = [
-    "(: {k} {t})",
-    "(: a {t})",
-    "(: a {t})",
-    "(: {f} {t})",
-    "(: K (-> Number {t}))",
-    "(: {f} (-> {t} %Undefined%))",
-    "(: {f} (-> %Undefined% {t}))",
-    "(: {f} (-> Atom %Undefined%))",
-    "(: {f} (-> %Undefined% Atom))",
-    "(: {f} (-> $t $t))",
-]
+TYPES = {
+    "a": ["{t}"],
+    "{n}": ["{t}"],
+    "K": ["(-> Number {t})"],
+    "{f}": [
+        "{t}",
+        "(-> {t} %Undefined%)",
+        "(-> %Undefined% {t})",
+        "(-> Atom %Undefined%)",
+        "(-> %Undefined% Atom)",
+        "(-> $t $t)",
+    ],
+}
 CONTRACT_ROWS = [
     "(tabled &self onward 1)",
     "(tabled &self onward 1)",
@@ -140,10 +143,8 @@ LOOKUPS = [
     "(match {s} (fact {k} $y) $y)",
     "(match {s} (, (edge $x $y) (edge $y $z)) ($x $z))",
     "(match {s} (: $x {t}) $x)",
-    "(get-type a)",
-    "(get-type {f})",
     "(get-type ({f} {k}))",
-    "(evalc (get-type a) {s})",
+    "(evalc (get-type {k}) {s})",
     "(get-state cell)",
 ]
 CONSTANTS = {
