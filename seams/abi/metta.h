@@ -23,9 +23,9 @@
 //
 // Versions. Within a major version the table only grows at its end, and so do the structs, whose
 // new fields are read only from plugins built for them.
-//   1.0  The first.
-//   1.1  Runs in any space and within limits, errors as terms, interrupts, claimed imports,
-//        rewriters, handles that are called, counted with and typed, and streams that evaluate.
+//   1.1  The first.
+//   1.2  Callbacks that can be stopped, and providers that share a transaction, have their stored
+//        equations compiled, or hand the end of a join back. Caches that are keyed by terms.
 #ifndef METTA_JIT_METTA_H_
 #define METTA_JIT_METTA_H_
 
@@ -38,7 +38,7 @@ extern "C" {
 #endif
 
 #define MJ_ABI_MAJOR 1
-#define MJ_ABI_MINOR 1
+#define MJ_ABI_MINOR 2
 #define MJ_EXPORT __attribute__((visibility("default")))
 
 typedef struct mj_engine mj_engine;
@@ -95,11 +95,11 @@ typedef struct mj_stream {
   void (*close)(void* state);
   // Optional. The annotation of a provider's last candidate, for `top` and `(annotation)`.
   double (*annotation)(void* state);
-  // Since 1.1. Optional, for a function or a matcher. Was that answer the last? Saying so leaves no
-  // choice point behind.
+  // Optional, for a function or a matcher. Was that answer the last? Saying so leaves no choice
+  // point behind.
   bool (*is_last)(void* state);
-  // Since 1.1. In place of `annotation`: any term, or MJ_NO_ANSWER for none. It is asked at once,
-  // so it may answer a term that `next` made.
+  // In place of `annotation`: any term, or MJ_NO_ANSWER for none. It is asked at once, so it may
+  // answer a term that `next` made.
   mj_term (*annotation_term)(mj_engine* engine, void* state);
 } mj_stream;
 
@@ -136,8 +136,6 @@ typedef struct mj_handle_type {
   mj_term (*elements)(mj_engine* engine, void* value);
   // Matching for `unify`. args[0] is the other term, and each answer is one set of bindings.
   bool (*match)(mj_engine* engine, void* value, const mj_term* args, mj_stream* answers);
-
-  // Since 1.1.
   // Does this value use `match`? Without this callback all do.
   bool (*has_match)(void* value);
   // How many elements it has, or a negative number if `elements` must be asked.
@@ -174,6 +172,7 @@ typedef struct mj_provider {
   // Takes some patterns of a conjunction by setting claimed[i], or declines by returning false.
   // Each row is an expression of one atom for each claimed pattern. The rows are trusted to be
   // neither missing nor repeated. `explain` plans too, so the work belongs in `next`.
+  // Since 1.2 a row may stop short, and the engine then matches the patterns that it leaves.
   bool (*plan)(mj_engine* engine, void* data, mj_term space, const mj_term* patterns, size_t count,
                bool* claimed, mj_stream* rows);
 
@@ -184,7 +183,9 @@ typedef struct mj_provider {
   bool (*remove)(mj_engine* engine, void* data, mj_term space, mj_term atom, bool* found);
   bool (*clear)(mj_engine* engine, void* data, mj_term space);
 
-  // All three or none. One begin at a transaction's first write, then one of the others.
+  // All three or none. One begin before a transaction's first read or write, then one of the
+  // others. A `begin` that raises (metta_transaction_refused SPACE) says that this space has no
+  // transactions: a read then goes ahead, and a write does not.
   bool (*begin)(mj_engine* engine, void* data, mj_term space);
   bool (*commit)(mj_engine* engine, void* data, mj_term space);
   void (*rollback)(mj_engine* engine, void* data, mj_term space);
@@ -194,6 +195,10 @@ typedef struct mj_provider {
   const char* delivery;  // "at-most-once", "at-least-once" or "per-write-exactly"
   const char* order;     // "ordered" or "unordered"
   const char* refusal;   // Optional words for an operation that it does not offer.
+
+  // Since 1.2. Optional. Spaces that name one connection share a transaction: only the first to be
+  // used gets `begin`, and `commit` or `rollback`.
+  const void* connection;
 } mj_provider;
 
 // Start it with MJ_THIS_ABI.
@@ -210,7 +215,7 @@ typedef struct mj_extension {
   bool (*install)(const mj_api* api, mj_engine* engine, mj_module* module, void** data);
   // Optional. Runs after unloading, once the last handle and stream are gone.
   void (*uninstall)(void* data);
-  // Since 1.1. Optional, for (test-extension! NAME). It may make the calls that are marked RUNS.
+  // Optional, for (test-extension! NAME). It may make the calls that are marked RUNS.
   bool (*self_test)(mj_engine* engine, void* data);
 } mj_extension;
 #define MJ_THIS_ABI \
@@ -320,6 +325,7 @@ struct mj_api {
                        mj_term (*build)(mj_engine*, void* data, const char* text, size_t size));
   // Claims a space's name, or with `prefix` all that start so. `release` runs even if this fails.
   bool (*provide)(mj_module*, const char* name, bool prefix, const mj_provider*);
+  // Writes to its spaces then raise, until they are provided again or made with `new-space`.
   bool (*withdraw)(mj_module*, const char* name, bool prefix);
   // Calls `changed` after each write to a space. Returns an id for unwatch(), or zero.
   uint64_t (*watch)(mj_module*, mj_term space, void* data,
@@ -356,8 +362,6 @@ struct mj_api {
   // The same for a descriptor of the program's own. A module is good until it is unloaded.
   mj_module* (*install)(mj_engine*, const mj_extension*);
   bool (*unload)(mj_engine*, const char* name);
-
-  // All that follows is since 1.1.
 
   // Terms. None of the four that return bool or an id raises.
   // An integer of any size from its digits, with an optional `-`, and back. The base is 2 to 36.
@@ -459,6 +463,25 @@ struct mj_api {
   // Starts or stops showing the calls and answers of the functions of that name, as `--trace` does.
   // RUNS.
   bool (*trace)(mj_engine*, const char* name, bool on);
+
+  // All that follows is since 1.2.
+
+  // For a callback that works or waits for long, to call now and then. Raises and returns false
+  // once a time limit has passed or the code has been interrupted.
+  bool (*may_continue)(mj_engine*);
+  // Compiles the equations and type declarations that the space's provider has now, in place of
+  // those that were compiled from it before. RUNS.
+  bool (*load_rules)(mj_engine*, mj_term space);
+
+  // For a cache that is keyed by terms and does not keep them alive. A stored term has no variables
+  // and never moves, and equal ones are the same word; recall() gives one for a term without
+  // variables. Symbols and stored terms are good for as long as full_collections() stays the same.
+  bool (*is_stored)(mj_term);
+  uint64_t (*full_collections)(mj_engine*);
+
+  // Makes the `#` relations wait again that (__with-relations TERM VARIABLES) has packed. False if
+  // they cannot hold. Backtracking undoes it.
+  bool (*resume_relations)(mj_engine*, mj_term packed);
 };
 
 // Null unless the library has that major version, and that minor one or a later.
