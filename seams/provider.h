@@ -6,8 +6,8 @@
 // told which.
 //
 // A method that returns a Term returns kLeave after Machine::Raise(). None may throw. Writes run
-// with the machine at rest; reads do not, so they cannot run a Query. A term that is passed in is
-// good only during the call.
+// with the machine at rest; reads and Begin() do not, so they cannot run a Query. A term that is
+// passed in is good only during the call.
 #pragma once
 
 #include <memory>
@@ -55,8 +55,9 @@ class SpaceProvider {
     // Positions in the conjunction. Each is in exactly one of the two.
     std::vector<size_t> claimed;
     std::vector<size_t> rest;
-    // Each is a list of one atom for each claimed pattern, in the order of `claimed`. It should do
-    // no work before its first Next(), since `explain` plans without running.
+    // Each is a list of one atom for each claimed pattern, in the order of `claimed`. The engine
+    // matches the patterns that a shorter list leaves. It should do no work before its first
+    // Next(), since `explain` plans without running.
     std::unique_ptr<Candidates> rows;
   };
 
@@ -89,7 +90,9 @@ class SpaceProvider {
   // none. For a pattern the engine first finds the atoms that unify.
   virtual Term Remove(Machine&, Term /*space*/, Term /*atom*/) { return kFail; }
 
-  // One Begin() at a transaction's first write to the space, then one Commit() or Rollback().
+  // One Begin() before a transaction's first read or write of the space, then one Commit() or
+  // Rollback(). Spaces with the same Connection(), unless that is null, share those calls.
+  virtual const void* Connection() const { return nullptr; }
   virtual Term Begin(Machine&, Term /*space*/) { return kFail; }
   virtual Term Commit(Machine&, Term /*space*/) { return kFail; }
   virtual void Rollback(Machine&, Term /*space*/) {}

@@ -105,6 +105,7 @@ class PluginProvider final : public SpaceProvider,
     bool found = false;
     return Do(m, c_.remove, space, Bits(Deref(atom)), &found) == kLeave ? kLeave : Bool(found);
   }
+  const void* Connection() const override { return c_.connection; }
   Term Begin(Machine& m, Term space) override { return Do(m, c_.begin, space); }
   Term Commit(Machine& m, Term space) override { return Do(m, c_.commit, space); }
   void Rollback(Machine& m, Term space) override { Ask(m, c_.rollback, space); }
@@ -134,7 +135,11 @@ class PluginProvider final : public SpaceProvider,
 };
 
 bool Provide(mj_module* module, const char* name, bool prefix, const mj_provider* callbacks) {
-  auto provider = std::make_shared<PluginProvider>(*module, *callbacks);
+  mj_provider known{};
+  std::memcpy(
+      &known, callbacks,
+      module->descriptor.abi_minor >= 2 ? sizeof(mj_provider) : offsetof(mj_provider, connection));
+  auto provider = std::make_shared<PluginProvider>(*module, known);
   if (!MayDefine(*module, "provide")) return false;
   Machine& m = module->machine();
   if ((callbacks->begin == nullptr) != (callbacks->commit == nullptr) ||
@@ -256,6 +261,15 @@ void AddProviderCalls(mj_api& api) {
   api.digest = Digest;
   api.sweep = [](mj_engine* e) {
     if (!Host::Of(MachineOf(e)).is_pulling) MachineOf(e).AbandonIterations();
+  };
+  api.may_continue = [](mj_engine* e) {
+    Machine& m = MachineOf(e);
+    const auto stops = [&m](const auto& handler) { return !handler.run(m); };
+    return !m.summoned || !m.runtime.hooks.safepoint.Any(stops);
+  };
+  api.load_rules = [](mj_engine* e, mj_term name) {
+    Space* space = Reach(e, "load_rules", name);
+    return space != nullptr && SpacesOf(e).LoadRules(MachineOf(e), *space) != kLeave;
   };
   api.spaces = Names;
   api.add_many = [](mj_engine* e, mj_term name, mj_term atoms) {

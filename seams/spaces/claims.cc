@@ -58,18 +58,23 @@ Term Spaces::Disclaim(Machine& m, const Extent& extent, std::string_view owner) 
   const auto found = std::ranges::find(claims_, extent, &Claimed::extent);
   if (found == claims_.end()) return kTrue;
   if (found->owner != owner) return Clash(m, *found, owner, "release " + Show(extent));
+  // It is closed even if it has never been used.
+  if (!extent.prefix) runtime_.program.SpaceNamed(Word(m, extent.name));
   claims_.erase(found);
   for (Space& space : runtime_.program.spaces()) {
-    const bool was_foreign = space.foreign;
-    const uint64_t claimed_at = PolicyOf(space).claimed_at;
+    if (space.foreign && ClaimOn(space.name()) == nullptr) {
+      ForgetRules(m, space);
+      policies_[&space].closed = true;
+    }
     Refresh(space);
-    if (!was_foreign || space.foreign) continue;
-    // The equations that were compiled from it go with it.
-    Space::Rows rows = space.AllRows();
-    rows.erase(rows.begin(), std::ranges::upper_bound(rows, claimed_at, {}, &Space::Row::born));
-    runtime_.program.Erase(m, space, rows);
   }
   return kTrue;
+}
+
+void Spaces::Reopen(Space& space) {
+  if (!PolicyOf(space).closed) return;
+  policies_[&space].closed = false;
+  Refresh(space);
 }
 
 std::shared_ptr<SpaceProvider> Spaces::ProviderOf(const Space& space) const {

@@ -10,9 +10,26 @@ namespace {
 
 using Ability = SpaceProvider::Ability;
 
-Term FreshRest(Machine& m, Term row) {
+// (LEFT ROW REST). Once ROW is unified with the claimed patterns and REST with the others, LEFT is
+// the list of those that are still to be matched. A short row leaves some claimed ones too.
+Term WithPatternsLeft(Machine& m, Term row, size_t claimed) {
   const Term rest = m.NewVariable();
-  return m.List({rest, row, rest});
+  Terms atoms = claimed != 0 ? PartsOf(row) : Terms();
+  const size_t given = atoms.size();
+  if (given == 0 || given >= claimed) return m.List({rest, row, rest});
+  while (atoms.size() < claimed) atoms.push_back(m.NewVariable());
+  return m.List({m.List(std::span(atoms).subspan(given), rest), m.List(atoms), rest});
+}
+
+// An earlier step of a join may have made a pattern cyclic, which no extension could walk. It gets
+// variables for the cyclic elements, and the engine unifies its candidates with the real pattern.
+Term WithoutCycles(Machine& m, Term pattern) {
+  if (!IsCyclic(m, pattern)) return Deref(pattern);
+  Terms parts = PartsOf(pattern);
+  for (Term& part : parts) {
+    if (IsCyclic(m, part)) part = m.NewVariable();
+  }
+  return parts.empty() ? m.NewVariable() : m.List(parts);
 }
 
 }  // namespace
@@ -53,11 +70,15 @@ class Spaces::Stream final : public Iterator {
     return IsStatus(outcome) ? outcome : OpenList(m, m.List({outcome}), columns, whole);
   }
 
-  void Abandon() override { candidates_.reset(); }
+  void Abandon() override {
+    candidates_.reset();
+    provider_.reset();  // One that has been closed must not wait for the collector.
+  }
   void Trace(Marker& marker) const override { marker.Mark(pattern_); }
 
-  // Each item is ($rest ATOM $rest), so that a cursor can answer a term that it was given.
+  // Each item is made by WithPatternsLeft(), so that a cursor can answer a term that it was given.
   bool carries_rest = false;
+  size_t claimed = 0;  // How many patterns a join's row stands for.
   // It is `get-atoms` that reads, which has no `match` around it to deliver a kept error.
   bool errors_are_atoms = false;
 
@@ -72,7 +93,7 @@ class Spaces::Stream final : public Iterator {
       candidate = {Failed(m)};
       return {candidate.atom, true};
     }
-    candidate = {carries_rest ? FreshRest(m, atom) : atom, algebra_, annotation};
+    candidate = {carries_rest ? WithPatternsLeft(m, atom, claimed) : atom, algebra_, annotation};
     return {candidate.atom};
   }
 
@@ -128,7 +149,9 @@ std::optional<Spaces::Route> Spaces::RouteOf(Machine& m, const Space& space, Ter
     if (fidelity == "Refuse") route.reason = "&metta has " + Quoted(m, route.entry);
   } else if (matches) {
     route.origin = "provider";
-    if (provider->IsExact(m, space.name(), pattern)) route.trust = Trust::kExact;
+    if (!IsCyclic(m, pattern) && provider->IsExact(m, space.name(), pattern)) {
+      route.trust = Trust::kExact;
+    }
   }
   const auto demote = [&route](std::string_view origin, Advice advice) {
     if (advice.trust >= route.trust) return;
@@ -143,7 +166,7 @@ std::optional<Spaces::Route> Spaces::RouteOf(Machine& m, const Space& space, Ter
     demote("context", {Trust::kRefuse, "it is an open world, so `not-provable` cannot consult it"});
   }
   advisors_.Any([&](const auto& advisor) {
-    demote("advisor", advisor.run(m, space, pattern));
+    demote("advisor", advisor.run(m, space, WithoutCycles(m, pattern)));
     return false;
   });
   route.takes_limit = matches && route.trust == Trust::kExact;
@@ -194,16 +217,16 @@ std::optional<SpaceProvider::Join> Spaces::PlanOf(Machine& m, const Space& space
 
 std::unique_ptr<Candidates> Spaces::Ask(Machine& m, const Space& space, Term pattern,
                                         std::optional<size_t> limit) {
+  if (!EnlistReader(m, space)) return nullptr;
   const std::shared_ptr<SpaceProvider> provider = ProviderOf(space);
   const Term name = space.name();
-  const bool wants_all = IsVariable(Deref(pattern)) && !limit;
+  const Term asked = WithoutCycles(m, pattern);
+  if (asked != Deref(pattern)) limit.reset();
+  const bool wants_all = IsVariable(asked) && !limit;
   const bool enumerates = provider->Can(name, Ability::kEnumerate) &&
                           (wants_all || !provider->Can(name, Ability::kMatch));
   if (enumerates) return provider->Enumerate(m, name);
-  if (!Requires(m, space, Ability::kMatch)) return nullptr;
-  if (!IsCyclic(m, pattern)) return provider->Match(m, name, Deref(pattern), limit);
-  RaiseCyclic(m);
-  return nullptr;
+  return Requires(m, space, Ability::kMatch) ? provider->Match(m, name, asked, limit) : nullptr;
 }
 
 Spaces::Stream& Spaces::NewStream(Machine& m, const Space& space, Term pattern,
@@ -214,15 +237,17 @@ Spaces::Stream& Spaces::NewStream(Machine& m, const Space& space, Term pattern,
                                AlgebraOf(m, space), on_error, std::move(candidates));
 }
 
-Term Spaces::Stored(Machine& m, Space& space, Term pattern) {
+Term Spaces::Stored(Machine& m, Space& space, Term pattern, size_t enough) {
   if (!PermitsReading(m, &space, "match")) return kLeave;
   if (!space.foreign) return space.ListOf(m, space.Find(m, pattern));
-  std::vector<Annotated> all;
-  Stream& stream = NewStream(m, space, pattern, "abort", Ask(m, space, pattern, std::nullopt));
-  if (!stream.Drain(m, all)) return kLeave;
+  const std::unique_ptr<Candidates> candidates = Ask(m, space, pattern, std::nullopt);
+  if (candidates == nullptr) return kLeave;
   std::vector<Term> atoms;
-  for (const Annotated& one : all) {
-    if (Unifiable(m, pattern, one.atom)) atoms.push_back(one.atom);
+  while (atoms.size() < enough) {
+    const Term atom = candidates->Next(m);
+    if (atom == kLeave) return kLeave;
+    if (atom == kFail) break;
+    if (Unifiable(m, pattern, atom)) atoms.push_back(atom);
   }
   return m.List(atoms);
 }
@@ -282,6 +307,7 @@ Term Spaces::OpenQuery(Machine& m, Space& space, Term query, std::optional<size_
   std::optional<SpaceProvider::Join> join;
   if (const Terms parts = PartsOf(query); !parts.empty() && parts[0] == sym::kComma) {
     const std::span<const Term> patterns = std::span<const Term>(parts).subspan(1);
+    if (!EnlistReader(m, space)) return kLeave;
     if (join = PlanOf(m, space, patterns); !join) return kLeave;
     const auto pick = [&](const std::vector<size_t>& positions) {
       Terms picked;
@@ -299,6 +325,7 @@ Term Spaces::OpenQuery(Machine& m, Space& space, Term query, std::optional<size_
   Stream& stream = NewStream(m, space, asked, route->on_error,
                              join ? std::move(join->rows) : Ask(m, space, asked, limit));
   stream.carries_rest = true;
+  stream.claimed = join ? join->claimed.size() : 0;
   const std::array columns{kNone, asked, rest};
   if (!sorts) return stream.Open(m, columns, /*whole=*/false);
 

@@ -36,8 +36,13 @@ class Spaces final : public Extension, public SpaceRouter {
   };
   // Refuses an extent that meets another owner's. Among one owner's, the narrowest has a name.
   Term Claim(Machine& m, Claimed claim);
-  // Passes if there is no such claim, and refuses if it is another owner's.
+  // Passes if there is no such claim, and refuses if it is another owner's. Its spaces are then
+  // closed: a write raises, since it would stay in memory where its writer expects it to last.
   Term Disclaim(Machine& m, const Extent& extent, std::string_view owner);
+  // Makes a closed space a native one.
+  void Reopen(Space& space);
+  // Compiles the equations and declarations that the provider has now, in place of earlier ones.
+  Term LoadRules(Machine& m, Space& space);
   const std::vector<Claimed>& claims() const { return claims_; }
   std::shared_ptr<SpaceProvider> ProviderOf(const Space& space) const;
   // Nothing for a provider that promises no events.
@@ -65,6 +70,8 @@ class Spaces final : public Extension, public SpaceRouter {
   Term AddAll(Machine& m, Space& space, Term atoms);
   // Removes one copy of an atom, or returns kFalse.
   Term RemoveOne(Machine& m, Space& space, Term atom);
+  // Removes one copy of the first atom that unifies, or returns kFalse.
+  Term Subtract(Machine& m, Space& space, Term pattern);
   Term Clear(Machine& m, Space& space);
   // Adds or removes a row of &metta that only the engine writes.
   void Reflect(Machine& m, Term row, bool present);
@@ -111,7 +118,8 @@ class Spaces final : public Extension, public SpaceRouter {
   // A cursor for a whole query of a provider. Each answer is the list of patterns left to match.
   Term OpenQuery(Machine& m, Space& space, Term query, std::optional<size_t> limit, bool ranked);
   // The list of the space's own atoms that unify with a pattern, whatever is declared of it.
-  Term Stored(Machine& m, Space& space, Term pattern);
+  // A provider is read no further than for the first `enough`.
+  Term Stored(Machine& m, Space& space, Term pattern, size_t enough = SIZE_MAX);
   // The list of failures that an `on-error` row has kept since this was last asked.
   Term TakeKeptErrors(Machine& m, const Space& space);
   void EnterNegation(Machine& m);
@@ -130,6 +138,7 @@ class Spaces final : public Extension, public SpaceRouter {
   struct Policy {
     std::shared_ptr<SpaceProvider> provider;
     uint64_t claimed_at = 0;  // Rows up to this time are native ones that the provider hides.
+    bool closed = false;      // Its provider has gone.
     Term pre_add = kNone;
     Term post_add = kNone;
     Terms admits;
@@ -155,14 +164,17 @@ class Spaces final : public Extension, public SpaceRouter {
     Term atom;
     bool added;
   };
+  // A provider's part in the running transaction.
   struct Enlisted {
-    Space* space;
+    const Space* space;  // The one for which it was begun.
     std::shared_ptr<SpaceProvider> provider;
+    std::vector<Space*> written;
   };
 
   const Policy& PolicyOf(const Space& space) const;
   void RefreshAll();
   const Claimed* ClaimOn(Term name) const;
+  void ForgetRules(Machine& m, Space& space);
   bool Requires(Machine& m, const Space& space, SpaceProvider::Ability ability) const;
   bool RequiresEvents(Machine& m, const Space& space) const;
 
@@ -182,7 +194,13 @@ class Spaces final : public Extension, public SpaceRouter {
   Term Judge(Machine& m, Space& space, Term atom);
   Term Review(Machine& m, Space& space, Term atom);
 
-  bool Enlist(Machine& m, Space& space);
+  // These bring a provider into the running transaction, and return false or null after raising.
+  bool EnlistReader(Machine& m, const Space& space);
+  bool EnlistWriter(Machine& m, Space& space);
+  Enlisted* Enlist(Machine& m, const Space& space);
+  bool JoinsTransactions(const Space& space) const;
+  // Takes from `providers` those that have committed.
+  Term Commit(Machine& m, std::vector<Enlisted>& providers);
   void Undo(Machine& m, size_t written, size_t announced);
 
   // Checks the route, and notes the use. Nothing after raising.
@@ -214,6 +232,7 @@ class Spaces final : public Extension, public SpaceRouter {
   std::vector<Announced> announced_;
   std::vector<Enlisted> enlisted_;
   size_t delegated_writes_ = 0;
+  const Space* last_delegated_ = nullptr;
   const Space* spoiled_ = nullptr;  // Its provider has writes of an inner transaction that failed.
 
   std::vector<int64_t> negations_;  // The Machine::serial at which each began.

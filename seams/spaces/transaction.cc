@@ -1,30 +1,88 @@
 // Transactions. Writes happen at once and are journalled, so the body reads its own.
+//
+// A provider keeps its own journal. Its transaction begins before the first read, so that no other
+// process can change what the body has read before the body's writes are committed.
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_join.h>
 
 #include "frontend/frontend.h"
 #include "seams/spaces/spaces.h"
 
 namespace mj {
 
-// Brings a provider into the running transaction, if there is one, before a write.
-bool Spaces::Enlist(Machine& m, Space& space) {
-  if (transactions_ == 0) return true;
+bool Spaces::JoinsTransactions(const Space& space) const {
   const std::string_view declared = catalog_.Setting("writes", space);
-  if (declared == "best-effort") return true;
+  return declared != "best-effort" && declared != "atomic-single" &&
+         ProviderOf(space)->Can(space.name(), SpaceProvider::Ability::kTransactions);
+}
+
+Spaces::Enlisted* Spaces::Enlist(Machine& m, const Space& space) {
   const std::shared_ptr<SpaceProvider> provider = ProviderOf(space);
-  if (declared == "atomic-single" ||
-      !provider->Can(space.name(), SpaceProvider::Ability::kTransactions)) {
+  const void* connection = provider->Connection();
+  for (Enlisted& known : enlisted_) {
+    const bool same = connection != nullptr ? known.provider->Connection() == connection
+                                            : known.provider == provider && known.space == &space;
+    if (same) return &known;
+  }
+  if (Confirm(m, space, "begin", provider->Begin(m, space.name())) == kLeave) return nullptr;
+  return &enlisted_.emplace_back(Enlisted{&space, provider});
+}
+
+bool Spaces::EnlistReader(Machine& m, const Space& space) {
+  if (transactions_ == 0 || !JoinsTransactions(space) || Enlist(m, space) != nullptr) return true;
+  // A provider of many spaces may say only now that this one has no transactions.
+  const Terms formal = PartsOf(m.value);
+  return !formal.empty() && WordOf(m, formal[0]) == "metta_transaction_refused";
+}
+
+bool Spaces::EnlistWriter(Machine& m, Space& space) {
+  if (transactions_ == 0 || catalog_.Setting("writes", space) == "best-effort") return true;
+  if (!JoinsTransactions(space)) {
     Refuse(m, "metta_transaction_refused", {space.name()},
            "a transaction cannot write to " + Quoted(m, space.name()) +
                ", which could not take the write back; declare it `best-effort` in a `writes` row "
                "to accept that");
     return false;
   }
+  Enlisted* enlisted = Enlist(m, space);
+  if (enlisted == nullptr) return false;
+  if (std::ranges::count(enlisted->written, &space) == 0) enlisted->written.push_back(&space);
   ++delegated_writes_;
-  if (std::ranges::count(enlisted_, &space, &Enlisted::space) != 0) return true;
-  if (Confirm(m, space, "begin", provider->Begin(m, space.name())) == kLeave) return false;
-  enlisted_.push_back({&space, provider});
+  last_delegated_ = &space;
   return true;
+}
+
+Term Spaces::Commit(Machine& m, std::vector<Enlisted>& providers) {
+  // One that was only read may find that its atoms have changed, which should stop every write.
+  std::ranges::stable_partition(providers, [](const Enlisted& one) { return one.written.empty(); });
+  std::vector<Space*> committed;
+  for (; !providers.empty(); providers.erase(providers.begin())) {
+    const auto& [space, provider, written] = providers.front();
+    if (Confirm(m, *space, "commit", provider->Commit(m, space->name())) == kLeave) break;
+    committed.insert(committed.end(), written.begin(), written.end());
+  }
+  if (providers.empty()) return kTrue;
+  if (committed.empty()) return kLeave;
+
+  // What was compiled from a committed space, and what watchers were told of it, stays true.
+  const auto stays = [&](const auto& change) {
+    return std::ranges::count(committed, change.space) != 0;
+  };
+  std::erase_if(written_, stays);
+  std::erase_if(announced_, stays);
+  Terms names;
+  std::vector<std::string> shown;
+  for (const Space* space : committed) {
+    names.push_back(space->name());
+    shown.push_back(Quoted(m, space->name()));
+  }
+  const std::string message = "this transaction is committed in " + absl::StrJoin(shown, ", ") +
+                              " and rolled back everywhere else: " + m.error.message;
+  if (m.error.kind != Error::Kind::kFatal) {
+    return Refuse(m, "metta_partial_commit", {m.List(names), m.value}, message);
+  }
+  m.error.message = message;
+  return kLeave;
 }
 
 void Spaces::Undo(Machine& m, size_t written, size_t announced) {
@@ -83,19 +141,12 @@ Term Spaces::Transact(Machine& m, absl::FunctionRef<Term()> body) {
   }
   std::vector<Enlisted> providers =
       outermost ? std::exchange(enlisted_, {}) : std::vector<Enlisted>();
-  while (!providers.empty() && !IsStatus(*outcome)) {
-    const auto& [space, provider] = providers.front();
-    if (Confirm(m, *space, "commit", provider->Commit(m, space->name())) == kLeave) {
-      *outcome = kLeave;
-    } else {
-      providers.erase(providers.begin());
-    }
-  }
+  if (!IsStatus(*outcome) && Commit(m, providers) == kLeave) *outcome = kLeave;
   if (IsStatus(*outcome)) {
     const Root formal(m, *outcome == kLeave ? m.value : kNil);
     const Error error = m.error;
-    if (!outermost && delegated_writes_ != delegated) spoiled_ = enlisted_.back().space;
-    for (const auto& [space, provider] : providers) provider->Rollback(m, space->name());
+    if (!outermost && delegated_writes_ != delegated) spoiled_ = last_delegated_;
+    for (const Enlisted& one : providers) one.provider->Rollback(m, one.space->name());
     Undo(m, written, announced);
     files.ForgetSince(imported);
     m.value = *formal;

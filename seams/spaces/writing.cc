@@ -23,7 +23,13 @@ bool IsReaction(Machine& m, Term operation) {
 }  // namespace
 
 bool Spaces::MayWrite(Machine& m, const Space& space, std::string_view operation) const {
-  return &space == runtime_.confined_to || Permits(m, Capability::kProcess, operation);
+  if (&space != runtime_.confined_to && !Permits(m, Capability::kProcess, operation)) return false;
+  if (!space.routes_writes || !PolicyOf(space).closed) return true;
+  Refuse(m, "metta_space_closed", {space.name()},
+         "cannot write to " + Quoted(m, space.name()) +
+             ", whose provider is closed; open it again, or use `new-space` to keep its atoms in "
+             "memory");
+  return false;
 }
 
 // What a row of &metta must satisfy beyond its kind.
@@ -83,7 +89,8 @@ Term Spaces::Write(Machine& m, Space& space, Term atom, Location where, bool lib
   const Root held(m, atom);
   if (const std::shared_ptr<SpaceProvider> provider = ProviderOf(space)) {
     if (!Requires(m, space, Ability::kAdd) ||
-        (Program::IsEquation(atom) && !Requires(m, space, Ability::kRules)) || !Enlist(m, space) ||
+        (Program::IsEquation(atom) && !Requires(m, space, Ability::kRules)) ||
+        !EnlistWriter(m, space) ||
         Confirm(m, space, "add", provider->Add(m, space.name(), *held)) == kLeave) {
       return kLeave;
     }
@@ -113,7 +120,7 @@ Term Spaces::AddAll(Machine& m, Space& space, Term atoms) {
   const std::shared_ptr<SpaceProvider> provider = policy.provider;
   bool at_once = provider != nullptr && !judged && provider->Can(space.name(), Ability::kAddMany);
   if (at_once) ForEachElement(atoms, [&](Term atom) { at_once &= !MeansSomething(atom); });
-  if (at_once && (!MayWrite(m, space, "add-atom") || !Enlist(m, space) ||
+  if (at_once && (!MayWrite(m, space, "add-atom") || !EnlistWriter(m, space) ||
                   Confirm(m, space, "add-many",
                           provider->AddMany(m, space.name(), PartsOf(*rest))) == kLeave)) {
     return kLeave;
@@ -131,7 +138,7 @@ Term Spaces::RemoveOne(Machine& m, Space& space, Term atom) {
   const Root held(m, atom);
   if (space.name() == sym::kMetta && !CheckRow(m, atom, /*added=*/false)) return kLeave;
   if (const std::shared_ptr<SpaceProvider> provider = ProviderOf(space)) {
-    if (!Requires(m, space, Ability::kRemove) || !Enlist(m, space)) return kLeave;
+    if (!Requires(m, space, Ability::kRemove) || !EnlistWriter(m, space)) return kLeave;
     const Term outcome = Confirm(m, space, "remove", provider->Remove(m, space.name(), *held));
     if (outcome != kTrue) return outcome;
   }
@@ -142,6 +149,25 @@ Term Spaces::RemoveOne(Machine& m, Space& space, Term atom) {
     runtime_.program.Erase(m, space, {rows.back()});
   }
   return Announce(m, space, *held, /*added=*/false);
+}
+
+Term Spaces::Subtract(Machine& m, Space& space, Term pattern) {
+  constexpr int kMostMissesOfOneAtom = 100;
+  // Another process may take a provider's atom between the two steps. Nothing has run by then, so
+  // no term has moved.
+  Term missed = kNone;
+  for (int misses = 0; misses < kMostMissesOfOneAtom; ++misses) {
+    const Term atoms = Stored(m, space, pattern, /*enough=*/1);
+    if (atoms == kLeave) return kLeave;
+    if (atoms == kNil) return MayWrite(m, space, "remove-atom") ? kFalse : kLeave;
+    const Term outcome = RemoveOne(m, space, Head(atoms));
+    if (outcome != kFalse) return outcome;
+    if (missed != kNone && !Unifiable(m, missed, Head(atoms))) misses = 0;
+    missed = Head(atoms);
+  }
+  return Refuse(m, "metta_foreign_write_failed", {space.name(), Word(m, "remove")},
+                "the provider of " + Quoted(m, space.name()) + " lists " + Quoted(m, missed) +
+                    ", and does not find it to remove it");
 }
 
 Term Spaces::Remove(Machine& m, Space& space, Term pattern) {
@@ -177,7 +203,7 @@ Term Spaces::Clear(Machine& m, Space& space) {
   if (provider == nullptr) return Remove(m, space, m.NewVariable());
   if (!MayWrite(m, space, "clear-space!") || !Requires(m, space, Ability::kClear)) return kLeave;
   const Root rest(m, PolicyOf(space).watched ? Stored(m, space, m.NewVariable()) : kNil);
-  if (*rest == kLeave || !Enlist(m, space) ||
+  if (*rest == kLeave || !EnlistWriter(m, space) ||
       Confirm(m, space, "clear", provider->Clear(m, space.name())) == kLeave) {
     return kLeave;
   }
@@ -185,6 +211,30 @@ Term Spaces::Clear(Machine& m, Space& space) {
   for (; *rest != kNil; *rest = Tail(*rest)) {
     if (Announce(m, space, Head(*rest), /*added=*/false) == kLeave) return kLeave;
   }
+  return kTrue;
+}
+
+// The rows that a provider's space has gained since it was claimed are its compiled rules.
+void Spaces::ForgetRules(Machine& m, Space& space) {
+  const uint64_t claimed_at = PolicyOf(space).claimed_at;
+  Space::Rows rows = space.AllRows();
+  rows.erase(rows.begin(), std::ranges::upper_bound(rows, claimed_at, {}, &Space::Row::born));
+  runtime_.program.Erase(m, space, rows);
+}
+
+Term Spaces::LoadRules(Machine& m, Space& space) {
+  if (!space.foreign) return kTrue;
+  Terms rules;
+  if (ProviderOf(space)->Can(space.name(), Ability::kRules)) {
+    for (const Term head : {sym::kColon, sym::kEquals}) {
+      const Term found = Stored(m, space, m.List({head, m.NewVariable(), m.NewVariable()}));
+      if (found == kLeave) return kLeave;
+      std::ranges::copy_if(PartsOf(found), std::back_inserter(rules), MeansSomething);
+    }
+  }
+  ForgetRules(m, space);
+  // An equation of too many arguments stays data, so that the space can still be opened.
+  for (const Term rule : rules) runtime_.program.Store(m, space, rule, {}, /*library=*/false);
   return kTrue;
 }
 

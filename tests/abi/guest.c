@@ -171,10 +171,23 @@ static bool install_caller(const mj_api* api, mj_engine* e, mj_module* module, v
   return mj->define(module, &(mj_function){"call-foreign", 1, NULL, MJ_IO, .call = wrap});
 }
 
-static bool install_old(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
+// Two spaces that would share a transaction if the field of ABI 1.2 were read.
+static int begins;
+static bool count_begin(mj_engine* e, void* data, mj_term space) { return ++begins > 0; }
+static bool commit_nothing(mj_engine* e, void* data, mj_term space) { return true; }
+static void undo_nothing(mj_engine* e, void* data, mj_term space) {}
+static bool add_nothing(mj_engine* e, void* data, mj_term space, mj_term atom) { return true; }
+FUNCTION(begins_so_far) { return mj->integer(e, begins); }
+
+static bool install_older(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
   mj = api;
-  return mj->define(module,
-                    &(mj_function){"old-object", 1, NULL, MJ_IO, .data = module, .call = object});
+  const mj_provider provider = {.add = add_nothing,
+                                .begin = count_begin,
+                                .commit = commit_nothing,
+                                .rollback = undo_nothing,
+                                .connection = &begins};
+  return mj->provide(module, "&older-", true, &provider) &&
+         mj->define(module, &(mj_function){"begins", 0, NULL, MJ_IO, .call = begins_so_far});
 }
 
 static bool install_greedy(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
@@ -185,6 +198,8 @@ MJ_EXPORT const mj_extension mj_plugin = {MJ_THIS_ABI, "guest", .install = insta
                                           .self_test = test_self};
 MJ_EXPORT const mj_extension caller = {MJ_THIS_ABI, "caller", .install = install_caller};
 MJ_EXPORT const mj_extension greedy = {MJ_THIS_ABI, "greedy", .install = install_greedy};
-// As a plugin of ABI 1.0 is: what lies past the end of its structs must not be read.
-MJ_EXPORT const mj_extension old = {
-    1, 0, offsetof(mj_extension, self_test), "old", .install = install_old, .self_test = test_self};
+// What lies past the end of the structs of ABI 1.1 must not be read.
+MJ_EXPORT const mj_extension older = {1, 1, sizeof(mj_extension), "older",
+                                      .install = install_older};
+MJ_EXPORT const mj_extension oldest = {1, 0, sizeof(mj_extension), "oldest",
+                                       .install = install_older};

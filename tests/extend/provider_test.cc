@@ -42,12 +42,16 @@ class ListProvider final : public SpaceProvider {
     return Log(absl::StrCat("add-many ", batch.size()));
   }
   Term Remove(Machine& m, Term, Term atom) override {
+    if (thefts > 0) {
+      --thefts;
+      atoms.erase(atoms.begin());
+    }
     const auto found = std::ranges::find(atoms, Text(m, atom));
     return Bool(found != atoms.end() && (atoms.erase(found), true));
   }
   Term Clear(Machine&, Term) override { return atoms.clear(), Log("clear"); }
   Term Begin(Machine&, Term) override { return before_ = atoms, Log("begin"); }
-  Term Commit(Machine&, Term) override { return Log("commit"); }
+  Term Commit(Machine&, Term) override { return commits ? Log("commit") : kFail; }
   void Rollback(Machine&, Term) override { atoms = before_, Log("rollback"); }
 
   std::string TakeLog() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
@@ -56,6 +60,8 @@ class ListProvider final : public SpaceProvider {
   std::vector<std::string> atoms;
   std::vector<Ability> lacks;
   bool exact = false;
+  bool commits = true;
+  int thefts = 0;  // So many removals find that another process has just taken the first atom.
   bool disconnected = false;
   std::optional<Delivery> delivery;
   std::vector<size_t> claimed;
@@ -242,7 +248,7 @@ TEST_F(Provider, ProvenanceCarriesSourcesAndHasNoOrder) {
 
 TEST_F(Provider, ATransactionBeginsOnceAndEndsOnce) {
   Run("!(transaction (match &db (e a b) read)) !(transaction ((add-atom &db p) (add-atom &db q)))");
-  EXPECT_EQ(db.TakeLog(), "match (e a b); begin; add p; add q; commit");
+  EXPECT_EQ(db.TakeLog(), "begin; match (e a b); commit; begin; add p; add q; commit");
   Run("!(transaction (progn (add-atom &db r) (empty)))");
   EXPECT_EQ(db.TakeLog(), "begin; add r; rollback");
   EXPECT_THAT(Run("!(transaction (collapse (transaction (progn (add-atom &db r) (empty)))))"),
@@ -252,6 +258,51 @@ TEST_F(Provider, ATransactionBeginsOnceAndEndsOnce) {
               HasSubstr("a transaction cannot write to `&db`"));
   Run("!(add-atom &metta (writes &db best-effort)) !(transaction (add-atom &db r))");
   EXPECT_EQ(db.TakeLog(), "add r");
+}
+
+TEST_F(Provider, ATransactionReadsOneThatCannotJoinIt) {
+  db.lacks = {Ability::kTransactions};
+  EXPECT_EQ(Run("!(transaction (match &db (e a $y) $y))"), "b");
+  EXPECT_EQ(db.TakeLog(), "match (e a $_0)");
+}
+
+TEST_F(Provider, APartialCommitNamesItsSpacesAndKeepsTheirEquations) {
+  const auto other = std::make_shared<ListProvider>();
+  other->commits = false;
+  spaces.Claim(m, {{"&other"}, "list", other});
+  const std::string both =
+      "(transaction (progn (add-atom &db (= (f) 1)) (add-atom &other x) (add-atom &own x)))";
+  EXPECT_EQ(Run("!(let (Error $formal $_) (catch " + both + ") $formal)"),
+            "(metta_partial_commit (&db) (metta_foreign_write_failed &other commit))");
+  EXPECT_EQ(Run("!(evalc (f) &db) !(collapse (get-atoms &other)) !(collapse (get-atoms &own))"),
+            "1 () ()");
+  EXPECT_THAT(Run("!" + both), HasSubstr("committed in `&db` and rolled back everywhere else"));
+  // One that was only read commits first, so that its refusal stops every write.
+  db.TakeLog();
+  Run("!(catch (transaction (progn (add-atom &db y) (collapse (get-atoms &other)))))");
+  EXPECT_EQ(db.TakeLog(), "begin; add y; rollback");
+}
+
+TEST_F(Provider, SubtractingLooksAgainWhenItsAtomHasBeenTaken) {
+  db.thefts = 2;
+  EXPECT_EQ(Run("!(subtract-atom &db (e $x $y)) !(subtract-atom &db (e $x $y))"), "true false");
+  db.atoms = {"(e  spelt otherwise)"};
+  EXPECT_THAT(Run("!(subtract-atom &db (e $x $y))"), HasSubstr("does not find it to remove it"));
+}
+
+TEST_F(Provider, AClosedSpaceRefusesWritesUntilItIsMadeAgain) {
+  spaces.Disclaim(m, {"&db"}, "list");
+  for (const char* write : {"!(add-atom &db x)", "!(remove-atom &db x)", "!(add-atoms! &db (x))",
+                            "!(subtract-atom &db x)", "!(clear-space! &db)"}) {
+    EXPECT_THAT(Run(write), HasSubstr("`&db`, whose provider is closed"));
+  }
+  EXPECT_EQ(Run("!(new-space &db) !(add-atom &db x) !(get-atoms &db)"), "&db true x");
+}
+
+TEST_F(Provider, AJoinMayPassThroughACyclicBinding) {
+  db.atoms = {"(same $a $a)"};
+  EXPECT_EQ(Run("!(match &db (, (same $x (f $x)) (same $x $y)) found)"), "found");
+  EXPECT_EQ(db.TakeLog(), "match (same $_0 (f $_0)); match (same $_0 $_1)");
 }
 
 TEST_F(Provider, AFailureAbortsEmptiesOrIsKept) {

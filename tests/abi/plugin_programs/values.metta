@@ -53,7 +53,9 @@
 !(test (unify &table (colour $_) some none) none)
 !(test (unify (+ $x 2) (+ 1 $y) (+ $x $y) no) 3)
 
-; A plugin of ABI 1.0 has none of this.
-!(load-extension! (library guest) old)
-!(test (let $f (old-object 1) ((get-type $f) (size-atom ($f a)) (size-atom $f))) (Object 2 ()))
-!(test (catch (test-extension! old)) (Error (existence_error self_test old) (context test-extension!)))
+; A plugin of ABI 1.1 loads, and has none of the fields of 1.2. No engine has had 1.0.
+!(test (let (Error (metta_extension_refused $_ $why) $_) (catch (load-extension! (library guest) oldest)) $why)
+       "it was built for ABI 1.0, and this engine has 1.2")
+!(load-extension! (library guest) older)
+!(test (progn (transaction (progn (add-atom &older-a x) (add-atom &older-b x))) (begins)) 2)
+!(test (catch (test-extension! older)) (Error (existence_error self_test older) (context test-extension!)))
