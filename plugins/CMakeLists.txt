@@ -43,11 +43,14 @@ endfunction()
 mj_add_plugin(example example/example.c)
 
 find_library(MJ_SQLITE sqlite3 REQUIRED)
-mj_add_plugin(sqlite sqlite/atoms.cc sqlite/bridge.cc sqlite/database.cc sqlite/plugin.cc)
+mj_add_plugin(sqlite sqlite/atoms.cc sqlite/bridge.cc sqlite/database.cc sqlite/lock_file.cc
+              sqlite/plugin.cc sqlite/vfs.cc)
+# SQLite keeps a pointer to its VFS, so it stays loaded.
+target_link_options(metta-sqlite PRIVATE -Wl,-z,nodelete)
 target_link_libraries(metta-sqlite PRIVATE "${MJ_SQLITE}")
 
 find_library(MJ_HIREDIS hiredis REQUIRED)
-mj_add_plugin(redis redis/redis.cc)
+mj_add_plugin(redis redis/connection.cc redis/plugin.cc redis/space.cc)
 target_link_libraries(metta-redis PRIVATE "${MJ_HIREDIS}")
 
 add_subdirectory(prolog)

@@ -154,10 +154,10 @@ class Backend {
   virtual void Prepare(mj_engine*) {}
   // At least the first `limit` of the atoms that unify.
   virtual std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) = 0;
-  // All or none.
+  // All or none, unless its error says otherwise.
   virtual void Add(mj_engine* e, const mj_term* atoms, size_t count) = 0;
   virtual bool Remove(mj_engine* e, mj_term atom) = 0;
-  virtual void Clear() = 0;
+  virtual void Clear(mj_engine* e) = 0;
 
   template <class T = Backend>
   static T& Of(void* data) {
@@ -192,7 +192,7 @@ inline mj_provider ProviderOf(Backend* backend) {
     return Guard(e, false, [&] { return *found = Backend::Ready(e, data).Remove(e, atom), true; });
   };
   provider.clear = [](mj_engine* e, void* data, mj_term) {
-    return Guard(e, false, [&] { return Backend::Ready(e, data).Clear(), true; });
+    return Guard(e, false, [&] { return Backend::Ready(e, data).Clear(e), true; });
   };
   return provider;
 }

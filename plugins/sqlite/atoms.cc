@@ -4,8 +4,9 @@
 // element with variables is NULL there, and its atom is not `ground`. Ground atoms are found by
 // index; the others are scanned, and unified here.
 #include <algorithm>
+#include <array>
 
-#include "plugins/sqlite/database.h"
+#include "plugins/sqlite/space.h"
 
 namespace plugin::sqlite {
 namespace {
@@ -20,6 +21,42 @@ mj_term AtomIn(mj_engine* e, const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
   return Decode(e, text != nullptr ? std::string_view(*text) : "");
 }
+
+// A conjunction as SQL, in which the row of pattern N is tN. Each record is an expression of the
+// rows' atoms, and then their ids.
+struct Conjunction {
+  // The first `count` patterns, in the order written, as a native space joins them.
+  Sql Select(size_t count, const Record& after = {}) const {
+    Sql sql{"", values};
+    Conditions all;
+    std::string atoms, tables, ids;
+    for (size_t i = 0; i < count; ++i) {
+      const std::string t = "t" + std::to_string(i);
+      atoms += (i == 0 ? "" : " || ' ' || ") + t + ".atom";
+      tables += (i == 0 ? "metta_atoms " : " CROSS JOIN metta_atoms ") + t;
+      ids += (i == 0 ? "" : ", ") + t + ".id";
+      all.push_back(AllOf(conditions[i]));
+      if (after.empty()) continue;
+      all.push_back(t + (i + 1 < count ? ".id = " : ".id > ") + sql.Parameter(after[i + 1]));
+    }
+    sql.text = "SELECT '(' || " + atoms + " || ')', " + ids + " FROM " + tables + " WHERE " +
+               AllOf(all) + " ORDER BY " + ids;
+    return sql;
+  }
+
+  // The candidates that each pattern has left after a record, the last pattern's first. The engine
+  // extends those shorter rows by itself.
+  std::vector<Sql> Remainder(const Record& after) const {
+    std::vector<Sql> queries;
+    for (size_t count = conditions.size(); count > 0; --count) {
+      queries.push_back(Select(count, after));
+    }
+    return queries;
+  }
+
+  std::vector<Value> values;
+  std::vector<Conditions> conditions;  // For each pattern.
+};
 
 class AtomSpace final : public Space {
  public:
@@ -43,7 +80,7 @@ class AtomSpace final : public Space {
   std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) override {
     Sql sql;
     Variables variables;
-    std::string ground;
+    Conditions ground;
     const bool exact = Constrain(e, pattern, "t", sql, variables, ground);
     const std::string space = sql.Parameter(name_);
     std::string bound;
@@ -53,7 +90,7 @@ class AtomSpace final : public Space {
     sql.text =
         "SELECT * FROM (SELECT id, atom, ground FROM metta_atoms t WHERE ground = 1 AND "
         "space = " +
-        space + ground + bound +
+        space + " AND " + AllOf(ground) + bound +
         ") UNION ALL SELECT id, atom, ground FROM metta_atoms WHERE ground = 0 AND space = " +
         space + Admitting(e, pattern, sql) + " ORDER BY id";
     return std::make_unique<Selected>(
@@ -62,32 +99,40 @@ class AtomSpace final : public Space {
         });
   }
 
-  std::optional<Join> Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
+  Join Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
     Sql sql;
     Variables variables;
     const std::string space = sql.Parameter(name_);
-    std::string atoms, tables, conditions, order;
+    Conjunction conjunction;
+    std::vector<std::string> encoded;
     for (size_t i = 0; i < patterns.size(); ++i) {
+      if (!ComesInOrder(e, patterns[i], variables)) return {};
       const std::string t = "t" + std::to_string(i);
-      conditions += " AND " + t + ".ground = 1 AND " + t + ".space = " + space;
-      if (!Constrain(e, patterns[i], t, sql, variables, conditions)) return std::nullopt;
+      Conditions conditions{t + ".ground = 1", t + ".space = " + space};
+      if (!Constrain(e, patterns[i], t, sql, variables, conditions)) return {};
       Sql open{"", {name_}};
       open.text = "SELECT 1 FROM metta_atoms WHERE ground = 0 AND space = ?1" +
                   Admitting(e, patterns[i], open);
-      if (database->HasRow(open)) return std::nullopt;
-      atoms += (i == 0 ? "" : " || ' ' || ") + t + ".atom";
-      // In the order written, as a native space joins.
-      tables += (i == 0 ? "metta_atoms " : " CROSS JOIN metta_atoms ") + t;
-      order += (i == 0 ? "" : ", ") + t + ".id";
+      if (database->HasRow(open)) return {};
+      conjunction.conditions.push_back(std::move(conditions));
+      encoded.push_back(Encode(e, patterns[i]));
     }
-    sql.text = "SELECT '(' || " + atoms + " || ')' FROM " + tables + " WHERE 1" + conditions +
-               " ORDER BY " + order;
-    return Join{sql, [](mj_engine* engine, const Record& record) {
-                  return Rows::Row{AtomIn(engine, record[0])};
-                }};
+    conjunction.values = std::move(sql.values);
+    return [this, conjunction, encoded] {
+      auto rows = std::make_shared<Selected>(
+          *database, conjunction.Select(conjunction.conditions.size()),
+          [](mj_engine* engine, const Record& record) {
+            return Rows::Row{AtomIn(engine, record[0])};
+          },
+          std::bind_front(&Conjunction::Remainder, conjunction));
+      std::erase_if(joins_, [](const RunningJoin& join) { return join.rows.expired(); });
+      joins_.push_back({rows, encoded});
+      return rows;
+    };
   }
 
   void Add(mj_engine* e, const mj_term* atoms, size_t count) override {
+    SplitJoinsThatSee(e, {atoms, count});
     database->Atomically([&] {
       for (size_t i = 0; i < count; ++i) {
         database->Run(
@@ -99,18 +144,56 @@ class AtomSpace final : public Space {
   }
 
   bool Remove(mj_engine* e, mj_term atom) override {
+    SplitJoinsThatSee(e, {&atom, 1});
     bool found = false;
-    database->Run({"DELETE FROM metta_atoms WHERE id = (SELECT id FROM metta_atoms WHERE space = ? "
-                   "AND atom = ? ORDER BY id DESC LIMIT 1) RETURNING id",
-                   {name_, Encode(e, atom)}},
-                  [&found](sqlite3_stmt*) { return found = true; });
+    database->Atomically([&] {
+      found = database->Deletes(
+          {"DELETE FROM metta_atoms WHERE id = (SELECT id FROM metta_atoms WHERE space = ? "
+           "AND atom = ? ORDER BY id DESC LIMIT 1)",
+           {name_, Encode(e, atom)}});
+    });
     return found;
   }
 
-  void Clear() override { database->Run({"DELETE FROM metta_atoms WHERE space = ?", {name_}}); }
+  void Clear(mj_engine* e) override {
+    SplitJoinsThatSee(e, std::array{mj->variable(e)});
+    database->Atomically(
+        [&] { database->Run({"DELETE FROM metta_atoms WHERE space = ?", {name_}}); });
+  }
 
  private:
   using Variables = std::map<mj_term, std::string>;
+  struct RunningJoin {
+    std::weak_ptr<Selected> rows;
+    std::vector<std::string> patterns;  // In their lasting form.
+  };
+
+  // Each pattern of a join sees the atoms that are present when it is entered, and a SQL query sees
+  // those of its start. So before a write that one of the patterns matches, the engine takes over.
+  void SplitJoinsThatSee(mj_engine* e, std::span<const mj_term> written) {
+    if (joins_.empty()) return;
+    mj->sweep(e);
+    std::erase_if(joins_, [&](const RunningJoin& join) {
+      const std::shared_ptr<Selected> rows = join.rows.lock();
+      if (rows == nullptr) return true;
+      const auto sees = [&](const std::string& text) {
+        const mj_term pattern = Decode(e, text);
+        return std::ranges::any_of(written,
+                                   [&](mj_term atom) { return mj->unifiable(e, pattern, atom); });
+      };
+      if (std::ranges::none_of(join.patterns, sees)) return false;
+      rows->reader.SwitchToRemainder();
+      return true;
+    });
+  }
+
+  // Does an index give the pattern's rows by id? If not, SQLite would have to sort the whole join
+  // before its first answer.
+  static bool ComesInOrder(mj_engine* e, mj_term pattern, const Variables& bound) {
+    const std::vector<mj_term> parts = Elements(pattern);
+    const mj_term key = parts.empty() ? pattern : parts[0];
+    return mj->is_ground(e, key) || bound.contains(key);
+  }
 
   void Create() {
     database->Run({"CREATE TABLE metta_schema (version INTEGER NOT NULL)"});
@@ -142,23 +225,23 @@ class AtomSpace final : public Space {
 
   // Adds the conditions on a ground row. Returns whether they say all that the pattern does.
   static bool Constrain(mj_engine* e, mj_term pattern, const std::string& table, Sql& sql,
-                        Variables& variables, std::string& conditions) {
+                        Variables& variables, Conditions& conditions) {
     const auto compare = [&](mj_term part, const std::string& name) {
       const std::string column = table + "." + name;
       if (mj->kind(part) == MJ_VARIABLE) {
         const auto [first, added] = variables.emplace(part, column);
-        if (!added) conditions += " AND " + column + " = " + first->second;
+        if (!added) conditions.push_back(column + " = " + first->second);
         return true;
       }
       const std::optional<std::string> key = KeyOf(e, part);
-      if (key) conditions += " AND " + column + " = " + sql.Parameter(*key);
+      if (key) conditions.push_back(column + " = " + sql.Parameter(*key));
       return key.has_value();
     };
     if (mj->kind(pattern) != MJ_EXPRESSION || mj->is_ground(e, pattern)) {
       return compare(pattern, "atom");
     }
     const std::vector<mj_term> parts = Elements(pattern);
-    conditions += " AND " + table + ".size = " + sql.Parameter(std::ssize(parts));
+    conditions.push_back(table + ".size = " + sql.Parameter(std::ssize(parts)));
     bool exact = parts.size() <= kColumns;
     for (size_t i = 0; i < std::min(parts.size(), kColumns); ++i)
       exact &= compare(parts[i], Column(i));
@@ -179,6 +262,7 @@ class AtomSpace final : public Space {
   }
 
   std::string name_;
+  std::vector<RunningJoin> joins_;
 };
 
 }  // namespace

@@ -1,11 +1,8 @@
 // A space over existing tables: (bridge SHAPE (row TABLE (COLUMN $variable [symbol])...)).
-//
-// SQL compares more loosely than MeTTa does (1 is 1.0, and a column may ignore case), so each
-// condition also asks for the same type and the same bytes.
 #include <algorithm>
 #include <cmath>
 
-#include "plugins/sqlite/database.h"
+#include "plugins/sqlite/space.h"
 
 namespace plugin::sqlite {
 namespace {
@@ -22,6 +19,7 @@ struct Place {
 struct Bridge {
   std::string table;  // Quoted.
   std::vector<Place> places;
+  bool may_replace = false;
 };
 
 // What the column must hold to read as this atom. Nothing if no value does.
@@ -47,29 +45,29 @@ std::optional<Value> ValueFor(mj_engine* e, const Place& place, mj_term atom) {
   }
 }
 
+// Refuses a value that no pattern could find again.
+mj_term AtomFor(mj_engine* e, const Bridge& bridge, const Place& place, const Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return mj->integer(e, *integer);
+  if (const auto* real = std::get_if<double>(&value)) return mj->real(e, *real);
+  if (value == Value()) return Symbol(e, kNull);
+  std::string what = "blob";
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    const mj_term atom =
+        place.symbols ? Symbol(e, *text) : mj->string(e, text->data(), text->size());
+    if (ValueFor(e, place, atom) == value) return atom;
+    what = *text == kNull ? "text `Null`" : "text " + Shown(e, atom) + ", which is not UTF-8,";
+  }
+  throw Failure{"sqlite_error", "has no atom for the " + what + " in column " + place.column +
+                                    " of " + bridge.table};
+}
+
 // Takes the bridge's columns from the record, starting at `column`.
 mj_term AtomAt(mj_engine* e, const Bridge& bridge, const Record& record, size_t& column) {
   std::vector<mj_term> parts;
+  parts.reserve(bridge.places.size());
   for (const Place& place : bridge.places) {
-    if (place.column.empty()) {
-      parts.push_back(Decode(e, place.constant));
-      continue;
-    }
-    const Value& value = record[column++];
-    const auto* text = std::get_if<std::string>(&value);
-    if (const auto* integer = std::get_if<int64_t>(&value)) {
-      parts.push_back(mj->integer(e, *integer));
-    } else if (const auto* real = std::get_if<double>(&value)) {
-      parts.push_back(mj->real(e, *real));
-    } else if (value == Value()) {
-      parts.push_back(Symbol(e, kNull));
-    } else if (text != nullptr && !(place.symbols && *text == kNull)) {
-      parts.push_back(place.symbols ? Symbol(e, *text) : mj->string(e, text->data(), text->size()));
-    } else {
-      throw Failure{"sqlite_error", "has no atom for the " +
-                                        std::string(text == nullptr ? "blob" : "text `Null`") +
-                                        " in column " + place.column + " of " + bridge.table};
-    }
+    parts.push_back(place.column.empty() ? Decode(e, place.constant)
+                                         : AtomFor(e, bridge, place, record[column++]));
   }
   return Expression(e, parts);
 }
@@ -94,10 +92,8 @@ std::string Columns(const Bridge& bridge, const std::string& prefix) {
   return list;
 }
 
-std::string Same(const std::string& a, const std::string& b) {
-  return " AND " + a + " IS " + b + " AND " + a + " IS " + b + " COLLATE BINARY AND typeof(" + a +
-         ") = typeof(" + b + ")";
-}
+// That t.name is the table whose quoted name is the first parameter.
+std::string IsNamed() { return R"('"' || replace(t.name, '"', '""') || '"' = ?1 COLLATE NOCASE)"; }
 
 // The conditions under which rows read as patterns.
 struct Selection {
@@ -116,21 +112,22 @@ struct Selection {
       } else if (mj->kind(parts[i]) != MJ_VARIABLE) {
         const std::optional<Value> value = ValueFor(e, place, parts[i]);
         if (!value) return false;
-        conditions += Same(column, sql.Parameter(*value));
-        exact &= *value != Value(0.0);  // SQL takes -0.0 for it.
+        conditions.push_back(SameAtom(column, sql.Parameter(*value)));
       } else if (const auto [first, added] = variables.try_emplace(parts[i], column, place.symbols);
                  !added) {
-        conditions += Same(column, first->second.first);
+        conditions.push_back(SameAtom(column, first->second.first));
         if (first->second.second != place.symbols) {
-          conditions += " AND typeof(" + column + ") != 'text'";
+          conditions.push_back("typeof(" + column + ") != 'text'");
         }
       }
     }
     return true;
   }
 
+  std::string Where() const { return " WHERE " + AllOf(conditions); }
+
   Sql sql;
-  std::string conditions = " WHERE 1";
+  Conditions conditions;
   std::map<mj_term, std::pair<std::string, bool>> variables;
   bool exact = true;
 };
@@ -173,8 +170,9 @@ class BridgedSpace final : public Space {
  public:
   BridgedSpace(std::shared_ptr<Database> file, std::vector<Bridge> bridges)
       : Space(std::move(file)), bridges_(std::move(bridges)) {
-    for (const Bridge& bridge : bridges_) {
+    for (Bridge& bridge : bridges_) {
       database->Run({"SELECT " + Columns(bridge, "") + " FROM " + bridge.table + " LIMIT 0"});
+      bridge.may_replace = MayReplace(bridge);
     }
   }
 
@@ -184,7 +182,7 @@ class BridgedSpace final : public Space {
       Selection selection;
       if (!selection.Add(e, bridge, pattern, "")) continue;
       Sql& sql = selection.sql;
-      sql.text = "SELECT " + Columns(bridge, "") + " FROM " + bridge.table + selection.conditions;
+      sql.text = "SELECT " + Columns(bridge, "") + " FROM " + bridge.table + selection.Where();
       if (selection.exact && limit != SIZE_MAX) {
         sql.text += " LIMIT " + sql.Parameter(static_cast<int64_t>(limit));
       }
@@ -197,13 +195,13 @@ class BridgedSpace final : public Space {
     return tables;
   }
 
-  std::optional<Join> Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
+  Join Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
     Selection selection;
     std::vector<const Bridge*> joined;
     std::string columns, tables;
     for (const mj_term pattern : patterns) {
       const std::vector<const Bridge*> fitting = Fitting(e, pattern);
-      if (fitting.size() != 1) return std::nullopt;
+      if (fitting.size() != 1) return {};
       const std::string alias = "t" + std::to_string(joined.size());
       const std::string comma = joined.empty() ? "" : ", ";
       const Bridge& bridge = *joined.emplace_back(fitting[0]);
@@ -211,15 +209,18 @@ class BridgedSpace final : public Space {
       columns += comma + Columns(bridge, alias + ".");
       tables += comma + bridge.table + " " + alias;
     }
-    if (!selection.exact) return std::nullopt;
-    selection.sql.text = "SELECT " + columns + " FROM " + tables + selection.conditions;
-    return Join{selection.sql, [joined](mj_engine* engine, const Record& record) {
-                  size_t column = 0;
-                  std::vector<mj_term> atoms;
-                  for (const Bridge* one : joined)
-                    atoms.push_back(AtomAt(engine, *one, record, column));
-                  return Rows::Row{Expression(engine, atoms)};
-                }};
+    if (!selection.exact) return {};
+    selection.sql.text = "SELECT " + columns + " FROM " + tables + selection.Where();
+    const auto read = [joined](mj_engine* engine, const Record& record) {
+      size_t column = 0;
+      std::vector<mj_term> atoms;
+      atoms.reserve(joined.size());
+      for (const Bridge* one : joined) atoms.push_back(AtomAt(engine, *one, record, column));
+      return Rows::Row{Expression(engine, atoms)};
+    };
+    return [this, sql = selection.sql, read] {
+      return std::make_shared<Selected>(*database, sql, read);
+    };
   }
 
   void Add(mj_engine* e, const mj_term* atoms, size_t count) override {
@@ -231,20 +232,17 @@ class BridgedSpace final : public Space {
   bool Remove(mj_engine* e, mj_term atom) override {
     if (!mj->is_ground(e, atom)) return false;
     bool found = false;
-    for (const Bridge& bridge : bridges_) {
-      Selection selection;
-      if (found || !selection.Add(e, bridge, atom, "")) continue;
-      const std::string key = KeyColumns(bridge);
-      selection.sql.text = "DELETE FROM " + bridge.table + " WHERE (" + key + ") IN (SELECT " +
-                           key + " FROM " + bridge.table + selection.conditions +
-                           " LIMIT 1) RETURNING 1";
-      database->Run(selection.sql, [&found](sqlite3_stmt*) { return found = true; });
-    }
+    database->Atomically([&] {
+      found = std::ranges::any_of(bridges_,
+                                  [&](const Bridge& bridge) { return Delete(e, bridge, atom); });
+    });
     return found;
   }
 
-  void Clear() override {
+  void Clear(mj_engine*) override {
     database->Atomically([&] {
+      // The tables may refer to each other in any order. This lasts until the commit.
+      database->Run({"PRAGMA defer_foreign_keys = ON"});
       for (const Bridge& bridge : bridges_) database->Run({"DELETE FROM " + bridge.table});
     });
   }
@@ -262,8 +260,7 @@ class BridgedSpace final : public Space {
   // name for the rowid that no column has taken.
   std::string KeyColumns(const Bridge& bridge) {
     const std::string listed =
-        " FROM pragma_table_list t, pragma_table_xinfo(t.name) c WHERE '\"' || "
-        "replace(t.name, '\"', '\"\"') || '\"' = ?1 COLLATE NOCASE AND ";
+        " FROM pragma_table_list t, pragma_table_xinfo(t.name) c WHERE " + IsNamed() + " AND ";
     std::string key;
     database->Run({"SELECT c.name" + listed + "t.wr AND c.pk", {bridge.table}},
                   [&](sqlite3_stmt* row) {
@@ -277,6 +274,22 @@ class BridgedSpace final : public Space {
       }
     }
     database->Fail("the rows of " + bridge.table + " cannot be told apart");
+  }
+
+  bool Delete(mj_engine* e, const Bridge& bridge, mj_term atom) {
+    Selection selection;
+    if (!selection.Add(e, bridge, atom, "")) return false;
+    const std::string key = KeyColumns(bridge);
+    selection.sql.text = "DELETE FROM " + bridge.table + " WHERE (" + key + ") IN (SELECT " + key +
+                         " FROM " + bridge.table + selection.Where() + " LIMIT 1)";
+    return database->Deletes(selection.sql);
+  }
+
+  // Might the table make room for a new row by deleting another?
+  bool MayReplace(const Bridge& bridge) {
+    return database->HasRow(
+        {"SELECT 1 FROM sqlite_schema t WHERE " + IsNamed() + " AND sql LIKE '%CONFLICT%REPLACE%'",
+         {bridge.table}});
   }
 
   size_t CopiesOf(mj_engine* e, mj_term atom) {
@@ -306,8 +319,9 @@ class BridgedSpace final : public Space {
     }
     // A column may convert what it is given, so the row must be found again as the same atom.
     const size_t copies = CopiesOf(e, atom);
-    sql.text =
-        "INSERT INTO " + bridge.table + " (" + Columns(bridge, "") + ") VALUES (" + values + ")";
+    // OR ABORT overrules the statements of the table's triggers too, so it is used only at need.
+    sql.text = (bridge.may_replace ? "INSERT OR ABORT INTO " : "INSERT INTO ") + bridge.table +
+               " (" + Columns(bridge, "") + ") VALUES (" + values + ")";
     database->Run(sql);
     if (CopiesOf(e, atom) != copies + 1) {
       refuse("the table " + bridge.table + " would not give it back as it is");

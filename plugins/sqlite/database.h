@@ -1,15 +1,18 @@
-// One connection to a SQLite file, and the queries that the two kinds of space send over it.
+// One connection to a SQLite file, which all the spaces of that file share.
 //
 // Values reach SQLite only as parameters, and names only through Identifier().
 #pragma once
 
 #include <sqlite3.h>
+#include <unistd.h>
 
+#include <chrono>
 #include <deque>
 #include <exception>
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <variant>
 
 #include "plugins/support.h"
@@ -33,6 +36,11 @@ struct Sql {
   std::vector<Value> values;
 };
 
+using Conditions = std::vector<std::string>;
+// Joined by AND, in a balanced tree, since SQLite limits the depth of an expression.
+std::string AllOf(std::span<const std::string> conditions);
+// That two values are one atom. SQL alone takes 1 for 1.0 and 0.0 for -0.0, and may ignore case.
+std::string SameAtom(const std::string& a, const std::string& b);
 std::string Identifier(std::string_view name);
 std::string_view TextAt(sqlite3_stmt* row, int column);
 
@@ -40,21 +48,28 @@ class Reader;
 
 class Database {
  public:
-  Database(std::string path, bool create);
+  Database(mj_engine* engine, std::string path, bool create);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
 
   // Calls `take` on each row until it returns false.
   void Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& take = {});
   bool HasRow(const Sql& sql);
-  // Is a Reader's statement still running?
-  bool IsReading() const { return reader_ != nullptr; }
-  // Does all of `body`, or none of it if it throws.
+  // Runs a DELETE, and returns whether it found a row.
+  bool Deletes(const Sql& sql);
+  // Every write goes through this. Does all of `body`, or none of it if it throws.
   void Atomically(const std::function<void()>& body);
 
-  // The spaces of one file share a transaction, which ends with the last of them.
+  // A transaction takes the write lock at once, so that what it reads stays true until it ends.
   void Begin();
   void Commit();
-  void Rollback();
+  void Rollback() noexcept;
 
+  // Is a Reader's statement still running?
+  bool IsReading() const { return reader_ != nullptr; }
+  // Has the file been deleted, renamed or replaced?
+  bool HasMoved() const;
   [[noreturn]] void Fail(const std::string& why) const;
 
   std::string last_query;
@@ -62,14 +77,30 @@ class Database {
  private:
   friend class Reader;
   using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
-  void Check(int code) const;
+
+  // A forked child must leave the connection alone: its locks and its journal are the parent's.
+  bool IsInherited() const { return getpid() != process_; }
+  void RequireOwnProcess() const;
+  bool MayContinue();
+  bool WaitForLock(int attempts);
+  void UseWriteAheadLog();
+  void Check(int code);
+  // Comes before each statement.
+  void MakeReady();
+  // For a statement that begins or ends a transaction. SQLite counts a kept statement's steps over
+  // all its runs, and so could interrupt one that has just committed.
+  void Execute(const char* text);
   // The statement is reset when the result goes. `sql` must last until then.
   Statement Start(const Sql& sql);
 
+  mj_engine* engine_;
   std::string path_;
+  pid_t process_ = getpid();
   std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)> connection_{nullptr, sqlite3_close_v2};
   std::map<std::string, Statement> prepared_;
-  int enlisted_ = 0;
+  bool in_transaction_ = false;
+  bool stopped_ = false;  // The engine has raised a signal in the running statement.
+  std::chrono::steady_clock::time_point waiting_since_;
   Reader* reader_ = nullptr;
 };
 
@@ -77,64 +108,31 @@ class Database {
 // it read all the rest, so that it sees no later write and the other sees no old snapshot.
 class Reader {
  public:
-  Reader(Database& database, Sql sql);
+  // Other queries that can stand for all that follows a record. They have fewer records.
+  using Remainder = std::function<std::vector<Sql>(const Record&)>;
+
+  Reader(Database& database, Sql sql, Remainder remainder = {});
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader() { Stop(); }
 
   std::optional<Record> Next();
-  void ReadAhead(size_t count) noexcept;
+  // Leaves the connection free.
+  void Finish();
+  // Reads the remainder now, in place of the records that have not been given.
+  void SwitchToRemainder();
 
  private:
+  void ReadAhead(size_t count);
   void Stop();
 
   Database& database_;
   Sql sql_;
+  Remainder remainder_;
   Database::Statement running_;
+  Record given_;  // The last, if there is a remainder.
   std::deque<Record> ahead_;
   std::exception_ptr failure_;  // It comes after those that are ahead.
 };
-
-// A query's records as atoms.
-class Selected final : public Rows {
- public:
-  using Read = std::function<Row(mj_engine*, const Record&)>;
-  Selected(Database& database, Sql sql, Read read)
-      : reader_(database, std::move(sql)), read_(std::move(read)) {}
-  Row Next(mj_engine* e) override {
-    const std::optional<Record> record = reader_.Next();
-    return record ? read_(e, *record) : Row{};
-  }
-
- private:
-  Reader reader_;
-  Read read_;
-};
-
-// A conjunction as one query, and how to make a row of atoms from one of its records.
-struct Join {
-  Sql sql;
-  Selected::Read read;
-};
-
-class Space : public Backend {
- public:
-  explicit Space(std::shared_ptr<Database> file) : database(std::move(file)) {}
-  void Prepare(mj_engine* e) override {
-    if (database->IsReading()) mj->sweep(e);
-  }
-  // Nothing unless SQL can answer all the patterns exactly.
-  virtual std::optional<Join> Plan(mj_engine* e, const std::vector<mj_term>& patterns) = 0;
-
-  const std::shared_ptr<Database> database;
-};
-
-// SQLite joins no more tables than this.
-constexpr size_t kMostJoined = 64;
-
-// atoms.cc and bridge.cc
-std::unique_ptr<Space> OpenAtoms(std::shared_ptr<Database> database, std::string name);
-std::unique_ptr<Space> OpenBridges(mj_engine* e, std::shared_ptr<Database> database,
-                                   const std::vector<mj_term>& declarations);
 
 }  // namespace plugin::sqlite

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "plugins/sqlite/database.h"
+#include "plugins/sqlite/space.h"
 
 namespace plugin::sqlite {
 namespace {
@@ -15,15 +15,14 @@ struct State {
 
 // `explain` plans without asking, so the query waits for the first row to be wanted.
 struct JoinedRows final : Rows {
-  JoinedRows(Database& file, Join planned) : database(file), join(std::move(planned)) {}
+  explicit JoinedRows(Join planned) : start(std::move(planned)) {}
   Row Next(mj_engine* e) override {
-    if (!rows) rows.emplace(database, join.sql, join.read);
+    if (rows == nullptr) rows = start();
     return rows->Next(e);
   }
 
-  Database& database;
-  Join join;
-  std::optional<Selected> rows;
+  Join start;
+  std::shared_ptr<Selected> rows;
 };
 
 std::string RealPath(const std::string& path) {
@@ -33,9 +32,13 @@ std::string RealPath(const std::string& path) {
 }
 
 // Two connections to one file would wait for each other inside a transaction.
-std::shared_ptr<Database> Connect(State& state, const std::string& path, bool create) {
-  if (auto known = state.files[RealPath(path)].lock()) return known;
-  auto database = std::make_shared<Database>(path, create);
+std::shared_ptr<Database> Connect(mj_engine* e, State& state, const std::string& path,
+                                  bool create) {
+  std::erase_if(state.files, [](const auto& file) { return file.second.expired(); });
+  if (const auto known = state.files.find(RealPath(path)); known != state.files.end()) {
+    if (auto database = known->second.lock(); !database->HasMoved()) return database;
+  }
+  auto database = std::make_shared<Database>(e, path, create);
   if (const std::string real = RealPath(path); !real.empty()) state.files[real] = database;
   return database;
 }
@@ -47,15 +50,16 @@ mj_term Provide(mj_engine* e, State& state, const std::string& name, std::unique
   const std::weak_ptr<Database> database = space->database;
   mj_provider provider = ProviderOf(space.release());
   provider.holds_rules = holds_rules;
+  provider.connection = database.lock().get();
   provider.plan = [](mj_engine* engine, void* data, mj_term, const mj_term* patterns, size_t count,
                      bool* claimed, mj_stream* rows) {
     return count > 1 && count <= kMostJoined && Guard(engine, false, [&] {
-             auto join =
+             Join join =
                  Backend::Ready<Space>(engine, data).Plan(engine, {patterns, patterns + count});
              if (!join) return false;
              std::fill_n(claimed, count, true);
-             return *rows = StreamOf(new JoinedRows(DatabaseOf(engine, data), std::move(*join))),
-                    true;
+             *rows = StreamOf(new JoinedRows(std::move(join)));
+             return true;
            });
   };
   provider.begin = [](mj_engine* engine, void* data, mj_term) {
@@ -69,12 +73,12 @@ mj_term Provide(mj_engine* e, State& state, const std::string& name, std::unique
   };
   if (!mj->provide(state.module, name.c_str(), false, &provider)) return MJ_ERROR;
   state.spaces[name] = database;
-  return mj->boolean(e, true);
+  return mj->load_rules(e, Symbol(e, name)) ? mj->boolean(e, true) : MJ_ERROR;
 }
 
 mj_term Open(mj_engine* e, State& state, const mj_term* args) {
   const std::string name = Text(e, args[0], 1, "Symbol");
-  auto database = Connect(state, Text(e, args[1], 2, "String"), /*create=*/true);
+  auto database = Connect(e, state, Text(e, args[1], 2, "String"), /*create=*/true);
   return Provide(e, state, name, OpenAtoms(std::move(database), name), /*holds_rules=*/true);
 }
 
@@ -83,7 +87,7 @@ mj_term Bridge(mj_engine* e, State& state, const mj_term* args) {
   std::vector<mj_term> declarations = Elements(args[2]);
   if (declarations.empty()) return mj->bad_argument(e, 3, "Bridge", args[2]);
   if (mj->kind(declarations[0]) != MJ_EXPRESSION) declarations = {args[2]};
-  auto database = Connect(state, Text(e, args[1], 2, "String"), /*create=*/false);
+  auto database = Connect(e, state, Text(e, args[1], 2, "String"), /*create=*/false);
   return Provide(e, state, name, OpenBridges(e, std::move(database), declarations),
                  /*holds_rules=*/false);
 }
@@ -106,18 +110,21 @@ mj_term BridgeAsDeclared(mj_engine* e, State& state, const mj_term* args) {
     throw Failure{"metta_bad_bridge", "finds no (bridge " + name + " SHAPE ROW) in &metta"};
   }
   return Provide(e, state, name,
-                 OpenBridges(e, Connect(state, path, /*create=*/false), declarations),
+                 OpenBridges(e, Connect(e, state, path, /*create=*/false), declarations),
                  /*holds_rules=*/false);
 }
 
 mj_term Close(mj_engine* e, State& state, const mj_term* args) {
   const std::string name = Text(e, args[0], 1, "Symbol");
+  // A query that has been cut would keep the file open.
+  mj->sweep(e);
   state.spaces.erase(name);
   return mj->withdraw(state.module, name.c_str(), false) ? mj->boolean(e, true) : MJ_ERROR;
 }
 
 mj_term LastQuery(mj_engine* e, State& state, const mj_term* args) {
-  const auto database = state.spaces[Text(e, args[0], 1, "Symbol")].lock();
+  const auto known = state.spaces.find(Text(e, args[0], 1, "Symbol"));
+  const auto database = known != state.spaces.end() ? known->second.lock() : nullptr;
   if (database == nullptr) return mj->bad_argument(e, 1, "SqliteSpace", args[0]);
   return mj->string(e, database->last_query.data(), database->last_query.size());
 }

@@ -19,8 +19,8 @@ add_test(NAME abi/files COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/file
 add_test(NAME abi/exports COMMAND "${CMAKE_NM}" --dynamic --defined-only $<TARGET_FILE:mj_library>)
 set_tests_properties(abi/exports PROPERTIES PASS_REGULAR_EXPRESSION "^[0-9a-f]+ T mj_get_api\n$")
 
-foreach(group Alike Sqlite Bridge Redis)
-  add_test(NAME abi/databases/${group}
-           COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/databases_test.py"
-                   $<TARGET_FILE:metta-jit> ${group})
+foreach(suite alike sqlite bridge redis)
+  add_test(NAME abi/databases/${suite}
+           COMMAND "${MJ_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/databases/${suite}_test.py"
+                   $<TARGET_FILE:metta-jit>)
 endforeach()
