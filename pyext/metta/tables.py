@@ -16,6 +16,7 @@ from decimal import Decimal
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any, Protocol
 from uuid import UUID
+from weakref import WeakValueDictionary
 
 from metta.atoms import Atom, Expression, Grounded, Handle, S, Symbol, V, Variable, encode
 from metta.foreign import SpaceProvider
@@ -28,6 +29,8 @@ NULL = S.Null
 _SCALARS = (bool, int, float, str)
 # As symbols these would pass for NULL, `true` and `false`, and no pattern would find their rows.
 _TAKEN = ("Null", "True", "False")
+# A column of the table's own hides the name. DuckDB knows only the first.
+_ROWIDS = ("rowid", "_rowid_", "oid")
 
 
 class Connection(Protocol):
@@ -71,19 +74,26 @@ def _written(atom: Atom) -> object:
     return None if atom == NULL else str(atom)
 
 
-def _quoted(name: object) -> str:
+def _name(name: object) -> str:
     if not (isinstance(name, Symbol) or (isinstance(name, Grounded) and type(name.value) is str)):
         raise ValueError(f"a table or a column is named by a symbol or a string, not {name}")
-    return '"' + str(_written(name) or name).replace('"', '""') + '"'
+    return str(_written(name) or name)
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 class _Bridge:
     def __init__(self, declaration: Atom) -> None:
         match declaration:
             case Expression([Symbol("bridge"), shape, Expression([Symbol("row"), table, *parts])]):
-                self.shape, self.table = shape, _quoted(table)
+                self.shape, self.name = shape, _name(table)
             case _:
                 raise ValueError(f"{declaration} is not (bridge SHAPE (row TABLE COLUMN...))")
+        self.table = _identifier(self.name)
+        self.key: list[str] = []
+        self.may_replace = False
         self.columns = [_column(part) for part in parts]
         stored = {one.holds for one in self.columns if isinstance(one.holds, Variable)}
         if not parts or stored != set(shape.variables()) or V._ in stored:
@@ -93,6 +103,10 @@ class _Bridge:
         self.listed = ", ".join(column.name for column in self.columns)
         # A bare "name" that is no column is a string to SQLite.
         self.qualified = [f"{self.table}.{column.name}" for column in self.columns]
+
+    def is_row(self) -> str:
+        """The condition for one row, whose key is the parameters."""
+        return " AND ".join(f"{column} = ?" for column in self.key)
 
     def atom(self, row: Sequence[object]) -> Atom | None:
         """None if the row differs from a constant, or between the columns of one variable."""
@@ -124,7 +138,7 @@ class _Bridge:
 def _column(part: Atom) -> _Column:
     match part:
         case Expression([name, holds] | [name, holds, Symbol("symbol")]):
-            column = _Column(_quoted(name), holds, len(part) == 3)
+            column = _Column(_identifier(_name(name)), holds, len(part) == 3)
             if isinstance(holds, Variable) or column.fits(holds):
                 return column
     raise ValueError(f"{part} is not (COLUMN VALUE) or (COLUMN VALUE symbol)")
@@ -141,21 +155,106 @@ def _matches(pattern: Atom, atom: Atom, values: dict[str, Atom]) -> bool:
     return isinstance(pattern, Handle) or (pattern == atom and str(pattern) == str(atom))
 
 
+class _Database:
+    """A connection and its transaction, which all the bridges over it share."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._in_transaction = False
+        self._spoiled: Exception | None = None
+        self.is_sqlite = bool(self.run("SELECT 1 WHERE typeof('') = 'text'"))
+
+    def run(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self._connection.execute(sql, parameters).fetchall()]
+
+    def key_of(self, bridge: _Bridge) -> list[str]:
+        """The columns that tell a table's rows apart, if it has any."""
+        listing = "pragma_table_xinfo(?)" if self.is_sqlite else "pragma_table_info(?)"
+        name = bridge.name if self.is_sqlite else bridge.table
+        columns = self.run(f'SELECT name, pk, "notnull" FROM {listing}', name)
+        if not self._lacks_rowid(bridge):
+            taken = {column.lower() for column, _, _ in columns}
+            for rowid in _ROWIDS if self.is_sqlite else _ROWIDS[:1]:
+                if rowid not in taken:
+                    return [rowid]
+        key = [(column, required) for column, position, required in columns if position]
+        return [_identifier(column) for column, _ in key] if all(r for _, r in key) else []
+
+    def _lacks_rowid(self, bridge: _Bridge) -> bool:
+        sql = "SELECT 1 FROM pragma_table_list(?) WHERE wr OR type = 'view'"
+        return self.is_sqlite and bool(self.run(sql, bridge.name))
+
+    def may_replace(self, bridge: _Bridge) -> bool:
+        """Might the table make room for a new row by deleting another?"""
+        sql = (
+            "SELECT 1 FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master)"
+            " WHERE name = ? COLLATE NOCASE AND sql NOT LIKE '%CONFLICT%REPLACE%'"
+        )
+        return self.is_sqlite and not self.run(sql, bridge.name)
+
+    def begin(self) -> None:
+        # One that is open already covers reads. If it is the user's own, a write is refused.
+        if not (self._in_transaction or getattr(self._connection, "in_transaction", False)):
+            self._start()
+
+    def _start(self) -> None:
+        if self.is_sqlite and self.run("PRAGMA foreign_keys") == [(0,)]:
+            self.run("PRAGMA foreign_keys = ON")
+        # With the write lock from the start, what the transaction reads stays true until it ends.
+        self.run("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+        self._in_transaction, self._spoiled = True, None
+
+    def commit(self) -> None:
+        if not self._in_transaction:
+            return
+        if self._spoiled is not None:
+            self.rollback()
+            raise RuntimeError(f"a write of this transaction failed: {self._spoiled}")
+        self.run("COMMIT")
+        self._in_transaction = False
+
+    def rollback(self) -> None:
+        if self._in_transaction:
+            self._in_transaction = False
+            self.run("ROLLBACK")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        if self._in_transaction:
+            try:
+                yield
+            except Exception as failure:
+                self._spoiled = failure  # Not every database can undo a part.
+                raise
+            return
+        self._start()
+        try:
+            yield
+            self.commit()
+        finally:
+            self.rollback()
+
+
+# By the id of the connection, which each keeps alive.
+_databases: WeakValueDictionary[int, _Database] = WeakValueDictionary()
+
+
 class TableBridge(SpaceProvider):
     """Each write is committed before it returns, or with the MeTTa transaction that it is in."""
 
     def __init__(self, connection: Connection, declarations: Iterable[Atom | str]) -> None:
         if isinstance(declarations, str | Atom):
             declarations = [declarations]
-        self._connection = connection
+        self._database = _databases.setdefault(id(connection), _Database(connection))
+        self._run = self._database.run
         self._bridges = [_Bridge(parse(d) if isinstance(d, str) else d) for d in declarations]
         if not self._bridges:
             raise ValueError("a TableBridge needs at least one declaration")
         self._types: dict[str, type] = {}
-        self._in_transaction = False
-        self._spoiled: Exception | None = None
         for bridge in self._bridges:  # A missing table or column shows now.
             self._run(f"SELECT {', '.join(bridge.qualified)} FROM {bridge.table} LIMIT 0")
+            bridge.key = self._database.key_of(bridge)
+            bridge.may_replace = self._database.may_replace(bridge)
 
     @classmethod
     def from_context(cls, space: Space, name: str, connection: Connection) -> TableBridge:
@@ -180,66 +279,66 @@ class TableBridge(SpaceProvider):
 
     def add_many(self, atoms: Sequence[Atom]) -> None:
         rows = [self._row_for(atom) for atom in atoms]
-        with self._writing():
+        with self._database.writing():
             for atom, (bridge, cells) in zip(atoms, rows, strict=True):
-                marks = ", ".join("?" * len(cells))
-                insert = f"INSERT INTO {bridge.table} ({bridge.listed}) VALUES ({marks})"
-                values = map(_Column.write, bridge.columns, cells)
-                (row,) = self._run(f"{insert} RETURNING {bridge.listed}", *values)
-                back = bridge.atom(row)
+                stored = self._insert(bridge, cells)
+                back = bridge.atom(stored[0]) if stored else None
                 if back is None or not _matches(atom, back, {}):
+                    row = stored[0] if stored else "nothing"
                     raise ValueError(f"the table {bridge.table} would give {atom} back as {row}")
 
     def remove(self, atom: Atom) -> bool:
         """Deletes one whole row."""
-        with self._writing():
+        with self._database.writing():
             for bridge in self._bridges:
-                for _, (identity,) in self._select(bridge, atom, 1, "rowid"):
-                    self._run(f"DELETE FROM {bridge.table} WHERE rowid = ?", identity)
+                for _, key in self._select(bridge, atom, 1, *bridge.key):
+                    self._delete(bridge, key)
                     return True
         return False
 
     def clear(self) -> None:
         """Deletes the rows that are atoms of this space."""
-        with self._writing():
+        with self._database.writing():
+            if self._database.is_sqlite:  # The rows may refer to each other in any order.
+                self._run("PRAGMA defer_foreign_keys = ON")
             for bridge in self._bridges:
-                for _, (identity,) in self._select(bridge, V._, None, "rowid"):
-                    self._run(f"DELETE FROM {bridge.table} WHERE rowid = ?", identity)
+                for _, key in self._select(bridge, V._, None, *bridge.key):
+                    self._delete(bridge, key)
 
     def begin(self) -> None:
-        self._run("BEGIN")
-        self._in_transaction, self._spoiled = True, None
+        self._database.begin()
 
     def commit(self) -> None:
-        if self._spoiled is not None:
-            self.rollback()
-            raise RuntimeError(f"a write of this transaction failed: {self._spoiled}")
-        self._run("COMMIT")
-        self._in_transaction = False
+        self._database.commit()
 
     def rollback(self) -> None:
-        if self._in_transaction:
-            self._in_transaction = False
-            self._run("ROLLBACK")
+        self._database.rollback()
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        if self._in_transaction:
-            try:
-                yield
-            except Exception as failure:
-                self._spoiled = failure  # Not every database can undo a part.
-                raise
-            return
-        self.begin()
-        try:
-            yield
-            self.commit()
-        finally:
-            self.rollback()
+    def shares_transaction(self) -> object:
+        return self._database
 
-    def _run(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        return [tuple(row) for row in self._connection.execute(sql, parameters).fetchall()]
+    def _insert(self, bridge: _Bridge, cells: list[Atom]) -> list[tuple[Any, ...]]:
+        """Returns the new row as the table has it, if it has."""
+        # OR ABORT overrules the statements of the table's triggers too, so it is used only at need.
+        verb = "INSERT OR ABORT" if bridge.may_replace else "INSERT"
+        marks = ", ".join("?" * len(cells))
+        insert = f"{verb} INTO {bridge.table} ({bridge.listed}) VALUES ({marks})"
+        values = map(_Column.write, bridge.columns, cells)
+        if not (self._database.is_sqlite and bridge.key):
+            return self._run(f"{insert} RETURNING {bridge.listed}", *values)
+        # SQLite's RETURNING does not show what a trigger has done to the row, so it is read again.
+        if bridge.key[0] in _ROWIDS:
+            self._run(insert, *values)
+            keys = self._run("SELECT last_insert_rowid() WHERE changes() > 0")
+        else:
+            keys = self._run(f"{insert} RETURNING {', '.join(bridge.key)}", *values)
+        select = f"SELECT {bridge.listed} FROM {bridge.table} WHERE {bridge.is_row()}"
+        return self._run(select, *keys[0]) if keys else []
+
+    def _delete(self, bridge: _Bridge, key: tuple[object, ...]) -> None:
+        if not bridge.key:
+            raise ValueError(f"the rows of {bridge.table} have no rowid or key to tell them apart")
+        self._run(f"DELETE FROM {bridge.table} WHERE {bridge.is_row()}", *key)
 
     def _row_for(self, atom: Atom) -> tuple[_Bridge, list[Atom]]:
         rows = [

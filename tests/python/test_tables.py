@@ -134,6 +134,81 @@ def test_a_write_that_would_not_read_back_changes_nothing(m: MeTTa, db: Recordin
     assert len(space) == 2
 
 
+def over(m: MeTTa, script: str, *bridges: str) -> tuple[sqlite3.Connection, Any]:
+    connection = sqlite3.connect(":memory:")
+    connection.executescript(script)
+    declarations = [f"(bridge {bridge})" for bridge in bridges]
+    return connection, m.register_space("&db", TableBridge(connection, declarations))
+
+
+@pytest.mark.parametrize("others", ["rowid INTEGER DEFAULT 7", "rowid INT DEFAULT 7, oid INT"])
+def test_a_column_named_rowid(m: MeTTa, db: Recording, others: str) -> None:
+    db.execute(f"CREATE TABLE t (v TEXT NOT NULL PRIMARY KEY, {others})")
+    space = m.register_space("&db", TableBridge(db, "(bridge (t $v) (row t (v $v symbol)))"))
+    space.add("(t a)", "(t b)")
+    assert space.remove("(t a)")
+    assert space.atoms() == [S.t(S.b)]
+
+
+def test_rows_that_cannot_be_told_apart_are_not_deleted(m: MeTTa) -> None:
+    _, space = over(m, "CREATE TABLE t (v, rowid, oid, _rowid_)", "(t $v) (row t (v $v))")
+    space.add("(t 1)", "(t 2)")
+    with pytest.raises(MettaError, match="tell them apart"):
+        space.remove("(t 1)")
+    assert len(space) == 2
+
+
+@pytest.mark.parametrize("kind", ["", "WITHOUT ROWID"])
+def test_the_rules_of_a_sqlite_table_hold(m: MeTTa, kind: str) -> None:
+    _, space = over(
+        m,
+        f"""CREATE TABLE item (price REAL, id INTEGER PRIMARY KEY ON CONFLICT REPLACE) {kind};
+        CREATE TABLE tag (item REFERENCES item ON DELETE CASCADE, name PRIMARY KEY) {kind};
+        CREATE TRIGGER loud AFTER INSERT ON tag BEGIN UPDATE tag SET name = upper(name); END""",
+        "(item $id $price) (row item (price $price) (id $id))",
+        "(tag $item $name) (row tag (item $item) (name $name))",
+    )
+    space.add("(item 1 3.0)", "(item 2 1.5)", '(tag 1 "A")')
+    for atom, why in [
+        ("(item 1 4.0)", "UNIQUE"),
+        ("(item 3 4)", "back as"),
+        ('(tag 9 "B")', "FOREIGN KEY"),
+        ('(tag 1 "b")', "back as"),
+    ]:
+        with pytest.raises(MettaError, match=why):
+            space.add(atom)
+    assert space.remove("(item 1 3.0)")
+    assert space.atoms() == [S.item(2, 1.5)]
+
+
+def test_a_transaction_covers_its_reads(m: MeTTa, tmp_path: Path) -> None:
+    own, other = (sqlite3.connect(tmp_path / "edges.db", timeout=0) for _ in range(2))
+    own.execute("CREATE TABLE edges (a, b)")
+    space = m.register_space("&db", TableBridge(own, EDGE))
+
+    def read_then_meddle() -> None:
+        assert space.atoms() == []
+        other.execute("INSERT INTO edges VALUES (1, 2)")
+
+    with pytest.raises(sqlite3.OperationalError, match="locked"):
+        m.transaction(read_then_meddle)
+    # It can read within a transaction of the user's own.
+    other.rollback()
+    own.execute("INSERT INTO edges VALUES (3, 4)")
+    assert m.eval("(transaction (match &db (edge 3 $b) $b))") == [4]
+    assert own.in_transaction
+
+
+def test_bridges_over_one_connection_share_a_transaction(m: MeTTa, db: Recording) -> None:
+    m.register_space("&edges", TableBridge(db, EDGE))
+    people = m.register_space("&people", TableBridge(db, PERSON))
+    body = '(match &edges (edge y $_) (add-atom &people (person 3 (called "Bo"))))'
+    m.eval(f"(transaction (progn {body} (empty)))")
+    assert len(people) == 2
+    m.eval(f"(transaction {body})")
+    assert len(people) == 3
+
+
 def test_a_program_can_carry_its_schema(m: MeTTa, db: Recording) -> None:
     with pytest.raises(LookupError, match="bridge &db"):
         TableBridge.from_context(m, "&db", db)
