@@ -284,8 +284,10 @@ void AddProviderCalls(mj_api& api) {
   api.provide = Provide;
   api.withdraw = [](mj_module* module, const char* name, bool prefix) {
     Machine& m = module->machine();
-    return MayRun(m, "withdraw") &&
-           m.runtime.Get<Spaces>().Disclaim(m, {name, prefix}, module->name) != kLeave;
+    if (!MayRun(m, "withdraw")) return false;
+    // A space that has never been used is made now, so that it is closed too.
+    if (!prefix) m.runtime.program.SpaceToRead(Word(m, name));
+    return m.runtime.Get<Spaces>().Disclaim(m, {name, prefix}, module->name) != kLeave;
   };
   api.watch = Watch;
   api.watch_all = WatchAll;

@@ -58,8 +58,6 @@ Term Spaces::Disclaim(Machine& m, const Extent& extent, std::string_view owner) 
   const auto found = std::ranges::find(claims_, extent, &Claimed::extent);
   if (found == claims_.end()) return kTrue;
   if (found->owner != owner) return Clash(m, *found, owner, "release " + Show(extent));
-  // It is closed even if it has never been used.
-  if (!extent.prefix) runtime_.program.SpaceNamed(Word(m, extent.name));
   claims_.erase(found);
   for (Space& space : runtime_.program.spaces()) {
     if (space.foreign && ClaimOn(space.name()) == nullptr) {

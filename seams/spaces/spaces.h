@@ -36,8 +36,8 @@ class Spaces final : public Extension, public SpaceRouter {
   };
   // Refuses an extent that meets another owner's. Among one owner's, the narrowest has a name.
   Term Claim(Machine& m, Claimed claim);
-  // Passes if there is no such claim, and refuses if it is another owner's. Its spaces are then
-  // closed: a write raises, since it would stay in memory where its writer expects it to last.
+  // Passes if there is no such claim, and refuses if it is another owner's. Its spaces that exist
+  // are closed: a write raises, since it would stay in memory where its writer expects it to last.
   Term Disclaim(Machine& m, const Extent& extent, std::string_view owner);
   // Makes a closed space a native one.
   void Reopen(Space& space);

@@ -291,6 +291,7 @@ TEST_F(Provider, SubtractingLooksAgainWhenItsAtomHasBeenTaken) {
 }
 
 TEST_F(Provider, AClosedSpaceRefusesWritesUntilItIsMadeAgain) {
+  Run("!(add-atom &db x)");
   spaces.Disclaim(m, {"&db"}, "list");
   for (const char* write : {"!(add-atom &db x)", "!(remove-atom &db x)", "!(add-atoms! &db (x))",
                             "!(subtract-atom &db x)", "!(clear-space! &db)"}) {

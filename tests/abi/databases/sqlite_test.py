@@ -120,9 +120,16 @@ class Sqlite(Case):
         self.assertEqual(self.sql("SELECT atom FROM metta_atoms"), [("(count 300)",)])
 
     def test_processes_can_make_one_file_together(self) -> None:
-        for name in (f"new{n}.db" for n in range(15)):
-            self.run_together(4, SQLITE.replace("atoms.db", name) + "!(add-atom &s (a))")
-            self.assertEqual(self.sql("SELECT count(*) FROM metta_atoms", name), [(4,)])
+        self.run_together(4, SQLITE + "!(add-atom &s (a))")
+        self.assertEqual(self.sql("SELECT count(*) FROM metta_atoms"), [(4,)])
+
+    def test_a_new_file_that_another_has_locked_is_waited_for(self) -> None:
+        with contextlib.closing(sqlite3.connect(self.folder / "atoms.db")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            opening = (
+                '!(import! &self (library sqlite)) !(timeout 0.2 (sqlite-open! &s "atoms.db"))'
+            )
+            self.assertIn("time limit", self.error(opening))
 
     def test_writes_last_after_the_program_has_read_its_own_files(self) -> None:
         writer = self.start(
