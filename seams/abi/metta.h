@@ -479,16 +479,9 @@ struct mj_api {
   bool (*is_stored)(mj_term);
   uint64_t (*full_collections)(mj_engine*);
 
-  // For a function that carries variables to another language and back. pack_relations() gives the
-  // `#` relations that wait on a term's variables as a term, or (). resume_relations() makes those
-  // of a copy of it wait, and is false if they cannot hold. After set_relations_aside() none of
-  // those that wait now is packed or checked. Backtracking undoes the last two.
-  mj_term (*pack_relations)(mj_engine*, mj_term);
+  // Makes the `#` relations wait again that (__with-relations TERM VARIABLES) has packed. False if
+  // they cannot hold. Backtracking undoes it.
   bool (*resume_relations)(mj_engine*, mj_term packed);
-  void (*set_relations_aside)(mj_engine*);
-
-  // An expression of the strings that set_arguments() or the command was given.
-  mj_term (*get_arguments)(mj_engine*);
 };
 
 // Null unless the library has that major version, and that minor one or a later.
