@@ -111,7 +111,8 @@ Term Step(Machine& own, mj_cursor& cursor) {
 mj_term Next(mj_cursor* cursor) {
   if (cursor->ended) return MJ_NO_ANSWER;
   Machine& m = *cursor->runtime.running;
-  if (!MayRun(m, "next")) return MJ_ERROR;
+  // The step collects only on the cursor's own machine, and the answers are made on this one.
+  if (!MayRun(m, "next") || !Api().collect(EngineOf(m))) return MJ_ERROR;
   if (cursor->stepping) {
     return Bits(Refuse(m, "metta_plugin_error", {}, "a cursor cannot step inside its own step"));
   }

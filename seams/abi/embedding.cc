@@ -24,6 +24,10 @@ void AddEngineCalls(mj_api& api) {
     EndCursors(MachineOf(e));
     delete Host::Of(MachineOf(e)).engine;
   };
+  api.collect = [](mj_engine* e) {
+    Machine& m = MachineOf(e);
+    return MayRun(m, "collect") && (!m.heap.wants_collection || Poll(m));
+  };
   api.statistics = [](mj_engine* e) {
     Engine* engine = Host::Of(MachineOf(e)).engine;
     return engine != nullptr ? Lend(MachineOf(e), engine->Statistics()) : nullptr;

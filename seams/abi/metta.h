@@ -464,6 +464,9 @@ struct mj_api {
   // ways: is_handle() finds `handle` in it, and arithmetic goes to that handle's `operate`. Spaces,
   // caches, keep() and whatever else stores a term keep only the number.
   mj_term (*stand_in)(mj_engine*, mj_term number, mj_term handle);
+  // Collects garbage if that is due, as the calls on spaces and cursors do. It is for a program
+  // that makes many terms and runs nothing. RUNS.
+  bool (*collect)(mj_engine*);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

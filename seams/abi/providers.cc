@@ -149,10 +149,19 @@ bool Provide(mj_module* module, const char* name, bool prefix, const mj_provider
 }
 
 // Null after raising.
-Space* Reach(mj_engine* engine, std::string_view call, mj_term space, mj_term atom = 0) {
+Space* Reach(mj_engine* engine, std::string_view call, mj_term space, mj_term& atom) {
   Machine& m = MachineOf(engine);
   if (IsStatus(In(space)) || IsStatus(In(atom)) || !MayRun(m, call)) return nullptr;
-  return SpaceArgument(m, In(space));
+  // A program that only reads and writes spaces has no other safepoint.
+  const Root name(m, In(space));
+  const Root held(m, In(atom));
+  if (!Api().collect(engine)) return nullptr;
+  atom = Bits(*held);
+  return SpaceArgument(m, *name);
+}
+Space* Reach(mj_engine* engine, std::string_view call, mj_term space) {
+  mj_term no_atom = Bits(kNil);
+  return Reach(engine, call, space, no_atom);
 }
 
 Spaces& SpacesOf(mj_engine* engine) { return MachineOf(engine).runtime.Get<Spaces>(); }
