@@ -7,10 +7,15 @@ if(MJ_PYTHON_MODULE AND NOT SKBUILD)
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS bridge/support.py)
-file(READ bridge/support.py support)
-file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/python_support.h" @ONLY
-     CONTENT "constexpr const char* kSupportSource = R\"python(@support@)python\";\n")
+# Writes a header in which a Python file's text is a constant.
+function(mj_embed_python source header constant)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/${header}" @ONLY
+       CONTENT "constexpr const char* @constant@ = R\"python(@text@)python\";\n")
+endfunction()
+mj_embed_python(bridge/support.py python_support.h kSupportSource)
+mj_embed_python(plugin/lifetime.py python_lifetime.h kLifetimeSource)
 
 add_compile_definitions(MJ_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,4 @@
 // The ways from MeTTa into Python: `py-call`, `py-atom`, `py-apply` and the import of a .py file.
-#include <cstdio>
-
 #include "pyext/bridge/convert.h"
 
 namespace mj::python {
@@ -10,6 +8,18 @@ namespace {
 class PettaConverter final : public Converter {
  public:
   using Converter::Converter;
+
+  // A boolean is (@ true) or (@ false) only inside a container.
+  mj_term ResultToTerm(PyObject* result) {
+    if (PyBool_Check(result)) return Scalar(result);
+    const bool may_be_numpy_bool =
+        PyNumber_Check(result) != 0 && !PyLong_Check(result) && !PyFloat_Check(result);
+    if (may_be_numpy_bool) {
+      const Ref plain = Call(host_.Support("plain_value"), result);
+      if (PyBool_Check(plain.get())) return Scalar(plain.get());
+    }
+    return ToTerm(result);
+  }
 
  private:
   Ref Leaf(mj_term term, mj_kind kind) override {
@@ -34,17 +44,16 @@ class PettaConverter final : public Converter {
     if (PyFloat_Check(object)) return api->real(engine_, PyFloat_AsDouble(object));
     if (const mj_term atom = host_.TermOfAtom(engine_, object); atom != MJ_NO_ANSWER) return atom;
     Ref image = Call(host_.Support("petta_image"), object);
-    if (image.get() == Py_None) return host_.HandleOf(object);
+    if (image.get() == Py_None) return Object(object);
     if (PyUnicode_Check(image.get())) return Word(Utf8(image.get()));
     parts = std::move(image);
     return MJ_NO_ANSWER;
   }
 };
 
-// Calls a function of support.py that runs the user's code, which may print too.
+// Calls a function of support.py that runs the user's code.
 template <class... Objects>
 Ref RunUserCode(Frame& frame, const char* name, Objects*... arguments) {
-  std::fflush(stdout);
   PyObject* function = frame.host.Support(name);
   return frame.Open([&] { return Call(function, arguments...); });
 }
@@ -59,8 +68,7 @@ mj_term PyCall(mj_engine* engine, void* data, const mj_term* args) {
   return Guarded(*static_cast<Host*>(data), engine, MJ_ERROR, [&](Frame& frame) {
     PettaConverter petta(frame.host, engine);
     const Ref result = RunUserCode(frame, "call", petta.ToPython(args[0]).get());
-    if (PyBool_Check(result.get())) return api->boolean(engine, result.get() == Py_True);
-    return petta.ToTerm(result.get());
+    return petta.ResultToTerm(result.get());
   });
 }
 

@@ -27,6 +27,9 @@ bool Converter::IsPrivate(mj_term symbol) {
 }
 
 Ref Converter::Value(mj_term term, mj_kind kind) {
+  if ((kind == MJ_INTEGER || kind == MJ_FLOAT) && !gives_plain_numbers_) {
+    if (PyObject* original = Host::ObjectOf(term)) return Ref::Share(original);
+  }
   double real = 0;
   switch (kind) {
     case MJ_INTEGER: {
@@ -67,6 +70,15 @@ mj_term Converter::Scalar(PyObject* object) {
   if (!PyUnicode_CheckExact(object)) return MJ_NO_ANSWER;
   const std::string_view text = Utf8(object);
   return api->string(engine_, text.data(), text.size());
+}
+
+mj_term Converter::Object(PyObject* object) {
+  if (PyNumber_Check(object) == 0 && !PyUnicode_Check(object)) return host_.HandleOf(object);
+  const mj_term plain = Scalar(Call(host_.Support("plain_value"), object).get());
+  if (plain == MJ_NO_ANSWER) return host_.HandleOf(object);
+  const mj_kind kind = api->kind(plain);
+  if (kind != MJ_INTEGER && kind != MJ_FLOAT) return plain;
+  return api->stand_in(engine_, plain, host_.HandleOf(object));
 }
 
 Ref Converter::Walk(mj_term whole) {
@@ -160,7 +172,7 @@ mj_term PlainConverter::Take(PyObject* object, Ref& parts) {
     return MJ_NO_ANSWER;
   }
   const mj_term term = host_.TermOfAtom(engine_, object);
-  return term != MJ_NO_ANSWER ? term : host_.HandleOf(object);
+  return term != MJ_NO_ANSWER ? term : Object(object);
 }
 
 }  // namespace mj::python

@@ -24,6 +24,8 @@ class Converter {
     const mj_term term = Take(object, parts);
     return parts ? Walk(object, std::move(parts)) : Checked(term);
   }
+  // Has a NumPy scalar arrive as the plain number, which is what a space stores.
+  void GivePlainNumbers() { gives_plain_numbers_ = true; }
 
  protected:
   // Numbers, strings, booleans and Python's own objects; null for any other term.
@@ -31,6 +33,9 @@ class Converter {
   // For an exact bool, int, float or str, and else MJ_NO_ANSWER.
   mj_term Scalar(PyObject* object);
   mj_term Integer(PyObject* number);
+  // For an object that has no other term: its handle, or for a NumPy scalar the plain value. A
+  // number of NumPy's is a stand-in, so it keeps its own arithmetic and comes back as itself.
+  mj_term Object(PyObject* object);
   mj_term Word(std::string_view name) { return api->symbol(engine_, name.data(), name.size()); }
   Ref Text(mj_term term);
   // Is it a symbol that its name does not give back, such as a lambda's?
@@ -49,6 +54,8 @@ class Converter {
  private:
   Ref Walk(mj_term whole);
   mj_term Walk(PyObject* whole, Ref parts);
+
+  bool gives_plain_numbers_ = false;
 };
 
 // An expression is a tuple, a symbol arrives as a str, and any other object is carried whole.

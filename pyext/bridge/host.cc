@@ -42,14 +42,16 @@ int Host::Traverse(visitproc visit, void* arg) const {
   return 0;
 }
 
+Ref RunSource(const char* source) {
+  Ref names = Ref::Own(
+      Py_BuildValue("{sssO}", "__name__", "metta_support", "__builtins__", PyEval_GetBuiltins()));
+  const Ref code = Ref::Own(Py_CompileString(source, "<metta>", Py_file_input));
+  Ref::Own(PyEval_EvalCode(code.get(), names.get(), names.get()));
+  return names;
+}
+
 PyObject* Host::Support(const char* name) {
-  if (!support_) {
-    Ref names = Ref::Own(
-        Py_BuildValue("{sssO}", "__name__", "metta_support", "__builtins__", PyEval_GetBuiltins()));
-    const Ref code = Ref::Own(Py_CompileString(kSupportSource, "<metta>", Py_file_input));
-    Ref::Own(PyEval_EvalCode(code.get(), names.get(), names.get()));
-    support_ = std::move(names);
-  }
+  if (!support_) support_ = RunSource(kSupportSource);
   return PyDict_GetItemString(support_.get(), name);
 }
 
@@ -59,9 +61,16 @@ void Host::Raise(mj_engine* engine) {
   };
   try {
     const Ref exception = TakeException();
+    if (is_guest && PyErr_GivenExceptionMatches(exception.get(), PyExc_SystemExit) != 0) {
+      const int64_t status = PyLong_AsLong(Call(Support("exit_status"), exception.get()).get());
+      const std::array formal{word("metta_control_signal"), word("exit"),
+                              api->integer(engine, status)};
+      api->raise(engine, MJ_SIGNAL, api->expression(engine, formal.data(), formal.size()),
+                 "called sys.exit()");
+      return;
+    }
     // The package shows the traceback itself.
-    const Ref described =
-        Call(Support("describe"), exception.get(), HasAtoms() ? Py_False : Py_True);
+    const Ref described = Call(Support("describe"), exception.get(), is_guest ? Py_True : Py_False);
     int severity = 0;
     const char *name, *message;
     if (PyArg_ParseTuple(described.get(), "iss", &severity, &name, &message) == 0) {

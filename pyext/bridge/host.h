@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdio>
 #include <exception>
 
 #include "pyext/bridge/python.h"
@@ -22,6 +23,9 @@ inline mj_term Checked(mj_term term) {
   if (term == MJ_ERROR) throw EngineRaised{};
   return term;
 }
+
+// Runs Python text that is compiled into this library, and gives its globals.
+Ref RunSource(const char* source);
 
 // An object that the engine refers to: a value, a callback or the state of a stream. It is made
 // with `new` and the GIL, and owned by its host.
@@ -79,6 +83,8 @@ class Host {
   virtual void OpenMatch(mj_engine*, PyObject*, const mj_term*, mj_stream*) {}
 
   mj_module* module = nullptr;
+  // The engine is the program, and Python its guest: they share stdout, and sys.exit() ends both.
+  bool is_guest = false;
 
  protected:
   // Once the engine is gone.
@@ -126,11 +132,34 @@ struct Frame {
   bool moved = false;
 };
 
+// Gives a thread that Python did not start one thread state for all its life. Otherwise each
+// crossing would have a new one, and lose what the last had left in thread-local variables.
+class ThreadState {
+ public:
+  ThreadState() : is_own_(PyGILState_GetThisThreadState() == nullptr) {
+    if (!is_own_) return;
+    TakeGil(PyGILState_Ensure);
+    PyEval_SaveThread();
+  }
+  ThreadState(const ThreadState&) = delete;
+  ThreadState& operator=(const ThreadState&) = delete;
+  ~ThreadState() {
+    // Python frees every thread state when it ends.
+    if (!is_own_ || Py_IsInitialized() == 0) return;
+    TakeGil([] { PyEval_RestoreThread(PyGILState_GetThisThreadState()); });
+    PyGILState_Release(PyGILState_UNLOCKED);
+  }
+
+ private:
+  const bool is_own_;
+};
+
 class Gil {
  public:
   Gil() {
     // Once Python has ended there is no interpreter for PyGILState_Ensure to add this thread to.
     if (Py_IsInitialized() == 0 && PyGILState_GetThisThreadState() == nullptr) AwaitExit();
+    static thread_local const ThreadState kThreadState;
     state_ = TakeGil(PyGILState_Ensure);
   }
   Gil(const Gil&) = delete;
@@ -145,6 +174,7 @@ class Gil {
 // is no engine to raise in, an exception is reported as Python reports one in `__del__`.
 template <class Result, class Body>
 Result Guarded(Host& host, mj_engine* engine, Result failure, Body body) {
+  if (host.is_guest) std::fflush(stdout);  // What Python prints comes after.
   const Gil gil;
   Frame frame(host, engine);
   host.FreeDropped();

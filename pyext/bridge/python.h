@@ -94,4 +94,15 @@ auto TakeGil(Take take) {
   }
 }
 
+template <class Work>
+auto WithoutGil(Work work) {
+  struct Retaker {
+    ~Retaker() {
+      TakeGil([this] { PyEval_RestoreThread(thread); });
+    }
+    PyThreadState* thread;
+  } retaker{PyEval_SaveThread()};
+  return work();
+}
+
 }  // namespace mj::python

@@ -125,7 +125,7 @@ def from_marked(items: tuple[Any, ...]) -> object:
 
 def petta_image(value: Any) -> tuple[object, ...] | str | None:  # noqa: ANN401
     """The elements of an expression, the name of a symbol, or None for an opaque object."""
-    if value is None or value is True or value is False:
+    if value is None or value is True or value is False or type(plain_value(value)) is bool:
         return "@", str(value).lower()
     if isinstance(value, tuple):
         return TUPLE, *value
@@ -147,6 +147,15 @@ def is_sequence(value: object) -> bool:
         case [*_]:
             return True
     return False
+
+
+def plain_value(value: object) -> object:
+    """The bool, int, float or str that a NumPy scalar equals, and None for any other object."""
+    numpy = sys.modules.get("numpy")
+    if numpy is None or not isinstance(value, numpy.generic) or value.dtype.kind not in "biufU":
+        return None
+    # A long double is its own item().
+    return float(value) if value.dtype.kind == "f" and float(value) == value else value.item()
 
 
 def is_number(value: object) -> bool:
@@ -184,9 +193,17 @@ _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "%": "mod", "p
 _COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
+def _divide_exactly(dividend: object, divisor: object) -> bool:
+    """MeTTa's quotient of such integers is an integer, where NumPy's `/` gives a float."""
+    a, b = (one if type(one) is int else plain_value(one) for one in (dividend, divisor))
+    return type(a) is int and type(b) is int and b != 0 and a % b == 0
+
+
 def operate(name: str, args: tuple[Any, ...]) -> object:
     """Arithmetic by the operands' own rules. None says that there is no such operation."""
     operator = _module("operator")
+    if name == "/" and _divide_exactly(*args):
+        return args[0] // args[1]
     if name in _OPERATORS:
         return getattr(operator, _OPERATORS[name])(*args)
     if name in _COMPARISONS:
@@ -224,27 +241,9 @@ def describe(failure: BaseException, with_traceback: bool) -> tuple[int, str, st
     return severity, type(failure).__name__, _printable(message)
 
 
-# Python inside the command.
-
-
-def start_embedded() -> None:
-    """Output must keep its order with the engine's, so Python holds none of it back."""
-    import io
-
-    sys.stdout = io.TextIOWrapper(io.FileIO(1, "w", closefd=False), "utf-8", write_through=True)
-    if not sys.flags.safe_path:
-        sys.path.append("")
-
-
-def end_embedded() -> None:
-    """Nothing is lost, but threads that are still running do not keep the command waiting."""
-    import atexit
-    import contextlib
-    import gc
-    import io
-
-    atexit._run_exitfuncs()
-    for found in gc.get_objects():
-        if issubclass(type(found), io.TextIOWrapper | io.BufferedWriter | io.BufferedRandom):
-            with contextlib.suppress(ValueError):  # It is closed.
-                found.flush()
+def exit_status(request: SystemExit) -> int:
+    """The status with which Python alone would end. Like Python, it prints a code of other kind."""
+    if request.code is None or isinstance(request.code, int):
+        return (request.code or 0) & 0xFF
+    print(request.code, file=sys.stderr)
+    return 1

@@ -7,6 +7,8 @@ their own, since an answer can nest deeper than Python may recurse.
 from __future__ import annotations
 
 import math
+import operator
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import zip_longest
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from metta._core import Kept
 
 _SCALARS = (bool, int, float, str)
+_ARITHMETIC = ("+", "-", "*", "/", "%", "pow-math")
+_VARIABLE_RANK = 0
 
 
 def _operator(name: str, *, reflected: bool = False) -> Callable[[Atom, object], Expression]:
@@ -25,8 +29,39 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[[Atom, object],
     return build
 
 
+def _comparison(name: str, holds: Callable[[Any, Any], bool]) -> Callable[[Atom, object], Any]:
+    def compare(self: Atom, other: object) -> bool | Expression:
+        right = encode(other)
+        own_order, other_order = _order(self), _order(right)
+        in_order = holds(own_order, other_order)
+        if all(rank != _VARIABLE_RANK for rank, _ in own_order + other_order):
+            return in_order
+        # sorted() compares two atoms, and needs a truth value. A condition must not have one.
+        sorts = right is other and not (_is_formula(self) and _is_formula(right))
+        return _Condition((Symbol(name), self, right), in_order if sorts else None)
+
+    return compare
+
+
+def _is_formula(atom: Atom) -> bool:
+    if isinstance(atom, Expression):
+        return isinstance(atom.head, Symbol) and atom.head.name in _ARITHMETIC
+    return isinstance(atom, Variable)
+
+
+def _connective(name: str) -> Callable[..., Expression]:
+    def connect(*operands: object) -> Expression:
+        return _Condition((Symbol(name), *map(condition, operands)), None)
+
+    return connect
+
+
 class Atom:
-    """Calling an atom, or doing arithmetic on it, builds an expression and runs nothing."""
+    """Calling an atom, or doing arithmetic on it, builds an expression and runs nothing.
+
+    So do `&`, `|` and `~`, and `<` and its kin if either side has a variable. Other atoms compare
+    by their standard order.
+    """
 
     __slots__ = ()
 
@@ -43,17 +78,9 @@ class Atom:
     def __neg__(self) -> Expression:
         return 0 - self
 
-    def __lt__(self, other: object) -> bool:
-        return _order(self) < _order(encode(other))
-
-    def __le__(self, other: object) -> bool:
-        return _order(self) <= _order(encode(other))
-
-    def __gt__(self, other: object) -> bool:
-        return _order(self) > _order(encode(other))
-
-    def __ge__(self, other: object) -> bool:
-        return _order(self) >= _order(encode(other))
+    __lt__, __le__ = _comparison("<", operator.lt), _comparison("<=", operator.le)
+    __gt__, __ge__ = _comparison(">", operator.gt), _comparison(">=", operator.ge)
+    __and__, __or__, __invert__ = _connective("and"), _connective("or"), _connective("not")
 
     def __repr__(self) -> str:
         return str(self)
@@ -105,7 +132,11 @@ class _Named(Atom):
 
 
 class Symbol(_Named):
-    __slots__ = ()
+    # Only the name of an anonymous space fills this, and the space then lives as long as it does.
+    __slots__ = ("_kept",)
+
+    def __reduce__(self) -> tuple[type[Symbol], tuple[str]]:
+        return Symbol, (self._name,)
 
     def __str__(self) -> str:
         return self._name
@@ -123,7 +154,8 @@ class Variable(_Named):
 class Grounded(Atom):
     """A number, a string or a boolean, or any other object, which is then carried whole.
 
-    It equals the value that it holds. As in MeTTa, 1, 1.0 and True are three different values.
+    It equals the value that it holds. As in MeTTa, 1, 1.0 and True are three different values, and
+    a NumPy scalar is the same as its plain one.
     """
 
     __slots__ = ("_value",)
@@ -137,15 +169,16 @@ class Grounded(Atom):
         return self._value
 
     def __eq__(self, other: object) -> bool:
-        own, value = self._value, other._value if isinstance(other, Grounded) else other
+        own, value = _plain(self._value), _plain(decode(other))
         if type(own) not in _SCALARS or type(own) is not type(value):
             return own is value
         return own == value or (own != own and value != value)
 
     def __hash__(self) -> int:
-        if type(self._value) not in _SCALARS:
-            return id(self._value)
-        return hash(self._value) if self._value == self._value else 0
+        value = _plain(self._value)
+        if type(value) not in _SCALARS:
+            return id(value)
+        return hash(value) if value == value else 0
 
     def __bool__(self) -> bool:
         return bool(self._value)
@@ -157,7 +190,7 @@ class Grounded(Atom):
         return float(self.value)
 
     def __str__(self) -> str:
-        value = self._value
+        value = _plain(self._value)
         if type(value) is bool:
             return "true" if value else "false"
         if type(value) is int:
@@ -240,6 +273,24 @@ class Expression(Atom):
         return "".join(pieces)
 
 
+class _Condition(Expression):
+    """A term such as `V.n > 18`. Python's `and`, `or` and `not` would drop it without a word."""
+
+    __slots__ = ("_truth",)
+
+    def __init__(self, children: Iterable[object], truth: bool | None) -> None:
+        super().__init__(children)
+        self._truth = truth
+
+    def __bool__(self) -> bool:
+        if self._truth is None:
+            raise TypeError(
+                f"{self} is a term, and neither true nor false in Python; join such terms with"
+                " &, | and ~, as in (18 < V.n) & (V.n < 65), and sort variables with key=str"
+            )
+        return self._truth
+
+
 class Handle(Atom):
     """A value that stays in its engine: a plugin's handle, a closure or an unfinished list."""
 
@@ -272,6 +323,15 @@ class Handle(Atom):
         return self._kept.text
 
 
+def _plain(value: object) -> Any:  # noqa: ANN401
+    """A NumPy scalar as the bool, int, float or str that it equals. Any other value stays."""
+    numpy = None if type(value) in _SCALARS else sys.modules.get("numpy")
+    if numpy is None or not isinstance(value, numpy.generic) or value.dtype.kind not in "biufU":
+        return value
+    # A long double is its own item().
+    return float(value) if value.dtype.kind == "f" and float(value) == value else value.item()
+
+
 def _float_text(number: float) -> str:
     if not math.isfinite(number):
         return "1.5NaN" if math.isnan(number) else "1.0Inf" if number > 0 else "-1.0Inf"
@@ -287,9 +347,9 @@ def _order(whole: Atom) -> list[tuple[int, object]]:
         if isinstance(atom, Expression):
             return 5, len(atom)
         if isinstance(atom, _Named):
-            return (0 if isinstance(atom, Variable) else 3), atom.name
-        if isinstance(atom, Grounded) and type(atom.value) in (int, float, str):
-            return (2 if type(atom.value) is str else 1), atom.value
+            return (_VARIABLE_RANK if isinstance(atom, Variable) else 3), atom.name
+        if type(value := _plain(decode(atom))) in (int, float, str):
+            return (2 if type(value) is str else 1), value
         return 4, str(atom)
 
     return [rank(atom) for atom in whole.walk()]
@@ -306,6 +366,17 @@ def encode(value: object) -> Atom:
         return Expression(value)
     convert = getattr(type(value), "__metta__", None)
     return Grounded(value) if convert is None else encode(convert(value))
+
+
+def condition(value: object) -> Atom:
+    """encode(), for a term that the engine is to test. A Python value is surely a mistake."""
+    atom = encode(value)
+    if isinstance(atom, Grounded):
+        raise TypeError(
+            f"a condition is a term, and {value!r} is a Python value; `==` and `!=` compare atoms"
+            ' at once, so write S["=="](V.n, 18) for that term'
+        )
+    return atom
 
 
 def decode(atom: object) -> Any:  # noqa: ANN401

@@ -9,6 +9,7 @@ from weakref import WeakSet
 from metta import _core
 
 if TYPE_CHECKING:
+    from metta.define.registry import Registry
     from metta.operations import Operation
 
 _open: WeakSet[Engine] = WeakSet()
@@ -18,7 +19,13 @@ class Engine(_core.Engine):
     def __init__(self, jit: int, gc_stress: bool) -> None:
         super().__init__(jit, gc_stress)
         self.operations: dict[str, Operation] = {}
+        self.definitions: Registry | None = None
         _open.add(self)
+
+    def refresh(self) -> None:
+        """The extension module calls this before it runs code, while `refreshes` is true."""
+        assert self.definitions is not None
+        self.definitions.refresh()
 
 
 @atexit.register

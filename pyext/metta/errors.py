@@ -126,6 +126,8 @@ def from_engine(report: str, error: Expression | None, category: int) -> BaseExc
     operation = str(context[1]) if len(context) > 1 else None
     words = tuple(part.name if isinstance(part, Symbol) else "" for part in formal)
 
+    if words[:2] == ("metta_control_signal", "exit"):  # Such as Prolog's `halt`.
+        return SystemExit(decode(formal[-1]))
     cause = decode(formal[-1]) if words[0] in ("python_error", "python_signal") else None
     if not isinstance(cause, BaseException):
         cause = None

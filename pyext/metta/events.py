@@ -37,7 +37,7 @@ class Subscription:
         if on not in ("add", "remove", "both"):
             raise ValueError(f"on= is 'add', 'remove' or 'both', not {on!r}")
         self._engine = engine
-        self._space = str(space)
+        self._space = space
         self._kept: list[Event] = []
         self._callback = self._kept.append if callback is None else callback
         variables = [one for one in pattern.variables() if one.name != "_"]
@@ -48,13 +48,14 @@ class Subscription:
 
     def _deliver(self, added: bool, atom: Atom, values: Expression) -> None:
         bindings = dict(zip(self._names, values, strict=True))
+        space = str(self._space)
         try:
-            self._callback(Event("add" if added else "remove", self._space, atom, bindings))
+            self._callback(Event("add" if added else "remove", space, atom, bindings))
         except Exception as failure:
             if isinstance(failure, MettaError) and failure._metta_severity == "signal":
                 raise
-            message = f"a subscriber of {self._space} raised {failure!r} for {atom}"
-            raise SubscriberError(message, atom=atom, space=self._space) from failure
+            message = f"a subscriber of {space} raised {failure!r} for {atom}"
+            raise SubscriberError(message, atom=atom, space=space) from failure
 
     def drain(self) -> list[Event]:
         """The events that were kept since the last call."""

@@ -14,6 +14,7 @@ from metta.engine import Engine
 
 T = TypeVar("T")
 _Bounds = tuple[float, int]
+_MOST_CACHED_FUNCTIONS = 4096
 # The name of the variable that takes a call's result. No text reads as it.
 _RESULT = Variable("the result")
 
@@ -34,7 +35,10 @@ class Functions:
             raise AttributeError(name)
         for spelling in (metta_name(name), name, metta_name(name) + "!"):
             if self.__engine.has_function(self.__space, Symbol(spelling)):
-                return vars(self).setdefault(name, self[spelling])  # type: ignore[no-any-return]
+                function = self[spelling]
+                if len(vars(self)) < _MOST_CACHED_FUNCTIONS:
+                    vars(self)[name] = function
+                return function
         raise AttributeError(f"{self.__space} has no function `{metta_name(name)}`")
 
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
 
 from metta import foreign, operations, prolog
 from metta.answers import Answers, Row, only
-from metta.atoms import Atom, Expression, S, Symbol, encode
+from metta.atoms import Atom, Expression, Grounded, S, Symbol, condition, encode
 from metta.contract import Contract
 from metta.engine import Engine
-from metta.errors import EngineError
+from metta.errors import EngineError, SpaceCapabilityError
 from metta.events import Change, Event, Subscription
 from metta.operations import Operation, Transport
 from metta.queries import Functions, checked_bounds, match_rows, solve
@@ -94,6 +94,9 @@ class Space(Contract):
         atom = Symbol(name) if isinstance(name, str) else name
         if not isinstance(atom, Expression) and not str(atom).startswith("&"):
             raise ValueError(f"the name of a space starts with &, and {name!r} does not")
+        if "&space-" in str(atom):
+            # As the engine gives it, the name of an anonymous space keeps that space alive.
+            atom = self._do(S.quote(atom))
         return Space(self._engine, atom)
 
     def new_space(
@@ -124,6 +127,8 @@ class Space(Contract):
     def drop(self) -> None:
         """Empties the space and frees its name."""
         self._do(S["drop-space!"](self))
+        if self._engine.definitions is not None:
+            self._engine.definitions.forget(self)
 
     # Running code.
 
@@ -190,15 +195,43 @@ class Space(Contract):
     # Atoms.
 
     def add(self, *atoms: object) -> None:
-        self._engine.add(self._name, tuple(map(self._term, atoms)))
+        """Adds each atom, and each item of an iterator. A tuple or a list is one expression."""
+        terms: list[object] = []
+        for atom in atoms:
+            if isinstance(atom, Atom):
+                terms.append(atom)
+            elif isinstance(atom, Iterator) and not hasattr(atom, "__metta__"):
+                terms.extend(map(self._one_atom, atom))
+            else:
+                terms.append(self._one_atom(atom))
+        self._engine.add(self._name, tuple(terms))
 
-    def remove(self, atom: object) -> bool:
-        """Removes one copy, and says whether there was one."""
-        return self._engine.remove(self._name, self._term(atom))
+    def __iadd__(self, atom: object) -> Self:
+        self.add(atom)
+        return self
+
+    def remove(self, pattern: object) -> bool:
+        """Removes one copy of that very atom, or else of the first that unifies with it.
+
+        Says whether there was one.
+        """
+        term = self._one_atom(pattern)
+        if self._engine.remove(self._name, term):
+            return True
+        try:
+            return bool(self._do(S.subtract_atom(self, term)))
+        except SpaceCapabilityError:
+            if encode(term).variables():
+                raise
+            return False  # A provider that cannot be read has said all that it can.
+
+    def __isub__(self, pattern: object) -> Self:
+        self.remove(pattern)
+        return self
 
     def __delitem__(self, pattern: object) -> None:
         """Removes every atom that unifies with the pattern."""
-        self._engine.eval(S["&self"], S.remove_atom(self, self._term(pattern)))
+        self._engine.eval(S["&self"], S.remove_atom(self, self._one_atom(pattern)))
 
     def clear(self) -> None:
         self._do(S["clear-space!"](self))
@@ -224,25 +257,20 @@ class Space(Contract):
         """A row for each way to match all the patterns for which `where` answers True."""
         if not patterns:
             raise TypeError("match() needs a pattern")
-        terms = [self._term(pattern) for pattern in patterns]
-        return match_rows(self._engine, self._name, terms, self._term(where), limit)
+        terms = [self._one_atom(pattern) for pattern in patterns]
+        if where is not None:
+            where = self.parse(where) if isinstance(where, str) else condition(where)
+        return match_rows(self._engine, self._name, terms, where, limit)
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
         """Replaces a file with this space's own atoms, whole or not at all.
 
         By default a name that ends in `.space` has the fast format. A last `.gz` compresses.
         """
-        from metta import files
-
-        def write(file: Path) -> None:
-            self._do(S["save-space!"](self, str(file)))
-
         if format not in (None, "metta", "fast"):
             raise ValueError(f"format= is 'metta' or 'fast', not {format!r}")
-        if format is None:
-            write(Path(path))
-        else:
-            files.save_as(Path(path), format == "fast", write)
+        chosen = [] if format is None else [Symbol(format)]
+        self._do(S["save-space!"](self, os.fspath(path), *chosen))
 
     def digest(self) -> str:
         """A SHA-256 of what save() writes: the space's own atoms, and not its parents'.
@@ -428,6 +456,17 @@ class Space(Contract):
 
     def _term(self, term: object) -> object:
         return self._engine.parse(term) if isinstance(term, str) else term
+
+    def _one_atom(self, atom: object) -> object:
+        """_term(), but it refuses a collection that would be taken whole for one opaque atom."""
+        if isinstance(atom, Atom | str) or not isinstance(atom, Iterable):
+            return self._term(atom)
+        if isinstance(term := encode(atom), Grounded):
+            raise TypeError(
+                f"a {type(atom).__name__} is not an atom; pass its items one by one, as in"
+                " add(*items), or write G(value) for the object itself"
+            )
+        return term
 
     def _do(self, call: Atom) -> Atom:
         """Calls a builtin from `&self`, so that a restricted space's grants do not bind Python."""

@@ -6,7 +6,7 @@
 namespace mj::python {
 namespace {
 
-// The inside of a Handle: a term that its engine keeps until this lets go.
+// A term that its engine keeps until this lets go: that of a Handle, or an anonymous space's name.
 struct Kept {
   Kept(const Engine& owner, uint64_t its_key, uint64_t its_identity, std::string its_text)
       : engine(owner.alive), key(its_key), identity(its_identity), text(std::move(its_text)) {}
@@ -30,6 +30,10 @@ struct Kept {
   bool closure = false;
   bool released = false;
 };
+
+Ref ObjectOwning(Kept* kept) {
+  return Ref::Share(nb::cast(kept, nb::rv_policy::take_ownership).ptr());
+}
 
 PyObject* OwnAtomMethod(PyObject* object) {
   static PyObject* const kName = PyUnicode_InternFromString("__metta__");
@@ -72,20 +76,37 @@ Ref AtomConverter::Keep(mj_term term, mj_kind kind) {
   const uint64_t identity = kind == MJ_OTHER ? std::hash<std::string>{}(text) : term;
   auto* kept = new Kept(owner(), key, identity, std::move(text));
   kept->closure = kind == MJ_OTHER;
-  return package.handle.New(Ref::Share(nb::cast(kept, nb::rv_policy::take_ownership).ptr()));
+  return package.handle.New(ObjectOwning(kept));
+}
+
+Ref AtomConverter::NewSymbol(mj_term term) {
+  constexpr size_t kMostKnown = 16384;
+  // It is kept before its text is read, so that the engine does not take the text for a reference.
+  const uint64_t key = api->keep(engine_, term);
+  if (IsPrivate(term)) {
+    api->forget(engine_, key);
+    return Keep(term, MJ_SYMBOL);
+  }
+  Ref atom = package.symbol.New(Text(term));
+  if (Utf8(package.symbol.Content(atom.get())).starts_with("&space-")) {
+    // An anonymous space lives for as long as its name is mentioned, in Python too.
+    package.symbol_kept.Of(atom.get()) = ObjectOwning(new Kept(owner(), key, term, {})).Release();
+    return atom;
+  }
+  auto& symbols = owner().symbols;
+  if (symbols.size() == kMostKnown) {
+    for (const auto& [unused, known] : symbols) api->forget(engine_, known.key);
+    symbols.clear();
+  }
+  symbols[term] = {Ref::Share(atom.get()), key};
+  return atom;
 }
 
 Ref AtomConverter::Leaf(mj_term term, mj_kind kind) {
   if (Ref value = Value(term, kind)) return package.grounded.New(std::move(value));
   if (kind == MJ_SYMBOL) {
-    auto& symbols = owner().symbols;
-    if (const auto known = symbols.find(term); known != symbols.end()) {
-      return Ref::Share(known->second.get());
-    }
-    if (IsPrivate(term)) return Keep(term, kind);
-    Ref atom = package.symbol.New(Text(term));
-    symbols[term] = Ref::Share(atom.get());
-    return atom;
+    const auto known = owner().symbols.find(term);
+    return known != owner().symbols.end() ? Ref::Share(known->second.atom.get()) : NewSymbol(term);
   }
   if (kind == MJ_VARIABLE) {
     const uint64_t id = api->variable_id(term);
@@ -120,7 +141,7 @@ mj_term AtomConverter::Take(PyObject* object, Ref& parts) {
   }
   if (PyObject* value = package.grounded.Content(object)) {
     const mj_term term = Scalar(value);
-    return term != MJ_NO_ANSWER ? term : host_.HandleOf(value);
+    return term != MJ_NO_ANSWER ? term : Object(value);
   }
   if (PyObject* name = package.variable.Content(object)) return VariableNamed(Utf8(name));
   if (PyTuple_CheckExact(object) || PyList_CheckExact(object)) {
@@ -141,7 +162,7 @@ mj_term AtomConverter::Take(PyObject* object, Ref& parts) {
         object, [](PyObject*) { Py_LeaveRecursiveCall(); });
     return Take(chosen.get(), parts);
   }
-  return host_.HandleOf(object);
+  return Object(object);
 }
 
 Ref Engine::AtomOf(mj_engine* engine, mj_term term) {
@@ -178,6 +199,7 @@ void BindAtoms(nb::module_& module) {
              .grounded = atoms("Grounded", "_value"),
              .expression = atoms("Expression", "_children"),
              .handle = atoms("Handle", "_kept"),
+             .symbol_kept = slot(type("metta.atoms", "Symbol"), "_kept"),
              .answers = {answers, slot(answers, "_items")},
              .answer_names = slot(answers, "_names"),
              .answer_rows = slot(answers, "_rows"),

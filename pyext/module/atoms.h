@@ -33,6 +33,7 @@ struct AtomClass {
 // What the module uses of the package. It lasts as long as the process.
 struct Package {
   AtomClass symbol, variable, grounded, expression, handle;
+  Slot symbol_kept;
   AtomClass answers;  // Its slot is the list.
   Slot answer_names, answer_rows, answer_source;
   PyTypeObject *atom, *answer, *solution;
@@ -77,6 +78,7 @@ class AtomConverter final : public Converter {
 
   Engine& owner() { return static_cast<Engine&>(host_); }
   Ref Keep(mj_term term, mj_kind kind);
+  Ref NewSymbol(mj_term term);
   mj_term VariableNamed(std::string_view name);
 
   struct Variables {

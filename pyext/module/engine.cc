@@ -116,6 +116,12 @@ void Engine::Later(std::function<void(mj_engine*)> chore) {
   }
 }
 
+// Some calls, such as parse(), make terms and reach no safepoint of their own.
+void Engine::CollectNowAndThen(mj_engine* running) {
+  constexpr size_t kCallsBetween = 64;
+  if (++calls_ % kCallsBetween == 0) Require([running] { return api->collect(running); });
+}
+
 void Engine::DoChores() {
   FreeDropped();
   while (!chores_.empty() && engine_ != nullptr) {
@@ -186,6 +192,7 @@ NB_MODULE(_core, module) {
        {Py_tp_clear, reinterpret_cast<void*>(py::ClearEngine)}}};
   nb::class_<Engine> engine(module, "Engine", nb::type_slots(kSlots.data()));
   engine.def(nb::init<int, bool>())
+      .def_rw("refreshes", &Engine::refreshes)
       .def("close", &Engine::Close)
       .def("close_if_idle", &Engine::CloseIfIdle)
       .def("interrupt", &Engine::Interrupt)

@@ -23,17 +23,6 @@ namespace nb = nanobind;
 
 inline nb::object Hand(Ref object) { return nb::steal(object.Release()); }
 
-template <class Work>
-auto WithoutGil(Work work) {
-  struct Retaker {
-    ~Retaker() {
-      TakeGil([this] { PyEval_RestoreThread(thread); });
-    }
-    PyThreadState* thread;
-  } retaker{PyEval_SaveThread()};
-  return work();
-}
-
 class Engine final : public Host {
  public:
   Engine(int jit, bool gc_stress);
@@ -48,6 +37,7 @@ class Engine final : public Host {
   auto Enter(Body body) {
     const Entry entry(*this);
     try {
+      if (entry.is_outermost()) CollectNowAndThen(entry.running());
       return body(entry.running());
     } catch (const EngineRaised&) {
       SetException(entry.running());
@@ -58,6 +48,11 @@ class Engine final : public Host {
   template <class Work>
   static void Require(Work work) {
     if (!WithoutGil(work)) throw EngineRaised{};
+  }
+
+  // Before code runs: has `refresh()` of the Python class bring definitions up to date.
+  void Refresh() {
+    if (refreshes) nb::find(this).attr("refresh")();
   }
 
   // For destructors, which may run at any moment: has `chore` done as soon as the engine is idle.
@@ -71,7 +66,14 @@ class Engine final : public Host {
 
   // Null once it is closed. For what must not keep it alive.
   const std::shared_ptr<Engine*> alive = std::make_shared<Engine*>(this);
-  std::unordered_map<mj_term, Ref> symbols;
+  // Some symbols that have been converted lately. Each is kept, or its term could come to be
+  // another's.
+  struct KnownSymbol {
+    Ref atom;
+    uint64_t key;
+  };
+  std::unordered_map<mj_term, KnownSymbol> symbols;
+  bool refreshes = false;  // There is something for Refresh() to look at.
   std::unordered_set<mj_cursor*> cursors;
   // Raw arguments that still point at terms.
   std::vector<Ref> lent;
@@ -88,6 +90,7 @@ class Engine final : public Host {
     Entry& operator=(const Entry&) = delete;
     ~Entry();
     mj_engine* running() const { return frame_.engine; }
+    bool is_outermost() const { return turn_.owns_lock(); }
 
    private:
     mj_engine* Admit();
@@ -99,6 +102,7 @@ class Engine final : public Host {
 
   std::unique_lock<std::timed_mutex> AwaitTurn();
   void SetException(mj_engine* running);
+  void CollectNowAndThen(mj_engine* running);
   void DoChores();
   void Destroy();
 
@@ -107,6 +111,7 @@ class Engine final : public Host {
   const pid_t process_ = getpid();
   std::timed_mutex turn_;
   std::vector<std::function<void(mj_engine*)>> chores_;
+  size_t calls_ = 0;
 };
 
 // Each of these adds its part to the module.

@@ -35,6 +35,7 @@ nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb:
     Engine& engine;
     nb::list answers;
   } forms{engine};
+  engine.Refresh();
   engine.Enter([&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     mj_run how = RunIn(atoms, space, seconds, inferences);
@@ -63,6 +64,7 @@ Ref AllAnswers(Engine& engine, mj_engine* e, const mj_run& how, mj_term term) {
 
 nb::object Eval(Engine& engine, nb::handle space, nb::handle term, double seconds,
                 int64_t inferences) {
+  engine.Refresh();
   return engine.Enter([&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     return Hand(
@@ -82,7 +84,8 @@ class Cursor {
  public:
   Cursor(nb::pointer_and_handle<Engine> owner, nb::handle space, nb::handle term, double seconds,
          int64_t inferences)
-      : engine_(*owner.p), owner_(nb::borrow(owner.h)), alive_(engine_.alive) {
+      : engine_(*owner.p), owner_(nb::borrow(owner.h)), space_(nb::borrow(space)), alive_(engine_.alive) {
+    engine_.Refresh();
     engine_.Enter([&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
       const mj_run how = RunIn(atoms, space, seconds, inferences);
@@ -122,6 +125,7 @@ class Cursor {
 
   Engine& engine_;
   nb::object owner_;
+  nb::object space_;  // The name of an anonymous space keeps it alive.
   std::shared_ptr<Engine*> alive_;
   mj_cursor* cursor_ = nullptr;
 };
@@ -145,6 +149,8 @@ class Function {
       if (!nb::inst_ready(self)) Throw(PyExc_TypeError, "the function has not been initialised");
       return nb::inst_ptr<Function>(self)->Evaluate(args).Release();
     } catch (const PythonRaised&) {
+    } catch (nb::python_error& error) {
+      error.restore();
     } catch (const std::exception& error) {
       PyErr_SetString(PyExc_RuntimeError, error.what());
     }
@@ -158,6 +164,7 @@ class Function {
 
  private:
   Ref Evaluate(PyObject* args) {
+    engine_.Refresh();
     Ref items = engine_.Enter([&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
       mj_term call = api->expression(e, nullptr, 0);

@@ -301,7 +301,8 @@ void DefineToken(Engine& engine, const std::string& pattern, nb::handle construc
       return removes ? api->undefine_token(engine.module, pattern.c_str())
                      : api->define_token(engine.module, pattern.c_str(), held.get(), BuildToken);
     });
-    if (Held* old = std::exchange(engine.tokens[pattern], held.release())) Held::Drop(old);
+    if (const auto old = engine.tokens.extract(pattern)) Held::Drop(old.mapped());
+    if (!removes) engine.tokens[pattern] = held.release();
   });
 }
 

@@ -71,6 +71,7 @@ bool Changed(mj_engine* e, void* data, mj_term atom, bool added) {
   return Guarded(watcher.host, e, false, [&](Frame& frame) {
     // The pattern must not bind the writer's variables, so it meets a copy.
     AtomConverter atoms(EngineOf(frame), e);
+    atoms.GivePlainNumbers();
     const Ref whole = atoms.ToPython(atom);
     if (!api->unify(e, query[0], atoms.ToTerm(whole.get()))) return true;
     const Ref values = AtomConverter(EngineOf(frame), e).ToPython(query[1]);
@@ -168,6 +169,7 @@ bool Serve(mj_engine* e, void* data, Body body) {
   Held& provider = *static_cast<Held*>(data);
   return Guarded(provider.host, e, false, [&](Frame& frame) {
     Request request{provider, frame, {EngineOf(frame), e}};
+    request.atoms.GivePlainNumbers();
     if constexpr (std::is_void_v<decltype(body(request))>) {
       return body(request), true;
     } else {

@@ -26,9 +26,12 @@ constexpr const char* kAdvice =
     "python3 libpython3-dev), or set METTA_PYTHON to such an interpreter";
 
 // Writes the interpreter's path, a zero byte and its library's path; or else what is wrong. Any
-// Python 3 can run it.
+// Python 3 can run it. It has the user's environment, since a setting that Python cannot start with
+// would abort this process, but it imports nothing from the working directory.
 constexpr const char* kProbe = R"(
-import os, sys, sysconfig
+import sys
+sys.path[:] = filter(None, sys.path)
+import os, sysconfig
 get = sysconfig.get_config_var
 if sys.version_info < (3, 11): sys.stdout.write("is version %d.%d" % sys.version_info[:2])
 elif get("Py_GIL_DISABLED"): sys.stdout.write("is a free-threaded build")
@@ -37,6 +40,8 @@ else:
     folders = [os.path.join(sys.base_prefix, "lib"), get("LIBDIR")]
     found = [path for path in (os.path.join(one, name) for one in folders) if os.path.exists(path)]
     os.write(1, os.fsencode(sys.executable + "\0" + found[0] if found else "has no " + name))
+sys.stdout.flush()
+os._exit(0)
 )";
 
 fs::path OwnFolder() {
@@ -62,13 +67,24 @@ std::string ChooseInterpreter() {
   return "python3";
 }
 
+// Such as " with PYTHONHOME=/usr/lib".
+std::string PythonSettings() {
+  std::string settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with("PYTHON")) continue;
+    settings += (settings.empty() ? " with " : " and ") + std::string(*entry);
+  }
+  return settings;
+}
+
 std::string Probe(const std::string& interpreter) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::strerror(errno);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  const std::array<const char*, 5> words{interpreter.c_str(), "-I", "-c", kProbe, nullptr};
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  const std::array<const char*, 5> words{interpreter.c_str(), "-S", "-c", kProbe, nullptr};
   pid_t child = 0;
   const int failure = posix_spawnp(&child, words[0], &actions, nullptr,
                                    const_cast<char* const*>(words.data()), environ);
@@ -82,7 +98,7 @@ std::string Probe(const std::string& interpreter) {
   close(ends[0]);
   if (failure != 0) return std::string("cannot be run: ") + std::strerror(failure);
   TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-  return reply.empty() ? "does not answer as Python 3 would" : reply;
+  return reply.empty() ? "does not start as Python 3 would" + PythonSettings() : reply;
 }
 
 void* Open(const std::string& path, int scope) {
@@ -108,6 +124,8 @@ void StartPython() {
   // Extension modules look for Python's symbols in the process.
   void* python = Open(reply.substr(split + 1), RTLD_GLOBAL);
   *Find<int>(python, "Py_UTF8Mode") = 1;
+  // Its output must keep its order with the engine's.
+  *Find<int>(python, "Py_UnbufferedStdioFlag") = 1;
   Find<void(const wchar_t*)>(python, "Py_SetProgramName")(
       Find<wchar_t*(const char*, size_t*)>(python, "Py_DecodeLocale")(reply.c_str(), nullptr));
   Find<void(int)>(python, "Py_InitializeEx")(/*signal handlers=*/0);

@@ -212,7 +212,10 @@ class HandleNames final : public Extension {
  public:
   explicit HandleNames(Runtime&) {}
   void Trace(Marker& marker) const override {
-    for (const auto& [name, handle] : handles_) marker.Mark(handle);
+    for (const auto& [name, handle] : handles_) {
+      marker.Mark(name);
+      marker.Mark(handle);
+    }
   }
 
   Term Bind(Machine& m, const Term* args) {

@@ -9,7 +9,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from metta.atoms import Atom, S
-from metta.define import calls, iteration, library, operators
+from metta.define import calls, iteration, library, mixing, operators
 from metta.define.fallback import OPEN
 from metta.define.graph import Generate, Step, temporary
 from metta.define.kinds import Kind
@@ -98,7 +98,10 @@ class Scope:
                 *others, last = self.values(parts)
                 return reduce(lambda rest, one: _connect(is_and, one, rest), others[::-1], last)
             case ast.Compare(left, comparisons, rights):
-                return _chain(self.value(left), comparisons, self.values(rights))
+                values = self.values([left, *rights])
+                found = mixing.comparisons_in(self.names, node, values)
+                self.names.dependencies.comparisons.extend(found)
+                return _chain(values[0], comparisons, values[1:])
             case ast.IfExp(test, then, otherwise):
                 return choose(self.test(test), self.value(then), self.value(otherwise))
             case ast.Tuple(parts) | ast.List(parts):

@@ -131,6 +131,8 @@ def _apply(name: str, operands: Expression) -> Atom:
 
 
 def install(space: Space) -> None:
+    if "python-operator" in space.operations:
+        return
     space.io(_apply, name="python-operator")
     space.pure(_apply, name="python-pure-operator")
     space.self.eval(S["python-support!"]())

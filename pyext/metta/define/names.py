@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import ast
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from types import ModuleType
 from typing import Protocol
 
 from metta.atoms import S, Symbol
-from metta.define.source import MISSING, Interface, Source
+from metta.define.mixing import Comparison
+from metta.define.readings import Reading
+from metta.define.source import MISSING, Interface, Source, is_data
 from metta.define.values import Unsupported
 
 COMPUTED = object()
@@ -34,11 +39,27 @@ class World(Protocol):
 
 
 @dataclass
+class Dependencies:
+    """What a definition's equations rest on, besides its text."""
+
+    # The lowering must be done again when one of these names is defined.
+    mentioned: set[str] = field(default_factory=set)
+    outer_values: dict[object, Reading] = field(default_factory=dict)
+    comparisons: list[Comparison] = field(default_factory=list)
+
+    @property
+    def readings(self) -> list[Reading]:
+        return list(self.outer_values.values())
+
+    def is_stale(self) -> bool:
+        return any(reading.is_stale() for reading in self.readings)
+
+
+@dataclass
 class Names:
     own: Callee
     world: World
-    # The lowering must be done again when one of these names is defined.
-    mentioned: set[str] = field(default_factory=set)
+    dependencies: Dependencies = field(default_factory=Dependencies)
 
     @property
     def source(self) -> Source:
@@ -56,7 +77,10 @@ class Names:
                 if owner is S or isinstance(owner, ModuleType | type):
                     if not hasattr(owner, name):
                         raise self.source.refusal(node, f"`{ast.unparse(node)}`, which is absent,")
-                    return self._meaning(getattr(owner, name))
+                    value = getattr(owner, name)
+                    if owner is not S and owner is not math:
+                        value = self._watched(owner, name, partial(getattr, owner, name, value))
+                    return self._meaning(value)
             case ast.Subscript(base, ast.Constant(str() as name)) if self.resolve(base) is S:
                 return Symbol(name)
         return COMPUTED
@@ -84,17 +108,27 @@ class Names:
     def _outer(self, name: str) -> object:
         if name == self.source.function.__name__:
             return self.own
-        value = self.source.lookup(name)
-        if value is not MISSING:
-            return self._meaning(value)
-        self.mentioned.add(name)
+        if self.source.lookup(name) is not MISSING:
+            read = partial(self.source.lookup, name)
+            return self._meaning(self._watched(self.source, name, read))
+        self.dependencies.mentioned.add(name)
         callee = self.world.awaited(self.source, name)
         return self.source.builtin(name) if callee is None else self._meaning(callee)
+
+    def _watched(self, owner: object, name: str, read: Callable[[], object]) -> object:
+        """Reads a variable. If it holds data, a change to it will have the lowering done again."""
+        value = read()
+        if value is S or isinstance(value, ModuleType) or not is_data(value):
+            return value
+        known = self.dependencies.outer_values
+        if (owner, name) not in known:
+            known[owner, name] = Reading(read)
+        return known[owner, name].value
 
     def _meaning(self, value: object) -> object:
         meaning = self.world.meaning(value)
         if isinstance(meaning, Callee):
-            self.mentioned.add(meaning.name)
+            self.dependencies.mentioned.add(meaning.name)
         return meaning
 
 

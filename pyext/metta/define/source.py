@@ -68,7 +68,7 @@ class Source(Interface):
             _Renamer({}).visit(statement)
         self.body = node.body
         code = function.__code__
-        self._locals = _assigned_in(node.body) | set(self.signature.parameters)
+        self._assigned = _assigned_in(node.body)
         self._cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         self._seen: dict[str, object] = {}
         annotations = {name: self._annotation(name) for name in self.signature.parameters}
@@ -77,11 +77,17 @@ class Source(Interface):
         self.result = Kind.ANY if self.is_generator else promised(self._annotation("return"))
 
     def is_local(self, name: str) -> bool:
-        return name in self._locals or "'" in name
+        return name in self._assigned or name in self.parameters or "'" in name
+
+    def is_assigned(self, name: str) -> bool:
+        return name in self._assigned
 
     def lookup(self, name: str) -> object:
-        """The value that a name outside the function had when it was first found, or MISSING."""
-        if name not in self._seen:
+        """The last value that a name outside the function has had, or MISSING.
+
+        A function stays the one that was first found, since definitions are replaced by name.
+        """
+        if name not in self._seen or is_data(self._seen[name]):
             if name in self._cells:
                 with suppress(ValueError):
                     self._seen[name] = self._cells[name].cell_contents
@@ -109,6 +115,10 @@ class Source(Interface):
             except NameError:  # A local class, or one that only the type checker imports.
                 return object
         return written
+
+
+def is_data(value: object) -> bool:
+    return isinstance(value, Atom) or not callable(value)
 
 
 def _read(function: FunctionType) -> ast.FunctionDef:
