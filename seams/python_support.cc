@@ -1,5 +1,6 @@
-// What equations that were lowered from Python call: frontend/library/python.metta, which is
-// loaded on request, and the few tests and operations that MeTTa does not have.
+// What equations that were lowered from Python call: frontend/library/python.metta, and the few
+// tests and operations that MeTTa does not have. Every engine has them, since any may be given such
+// equations in a saved space.
 #include "frontend/frontend.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
@@ -28,22 +29,16 @@ Term TestTuple(Machine&, const Term* args) {
   return Bool(t == kNil || IsCons(t));
 }
 
-Term LoadEquations(Machine& m, const Term*) {
-  if (!m.at_rest) return m.Defer();
-  Frontend::Of(m).LoadBuiltins("python");
-  return kTrue;
-}
-
 }  // namespace
 
 void InstallPythonSupport(Runtime& runtime) {
   Program& program = runtime.program;
-  program.AddBuiltin({"python-support!", 0, LoadEquations, Type::kBool, Effect::kWrites});
   program.AddBuiltin({"__is-handle", 1, TestHandle, Type::kBool});
   program.AddBuiltin({"python-is-tuple", 1, TestTuple, Type::kBool});
   program.AddBuiltin({"python-bit-and", 2, Bitwise<std::bit_and<>, mpz_and>, Type::kInteger});
   program.AddBuiltin({"python-bit-or", 2, Bitwise<std::bit_or<>, mpz_ior>, Type::kInteger});
   program.AddBuiltin({"python-bit-xor", 2, Bitwise<std::bit_xor<>, mpz_xor>, Type::kInteger});
+  Frontend::Of(runtime.machine).LoadBuiltins("python");
 }
 
 }  // namespace mj

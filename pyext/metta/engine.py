@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import atexit
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from metta import _core
+from metta import _core, operations
+from metta.atoms import Atom, Expression
+from metta.vocabularies import EffectClass
 
 if TYPE_CHECKING:
     from metta.define.registry import Registry
@@ -15,11 +19,34 @@ if TYPE_CHECKING:
 _open: WeakSet[Engine] = WeakSet()
 
 
+@cache
+def _fallback() -> Callable[[str, Expression], Atom]:
+    from metta.define.fallback import apply
+
+    return apply
+
+
+def _python_operator(name: str, operands: Expression) -> Atom:
+    return _fallback()(name, operands)
+
+
+# Lowered code calls these, and it may come from a saved space as well as from define().
+_FOR_LOWERED_CODE = [
+    operations.describe(_python_operator, name, effect, "encoded", None, None)
+    for name, effect in [
+        ("python-operator", EffectClass.oracleIO),
+        ("python-pure-operator", EffectClass.pureStructural),
+    ]
+]
+
+
 class Engine(_core.Engine):
     def __init__(self, jit: int, gc_stress: bool) -> None:
         super().__init__(jit, gc_stress)
         self.operations: dict[str, Operation] = {}
         self.definitions: Registry | None = None
+        for operation in _FOR_LOWERED_CODE:
+            operations.install(self, operation)
         _open.add(self)
 
     def refresh(self) -> None:

@@ -209,6 +209,7 @@ void BindAtoms(nb::module_& module) {
              .solution = type("metta.solutions", "Solution"),
              .not_reducible = find("metta.errors", "NotReducible"),
              .engine_error = find("metta.errors", "EngineError"),
+             .time_limit_error = find("metta.errors", "TimeLimitError"),
              .from_engine = find("metta.errors", "from_engine"),
              .custom_matches = find("metta.solutions", "custom_matches")};
 

@@ -37,7 +37,7 @@ struct Package {
   AtomClass answers;  // Its slot is the list.
   Slot answer_names, answer_rows, answer_source;
   PyTypeObject *atom, *answer, *solution;
-  PyObject *not_reducible, *engine_error, *from_engine, *custom_matches;
+  PyObject *not_reducible, *engine_error, *time_limit_error, *from_engine, *custom_matches;
 };
 inline Package package;
 

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <pthread.h>
 
 #include <array>
 
@@ -11,6 +12,9 @@ namespace mj::python {
 namespace {
 
 constexpr std::chrono::duration<double> kSignalPeriod{0.05};
+
+// How many calls of fork() lie between this process and the one that loaded the module.
+unsigned forks = 0;
 
 // Runs Python's signal handlers. What one raises ends the run, and comes out as itself.
 bool CheckSignals(mj_engine* running, void* data) {
@@ -52,7 +56,7 @@ int ClearEngine(PyObject* self) {
 
 }  // namespace
 
-Engine::Engine(int jit, bool gc_stress) {
+Engine::Engine(int jit, bool gc_stress) : forks_(forks) {
   const mj_options options{.jit = static_cast<mj_jit>(jit), .gc_stress = gc_stress};
   engine_ = api->create(&options);
   mj_module* own = api->install(engine_, &kExtension);
@@ -69,22 +73,38 @@ Engine::Engine(int jit, bool gc_stress) {
   api->set_output(engine_, MJ_DIAGNOSTICS, this, Write<MJ_DIAGNOSTICS>);
 }
 
-std::unique_lock<std::timed_mutex> Engine::AwaitTurn() {
+bool Engine::IsInherited() const { return forks_ != forks; }
+
+std::unique_lock<std::timed_mutex> Engine::AwaitTurn(double& seconds) {
+  using Seconds = std::chrono::duration<double>;
+  const bool limited = seconds > 0;
   std::unique_lock turn(turn_, std::try_to_lock);
-  while (!turn && !WithoutGil([&] { return turn.try_lock_for(kSignalPeriod); })) {
+  while (!turn) {
+    const auto start = std::chrono::steady_clock::now();
+    const Seconds period = limited ? std::min(Seconds(seconds), kSignalPeriod) : kSignalPeriod;
+    WithoutGil([&] { return turn.try_lock_for(period); });
     if (PyErr_CheckSignals() != 0) throw PythonRaised{};
+    if (!limited) continue;
+    seconds -= Seconds(std::chrono::steady_clock::now() - start).count();
+    if (seconds <= 0) {
+      Throw(package.time_limit_error,
+            "the time limit passed while another thread was using the engine");
+    }
   }
   return turn;
 }
 
 void Engine::Close() {
   if (Frame::Of(*this) != nullptr) Fail("an engine cannot be closed from code that it runs");
-  const auto turn = AwaitTurn();
+  if (IsInherited()) return Destroy();
+  double unlimited = 0;
+  const auto turn = AwaitTurn(unlimited);
   Destroy();
 }
 
 void Engine::CloseIfIdle() {
   if (Frame::Of(*this) != nullptr) return;
+  if (IsInherited()) return Destroy();
   if (const std::unique_lock turn(turn_, std::try_to_lock); turn) Destroy();
 }
 
@@ -92,8 +112,7 @@ void Engine::Destroy() {
   mj_engine* engine = std::exchange(engine_, nullptr);
   *alive = nullptr;
   const Frame frame(*this, nullptr);
-  // After fork() the engine's threads are not there to be waited for.
-  if (engine != nullptr && process_ == getpid()) {
+  if (engine != nullptr && !IsInherited()) {
     WithoutGil([&] {
       for (mj_cursor* cursor : cursors) api->close(cursor);
       api->destroy(engine);
@@ -108,6 +127,7 @@ void Engine::Interrupt() const {
 }
 
 void Engine::Later(std::function<void(mj_engine*)> chore) {
+  if (IsInherited()) return;
   chores_.push_back(std::move(chore));
   if (Frame::Of(*this) != nullptr) return;
   if (const std::unique_lock turn(turn_, std::try_to_lock); turn) {
@@ -132,9 +152,15 @@ void Engine::DoChores() {
   }
 }
 
-Engine::Entry::Entry(Engine& engine) : engine_(engine), frame_(engine, Admit()) {}
+Engine::Entry::Entry(Engine& engine, double& seconds)
+    : engine_(engine), frame_(engine, Admit(seconds)) {}
 
-mj_engine* Engine::Entry::Admit() {
+mj_engine* Engine::Entry::Admit(double& seconds) {
+  if (engine_.IsInherited()) {
+    Fail(
+        "this engine was made before fork(), and belongs to the parent process; make a new one in "
+        "the child");
+  }
   if (Frame* callback = Frame::Of(engine_)) {
     if (!callback->open) {
       Fail("the engine cannot be used from a finalizer, a signal handler or a conversion");
@@ -143,7 +169,7 @@ mj_engine* Engine::Entry::Admit() {
     callback->moved = true;
     return callback->engine;
   }
-  turn_ = engine_.AwaitTurn();
+  turn_ = engine_.AwaitTurn(seconds);
   if (engine_.engine_ == nullptr) Fail("the engine is closed");
   return engine_.engine_;
 }
@@ -178,6 +204,7 @@ NB_MODULE(_core, module) {
   using py::Engine;
   api = mj_get_api(MJ_ABI_MAJOR, MJ_ABI_MINOR);
   if (api == nullptr) throw nb::import_error("libmetta-jit.so is older than this package");
+  pthread_atfork(nullptr, nullptr, [] { ++py::forks; });
   nb::set_leak_warnings(false);
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {

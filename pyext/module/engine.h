@@ -33,9 +33,15 @@ class Engine final : public Host {
   void Interrupt() const;
 
   // Runs `body(mj_engine*)` in its turn. An error of the engine becomes a Python exception.
+  // `seconds` is the call's time limit, or zero. The wait for the turn is taken off it.
   template <class Body>
   auto Enter(Body body) {
-    const Entry entry(*this);
+    double unlimited = 0;
+    return Enter(unlimited, body);
+  }
+  template <class Body>
+  auto Enter(double& seconds, Body body) {
+    const Entry entry(*this, seconds);
     try {
       if (entry.is_outermost()) CollectNowAndThen(entry.running());
       return body(entry.running());
@@ -85,7 +91,7 @@ class Engine final : public Host {
  private:
   class Entry {
    public:
-    explicit Entry(Engine& engine);
+    Entry(Engine& engine, double& seconds);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry();
@@ -93,14 +99,16 @@ class Engine final : public Host {
     bool is_outermost() const { return turn_.owns_lock(); }
 
    private:
-    mj_engine* Admit();
+    mj_engine* Admit(double& seconds);
 
     Engine& engine_;
     std::unique_lock<std::timed_mutex> turn_;
     Frame frame_;
   };
 
-  std::unique_lock<std::timed_mutex> AwaitTurn();
+  std::unique_lock<std::timed_mutex> AwaitTurn(double& seconds);
+  // Has fork() copied it? Then its threads are missing, and one of them may have held the turn.
+  bool IsInherited() const;
   void SetException(mj_engine* running);
   void CollectNowAndThen(mj_engine* running);
   void DoChores();
@@ -108,7 +116,7 @@ class Engine final : public Host {
 
   mj_engine* engine_;
   mj_alarm* alarm_;
-  const pid_t process_ = getpid();
+  const unsigned forks_;
   std::timed_mutex turn_;
   std::vector<std::function<void(mj_engine*)>> chores_;
   size_t calls_ = 0;

@@ -36,7 +36,7 @@ nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb:
     nb::list answers;
   } forms{engine};
   engine.Refresh();
-  engine.Enter([&](mj_engine* e) {
+  engine.Enter(seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     mj_run how = RunIn(atoms, space, seconds, inferences);
     how.data = &forms;
@@ -65,7 +65,7 @@ Ref AllAnswers(Engine& engine, mj_engine* e, const mj_run& how, mj_term term) {
 nb::object Eval(Engine& engine, nb::handle space, nb::handle term, double seconds,
                 int64_t inferences) {
   engine.Refresh();
-  return engine.Enter([&](mj_engine* e) {
+  return engine.Enter(seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     return Hand(
         AllAnswers(engine, e, RunIn(atoms, space, seconds, inferences), atoms.ToTerm(term.ptr())));
@@ -84,9 +84,13 @@ class Cursor {
  public:
   Cursor(nb::pointer_and_handle<Engine> owner, nb::handle space, nb::handle term, double seconds,
          int64_t inferences)
-      : engine_(*owner.p), owner_(nb::borrow(owner.h)), space_(nb::borrow(space)), alive_(engine_.alive) {
+      : engine_(*owner.p),
+        owner_(nb::borrow(owner.h)),
+        space_(nb::borrow(space)),
+        alive_(engine_.alive),
+        seconds_(seconds) {
     engine_.Refresh();
-    engine_.Enter([&](mj_engine* e) {
+    engine_.Enter(seconds, [&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
       const mj_run how = RunIn(atoms, space, seconds, inferences);
       const mj_term query = atoms.ToTerm(term.ptr());
@@ -99,7 +103,8 @@ class Cursor {
   ~Cursor() { Close(); }
 
   nb::object Next() {
-    return engine_.Enter([&](mj_engine* e) {
+    double seconds = seconds_;
+    return engine_.Enter(seconds, [&](mj_engine* e) {
       const mj_term answer =
           cursor_ != nullptr ? WithoutGil([&] { return api->next(cursor_); }) : MJ_NO_ANSWER;
       if (answer == MJ_NO_ANSWER || answer == MJ_ERROR) Close();
@@ -127,6 +132,7 @@ class Cursor {
   nb::object owner_;
   nb::object space_;  // The name of an anonymous space keeps it alive.
   std::shared_ptr<Engine*> alive_;
+  double seconds_;  // How long a step may wait for the engine.
   mj_cursor* cursor_ = nullptr;
 };
 

@@ -1,4 +1,4 @@
-"""The start and the end of a Python that runs inside the command. It is compiled into the plugin."""
+"""The start and the end of a Python inside the command. It is compiled into the plugin."""
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
 // A plugin's handles, the unification that consults them, and their names.
+#include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 
 #include "frontend/frontend.h"
@@ -7,29 +8,39 @@
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
 #include "seams/abi/host.h"
+#include "seams/ending.h"
 
 namespace mj::abi {
 namespace {
+
+struct PluginHandle;
+
+// The handles that have not been released. Each shares the set, since it may outlive this.
+struct LivingHandles final : Extension {
+  explicit LivingHandles(Runtime&) {}
+  using Set = absl::flat_hash_set<PluginHandle*>;
+  const std::shared_ptr<Set> set = std::make_shared<Set>();
+};
 
 struct PluginHandle final : Handle {
   PluginHandle(mj_module& owner, const mj_handle_type& its_type, void* its_value, size_t size)
       : Handle(Word(owner.machine(), its_type.name), size),
         module(owner.shared_from_this()),
         callbacks(its_type),
-        newer(NewerCallbacks(owner, its_type)),
-        value(its_value) {
+        value(its_value),
+        living(owner.runtime.Get<LivingHandles>().set) {
+    living->insert(this);
     serial = ++Host::Of(owner.machine()).last_handle;
   }
   ~PluginHandle() override {
     if (listed) module->handles.erase(*listed);
-    if (callbacks.release != nullptr) callbacks.release(value);
+    Release();
   }
 
-  // The struct of a plugin that was built for 1.0 ends before those of 1.1.
-  static const mj_handle_type& NewerCallbacks(const mj_module& owner, const mj_handle_type& type) {
-    static constexpr mj_handle_type kNoCallbacks{};
-    return owner.descriptor.abi_minor >= 1 ? type : kNoCallbacks;
+  void Release() {
+    if (living->erase(this) != 0 && callbacks.release != nullptr) callbacks.release(value);
   }
+
   static PluginHandle* Of(Term t) {
     return IsHandle(t) ? dynamic_cast<PluginHandle*>(&Handle::Of(t)) : nullptr;
   }
@@ -49,12 +60,12 @@ struct PluginHandle final : Handle {
     return view == kLeave || IsList(view) ? view : kNone;
   }
   int64_t Length() const override {
-    return newer.length != nullptr ? std::min(newer.length(value), kMaxInt) : -1;
+    return callbacks.length != nullptr ? std::min(callbacks.length(value), kMaxInt) : -1;
   }
 
-  bool HasOneType() const override { return newer.types == nullptr && !IsNumber(); }
+  bool HasOneType() const override { return callbacks.types == nullptr && !IsNumber(); }
   Term Types(Machine& m) const override {
-    const Term given = Ask(m, newer.types, value);
+    const Term given = Ask(m, callbacks.types, value);
     if (given == kLeave) return kLeave;
     Terms types = PartsOf(given);
     if (types.empty()) types.push_back(type);
@@ -62,19 +73,21 @@ struct PluginHandle final : Handle {
     return m.List(types);
   }
 
-  Term Applier(Machine& m) const override { return Ask(m, newer.applier, value); }
+  Term Applier(Machine& m) const override { return Ask(m, callbacks.applier, value); }
 
   bool IsNumber() const override {
-    return newer.is_number != nullptr && newer.operate != nullptr && newer.is_number(value);
+    return callbacks.is_number != nullptr && callbacks.operate != nullptr &&
+           callbacks.is_number(value);
   }
   Term Operate(Machine& m, std::string_view operation,
                std::span<const Term> arguments) const override {
-    return Ask(m, newer.operate, std::string(operation).c_str(), Out(arguments.data()),
+    return Ask(m, callbacks.operate, std::string(operation).c_str(), Out(arguments.data()),
                arguments.size());
   }
 
   bool Matches() const {
-    return callbacks.match != nullptr && (newer.has_match == nullptr || newer.has_match(value));
+    return callbacks.match != nullptr &&
+           (callbacks.has_match == nullptr || callbacks.has_match(value));
   }
 
   template <class... Parameters, class... Arguments>
@@ -88,10 +101,21 @@ struct PluginHandle final : Handle {
 
   std::shared_ptr<mj_module> module;
   const mj_handle_type& callbacks;
-  const mj_handle_type& newer;
   void* value;
+  const std::shared_ptr<LivingHandles::Set> living;
   std::optional<decltype(mj_module::handles)::iterator> listed;
 };
+
+// For a process that ends without destroying its engine. Streams go first, since one may use its
+// handle, and then the newest handle, since it may need an older one.
+void ReleaseHandles(Machine& m) {
+  EndCursors(m);
+  m.AbandonIterations();
+  const LivingHandles::Set& living = *m.runtime.Get<LivingHandles>().set;
+  std::vector<PluginHandle*> handles(living.begin(), living.end());
+  std::ranges::sort(handles, std::greater(), &PluginHandle::serial);
+  for (PluginHandle* handle : handles) handle->Release();
+}
 
 mj_term MakeHandle(mj_module* module, const mj_handle_type* type, void* value, size_t bytes) {
   Machine& m = module->machine();
@@ -102,13 +126,12 @@ mj_term MakeHandle(mj_module* module, const mj_handle_type* type, void* value, s
   if (type->name == nullptr || *type->name == '\0') {
     return instead(Refuse(m, "metta_plugin_error", {}, "a handle's type needs a name"));
   }
-  const mj_handle_type& newer = PluginHandle::NewerCallbacks(*module, *type);
   std::optional<uint64_t> hash;
-  if (newer.hash != nullptr && newer.equal != nullptr) {
-    for (auto [at, end] = module->handles.equal_range(hash.emplace(newer.hash(value))); at != end;
+  if (type->hash != nullptr && type->equal != nullptr) {
+    for (auto [at, end] = module->handles.equal_range(hash.emplace(type->hash(value))); at != end;
          ++at) {
       const PluginHandle& known = *PluginHandle::Of(at->second);
-      if (&known.callbacks == type && newer.equal(known.value, value)) return instead(at->second);
+      if (&known.callbacks == type && type->equal(known.value, value)) return instead(at->second);
     }
   }
   const Term handle =
@@ -264,6 +287,8 @@ void InstallHandles(Runtime& runtime) {
   add("bind!", Builtin{"__bind-handle", 2, Method<HandleNames, &HandleNames::Bind, 2>, Type::kBool,
                        Effect::kWrites});
   program.Internal("bind!", 2).builtin->relation = "__bind-handle";
+
+  runtime.Get<Ending>().closing.Add([&runtime] { ReleaseHandles(runtime.machine); });
 }
 
 void AddHandleCalls(mj_api& api) {

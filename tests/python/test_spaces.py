@@ -220,3 +220,66 @@ def test_a_subscriber_can_write_cancel_and_fail(m: MeTTa) -> None:
     with pytest.raises(metta.SubscriberError) as caught:
         m.add(S.n(3))
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_a_comparison_with_a_variable_is_a_condition(m: MeTTa) -> None:
+    m.add(S.age(S.a, 10, 20), S.age(S.b, 50, 20), S.age(S.c, 70, 70))
+
+    def who(where: object) -> str:
+        return "".join(map(str, m.match(S.age(V.p, V.n, V.k), where=where).p))
+
+    assert [who(V.n > 18), who(V.n <= 50), who(V.n * 2 < 30), who(V.n > V.k)] == [
+        "bc",
+        "ab",
+        "a",
+        "b",
+    ]
+    assert [who((V.n > 18) & (V.n < 65)), who((V.n < 18) | ~(V.n < 65))] == ["b", "ac"]
+    for mistake in [
+        lambda: 18 < V.n < 65,
+        lambda: V.n > V.k and V.n > 3,
+        lambda: not V.n > 3,
+        lambda: V.n == 10,
+        lambda: (V.n > 3) & (V.n != 10),
+        lambda: lambda row: row.n > 18,
+    ]:
+        with pytest.raises(TypeError, match="term"):
+            who(mistake())
+
+
+def test_augmented_assignment_writes(m: MeTTa) -> None:
+    space = m
+    space += S.n(1)
+    space += "(n 2)"
+    space -= S.n(1)
+    assert space is m
+    assert m.atoms() == [S.n(2)]
+
+
+def test_a_collection_is_not_taken_for_one_atom(m: MeTTa) -> None:
+    m.add((S.n(i) for i in range(2)), map(S.n, [2]), iter(["(n 3)"]))
+    for collection in [{S.n(4)}, {"n": 4}, range(3), m.match(S.n(V.x))]:
+        for method in (m.add, m.remove, m.match):
+            with pytest.raises(TypeError, match="is not an atom"):
+                method(collection)
+    with pytest.raises(TypeError, match="a set is not an atom"):
+        m.add(iter([S.n(4), {5}]))
+    assert m.atoms() == [S.n(i) for i in range(4)]
+
+
+def test_remove_takes_that_very_atom_or_else_one_that_unifies(m: MeTTa) -> None:
+    m.add("(n (+ 1 1))", "(n 3)", "(n $any)", "(pair $x $x)")
+    assert m.remove(S.n(V.x))
+    assert m.match(S.n(V.x)).x == [S["+"](1, 1), 3]
+    assert [m.remove(S.n(V.x)), m.remove("(pair 1 2)"), m.remove("(pair 1 1)")] == [
+        True,
+        False,
+        True,
+    ]
+    assert m.atoms() == [S.n(3)]
+
+
+def test_an_empty_snapshot_is_refused(m: MeTTa, tmp_path: Path) -> None:
+    (tmp_path / "a.space").touch()
+    with pytest.raises(metta.EngineError, match=r"a\.space"):
+        m.load(tmp_path / "a.space")

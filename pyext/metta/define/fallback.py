@@ -8,13 +8,10 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from metta.atoms import Atom, Expression, Handle, S, decode, encode
 from metta.define.kinds import Kind, conform
-
-if TYPE_CHECKING:
-    from metta.space import Space
 
 OPEN = S.python_open
 _CLASSES = {"int": int, "float": float, "bool": bool, "str": str, "sequence": tuple | list}
@@ -84,12 +81,12 @@ def _printable(value: object, known: str) -> object:
     return list(value) if known == "list" else value
 
 
-def _mod(apply: Callable[..., object], left: object, right: object, known: str = "") -> object:
+def _mod(modulo: Callable[..., object], left: object, right: object, known: str = "") -> object:
     if isinstance(left, str | bytes | bytearray):
         # A list is one argument, so only a tuple fits a format that takes several.
         several = type(right) is tuple and len(right) != 1
         right = _printable(right, known or ("tuple" if several else ""))
-    return apply(left, right)
+    return modulo(left, right)
 
 
 _OWN: dict[str, Callable[..., object]] = {
@@ -122,17 +119,10 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
 }
 
 
-def _apply(name: str, operands: Expression) -> Atom:
+def apply(name: str, operands: Expression) -> Atom:
+    """What `python-operator` and `python-pure-operator` do."""
     values = plain(operands)
     if len(values) == 2 and {type(value) for value in values} == {list, tuple}:
         # An expression stands for either, so beside a list that Python holds it is a list.
         values = [list(value) if type(value) is tuple else value for value in values]
     return encode(_OPERATIONS[name](*values))
-
-
-def install(space: Space) -> None:
-    if "python-operator" in space.operations:
-        return
-    space.io(_apply, name="python-operator")
-    space.pure(_apply, name="python-pure-operator")
-    space.self.eval(S["python-support!"]())

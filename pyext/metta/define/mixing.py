@@ -36,7 +36,9 @@ class Comparison:
     must_not_be: dict[str, type] = field(default_factory=dict)
 
 
-def comparisons_in(names: Names, node: ast.Compare, values: Sequence[Value]) -> Iterator[Comparison]:
+def comparisons_in(
+    names: Names, node: ast.Compare, values: Sequence[Value]
+) -> Iterator[Comparison]:
     """`values` are those of the operands."""
     operands = zip([node.left, *node.comparators], values, strict=True)
     for operator, pair in zip(node.ops, pairwise(operands), strict=True):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from metta.atoms import Atom, metta_name
-from metta.define import fallback
 from metta.define.definition import Definition
 from metta.define.equations import Unit
 from metta.define.mixing import Comparison, refuse_mixing
@@ -184,7 +183,6 @@ def define(
     new = Definition(space, name, Source(function) if prolog is None else Interface(function))
     if _RESERVED.fullmatch(name):
         raise CompileError(f"lowered code needs the builtin `{name}`; pass another name=")
-    fallback.install(space)
     engine = space._engine
     if engine.definitions is None:
         engine.definitions = Registry(engine)

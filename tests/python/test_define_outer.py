@@ -1,0 +1,106 @@
+"""What a definition takes from outside its text: variables, and the classes of its arguments."""
+
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytest
+from metta import CompileError, MeTTa, S
+
+Written = Callable[[str], dict[str, Any]]
+
+
+def test_a_changed_global_is_seen_by_every_way_of_calling(m: MeTTa, written: Written) -> None:
+    module = written("RATE = 1\ndef scaled(x: int): return x * RATE\n")
+    scaled = m.define(module["scaled"])
+    calls = [
+        lambda: scaled(5),
+        lambda: m.fn.scaled(5),
+        lambda: m.eval("(scaled 5)"),
+        lambda: m.query("(scaled 5)"),
+        lambda: m.run("!(scaled 5)")[0],
+        lambda: m.transaction(lambda: scaled(5)),
+    ]
+    for rate, call in zip([2, 0.5, 3, "ab", 4, 5], calls, strict=True):
+        module["RATE"] = rate
+        assert call() == [5 * rate]
+    assert m.atoms() == scaled.equations
+
+
+def test_enclosing_variables_attributes_and_lists_are_followed(m: MeTTa) -> None:
+    class Settings:
+        offset = 0
+
+    weights, tag = [[1], [2]], S.old
+
+    @m.define
+    def total() -> object:
+        return tag, Settings.offset + sum(sum(row) for row in weights)
+
+    assert total() == [(S.old, 3)]
+    weights[0].append(10)
+    assert total() == [(S.old, 13)]
+    Settings.offset = 100
+    assert total() == [(S.old, 113)]
+    tag = S.new
+    assert total() == [(S.new, 113)]
+
+
+def test_a_global_that_can_no_longer_be_lowered_is_refused(m: MeTTa, written: Written) -> None:
+    module = written("LIMIT = 1\ndef limit():\n    return LIMIT\n")
+    limit = m.define(module["limit"])
+    module["LIMIT"] = print
+    with pytest.raises(CompileError, match=r":3: .*`LIMIT` as a value"):
+        limit()
+    module["LIMIT"] = 2
+    assert limit() == [2]
+
+
+@pytest.mark.parametrize(
+    ("comparison", "mixed", "alike"),
+    [
+        ("a == b", ([1], (1,)), ([1], [1])),
+        ("a != b", ([[1]], [(1,)]), ([1], (2,))),
+        ("a in b", ((1,), [[1]]), ((1,), [(2,), (1,)])),
+        ("a == []", ((), 0), ([], 0)),
+        ("a in [(1, 2)]", ([1, 2], 0), ((1, 2), 0)),
+        ("sorted(a) == a", ((1, 2), 0), ([1, 2], 0)),
+    ],
+)
+def test_a_list_is_not_taken_for_a_tuple(
+    m: MeTTa, written: Written, comparison: str, mixed: tuple, alike: tuple
+) -> None:
+    function = m.define(written(f"def f(a, b):\n    return {comparison}\n")["f"])
+    with pytest.raises(CompileError, match=r":2: .*comparing a list with a tuple"):
+        function(*mixed)
+    assert function(*alike) == [function.py(*alike)]
+
+
+def test_a_comparison_is_refused_in_a_callee_and_in_literals(m: MeTTa, written: Written) -> None:
+    module = written(
+        "def outer(a, b): return inner(a, b)\n"
+        "def nested(): return [[1]] == [(1,)]\n"
+        "def inner(a, b): return a == b\n"
+    )
+    outer = m.define(module["outer"])
+    m.define(module["inner"])
+    with pytest.raises(CompileError, match=":3: `inner`"):
+        outer([1], (1,))
+    with pytest.raises(CompileError, match=":2: `nested`"):
+        m.define(module["nested"])
+
+
+def test_saved_equations_run_in_another_engine(m: MeTTa, tmp_path: Path, build: Path) -> None:
+    @m.define
+    def join(a: object, b: object) -> object:
+        return a + b
+
+    m.save(tmp_path / "join.metta")
+    other = MeTTa()
+    other.load(tmp_path / "join.metta")
+    assert (other.fn.join(1, 2), other.fn.join("a", "b")) == ([3], ["ab"])
+    command = [build / "metta-jit", "join.metta", "-e", "(join 1 2)", "-e", '(join "a" "b")']
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == ("3\n", 1)
+    assert "belongs to the Python package" in done.stderr
