@@ -42,7 +42,7 @@ class SpaceProvider:
     plan(patterns)                 (claimed, rest, rows) for a join, or None; a row has one atom
                                    for each claimed pattern
     add(atom), add_many(atoms), remove(atom) -> bool, clear()
-    begin(), commit(), rollback()  all three or none
+    begin(), commit(), rollback()  all three or none; begin() precedes the first read or write
     """
 
     def delivers(self) -> tuple[str, str] | None:

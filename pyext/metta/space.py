@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
 
 from metta import foreign, operations, prolog
 from metta.answers import Answers, Row, only
-from metta.atoms import Atom, Expression, Grounded, S, Symbol, condition, encode
+from metta.atoms import Atom, Expression, S, Symbol, condition, encode
 from metta.contract import Contract
 from metta.engine import Engine
 from metta.errors import EngineError, SpaceCapabilityError
@@ -200,7 +200,7 @@ class Space(Contract):
         for atom in atoms:
             if isinstance(atom, Atom):
                 terms.append(atom)
-            elif isinstance(atom, Iterator) and not hasattr(atom, "__metta__"):
+            elif isinstance(atom, Iterator) and not hasattr(type(atom), "__metta__"):
                 terms.extend(map(self._one_atom, atom))
             else:
                 terms.append(self._one_atom(atom))
@@ -459,14 +459,13 @@ class Space(Contract):
 
     def _one_atom(self, atom: object) -> object:
         """_term(), but it refuses a collection that would be taken whole for one opaque atom."""
-        if isinstance(atom, Atom | str) or not isinstance(atom, Iterable):
-            return self._term(atom)
-        if isinstance(term := encode(atom), Grounded):
+        is_term = isinstance(atom, Atom | str) or type(atom) in (tuple, list)
+        if not is_term and isinstance(atom, Iterable) and not hasattr(type(atom), "__metta__"):
             raise TypeError(
                 f"a {type(atom).__name__} is not an atom; pass its items one by one, as in"
                 " add(*items), or write G(value) for the object itself"
             )
-        return term
+        return self._term(atom)
 
     def _do(self, call: Atom) -> Atom:
         """Calls a builtin from `&self`, so that a restricted space's grants do not bind Python."""

@@ -147,7 +147,7 @@ def test_python_ends_as_it_does_alone(build: Path, tmp_path: Path, call: str, en
             ThreadPoolExecutor().submit(write_late, "by-executor")
             threading.Thread(target=lambda: (time.sleep(0.2), write_late("by-thread"))).start()
     """
-    held = '!(bind! log (py-call (gzip.open "held.gz" wt))) !(py-call (.write log kept))'
+    held = '!(bind! log ((py-atom gzip.open) "held.gz" "wt")) !(py-call (.write log kept))'
     run_with(build, module, f"!{call} {held} {ending}", tmp_path)
     assert (tmp_path / "plain").read_text() == "kept"
     for name in ("packed.gz", "held.gz"):

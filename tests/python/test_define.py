@@ -63,7 +63,7 @@ def test_a_loop_is_a_tail_call_and_runs_no_python(m: MeTTa) -> None:
     assert lowered.effect is EffectClass.pureStructural
 
 
-def test_unannotated_numbers_need_no_python(m: MeTTa) -> None:
+def test_unannotated_numbers_need_no_python(m: MeTTa, monkeypatch: pytest.MonkeyPatch) -> None:
     @m.define
     def steps(n: object) -> object:
         count = 0
@@ -71,7 +71,7 @@ def test_unannotated_numbers_need_no_python(m: MeTTa) -> None:
             n, count = n // 2 if n % 2 == 0 else n * 3 + 1, count + (n != 0.5)
         return count
 
-    m.io(lambda name, operands: pytest.fail(f"crossed for {name}"), name="python-operator")
+    monkeypatch.setattr("metta.define.fallback._OPERATIONS", {})
     assert steps(27).one() == 111
 
 

@@ -120,7 +120,7 @@ def test_arithmetic_is_numpys_and_the_object_comes_back(tier: MeTTa) -> None:
     tier.run("(: scale (-> Number Number)) (= (scale $x) (* 2 (+ $x 1)))")
     small = np.int16(4)
     assert tier.one(S.id(small)) is small
-    results = [tier.fn.scale(small).one(), tier.one(small / G(2)), tier.one(small / G(8))]
+    results = [tier.fn.scale(small).one(), *(tier.one(S["/"](small, n)) for n in (2, 8))]
     assert list(map(repr, results)) == ["np.int16(10)", "np.int16(2)", "np.float64(0.5)"]
 
 

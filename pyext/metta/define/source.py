@@ -71,6 +71,7 @@ class Source(Interface):
         self._assigned = _assigned_in(node.body)
         self._cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         self._seen: dict[str, object] = {}
+        self._data: set[str] = set()  # The names that were first found to hold data.
         annotations = {name: self._annotation(name) for name in self.signature.parameters}
         self.parameters = {name: promised(written) for name, written in annotations.items()}
         self.held = {name for name, written in annotations.items() if written is Atom}
@@ -87,12 +88,14 @@ class Source(Interface):
 
         A function stays the one that was first found, since definitions are replaced by name.
         """
-        if name not in self._seen or is_data(self._seen[name]):
+        if name not in self._seen or name in self._data:
             if name in self._cells:
                 with suppress(ValueError):
                     self._seen[name] = self._cells[name].cell_contents
             elif name in self.function.__globals__:
                 self._seen[name] = self.function.__globals__[name]
+            if name not in self._data and name in self._seen and is_data(self._seen[name]):
+                self._data.add(name)
         return self._seen.get(name, MISSING)
 
     def builtin(self, name: str) -> object:
