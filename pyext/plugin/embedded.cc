@@ -73,21 +73,6 @@ void Adopt() {
   std::atexit(EndPython);
 }
 
-// Equations that `@m.define` wrote leave some operations to the package. Without these they would
-// take such a call for data, and go on.
-bool RefuseLoweredCode(mj_module* module) {
-  mj_function refusal{.arity = 2, .effect = MJ_PURE};
-  refusal.call = [](mj_engine* engine, void*, const mj_term*) {
-    return api->raise(engine, MJ_ORDINARY, MJ_NO_ANSWER,
-                      "belongs to the Python package, so run these equations from `metta.MeTTa`");
-  };
-  for (const char* name : {"python-operator", "python-pure-operator"}) {
-    refusal.name = name;
-    if (!api->define(module, &refusal)) return false;
-  }
-  return true;
-}
-
 }  // namespace
 }  // namespace mj::python
 
@@ -99,7 +84,7 @@ extern "C" MJ_EXPORT bool mj_python_install(const mj_api* table, mj_module* modu
   auto* host = new mj::python::Host;
   host->is_guest = true;
   *data = host;
-  return host->Install(module, /*flags=*/0) && mj::python::RefuseLoweredCode(module);
+  return host->Install(module, /*flags=*/0);
 }
 
 extern "C" MJ_EXPORT void mj_python_uninstall(void* data) {

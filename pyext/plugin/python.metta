@@ -1,4 +1,4 @@
 (title "Python")
 (entry "metta-python.so")
-(functions py-call py-atom py-apply python-operator python-pure-operator)
+(functions py-call py-atom py-apply)
 (imports ".py")

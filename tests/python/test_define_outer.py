@@ -103,4 +103,4 @@ def test_saved_equations_run_in_another_engine(m: MeTTa, tmp_path: Path, build: 
     command = [build / "metta-jit", "-e", "(join 1 2)", "-e", '(join "a" "b")', "join.metta"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.returncode) == ("3\n", 1)
-    assert "belongs to the Python package" in done.stderr
+    assert "python-operator" in done.stderr
