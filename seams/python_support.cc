@@ -29,10 +29,18 @@ Term TestTuple(Machine&, const Term* args) {
   return Bool(t == kNil || IsCons(t));
 }
 
+Term RaiseNoPackage(Machine& m, const Term*) {
+  m.Lock();
+  return Refuse(m, "existence_error", {Word(m, "function"), Word(m, "python-package-operator")},
+                "these equations come from `@m.define` and need Python here; run them from the "
+                "Python package");
+}
+
 }  // namespace
 
 void InstallPythonSupport(Runtime& runtime) {
   Program& program = runtime.program;
+  program.AddBuiltin({"__py-no-package", 0, RaiseNoPackage});
   program.AddBuiltin({"__is-handle", 1, TestHandle, Type::kBool});
   program.AddBuiltin({"python-is-tuple", 1, TestTuple, Type::kBool});
   program.AddBuiltin({"python-bit-and", 2, Bitwise<std::bit_and<>, mpz_and>, Type::kInteger});

@@ -3,7 +3,17 @@
 ; Each does natively the cases in which the engine agrees with Python, and hands the rest to
 ; (python-operator NAME OPERANDS), so Python itself gives the answer or the exception. Where no
 ; operand can be an object they use python-pure-operator, which lets the caller be cached.
-; Only the package defines those two, and `call` makes their absence an error.
+
+; Only the package defines the two python-package- functions. Elsewhere a call stays as it is.
+(= (python-operator $name $operands) (__py-answered (python-package-operator $name $operands)))
+(= (python-pure-operator $name $operands)
+   (__py-answered (python-package-pure-operator $name $operands)))
+(= (__py-answered $x)
+   (if (and-then (python-is-tuple $x)
+                 (or-else (== (car-atom $x) python-package-operator)
+                          (== (car-atom $x) python-package-pure-operator)))
+       (__py-no-package)
+       $x))
 
 ; Kinds of value.
 (= (python-is-number $x) (__is-number $x))
@@ -21,9 +31,9 @@
 (= (__py-is-real $x) (or-else (__is-number $x) (__is-bool $x)))
 (= (__py-is-scalar $x) (or-else (__py-is-real $x) (__is-string $x)))
 (= (__py-is-symbol $x) (case (get-metatype $x) ((Symbol True) ($_ False) (Empty False))))
-(= (__py-ask $name $x) (call (python-operator $name (quote ($x)))))
-(= (__py-ask $name $a $b) (call (python-operator $name (quote ($a $b)))))
-(= (__py-ask-purely $name $a $b) (call (python-pure-operator $name (quote ($a $b)))))
+(= (__py-ask $name $x) (python-operator $name (quote ($x))))
+(= (__py-ask $name $a $b) (python-operator $name (quote ($a $b))))
+(= (__py-ask-purely $name $a $b) (python-pure-operator $name (quote ($a $b))))
 
 (= (python-number $x) (if (__is-bool $x) (if $x 1 0) $x))
 (= (python-is-instance $x $class)
@@ -37,7 +47,7 @@
        (if (python-is-tuple $x) (== $class "sequence") (__py-ask "isinstance" $x $class))))
 
 (= (python-bound $x $name)
-   (if (== $x python-unbound) (call (python-pure-operator "unbound" (quote ($name)))) $x))
+   (if (== $x python-unbound) (python-pure-operator "unbound" (quote ($name))) $x))
 (= (python-callable $f)
    (if (or-else (__py-is-scalar $f) (or-else (python-is-tuple $f) (__is-handle $f)))
        (__py-ask "callable" $f)
@@ -80,9 +90,9 @@
            (pow-math (* 1.0 $a) $b)
            (__py-ask-purely "pow" $a $b))))
 (= (python-shift $n) (if (>= $n 0) (pow-math 2 $n) (__py-ask-purely "lshift" 1 $n)))
-(= (python-finite $x) (if (__py-is-finite $x) $x (call (python-pure-operator "int" (quote ($x))))))
+(= (python-finite $x) (if (__py-is-finite $x) $x (python-pure-operator "int" (quote ($x)))))
 (= (python-exp $x) (exp $x))
-(= (python-step $n) (if (== $n 0) (call (python-pure-operator "range" (0 0 0))) $n))
+(= (python-step $n) (if (== $n 0) (python-pure-operator "range" (0 0 0)) $n))
 
 ; Operators on values of any kind. $name tells `+=` from `+`, which an object may care about.
 (= (python-add $a $b) (__py-add "add" $a $b))
@@ -173,7 +183,7 @@
    (if (and-then (python-is-tuple $xs) (and-then (__py-is-bound $low) (__py-is-bound $high)))
        (let $front (if (== $high python-open) $xs (python-take $xs (__py-position $xs $high)))
             (if (== $low python-open) $front (python-drop $front (__py-position $xs $low))))
-       (call (python-operator "slice" (quote ($xs $low $high python-open))))))
+       (python-operator "slice" (quote ($xs $low $high python-open)))))
 (= (__py-is-bound $x) (or-else (== $x python-open) (python-is-int $x)))
 (= (__py-position $xs $i) (if (< $i 0) (+ $i (size-atom $xs)) $i))
 ; Has it that many elements, or with a starred target at least that many?
@@ -185,7 +195,7 @@
 (= (python-unpack $xs $count $starred)
    (if (python-fits $xs $count $starred)
        $xs
-       (call (python-pure-operator "unpack" (quote ($xs $count $starred))))))
+       (python-pure-operator "unpack" (quote ($xs $count $starred)))))
 ; What a sequence pattern sees: the elements, or False.
 (= (python-elements $x)
    (if (python-is-tuple $x) $x (if (__py-is-scalar $x) False (__py-ask "elements" $x))))

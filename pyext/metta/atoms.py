@@ -172,7 +172,7 @@ class Grounded(Atom):
         own, value = _plain(self._value), _plain(decode(other))
         if type(own) not in _SCALARS or type(own) is not type(value):
             return own is value
-        return own == value or (own != own and value != value)
+        return bool(own == value or (own != own and value != value))
 
     def __hash__(self) -> int:
         value = _plain(self._value)

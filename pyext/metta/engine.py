@@ -34,8 +34,8 @@ def _python_operator(name: str, operands: Expression) -> Atom:
 _FOR_LOWERED_CODE = [
     operations.describe(_python_operator, name, effect, "encoded", None, None)
     for name, effect in [
-        ("python-operator", EffectClass.oracleIO),
-        ("python-pure-operator", EffectClass.pureStructural),
+        ("python-package-operator", EffectClass.oracleIO),
+        ("python-package-pure-operator", EffectClass.pureStructural),
     ]
 ]
 

@@ -43,6 +43,8 @@ class SpaceProvider:
                                    for each claimed pattern
     add(atom), add_many(atoms), remove(atom) -> bool, clear()
     begin(), commit(), rollback()  all three or none; begin() precedes the first read or write
+    shares_transaction()           an object; of the providers that give the same one, only the
+                                   first to be used is begun and ended
     """
 
     def delivers(self) -> tuple[str, str] | None:
@@ -89,6 +91,8 @@ class _Adapter:
             names.append("pushdown")
         transactional = ("begin", "commit", "rollback")
         offered = {name: getattr(self, name) for name in names}
+        if hasattr(provider, "shares_transaction"):
+            offered["connection"] = provider.shares_transaction()
         return (
             offered
             | {name: self.keeping(offered[name]) for name in {"pushdown", "plan"} & offered.keys()}

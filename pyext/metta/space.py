@@ -182,6 +182,8 @@ class Space(Contract):
 
     def transaction(self, body: Callable[[], T]) -> T:
         """Calls `body`, and undoes its writes to every space if it raises."""
+        if self._engine.refreshes and self._engine.definitions is not None:
+            return self._engine.definitions.transaction(body)
         return self._engine.transaction(body)
 
     def interrupt(self) -> None:

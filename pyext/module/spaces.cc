@@ -267,7 +267,8 @@ void Provide(Engine& engine, const std::string& name, const nb::dict& callbacks,
                                .holds_rules = holds_rules,
                                .delivery = text(delivery),
                                .order = text(order),
-                               .refusal = text(refusal)};
+                               .refusal = text(refusal),
+                               .connection = PyDict_GetItemString(callbacks.ptr(), "connection")};
     Engine::Require([&] { return api->provide(engine.module, name.c_str(), false, &provider); });
   });
 }

@@ -28,6 +28,15 @@ def test_a_changed_global_is_seen_by_every_way_of_calling(m: MeTTa, written: Wri
     assert len(m) == len(scaled.equations)
 
 
+def test_a_rollback_does_not_bring_an_old_value_back(m: MeTTa, written: Written) -> None:
+    module = written("RATE = 1\ndef rate(): return RATE\n")
+    rate = m.define(module["rate"])
+    module["RATE"] = 2
+    with pytest.raises(ZeroDivisionError):
+        m.transaction(lambda: rate().one() / 0)
+    assert rate() == [2]
+
+
 def test_enclosing_variables_attributes_and_lists_are_followed(m: MeTTa) -> None:
     class Settings:
         offset = 0
@@ -103,4 +112,4 @@ def test_saved_equations_run_in_another_engine(m: MeTTa, tmp_path: Path, build: 
     command = [build / "metta-jit", "-e", "(join 1 2)", "-e", '(join "a" "b")', "join.metta"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.returncode) == ("3\n", 1)
-    assert "python-operator" in done.stderr
+    assert "run them from the Python package" in done.stderr

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import FunctionType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakValueDictionary
 
 from metta.atoms import Atom, metta_name
@@ -28,6 +28,7 @@ _RESERVED = re.compile(
     r"|and|or|not|and-then|or-else|car-atom|cdr-atom"
 )
 
+_T = TypeVar("_T")
 _Key = tuple[str, str]  # The names of a space and of a function.
 _Lowered = dict[Definition, tuple[list[Atom], Dependencies]]
 
@@ -118,6 +119,23 @@ class Registry:
                 # It takes the engine's turn, so other threads wait for the new equations.
                 self._engine.transaction(self._lower_stale)
                 return
+
+    def transaction(self, body: Callable[[], _T]) -> _T:
+        """A rollback also undoes the equations that refresh() has written meanwhile."""
+        before: _Lowered = {}
+
+        def attempt() -> _T:
+            for one in self._definitions.values():
+                before[one] = one.equations, one._dependencies
+            return body()
+
+        try:
+            return self._engine.transaction(attempt)
+        except BaseException:
+            self._adopt(
+                {one: was for one, was in before.items() if one._dependencies is not was[1]}
+            )
+            raise
 
     def _lower_stale(self) -> None:
         if self._refreshing:  # A subscriber to the equations is running code.

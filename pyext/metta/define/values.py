@@ -104,5 +104,4 @@ def foreign(kind: Kind, name: str, *operands: Value) -> Value:
     """Has Python do an operation; see fallback.py."""
     pure = all(operand.is_(Kind.SCALAR) for operand in operands)
     head = "python-pure-operator" if pure else "python-operator"
-    # Outside the package there is no such function, and `call` then raises.
-    return call(kind, "call", Symbol(head)(name, sequence(Kind.TUPLE, operands)))
+    return call(kind, head, name, sequence(Kind.TUPLE, operands))
