@@ -75,7 +75,7 @@ Vocabulary::Vocabulary(Runtime& runtime) {
       {"explain", {1, 1, &T::Explain}},
       {"new-space", {1, 2, &T::NewSpace}},
       {"add-translator-rule!", {1, 2, &T::AddRule}},
-      {"__proceed", {0, 0, &T::Proceed}},
+      {"__proceed", {0, 1, &T::Proceed}},
       {"__again", {0, 0, &T::Again}},
   };
   Program& program = runtime.program;

@@ -48,8 +48,15 @@ Node* Translator::CallWithOwnArguments(Function& function) {
   return Call(function, arguments);
 }
 
-Node* Translator::Proceed(Arguments) {
-  return proceed_ != nullptr ? CallWithOwnArguments(*proceed_) : nullptr;
+// (__proceed plain) gives the function the arguments as a cache's key has them, with no stand-ins.
+Node* Translator::Proceed(Arguments a) {
+  if (proceed_ == nullptr) return nullptr;
+  if (a.empty()) return CallWithOwnArguments(*proceed_);
+  ir::Nodes arguments;
+  for (uint32_t i = 0; i < proceed_->arity; ++i) {
+    arguments.push_back(Internal("__without-stand-ins", {Variable(Slot(i))}));
+  }
+  return Call(*proceed_, arguments);
 }
 
 Node* Translator::Again(Arguments) {

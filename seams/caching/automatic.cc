@@ -67,11 +67,15 @@ class AutomaticCaching final : public Extension {
       caches_[number = ++last_number_] = {&call.function, std::move(*decision.facts),
                                           decision.choice == "forced"};
     }
-    return InterceptingBody(m, call.function, Int(number), R"(
+    // Only a forced cache takes expressions, in which a stand-in may lie.
+    const char* mode = decision.choice == "forced" ? " plain" : "";
+    return InterceptingBody(m, call.function, Int(number),
+                            absl::StrCat(R"(
         (case (__cache-find SUBJECT ARGUMENTS)
               ((($answer) $answer)
                (False (__proceed))
-               ($ticket (__cache-keep SUBJECT $ticket (__proceed))))))");
+               ($ticket (__cache-keep SUBJECT $ticket (__proceed)",
+                                         mode, ")))))"));
   }
 
   Term Explain(Machine& m, Function& function) {

@@ -13,6 +13,17 @@ Term VariablesOf(Machine& m, const Term* args) {
   return variables;
 }
 
+// An answer that is kept under a plain number must come from the plain number's arithmetic.
+Term WithoutStandIns(Machine& m, const Term* args) {
+  const Term term = Plain(Deref(args[0]));
+  if (!IsOnHeap(term) || !IsCompound(term)) return term;
+  VariableNumbers variables;
+  const Term stored = m.runtime.store.Intern(term, variables);
+  SlotValues slots;
+  for (uint32_t i = 0; i < variables.size(); ++i) slots[Slot(i)] = variables[i];
+  return Instantiate(m, stored, slots);
+}
+
 }  // namespace
 
 Term VariantKey(Machine& m, Term term) {
@@ -44,6 +55,7 @@ Term EffectReason(Machine& m, const ir::Facts& facts) {
 
 void AddKeyBuiltins(Program& program) {
   program.AddBuiltin({"__variables-of", 1, VariablesOf, Type::kExpression});
+  program.AddBuiltin({"__without-stand-ins", 1, WithoutStandIns});
 }
 
 }  // namespace mj

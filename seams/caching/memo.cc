@@ -100,7 +100,7 @@ class Memo final : public Extension {
                          SUBJECT $key $variables
                          (collapse (take (__memo-most-answers)
                                          (progn (__set-relations-aside)
-                                                (cons (__with-relations (__proceed) $variables)
+                                                (cons (__with-relations (__proceed plain) $variables)
                                                       $variables))))))
                        ($known $known)))))
               (if (== $answers True)

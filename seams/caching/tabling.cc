@@ -132,7 +132,7 @@ class Tabling final : public Extension {
                          (progn (collapse
                                  (progn (__set-relations-aside)
                                         (__table-add $table $variables
-                                                     (__with-relations (__proceed) $variables))))
+                                                     (__with-relations (__proceed plain) $variables))))
                                 (collapse (let $call (__stale-calls) (reduce $call)))))
                      (if (== $task evaluate-again)
                          (empty)

@@ -130,6 +130,15 @@ def test_an_automatic_cache_does_not_pass_one_for_the_other(m: MeTTa) -> None:
     assert list(map(repr, answers)) == ["144.0", "np.float64(144.0)", "144.0"]
 
 
+@pytest.mark.parametrize("request_", ["(memoize f)", "(tabled (f $x))"])
+def test_a_cache_computes_with_the_plain_number(m: MeTTa, request_: str) -> None:
+    m.run("!(import! &self (library lib_memo)) !(import! &self (library lib_tabling))")
+    m.run(f"(= (f ($x $y)) (let $y seen (* $x 100))) !{request_}")
+    for number in (np.int8(2), 2):
+        answers = m.fn.f((number, V.y))
+        assert (answers, answers.y) == ([200], [S.seen])
+
+
 @each_pair
 def test_an_atom_equals_its_plain_twin(scalar: object, plain: object) -> None:
     assert G(scalar) == plain
