@@ -4,6 +4,17 @@
 ; (python-operator NAME OPERANDS), so Python itself gives the answer or the exception. Where no
 ; operand can be an object they use python-pure-operator, which lets the caller be cached.
 
+; Only the package defines the two python-package- functions. Elsewhere a call stays as it is.
+(= (python-operator $name $operands) (__py-answered (python-package-operator $name $operands)))
+(= (python-pure-operator $name $operands)
+   (__py-answered (python-package-pure-operator $name $operands)))
+(= (__py-answered $x)
+   (if (and-then (python-is-tuple $x)
+                 (or-else (== (car-atom $x) python-package-operator)
+                          (== (car-atom $x) python-package-pure-operator)))
+       (__py-no-package)
+       $x))
+
 ; Kinds of value.
 (= (python-is-number $x) (__is-number $x))
 (= (python-is-bool $x) (__is-bool $x))

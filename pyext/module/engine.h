@@ -23,17 +23,6 @@ namespace nb = nanobind;
 
 inline nb::object Hand(Ref object) { return nb::steal(object.Release()); }
 
-template <class Work>
-auto WithoutGil(Work work) {
-  struct Retaker {
-    ~Retaker() {
-      TakeGil([this] { PyEval_RestoreThread(thread); });
-    }
-    PyThreadState* thread;
-  } retaker{PyEval_SaveThread()};
-  return work();
-}
-
 class Engine final : public Host {
  public:
   Engine(int jit, bool gc_stress);
@@ -44,10 +33,17 @@ class Engine final : public Host {
   void Interrupt() const;
 
   // Runs `body(mj_engine*)` in its turn. An error of the engine becomes a Python exception.
+  // `seconds` is the call's time limit, or zero. The wait for the turn is taken off it.
   template <class Body>
   auto Enter(Body body) {
-    const Entry entry(*this);
+    double unlimited = 0;
+    return Enter(unlimited, body);
+  }
+  template <class Body>
+  auto Enter(double& seconds, Body body) {
+    const Entry entry(*this, seconds);
     try {
+      if (entry.is_outermost()) CollectNowAndThen(entry.running());
       return body(entry.running());
     } catch (const EngineRaised&) {
       SetException(entry.running());
@@ -58,6 +54,11 @@ class Engine final : public Host {
   template <class Work>
   static void Require(Work work) {
     if (!WithoutGil(work)) throw EngineRaised{};
+  }
+
+  // Before code runs: has `refresh()` of the Python class bring definitions up to date.
+  void Refresh() {
+    if (refreshes) nb::find(this).attr("refresh")();
   }
 
   // For destructors, which may run at any moment: has `chore` done as soon as the engine is idle.
@@ -71,7 +72,14 @@ class Engine final : public Host {
 
   // Null once it is closed. For what must not keep it alive.
   const std::shared_ptr<Engine*> alive = std::make_shared<Engine*>(this);
-  std::unordered_map<mj_term, Ref> symbols;
+  // Some symbols that have been converted lately. Each is kept, or its term could come to be
+  // another's.
+  struct KnownSymbol {
+    Ref atom;
+    uint64_t key;
+  };
+  std::unordered_map<mj_term, KnownSymbol> symbols;
+  bool refreshes = false;  // There is something for Refresh() to look at.
   std::unordered_set<mj_cursor*> cursors;
   // Raw arguments that still point at terms.
   std::vector<Ref> lent;
@@ -83,30 +91,35 @@ class Engine final : public Host {
  private:
   class Entry {
    public:
-    explicit Entry(Engine& engine);
+    Entry(Engine& engine, double& seconds);
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry();
     mj_engine* running() const { return frame_.engine; }
+    bool is_outermost() const { return turn_.owns_lock(); }
 
    private:
-    mj_engine* Admit();
+    mj_engine* Admit(double& seconds);
 
     Engine& engine_;
     std::unique_lock<std::timed_mutex> turn_;
     Frame frame_;
   };
 
-  std::unique_lock<std::timed_mutex> AwaitTurn();
+  std::unique_lock<std::timed_mutex> AwaitTurn(double& seconds);
+  // Has fork() copied it? Then its threads are missing, and one of them may have held the turn.
+  bool IsInherited() const;
   void SetException(mj_engine* running);
+  void CollectNowAndThen(mj_engine* running);
   void DoChores();
   void Destroy();
 
   mj_engine* engine_;
   mj_alarm* alarm_;
-  const pid_t process_ = getpid();
+  const unsigned forks_;
   std::timed_mutex turn_;
   std::vector<std::function<void(mj_engine*)>> chores_;
+  size_t calls_ = 0;
 };
 
 // Each of these adds its part to the module.

@@ -35,7 +35,8 @@ nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb:
     Engine& engine;
     nb::list answers;
   } forms{engine};
-  engine.Enter([&](mj_engine* e) {
+  engine.Refresh();
+  engine.Enter(seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     mj_run how = RunIn(atoms, space, seconds, inferences);
     how.data = &forms;
@@ -63,7 +64,8 @@ Ref AllAnswers(Engine& engine, mj_engine* e, const mj_run& how, mj_term term) {
 
 nb::object Eval(Engine& engine, nb::handle space, nb::handle term, double seconds,
                 int64_t inferences) {
-  return engine.Enter([&](mj_engine* e) {
+  engine.Refresh();
+  return engine.Enter(seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     return Hand(
         AllAnswers(engine, e, RunIn(atoms, space, seconds, inferences), atoms.ToTerm(term.ptr())));
@@ -82,8 +84,13 @@ class Cursor {
  public:
   Cursor(nb::pointer_and_handle<Engine> owner, nb::handle space, nb::handle term, double seconds,
          int64_t inferences)
-      : engine_(*owner.p), owner_(nb::borrow(owner.h)), alive_(engine_.alive) {
-    engine_.Enter([&](mj_engine* e) {
+      : engine_(*owner.p),
+        owner_(nb::borrow(owner.h)),
+        space_(nb::borrow(space)),
+        alive_(engine_.alive),
+        seconds_(seconds) {
+    engine_.Refresh();
+    engine_.Enter(seconds, [&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
       const mj_run how = RunIn(atoms, space, seconds, inferences);
       const mj_term query = atoms.ToTerm(term.ptr());
@@ -96,7 +103,8 @@ class Cursor {
   ~Cursor() { Close(); }
 
   nb::object Next() {
-    return engine_.Enter([&](mj_engine* e) {
+    double seconds = seconds_;
+    return engine_.Enter(seconds, [&](mj_engine* e) {
       const mj_term answer =
           cursor_ != nullptr ? WithoutGil([&] { return api->next(cursor_); }) : MJ_NO_ANSWER;
       if (answer == MJ_NO_ANSWER || answer == MJ_ERROR) Close();
@@ -122,7 +130,9 @@ class Cursor {
 
   Engine& engine_;
   nb::object owner_;
+  nb::object space_;  // The name of an anonymous space keeps it alive.
   std::shared_ptr<Engine*> alive_;
+  double seconds_;  // How long a step may wait for the engine.
   mj_cursor* cursor_ = nullptr;
 };
 
@@ -145,6 +155,8 @@ class Function {
       if (!nb::inst_ready(self)) Throw(PyExc_TypeError, "the function has not been initialised");
       return nb::inst_ptr<Function>(self)->Evaluate(args).Release();
     } catch (const PythonRaised&) {
+    } catch (nb::python_error& error) {
+      error.restore();
     } catch (const std::exception& error) {
       PyErr_SetString(PyExc_RuntimeError, error.what());
     }
@@ -158,6 +170,7 @@ class Function {
 
  private:
   Ref Evaluate(PyObject* args) {
+    engine_.Refresh();
     Ref items = engine_.Enter([&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
       mj_term call = api->expression(e, nullptr, 0);

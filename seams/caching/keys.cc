@@ -4,6 +4,20 @@
 #include "seams/spaces/spaces.h"
 
 namespace mj {
+namespace {
+
+// An answer that is kept under a plain number must come from the plain number's arithmetic.
+Term WithoutStandIns(Machine& m, const Term* args) {
+  const Term term = Plain(Deref(args[0]));
+  if (!IsOnHeap(term) || !IsCompound(term)) return term;
+  VariableNumbers variables;
+  const Term stored = m.runtime.store.Intern(term, variables);
+  SlotValues slots;
+  for (uint32_t i = 0; i < variables.size(); ++i) slots[Slot(i)] = variables[i];
+  return Instantiate(m, stored, slots);
+}
+
+}  // namespace
 
 Term VariantKey(Machine& m, Term term) {
   Store& store = m.runtime.store;
@@ -60,6 +74,10 @@ uint64_t StampOfReads(Runtime& runtime, const ir::Facts& facts, uint64_t outermo
     }
   }
   return lasts_one_call ? Mix(stamp, outermost_call) : stamp;
+}
+
+void AddKeyBuiltins(Program& program) {
+  program.AddBuiltin({"__without-stand-ins", 1, WithoutStandIns});
 }
 
 }  // namespace mj

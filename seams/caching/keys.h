@@ -25,4 +25,7 @@ std::string DescribeEffect(Machine& m, const Function& function, const ir::Facts
 // The same as a term: (CLASS OPERATION).
 Term EffectReason(Machine& m, const ir::Facts& facts);
 
+// Registers what (__proceed plain) calls.
+void AddKeyBuiltins(Program& program);
+
 }  // namespace mj

@@ -101,7 +101,7 @@ class Memo final : public Extension {
                      SUBJECT $key $variables $found
                      (collapse (take (__memo-most-answers)
                                      (progn (__set-relations-aside)
-                                            (cons (__with-relations (__proceed) $variables)
+                                            (cons (__with-relations (__proceed plain) $variables)
                                                   $variables)))))
                     $found)))
               (if (== $answers True)

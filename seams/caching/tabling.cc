@@ -55,7 +55,7 @@ class Tabling final : public Extension {
                          (superpose
                           ((progn (__set-relations-aside)
                                   (__table-add $table $variables
-                                               (__with-relations (__proceed) $variables)))
+                                               (__with-relations (__proceed plain) $variables)))
                            (let $call (__stale-calls) (progn (reduce $call) (empty)))
                            ())))
                      (if (== $task evaluate-again)
