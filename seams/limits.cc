@@ -2,10 +2,15 @@
 //
 // Time is watched by a thread that asks for a safepoint. Calls are counted by code that is
 // compiled in only while a budget is set. Running out is an error that no `catch` takes.
+#include "seams/limits.h"
+
 #include <condition_variable>
 #include <mutex>
-#include <thread>
 
+#include "frontend/diagnostics.h"
+#include "frontend/frontend.h"
+#include "runtime/machine/scheduler.h"
+#include "runtime/machine/thread.h"
 #include "runtime/terms/numbers.h"
 #include "seams/install.h"
 #include "seams/support.h"
@@ -15,39 +20,68 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+// How long past the time limit of one thread another may go on keeping it from running.
+constexpr std::chrono::milliseconds kGrace(100);
+
 // Asks each machine to stop at a time of its own.
 class Alarm {
  public:
-  Alarm() : thread_([this](const std::stop_token& stop) { Run(stop); }) {}
-
-  void Set(Machine& m, Clock::time_point when) {
+  Alarm() : thread_([this] { Run(); }) {}
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm() {
     const std::scoped_lock lock(mutex_);
-    times_[&m] = when;
-    moved_ = true;
+    stopping_ = true;
     changed_.notify_one();
   }
 
+  void Set(Machine& m, Clock::time_point when) {
+    const std::scoped_lock lock(mutex_);
+    if (when == Clock::time_point::max()) {
+      times_.erase(&m);
+      return;
+    }
+    times_[&m] = when;
+    if (when < next_) changed_.notify_one();
+  }
+
  private:
-  void Run(const std::stop_token& stop) {
+  void Run() {
     std::unique_lock lock(mutex_);
-    while (!stop.stop_requested()) {
-      Clock::time_point next = Clock::now() + std::chrono::hours(1);
+    while (!stopping_) {
+      const Clock::time_point now = Clock::now();
+      next_ = now + std::chrono::hours(1);
       for (auto& [m, when] : times_) {
-        if (when <= Clock::now()) when = Clock::time_point::max(), m->Attend();
-        next = std::min(next, when);
+        if (when <= now) {
+          when = Clock::time_point::max();
+          m->Attend();
+        }
+        next_ = std::min(next_, when);
       }
-      changed_.wait_until(lock, stop, next, [this] { return std::exchange(moved_, false); });
+      changed_.wait_until(lock, next_);
     }
   }
 
   std::mutex mutex_;
-  std::condition_variable_any changed_;
+  std::condition_variable changed_;
   absl::flat_hash_map<Machine*, Clock::time_point> times_;
-  bool moved_ = false;
-  std::jthread thread_;
+  Clock::time_point next_;
+  bool stopping_ = false;
+  Thread thread_;
 };
 
+constexpr std::string_view kKnownKeys =
+    "; the keys are max-time, max-inferences, max-stack-depth, stack-limit and, for `pragma!`, "
+    "occurs-check";
+
 struct Pragmas {
+  // Null unless the key is one of those that take a count.
+  std::optional<int64_t>* CountFor(std::string_view key) {
+    if (key == "max-inferences") return &calls;
+    if (key == "max-stack-depth") return &frames;
+    return key == "stack-limit" ? &bytes : nullptr;
+  }
+
   std::optional<double> seconds;
   std::optional<int64_t> calls;
   std::optional<int64_t> frames;
@@ -69,15 +103,16 @@ class Budgets final : public Extension {
   }
 
   Term SetPragma(Machine& m, const Term* args) {
-    if (WordOf(m, args[0]) != "occurs-check")
+    const std::string_view key = WordOf(m, args[0]);
+    if (key == "max-time" || standing_.CountFor(key) != nullptr)
       return Read(m, args[0], args[1], standing_) ? kNil : kLeave;
-    if (!IsBool(args[1]) && args[1] != sym::kNoContext)
-      return RaiseTypeError(m, "boolean", args[1]);
     if (!m.at_rest) return m.Defer();
-    for (Machine* each : runtime_.machines) {
-      each->occurs_check = args[1] == kTrue;
-      each->GrowTrail();
-    }
+    if (key == "occurs-check") return SetOccursCheck(m, args[1]);
+    // It may be a setting of another engine.
+    const std::string warning =
+        Describe(m, Frontend::Of(m).sources, SiteOf(m.continuation)->origin, "warning",
+                 "`pragma!` ignores " + Quoted(m, args[0]) + std::string(kKnownKeys));
+    std::fputs(warning.c_str(), runtime_.options.diagnostics);
     return kNil;
   }
 
@@ -121,12 +156,14 @@ class Budgets final : public Extension {
   Term Take(Machine& m, double seconds, double& spent, const std::function<Term()>& step) {
     const Clock::time_point start = Clock::now();
     const TimeLimit outer = Hurry(m, seconds - spent);
-    if (time_limits_[&m].deadline != outer.deadline) time_limits_[&m].seconds = seconds;
+    if (LimitOf(m).deadline != outer.deadline) time_limits_[&m].seconds = seconds;
     const Term outcome = CheckTime(m) ? step() : kLeave;
     Impose(m, outer);
     spent += std::chrono::duration<double>(Clock::now() - start).count();
     return outcome;
   }
+
+  Clock::time_point DeadlineOf(Machine& m) const { return LimitOf(m).deadline; }
 
  private:
   // Each is the tightest of all that are in force. A machine has its own time limit.
@@ -140,6 +177,23 @@ class Budgets final : public Extension {
     std::optional<Limits> limits;
   };
 
+  TimeLimit LimitOf(Machine& m) const {
+    const auto found = time_limits_.find(&m);
+    return found != time_limits_.end() ? found->second : TimeLimit{};
+  }
+
+  Term SetOccursCheck(Machine& m, Term value) {
+    if (!IsBool(value) && value != sym::kNoContext) return RaiseTypeError(m, "boolean", value);
+    if (m.occurs_check == (value == kTrue)) return kNil;
+    for (Machine* each : runtime_.machines) {
+      each->occurs_check = value == kTrue;
+      each->GrowTrail();
+    }
+    // Caches and tables hold answers that were found under the other rule.
+    runtime_.program.TouchAll();
+    return kNil;
+  }
+
   static bool Read(Machine& m, Term key, Term value, Pragmas& pragmas) {
     const std::string_view name = WordOf(m, key);
     const bool clears = value == sym::kNoContext;
@@ -149,15 +203,10 @@ class Budgets final : public Extension {
       pragmas.seconds = clears ? std::nullopt : std::optional(ToDouble(value));
       return true;
     }
-    std::optional<int64_t>* count = name == "max-inferences"    ? &pragmas.calls
-                                    : name == "max-stack-depth" ? &pragmas.frames
-                                    : name == "stack-limit"     ? &pragmas.bytes
-                                                                : nullptr;
+    std::optional<int64_t>* count = pragmas.CountFor(name);
     if (count == nullptr) {
       m.Raise(Formal(m, "domain_error", {Word(m, "pragma"), key}),
-              "does not know " + Quoted(m, key) +
-                  "; the keys are max-time, max-inferences, max-stack-depth, stack-limit and, for "
-                  "`pragma!`, occurs-check");
+              "does not know " + Quoted(m, key) + std::string(kKnownKeys));
       return false;
     }
     if (!clears && (!IsInt(value) || IntValue(value) <= 0)) {
@@ -169,7 +218,7 @@ class Budgets final : public Extension {
 
   // These two return the limits as they were.
   TimeLimit Hurry(Machine& m, std::optional<double> seconds) {
-    const TimeLimit before = time_limits_[&m];
+    const TimeLimit before = LimitOf(m);
     if (!seconds) return before;
     constexpr double kMostSeconds = 1e9;
     const std::chrono::duration<double> span(std::min(*seconds, kMostSeconds));
@@ -194,9 +243,20 @@ class Budgets final : public Extension {
   }
 
   void Impose(Machine& m, const TimeLimit& limit) {
-    if (std::exchange(time_limits_[&m], limit).deadline == limit.deadline) return;
-    if (!alarm_) alarm_.emplace();
-    alarm_->Set(m, limit.deadline);
+    if (LimitOf(m).deadline == limit.deadline) return;
+    if (limit.deadline == Clock::time_point::max()) {
+      time_limits_.erase(&m);
+    } else {
+      time_limits_[&m] = limit;
+    }
+    try {
+      if (!alarm_) alarm_.emplace();
+      alarm_->Set(m, limit.deadline);
+    } catch (const std::system_error& refusal) {
+      if (limit.deadline == Clock::time_point::max()) return;
+      m.postponed_error = absl::StrCat("the time limit cannot be kept: ", refusal.what());
+      m.Attend();
+    }
   }
 
   void Impose(const Bounds& bounds) {
@@ -229,18 +289,31 @@ class Budgets final : public Extension {
   }
 
   bool CheckTime(Machine& m) {
-    TimeLimit limit = time_limits_[&m];
-    const auto heed = [&](Machine* other) {
-      if (time_limits_[other].deadline < limit.deadline) limit = time_limits_[other];
-    };
-    // A branch that lets no other machine run must keep time for those that started it.
-    for (Machine* at = m.starter; m.atomic != 0 && at != nullptr; at = at->starter) heed(at);
+    if (time_limits_.empty()) return true;
+    const Clock::time_point now = Clock::now();
+    if (const TimeLimit own = LimitOf(m); now >= own.deadline) return RaiseTimeLimit(m, own, "");
     // A cursor is also under the limits of the machines in whose place it runs.
-    for (Machine* caller = &runtime_.machine; caller->deputy != nullptr; caller = caller->deputy)
-      heed(caller);
-    if (limit.deadline == Clock::time_point::max() || Clock::now() < limit.deadline) return true;
+    for (Machine* at = &runtime_.machine; at->deputy != nullptr && !m.is_thread; at = at->deputy) {
+      if (now >= LimitOf(*at).deadline) return RaiseTimeLimit(m, LimitOf(*at), "");
+    }
+    // No other machine can stop at its limit until this one lets it run. The host's own work is
+    // never given up for that.
+    if (m.atomic == 0 || !IsOnWorkerThread()) return true;
+    for (const auto& [other, limit] : time_limits_) {
+      if (now - kGrace < limit.deadline) continue;
+      return RaiseTimeLimit(m, limit, " in a thread that this one was holding up");
+    }
+    return true;
+  }
+
+  // This holds too for a cursor that a branch or a future is stepping.
+  bool IsOnWorkerThread() const {
+    return runtime_.scheduler != nullptr && runtime_.scheduler->IsHostWaiting();
+  }
+
+  static bool RaiseTimeLimit(Machine& m, const TimeLimit& limit, const char* where) {
     m.Raise(Formal(m, "metta_control_signal", {Word(m, "time_limit"), m.Float(limit.seconds)}),
-            absl::StrCat("the time limit of ", limit.seconds, " s has passed"),
+            absl::StrCat("the time limit of ", limit.seconds, " s has passed", where),
             Error::Kind::kFatal);
     return false;
   }
@@ -270,6 +343,8 @@ Term WithinBudget(Machine& m, int64_t budget, int64_t& spent, const std::functio
 Term WithinTime(Machine& m, double seconds, double& spent, const std::function<Term()>& step) {
   return m.runtime.Get<Budgets>().Take(m, seconds, spent, step);
 }
+
+Clock::time_point TimeLimitOf(Machine& m) { return m.runtime.Get<Budgets>().DeadlineOf(m); }
 
 void InstallLimits(Runtime& runtime) {
   using B = Budgets;

@@ -18,24 +18,23 @@
          ((True True) (Empty False))))
 (= (par-any $f $xs) (__some-gives True $f $xs))
 (= (par-forall $f $xs) (not (__some-gives False $f $xs)))
+
+; A typed function whose body ends in (|-> () ...) is expanded where it is called, so that the code
+; in its argument becomes a closure there.
 (: par-race (-> Atom %Undefined%))
-(= (par-race $expressions) (__race (context-space) $expressions))
-(= (__race $space $expressions)
-   (let $calls (map-atom $expressions $one (quote (evalc $one $space))) (once (hyperpose $calls))))
+(= (par-race $branches) (__first-answer (|-> () (hyperpose $branches))))
+(= (__first-answer $thunk) (once ($thunk)))
 
 (: spawn (-> Atom %Undefined%))
-(= (spawn $expression) (__spawn-in (context-space) $expression))
-(= (__spawn-in $space $expression) (__spawn (|-> () (evalc $expression $space))))
+(= (spawn $code) (__spawn (|-> () $code)))
 (= (await $future)
    (let (cons $answer $_) (let $all (__await $future) (superpose $all))
         (__resume-relations $answer)))
 (= (settled? $future) (__is-settled $future))
 (= (cancel $future) (__cancel $future))
 (: after (-> Number Atom %Undefined%))
-(= (after $seconds $expression) (__after (context-space) $seconds $expression))
-(= (__after $space $seconds $expression)
-   (__spawn (|-> () (progn (__sleep $seconds) (evalc $expression $space)))))
-(= (sleep $seconds) (__sleep $seconds))
+(= (after $seconds $code) (__after $seconds (|-> () $code)))
+(= (__after $seconds $thunk) (__spawn (|-> () (progn (sleep $seconds) ($thunk)))))
 
 (= (channel) (__channel ()))
 (= (channel $capacity) (__channel $capacity))
@@ -67,8 +66,7 @@
 (= (take-atom $space $pattern $seconds) (__take $space $pattern $seconds))
 
 (: with-lock (-> %Undefined% Atom %Undefined%))
-(= (with-lock $name $expression) (__with-lock (context-space) $name $expression))
-(= (__with-lock $space $name $expression) (__with-mutex $name (|-> () (evalc $expression $space))))
+(= (with-lock $name $code) (__with-mutex $name (|-> () $code)))
 
 (= (cpu-count) (__cpu-count))
 (= (thread-count) (__thread-count))

@@ -1,5 +1,6 @@
 // The forms that bound or guard a computation, and those that concern a whole space.
 #include "frontend/translate/translator.h"
+#include "runtime/machine/native_stack.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
@@ -62,8 +63,52 @@ Term Translator::Written(std::string_view head, std::initializer_list<Term> argu
                     store.List({arguments.begin(), arguments.size()}));
 }
 
+// Only a variable stands for code. In a written body it stands for its value, as everywhere.
 Node* Translator::Atomically(Arguments a) {
-  return Transaction(std::array{Written("eval", {a[0]})});
+  return IsSlot(a[0]) ? Transaction(std::array{Written("eval", {a[0]})}) : Transaction(a);
+}
+
+namespace {
+
+// A template of a shipped library, with an argument in the place of each parameter.
+Term Substituted(Store& store, Term t, Arguments arguments) {
+  if (IsSlot(t)) return arguments[SlotNumber(t)];
+  if (!IsCons(t)) return t;
+  return store.Cons(Substituted(store, Head(t), arguments), Substituted(store, Tail(t), arguments));
+}
+
+}  // namespace
+
+// A shipped library's function that runs an argument later is written like this:
+//
+//   (: after (-> Number Atom %Undefined%))
+//   (= (after $seconds $code) (__after $seconds (|-> () $code)))
+//
+// A call (after 1 (f $x)) is translated as (__after 1 (|-> () (f $x))). So the code is compiled
+// once, in the caller's space and with the caller's place, and $x is captured as a value.
+Node* Translator::WithDelayedArgument(const Function& function, Arguments arguments) {
+  if (function.equations.size() != 1 || !function.equations[0].library) return nullptr;
+  const Equation equation = function.equations[0];
+  Terms parts;
+  Terms thunk;
+  if (Elements(equation.body, parts) != kNil || parts.size() < 2 || !IsSymbol(parts[0]) ||
+      !IsForm(parts.back(), sym::kLambda, 3, thunk) || thunk[1] != kNil ||
+      ArrowsFor(function.name, function.arity).empty()) {
+    return nullptr;
+  }
+  Terms parameters;
+  Elements(equation.parameters, parameters);
+  Function* inner = program_.Find({function.space, /*library=*/true}, parts[0], parts.size() - 1);
+  const bool has_only_parameters = std::ranges::all_of(parameters, IsSlot) &&
+                                   SlotsIn(equation.parameters).size() == parameters.size() &&
+                                   SlotsIn(equation.body).size() == parameters.size();
+  if (inner == nullptr || !has_only_parameters) return nullptr;
+  code_.assumptions.AssumeEquations(function);
+  ir::Nodes values;
+  for (const Term part : Arguments(parts).subspan(1)) {
+    values.push_back(Expression(Substituted(m_.runtime.store, part, arguments)));
+  }
+  return Call(*inner, values);
 }
 
 // The elements of a computed list are evaluated, as if they had been written.
@@ -158,6 +203,7 @@ bool Translator::AnswersAreAtoms(Term pattern, Term result) {
 // Does evaluating it give the same expression, once?
 bool Translator::IsPlainData(Term t) {
   if (!IsCons(t)) return true;
+  CheckStack();
   const Term head = Head(t);
   if (!IsSymbol(head)) return false;
   Assume(head);

@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "runtime/machine/errors.h"
+#include "runtime/machine/native_stack.h"
 #include "runtime/machine/scheduler.h"
 #include "runtime/memory/collector.h"
 #include "runtime/runtime.h"
@@ -11,11 +13,16 @@ namespace mj {
 namespace {
 
 // How much native stack a query uses before it moves frames to the heap.
-constexpr uintptr_t kNativeStackBytes = uintptr_t{256} << 10;
+constexpr size_t kLeastNativeBytes = size_t{16} << 10;
+constexpr size_t kMostNativeBytes = size_t{256} << 10;
 constexpr size_t kMostCallersReported = 12;
 
+uintptr_t StackLimit() {
+  return StackPointer() - std::clamp(StackRoom() / 2, kLeastNativeBytes, kMostNativeBytes);
+}
+
 void ResetStackLimit(Machine& m) {
-  if (m.stack_limit.exchange(StackPointer() - kNativeStackBytes) == Machine::kAttention) m.Pause();
+  if (m.stack_limit.exchange(StackLimit()) == Machine::kAttention) m.Pause();
 }
 
 // Every entry that a query runs is called from this one place, which Registers::bottom names.
@@ -73,7 +80,7 @@ void Complete(Machine& m) {
 // A machine that has only its own young terms to collect stops no other.
 bool Serve(Machine& m) {
   Runtime& runtime = m.runtime;
-  m.stack_limit.exchange(StackPointer() - kNativeStackBytes);
+  m.stack_limit.exchange(StackLimit());
   if (m.asked && m.atomic == 0) {
     // Branches that a cut has abandoned must not run again.
     if (m.exclusive) m.AbandonIterations();
@@ -132,15 +139,26 @@ Query::~Query() {
 Term Query::Next() {
   ResetStackLimit(m_);
   m_.at_rest = false;
-  Version* start = std::exchange(start_, nullptr);
   if (is_atomic_) m_.BeginAtomic();
-  const Term result = Run(start != nullptr ? m_.LeaveToCall(start) : kFail);
+  const Term result = Run(Begin());
   if (is_atomic_) m_.EndAtomic();
   m_.at_rest = true;
   if (m_.exclusive) return result;
   const Root held(m_, result);
   m_.Exclude();
   return *held;
+}
+
+Term Query::Begin() {
+  if (std::exchange(is_suspended_, false)) {
+    m_.live_args = 0;
+    return m_.Defer();
+  }
+  Version* start = std::exchange(start_, nullptr);
+  if (start == nullptr) return kFail;
+  if (StackRoom() >= kLeastNativeBytes) return m_.LeaveToCall(start);
+  return m_.Raise(Formal(m_, "resource_error", {m_.runtime.symbols.Intern("stack")}),
+                  std::string(StackExhausted::kMessage), Error::Kind::kBare);
 }
 
 Term Query::Run(Term result) {
@@ -159,6 +177,7 @@ Term Query::Run(Term result) {
         result = kFail;
       } else {
         result = RunPending();
+        if (is_suspended_) return kSuspended;
         continue;
       }
     } else if (m.NeedsAttention()) [[unlikely]] {
@@ -204,7 +223,11 @@ Term Query::RunPending() {
     if (!fine) return kLeave;
   }
   Term result = m.value;
-  if (pending == Machine::Pending::kBuiltin) result = builtin->run(m, m.args);
+  if (pending == Machine::Pending::kBuiltin) {
+    result = builtin->run(m, m.args);
+    is_suspended_ = result == kSuspended;
+    if (is_suspended_) m.live_args = builtin->arity;
+  }
   if (pending == Machine::Pending::kCall && needs_rest() && !m.runtime.compiler->Link(m, *version))
     return kLeave;
   // A nested query has moved the limit.

@@ -10,6 +10,10 @@
 
 namespace mj {
 
+// What a builtin that runs at rest returns to have its query stop for now. The query's next step
+// calls it again with the same arguments, perhaps on another thread.
+constexpr Term kSuspended = kNone;
+
 class Query {
  public:
   // The code around a nested query expects no other machine to run meanwhile, unless it says so.
@@ -24,9 +28,12 @@ class Query {
 
   // The next answer, valid until the machine runs again. kFail when there are no more. kLeave
   // after an error, which Machine::error describes and Machine::RaiseAgain() passes on.
+  // kSuspended if a builtin has returned that.
   Term Next();
 
  private:
+  // What the machine does first in this step.
+  Term Begin();
   Term Run(Term result);
   Term RunPending();
   // Moves to the nearest catch. Returns false if this query has none.
@@ -37,6 +44,7 @@ class Query {
   Root floor_;
   Version* start_;
   bool is_atomic_;
+  bool is_suspended_ = false;
 };
 
 // Does the work that waits for a safepoint. The machine is at rest. Returns false if that raised.

@@ -14,6 +14,8 @@ constexpr auto kSlice = 200us;
 // A holder that may not give way still looks at time limits and interrupts whenever it is asked.
 constexpr auto kAskAgain = 10ms;
 
+constexpr size_t kMostIdleMachines = 8;
+
 void Ask(Machine& m) {
   m.asked = true;
   m.Pause();
@@ -60,6 +62,7 @@ void Scheduler::Release(Machine& m) {
 void Scheduler::Leave(Machine& m) {
   Release(m);
   std::erase(running_, &m);
+  if (!m.is_thread) host_is_waiting_ = true;
   changed_.notify_all();
 }
 
@@ -70,6 +73,27 @@ void Scheduler::AwaitHolder(Guard& guard) {
   }
   if (holder_ != nullptr) Ask(*holder_);
   changed_.wait_for(guard, kAskAgain);
+}
+
+void Scheduler::RunErrand(Machine& m, Guard& guard) {
+  if (m.is_thread || errand_ == nullptr) return;
+  guard.unlock();
+  (*errand_)();
+  guard.lock();
+  errand_ = nullptr;
+  changed_.notify_all();
+}
+
+bool Scheduler::IsHostWaiting() {
+  const Guard guard(mutex_);
+  return host_is_waiting_;
+}
+
+void Scheduler::RunOnHostThread(Errand errand) {
+  Guard guard(mutex_);
+  errand_ = &errand;
+  changed_.notify_all();
+  changed_.wait(guard, [this] { return errand_ == nullptr; });
 }
 
 void Scheduler::Lock(Machine& m) {
@@ -83,9 +107,13 @@ void Scheduler::Lock(Machine& m) {
 void Scheduler::Exclude(Machine& m) {
   Guard guard(mutex_);
   Leave(m);
-  excluders_.push_back(&m);
-  while (excluders_.front() != &m || !running_.empty()) {
-    if (excluders_.front() != &m || stopping_) {
+  Waiter waiter;
+  excluders_.push_back(&waiter);
+  // Only the first of a long queue is woken at each change.
+  if (m.is_thread) waiter.signal.wait(guard, [&] { return excluders_.front() == &waiter; });
+  while (excluders_.front() != &waiter || !running_.empty()) {
+    RunErrand(m, guard);
+    if (excluders_.front() != &waiter || stopping_) {
       changed_.wait(guard);
     } else if (holder_is_exclusive_) {
       AwaitHolder(guard);
@@ -97,6 +125,8 @@ void Scheduler::Exclude(Machine& m) {
     }
   }
   excluders_.pop_front();
+  if (!excluders_.empty()) excluders_.front()->signal.notify_one();
+  if (!m.is_thread) host_is_waiting_ = false;
   stopping_ = false;
   running_.push_back(&m);
   Take(m, /*exclusive=*/true);
@@ -108,48 +138,68 @@ void Scheduler::GiveWay(Machine& m) {
   Leave(m);
   paused_.push_back(&m);
   while (std::ranges::count(paused_, &m) != 0) {
+    RunErrand(m, guard);
     holder_is_exclusive_ ? AwaitHolder(guard) : changed_.wait(guard);
   }
+  if (!m.is_thread) host_is_waiting_ = false;
 }
 
 void Scheduler::Stop(Machine& m) {
   const Guard guard(mutex_);
   Leave(m);
+  // It will not look for errands.
+  if (!m.is_thread) host_is_waiting_ = false;
 }
 
 void Scheduler::Sleep(Machine& m, Clock::time_point deadline) {
   {
     Guard guard(mutex_);
     Leave(m);
-    Sleeper& sleeper = sleepers_[&m];
-    sleeper.woken = false;
+    Waiter waiter;
+    sleepers_[&m] = &waiter;
     // Attend() may come from a signal handler, which cannot notify.
-    const auto look_every = m.is_thread ? 50ms : 1ms;
-    while (!sleeper.woken && !m.summoned && Clock::now() < deadline) {
-      sleeper.signal.wait_until(guard, std::min(deadline, Clock::now() + look_every));
+    const Clock::duration look_every = m.is_thread ? Clock::duration(1h) : 1ms;
+    while (!waiter.woken && !m.summoned && Clock::now() < deadline) {
+      waiter.signal.wait_until(guard, std::min(deadline, Clock::now() + look_every));
+      RunErrand(m, guard);
     }
+    sleepers_.erase(&m);
   }
   Exclude(m);
 }
 
 void Scheduler::Wake(Machine& m) {
   const Guard guard(mutex_);
-  Sleeper& sleeper = sleepers_[&m];
-  sleeper.woken = true;
-  sleeper.signal.notify_one();
+  const auto found = sleepers_.find(&m);
+  if (found == sleepers_.end()) return;
+  found->second->woken = true;
+  found->second->signal.notify_one();
 }
 
+// The turn goes on, so that a thread which hands over again and again starves no other.
 void Scheduler::HandOver(Machine& from, Machine& to) {
   const Guard guard(mutex_);
   from.locked = from.exclusive = false;
+  to.locked = to.exclusive = true;
   to.atomic = from.atomic;
+  if (from.asked.exchange(false)) Ask(to);
+  holder_ = runtime_.running = &to;
   running_ = {&to};
-  Take(to, /*exclusive=*/true);
+  runtime_.store.ForgetAddresses();
 }
 
-Machine& Scheduler::NewMachine() {
+Machine& Scheduler::TakeMachine() {
+  if (!idle_.empty()) {
+    Machine& m = *idle_.back();
+    idle_.pop_back();
+    return m;
+  }
+  if (emptied_.empty()) {
+    emptied_.push_back(others_.emplace_back(std::make_unique<Machine>(runtime_)).get());
+  }
+  Machine& m = *emptied_.back();
+  emptied_.pop_back();
   const Machine& first = runtime_.machine;
-  Machine& m = *others_.emplace_back(std::make_unique<Machine>(runtime_));
   m.locked = m.exclusive = false;
   m.callable = first.callable;
   m.callable_count = first.callable_count;
@@ -157,10 +207,25 @@ Machine& Scheduler::NewMachine() {
   m.occurs_check = first.occurs_check;
   m.GrowTrail();
   m.heap.full_at = first.heap.full_at;
-
   if (runtime_.options.gc_stress) m.heap.young_budget = first.heap.young_budget;
   runtime_.machines.push_back(&m);
   return m;
+}
+
+void Scheduler::ReturnMachine(Machine& m) {
+  const bool has_grown = m.heap.old_bytes > kChunkBytes || m.heap.spare.size() > 2 ||
+                         m.heap.young_budget > Heap::kLeastYoungBytes;
+  if (idle_.size() < kMostIdleMachines && !has_grown) {
+    m.is_thread = false;
+    m.value = kNil;
+    m.caught = kNone;
+    m.pending_version = nullptr;
+    idle_.push_back(&m);
+    return;
+  }
+  std::erase(runtime_.machines, &m);
+  std::destroy_at(&m);
+  emptied_.push_back(std::construct_at(&m, runtime_));
 }
 
 // No machine may read another's heap, so state cells move to the store.

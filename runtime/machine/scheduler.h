@@ -9,7 +9,8 @@
 // ever and pays for nothing, and what happens between two safepoints is one step to all others.
 #pragma once
 
-#include <absl/container/node_hash_map.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <chrono>
 #include <condition_variable>
@@ -37,22 +38,28 @@ class Scheduler {
   void GiveWay(Machine& m);
   // From exclusive to idle.
   void Stop(Machine& m);
-  // The same, and back after Wake(), Machine::Attend() or the deadline.
+  // The same, and back after Wake() or the deadline. The host's also after Machine::Attend().
   void Sleep(Machine& m, Clock::time_point deadline);
   void Wake(Machine& m);
   // Makes an idle machine exclusive in the place of `from`, on the same thread.
   void HandOver(Machine& from, Machine& to);
 
   // These need their caller to be exclusive.
-  // An idle machine, which lives as long as the runtime.
-  Machine& NewMachine();
+  // An idle machine, until it is returned with no query open.
+  Machine& TakeMachine();
+  void ReturnMachine(Machine& m);
+  // Is the caller keeping the host's thread from running?
+  bool IsHostWaiting();
+  // Has that thread run `errand` in the caller's place, and waits for it.
+  void RunOnHostThread(absl::FunctionRef<void()> errand);
   // Brackets the time in which a second machine has work. BeginSharing returns false after raising.
   bool BeginSharing(Machine& m);
   void EndSharing();
 
  private:
   using Guard = std::unique_lock<std::mutex>;
-  struct Sleeper {
+  using Errand = absl::FunctionRef<void()>;
+  struct Waiter {
     std::condition_variable signal;
     bool woken = false;
   };
@@ -61,9 +68,14 @@ class Scheduler {
   void Release(Machine& m);
   void Leave(Machine& m);
   void AwaitHolder(Guard& guard);
+  void RunErrand(Machine& m, Guard& guard);
 
   Runtime& runtime_;
+  // A plugin may keep a machine's address as its engine, so a machine that is no longer needed
+  // stays, emptied of its heap.
   std::vector<std::unique_ptr<Machine>> others_;
+  std::vector<Machine*> idle_;
+  std::vector<Machine*> emptied_;
   size_t sharers_ = 0;
 
   std::mutex mutex_;
@@ -76,8 +88,10 @@ class Scheduler {
   std::vector<Machine*> running_;
   std::vector<Machine*> paused_;  // They run again as soon as no machine is exclusive.
   std::deque<Machine*> lockers_;
-  std::deque<Machine*> excluders_;
-  absl::node_hash_map<Machine*, Sleeper> sleepers_;
+  std::deque<Waiter*> excluders_;
+  absl::flat_hash_map<Machine*, Waiter*> sleepers_;
+  bool host_is_waiting_ = false;
+  const Errand* errand_ = nullptr;
 };
 
 }  // namespace mj

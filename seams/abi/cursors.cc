@@ -20,7 +20,6 @@ namespace {
 
 struct Cursors final : Extension {
   explicit Cursors(Runtime&) {}
-  std::vector<Machine*> idle;
   std::vector<mj_cursor*> closed;  // Where they could not be ended at once.
 };
 
@@ -54,10 +53,9 @@ void End(Machine& m, mj_cursor& cursor) {
     const Deputation deputation(m, *cursor.machine);
     cursor.query.reset();
     cursor.machine->AbandonIterations();
-    cursor.machine->value = kNil;
   }
   m.runtime.scheduler->EndSharing();
-  m.runtime.Get<Cursors>().idle.push_back(cursor.machine);
+  m.runtime.scheduler->ReturnMachine(*cursor.machine);
 }
 
 void EndClosed(Machine& m) {
@@ -86,10 +84,7 @@ mj_cursor* Open(mj_engine* engine, const mj_run* how, mj_term term) {
 bool Begin(Machine& m, mj_cursor& cursor) {
   Scheduler& scheduler = Scheduler::Of(m.runtime);
   if (!scheduler.BeginSharing(m)) return false;
-  std::vector<Machine*>& idle = m.runtime.Get<Cursors>().idle;
-  if (idle.empty()) idle.push_back(&scheduler.NewMachine());
-  cursor.machine = idle.back();
-  idle.pop_back();
+  cursor.machine = &scheduler.TakeMachine();
   return true;
 }
 
@@ -140,6 +135,7 @@ void Close(mj_cursor* cursor) {
   if (cursor == nullptr) return;
   if (cursor->ended) return delete cursor;
   Machine& m = *cursor->runtime.running;
+  if (Host::Of(m).IsInherited()) return;
   m.runtime.Get<Cursors>().closed.push_back(cursor);
   if (m.at_rest && Host::Of(m).may_run) EndClosed(m);
 }

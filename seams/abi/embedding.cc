@@ -1,4 +1,6 @@
 // Engines as C sees them, the rules of callbacks, and the table that holds every call.
+#include <pthread.h>
+
 #include "seams/abi/host.h"
 #include "seams/engine.h"
 
@@ -7,6 +9,10 @@ namespace {
 
 // Each running callback and each stepping cursor has native frames under it.
 constexpr int kMostCallbacks = 200;
+
+// How many calls of fork() lie between this process and the one that made the first engine.
+// Reading it is much cheaper than getpid().
+unsigned forks = 0;
 
 void AddEngineCalls(mj_api& api) {
   api.create = [](const mj_options* given) {
@@ -20,24 +26,30 @@ void AddEngineCalls(mj_api& api) {
     return EngineOf(engine->runtime().machine);
   };
   api.destroy = [](mj_engine* e) {
-    if (e == nullptr) return;
+    // A child leaves it as it is, since closing would reach the parent's files and connections.
+    if (e == nullptr || Host::Of(MachineOf(e)).IsInherited()) return;
     EndCursors(MachineOf(e));
     delete Host::Of(MachineOf(e)).engine;
   };
   api.statistics = [](mj_engine* e) {
     Engine* engine = Host::Of(MachineOf(e)).engine;
-    return engine != nullptr ? Lend(MachineOf(e), engine->Statistics()) : nullptr;
+    if (engine == nullptr || !IsOwnProcess(MachineOf(e))) return static_cast<const char*>(nullptr);
+    return Lend(MachineOf(e), engine->Statistics());
   };
 }
 
 }  // namespace
 
-Host::Host(Runtime& runtime) {
+Host::Host(Runtime& runtime) : forks_(forks) {
+  static std::once_flag counting;
+  std::call_once(counting, [] { pthread_atfork(nullptr, nullptr, [] { ++forks; }); });
   // A stream that a form has cut may hold a lock, and the next form may be long in coming.
   runtime.hooks.form_run.Add([&runtime](bool started) {
     if (!started) runtime.running->AbandonIterations();
   });
 }
+
+bool Host::IsInherited() const { return forks_ != forks; }
 
 Callback::Callback(Machine& m, bool may_run, const Root* arguments)
     : host_(Host::Of(m)),
@@ -55,8 +67,17 @@ Callback::~Callback() {
   host_.arguments = outer_arguments_;
 }
 
+bool IsOwnProcess(Machine& m) {
+  if (!Host::Of(m).IsInherited()) return true;
+  Refuse(m, "permission_error", {Word(m, "use"), Word(m, "inherited_engine")},
+         "this engine was made before fork(), and belongs to the parent process; make a new one "
+         "in the child");
+  return false;
+}
+
 bool MayRun(Machine& m, std::string_view call) {
   Host& host = Host::Of(m);
+  if (host.IsInherited()) return IsOwnProcess(m);
   // Nothing was running for it to stop.
   if (host.callbacks == 0) host.interrupted.store(false, std::memory_order_relaxed);
   if (host.callbacks > kMostCallbacks) {
@@ -79,9 +100,9 @@ Term Failed(Machine& m, std::string_view who) {
 const mj_api& Api() {
   static const mj_api kTable = [] {
     mj_api api{MJ_ABI_MAJOR, MJ_ABI_MINOR};
-    for (const auto add :
-         {AddTermCalls, AddHandleCalls, AddFunctionCalls, AddProviderCalls, AddModuleCalls,
-          AddSourceCalls, AddRunningCalls, AddCursorCalls, AddSurroundingCalls, AddEngineCalls}) {
+    for (const auto add : {AddTermCalls, AddHandleCalls, AddFunctionCalls, AddProviderCalls,
+                           AddModuleCalls, AddSourceCalls, AddRunningCalls, AddCursorCalls,
+                           AddSurroundingCalls, AddInterruptCalls, AddEngineCalls}) {
       add(api);
     }
     return api;

@@ -68,6 +68,9 @@ class Host final : public Extension {
   void Trace(Marker& marker) const override {
     for (const auto& [key, term] : kept) marker.Mark(term);
   }
+  // Was the engine made before a fork() of which this process is the child? Its threads are then
+  // gone, and its files and connections are the parent's.
+  bool IsInherited() const;
 
   std::vector<std::shared_ptr<mj_module>> modules;
   std::deque<Foreign> functions;
@@ -91,6 +94,9 @@ class Host final : public Extension {
   std::string text;
   std::string report;        // The last error of run(), with its place.
   Engine* engine = nullptr;  // If create() made it.
+
+ private:
+  unsigned forks_;
 };
 
 // Surrounds a call into a plugin that the machine may be at rest for, and says whether the plugin
@@ -118,6 +124,8 @@ inline Term PullForCursor(Machine& m, const mj_stream& stream, const Term* args)
   return answer;
 }
 
+// Returns false after raising, if the engine is inherited.
+bool IsOwnProcess(Machine& m);
 // Returns false after raising, where the calls that are marked RUNS are not allowed.
 bool MayRun(Machine& m, std::string_view call);
 // Passes on what a callback has raised, or raises if it has failed without a word.
@@ -154,6 +162,7 @@ const mj_api& Api();
 void AddHandleCalls(mj_api& api);
 void AddRunningCalls(mj_api& api);
 void AddCursorCalls(mj_api& api);
+void AddInterruptCalls(mj_api& api);
 void AddSurroundingCalls(mj_api& api);
 void AddSourceCalls(mj_api& api);
 void AddTermCalls(mj_api& api);

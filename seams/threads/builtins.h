@@ -11,6 +11,7 @@ inline void AddThreadBuiltin(Runtime& runtime, std::string_view shown, std::stri
                 {spelling, arity, run, Type::kAny, Effect::kIo, Answers::kAtMostOne});
 }
 
+void InstallFutures(Runtime& runtime);
 void InstallChannels(Runtime& runtime);
 void InstallMutexes(Runtime& runtime);
 

@@ -1,20 +1,17 @@
 #include "seams/threads/mailbox.h"
 
+#include "runtime/terms/handle.h"
+
 namespace mj {
+namespace {
 
-// A handle may outlive this, so each mailbox shares the set that it must leave.
-class Mailboxes final : public Extension {
- public:
-  explicit Mailboxes(Runtime&) {}
-  void Trace(Marker& marker) const override {
-    for (const Mailbox* mailbox : *all) mailbox->Trace(marker);
-  }
+// Roughly what its containers take while they are empty.
+constexpr size_t kContainerBytes = 768;
 
-  std::shared_ptr<Mailbox::Set> all = std::make_shared<Mailbox::Set>();
+struct HandleCount final : Extension {
+  explicit HandleCount(Runtime&) {}
   uint64_t handles = 0;
 };
-
-namespace {
 
 const char* NameOf(Mailbox::Kind kind) {
   return kind == Mailbox::Kind::kChannel ? "Channel" : "Future";
@@ -22,12 +19,14 @@ const char* NameOf(Mailbox::Kind kind) {
 
 class MailboxHandle final : public Handle {
  public:
-  MailboxHandle(Machine& m, std::shared_ptr<Mailbox> target)
-      : Handle(Word(m, NameOf(target->kind)), sizeof(Mailbox) + 1024), mailbox(std::move(target)) {
-    serial = ++m.runtime.Get<Mailboxes>().handles;
+  MailboxHandle(Machine& m, Mailbox& target)
+      : Handle(Word(m, NameOf(target.kind)), sizeof(MailboxHandle) + kContainerBytes),
+        mailbox(target) {
+    serial = ++m.runtime.Get<HandleCount>().handles;
+    state = &target;
   }
   std::string Print() const override {
-    return absl::StrCat("<", NameOf(mailbox->kind), " ", serial, ">");
+    return absl::StrCat("<", NameOf(mailbox.kind), " ", serial, ">");
   }
   Term Elements(Machine&) const override { return kNone; }
   int64_t Length() const override { return -1; }
@@ -37,30 +36,23 @@ class MailboxHandle final : public Handle {
   bool IsNumber() const override { return false; }
   Term Operate(Machine&, std::string_view, std::span<const Term>) const override { return kNone; }
 
-  const std::shared_ptr<Mailbox> mailbox;
+  Mailbox& mailbox;
 };
 
 }  // namespace
 
-Mailbox::Mailbox(Runtime& runtime, Kind of, size_t most)
-    : kind(of), capacity(most), all_(runtime.Get<Mailboxes>().all) {
-  all_->insert(this);
-}
-
-Mailbox::~Mailbox() { all_->erase(this); }
-
 Term Mailbox::NewHandle(Machine& m) {
-  return m.runtime.store.Adopt(std::make_unique<MailboxHandle>(m, shared_from_this()));
+  return m.runtime.store.Adopt(std::make_unique<MailboxHandle>(m, *this));
 }
 
 Mailbox& Mailbox::Behind(Term handle) {
-  return *static_cast<MailboxHandle&>(Handle::Of(Deref(handle))).mailbox;
+  return static_cast<MailboxHandle&>(Handle::Of(Deref(handle))).mailbox;
 }
 
-std::shared_ptr<Mailbox> Mailbox::Of(Machine& m, Term handle, Kind kind) {
+Mailbox* Mailbox::Of(Machine& m, Term handle, Kind kind) {
   handle = Deref(handle);
   const auto* own = IsHandle(handle) ? dynamic_cast<MailboxHandle*>(&Handle::Of(handle)) : nullptr;
-  if (own != nullptr && own->mailbox->kind == kind) return own->mailbox;
+  if (own != nullptr && own->mailbox.kind == kind) return &own->mailbox;
   RaiseBadArgument(m, 1, NameOf(kind), handle);
   return nullptr;
 }
@@ -72,10 +64,20 @@ void Mailbox::KeepError(Machine& m) {
   formal_ = error_.complete ? m.runtime.store.Intern(m.value) : Word(m, "cyclic_error");
 }
 
-Term Mailbox::RaiseError(Machine& m) {
+Term Mailbox::RaiseError(Machine& m) const {
   m.value = Instantiate(m, formal_);
   m.error = error_;
   return m.RaiseAgain();
+}
+
+Term Mailbox::ListOfTerms(Machine& m) const {
+  Term list = kNil;
+  for (size_t i = terms.size(); i-- > 0;) list = m.Cons(Instantiate(m, terms[i]), list);
+  return list;
+}
+
+size_t Mailbox::Bytes() const {
+  return sizeof(Mailbox) + (terms.size() + jobs.size()) * sizeof(Term);
 }
 
 void Mailbox::Trace(Marker& marker) const {
@@ -83,7 +85,10 @@ void Mailbox::Trace(Marker& marker) const {
   for (const Term job : jobs) marker.Mark(job);
   marker.Mark(formal_);
   marker.Mark(error_.origin.form);
-  for (const Error::Caller& caller : error_.callers) marker.Mark(caller.origin.form);
+  for (const Error::Caller& caller : error_.callers) {
+    marker.Mark(caller.function);
+    marker.Mark(caller.origin.form);
+  }
 }
 
 }  // namespace mj

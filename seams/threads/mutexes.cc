@@ -17,18 +17,16 @@ class Mutexes final : public Extension {
     if (IsCyclic(m, args[0])) return RaiseCyclic(m);
     if (!IsGround(m, args[0])) return RaiseUnbound(m);
     const Term name = m.runtime.store.Intern(args[0]);
-    const Root thunk(m, args[1]);
     Mutex& mutex = mutexes_[name];
-    ++mutex.users;
-    const auto is_free = [&] { return mutex.holder == nullptr || mutex.holder == &m; };
-    Term answers = is_free() ? kTrue : Waiting::Of(m).Until(m, mutex.waiters, is_free);
-    if (answers != kLeave) {
-      Machine* outer = std::exchange(mutex.holder, &m);
-      answers = AllAnswersOf(m, *thunk, Query::Sharing::kAllowed);
-      mutex.holder = outer;
-      if (!mutex.waiters.empty()) Waiting::Of(m).WakeAll(mutex.waiters);
+    if (mutex.holder != nullptr && mutex.holder != &m) return Waiting::Of(m).Wait(m, mutex.waiters);
+    const Root thunk(m, args[1]);
+    Machine* outer = std::exchange(mutex.holder, &m);
+    const Term answers = AllAnswersOf(m, *thunk, Query::Sharing::kAllowed);
+    mutex.holder = outer;
+    if (outer == nullptr) {
+      if (!mutex.waiters.empty()) Waiting::Of(m).WakeOne(mutex.waiters);
+      if (mutex.waiters.empty()) mutexes_.erase(name);
     }
-    if (--mutex.users == 0) mutexes_.erase(name);
     return Replay(m, answers, CapturedBy(*thunk));
   }
 
@@ -39,7 +37,6 @@ class Mutexes final : public Extension {
  private:
   struct Mutex {
     Machine* holder = nullptr;
-    int users = 0;
     WaitList waiters;
   };
 

@@ -1,7 +1,14 @@
 // Waiting for another thread, and noticing when none will come.
+//
+// A builtin that cannot go on says what it waits for, and is called again after the wait:
+//
+//   if (channel.terms.empty()) return Waiting::Of(m).Wait(m, channel.readers);
+//
+// It keeps nothing on the native stack meanwhile, so a job can give up its thread and go on later
+// on another.
 #pragma once
 
-#include <absl/functional/function_ref.h>
+#include <list>
 
 #include "runtime/machine/scheduler.h"
 #include "seams/support.h"
@@ -11,38 +18,75 @@ namespace mj {
 using Deadline = Scheduler::Clock::time_point;
 constexpr Deadline kNever = Deadline::max();
 
-// The machines that wait for one thing.
-using WaitList = std::vector<Machine*>;
+// The machines that wait for one thing, oldest first. A copy is the same list.
+class WaitList {
+ public:
+  bool empty() const { return machines_->empty(); }
+
+ private:
+  friend class Waiting;
+  std::shared_ptr<std::list<Machine*>> machines_ = std::make_shared<std::list<Machine*>>();
+};
+
+// Whoever runs the jobs, as Waiting sees it.
+class JobRunner {
+ public:
+  virtual ~JobRunner() = default;
+
+  // The job is about to wait. Returns true if it is to give up its thread.
+  virtual bool BeginWait(Machine& m, const WaitList& list, Deadline deadline) = 0;
+  // A job that gave up its thread may go on.
+  virtual void Resume(Machine& m) = 0;
+  // A job that kept its thread is running again.
+  virtual void EndWait() = 0;
+
+  enum class Outlook : uint8_t { kProgress, kDeadlock, kNoResources };
+  // Given how many jobs only another machine can wake, and how many of those keep a thread.
+  virtual Outlook OutlookWith(size_t stuck_jobs, size_t stuck_threads) = 0;
+};
 
 class Waiting final : public Extension {
  public:
-  explicit Waiting(Runtime& runtime) : runtime_(runtime), scheduler_(Scheduler::Of(runtime)) {}
+  explicit Waiting(Runtime& runtime) : scheduler_(Scheduler::Of(runtime)) {}
   static Waiting& Of(Machine& m) { return m.runtime.Get<Waiting>(); }
 
-  // Lets other machines run until `ready` holds. Returns kTrue, kFail at the deadline, or kLeave.
-  // The machine is at rest. With `from_outside`, more than a thread of ours can end the wait.
-  Term Until(Machine& m, WaitList& list, absl::FunctionRef<bool()> ready,
-             Deadline deadline = kNever, bool from_outside = false);
-  void WakeAll(WaitList& list);
+  // Gives what the running builtin must return: kFail once the deadline has passed, an error if the
+  // wait can never end, and else a status that has it called again with Machine::args. The machine
+  // is at rest.
+  Term Wait(Machine& m, const WaitList& list, Deadline deadline = kNever);
 
-  // Counts the branches and futures that have not ended.
-  void NoteJobs(int64_t change);
-  int64_t jobs() const { return jobs_; }
-  // Told how many threads are asleep, whenever that changes.
-  std::function<void(int64_t)> on_sleepers;
+  // It does nothing to a machine that is not waiting.
+  void Wake(Machine& m);
+  // For what only one can take. A job that fails after it was woken must wake the next.
+  void WakeOne(const WaitList& list);
+  void WakeAll(const WaitList& list);
 
- private:
+  // For whenever a job has ended or cannot start.
   void LookForDeadlock();
 
-  Runtime& runtime_;
+  JobRunner* runner = nullptr;
+
+ private:
+  struct Waiter {
+    WaitList list;
+    std::list<Machine*>::iterator place;
+    bool is_stuck;  // Only another machine can wake it.
+    bool has_thread;
+  };
+
+  static Term WaitAlone(Machine& m, Deadline deadline);
+  void Count(Machine& m, const Waiter& waiter, int change);
+
   Scheduler& scheduler_;
-  int64_t jobs_ = 0;
-  int64_t sleepers_ = 0;
-  std::vector<Machine*> stuck_;  // Only another machine can wake these.
-  Machine* deadlocked_ = nullptr;
+  absl::flat_hash_map<Machine*, Waiter> waiters_;
+  size_t stuck_jobs_ = 0;
+  size_t stuck_threads_ = 0;
+  Machine* stuck_host_ = nullptr;
+  JobRunner::Outlook outlook_ = JobRunner::Outlook::kProgress;
 };
 
-// A number of seconds from now, or never for (). Nothing after raising.
-std::optional<Deadline> DeadlineArgument(Machine& m, Term seconds);
+// The time that an argument of the running builtin gives in seconds from now, or never for ().
+// It stays the same when the builtin is called again. Nothing after raising.
+std::optional<Deadline> DeadlineArgument(Machine& m, size_t position);
 
 }  // namespace mj

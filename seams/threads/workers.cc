@@ -1,194 +1,233 @@
 #include "seams/threads/workers.h"
 
-#include <sched.h>
-
 #include "frontend/frontend.h"
-#include "runtime/machine/query.h"
 
 namespace mj {
+namespace {
 
 using namespace std::chrono_literals;
 using Clock = Scheduler::Clock;
 
-namespace {
-
-bool IsFailedTest(Machine& m) {
-  const Terms error = PartsOf(m.value);
-  return error.size() > 1 && WordOf(m, error[1]) == "assertion_failed";
-}
+// Each takes up to four of the 65,530 mappings that Linux allows a process.
+constexpr size_t kMostStarted = 10'000;
+// What a job's heap may come to need beyond the chunk that it starts with.
+constexpr size_t kJobReserveBytes = 2 * kChunkBytes;
 
 }  // namespace
 
 Workers::Workers(Runtime& runtime)
-    : runtime_(runtime), scheduler_(Scheduler::Of(runtime)), waiting_(runtime.Get<Waiting>()) {
-  Frontend::Of(*runtime.running).LoadBuiltins("threads");
-  run_job_ = &runtime.program.Internal("__run-job", 3);
+    : runtime_(runtime),
+      scheduler_(Scheduler::Of(runtime)),
+      waiting_(runtime.Get<Waiting>()),
+      pool_(runtime, std::bind_front(&Workers::Work, this)) {
   runtime.hooks.safepoint.Add(std::bind_front(&Workers::CheckCancelled, this));
-  runtime.hooks.safepoint.Add(std::bind_front(&Workers::CheckTests, this));
   runtime.hooks.engine_ending.Add(std::bind_front(&Workers::StopAll, this));
-  waiting_.on_sleepers = [this](int64_t count) {
-    const std::scoped_lock lock(mutex_);
-    asleep_ = count;
-    if (!pending_.empty()) changed_.notify_one();
-  };
+  waiting_.runner = this;
 }
 
-int64_t Workers::Cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
-
-bool Workers::Start(Machine& m, const std::shared_ptr<Mailbox>& mailbox) {
-  if (!scheduler_.BeginSharing(m)) return false;
-  mailbox->unfinished = mailbox->jobs.size();
-  waiting_.NoteJobs(std::ssize(mailbox->jobs));
-  {
-    const std::scoped_lock lock(mutex_);
-    for (size_t i = 0; i < mailbox->jobs.size(); ++i) pending_.push_back({mailbox, i});
-    Recruit();
+Term Workers::Start(Machine& m, Mailbox& mailbox, const Terms& thunks, Term variables) {
+  if (std::ranges::any_of(thunks, [&m](Term t) { return IsCyclic(m, t); })) return RaiseCyclic(m);
+  if (!scheduler_.BeginSharing(m)) return kLeave;
+  if (run_job_ == nullptr) {
+    Frontend::Of(m).LoadBuiltins("threads");
+    run_job_ = &runtime_.program.Internal("__run-job", 3);
   }
-  if (!threads_.empty()) return true;
-  Cancel(*mailbox);
-  m.Raise(Formal(m, "resource_error", {Word(m, "threads")}), "cannot start a thread");
-  return false;
+  const Term handle = mailbox.NewHandle(m);
+  for (const Term thunk : thunks) {
+    mailbox.jobs.push_back(runtime_.store.Intern(m.List({handle, thunk, variables})));
+  }
+  mailbox.unfinished = thunks.size();
+  mailbox.place = queue_.insert(queue_.end(), &mailbox);
+  unstarted_ += thunks.size();
+  Recruit();
+  if (is_full_ || pool_.size() != 0) return handle;
+  Cancel(mailbox);
+  return m.Raise(Formal(m, "resource_error", {Word(m, "threads")}), "cannot start a thread");
 }
 
-void Workers::Recruit() {
-  if (pending_.empty()) return;
-  changed_.notify_one();
-  if (std::ssize(threads_) > busy_ || threads_.size() >= runtime_.options.limits.threads) return;
-  Machine& m = scheduler_.NewMachine();
+void Workers::KeepPace(Machine& m) {
+  constexpr size_t kBacklog = 1024;
+  if (m.atomic != 0 || unstarted_ % kBacklog != 0) return;
+  // The jobs may be waiting for this very machine, so it goes on once they stop gaining.
+  for (size_t before = SIZE_MAX; unstarted_ < before && unstarted_ != 0 && !m.summoned;) {
+    before = unstarted_;
+    scheduler_.Sleep(m, Clock::now() + 1ms);
+  }
+}
+
+// Jobs start in the order in which they were made. In a recursion that would start a whole level,
+// each to wait on a machine of its own, before any could end. So once many have started, those that
+// are waited for go first. Now and then one does not, lest a loop of such waits starve the others.
+Term Workers::WaitFor(Machine& m, Mailbox& mailbox) {
+  constexpr size_t kMany = 64;
+  if (m.is_thread && started_.size() >= kMany && mailbox.started < mailbox.jobs.size()) {
+    if (Clock::now() < last_fair_wait_ + 1s) {
+      queue_.splice(queue_.begin(), queue_, mailbox.place);
+    } else {
+      last_fair_wait_ = Clock::now();
+    }
+  }
+  return waiting_.Wait(m, mailbox.readers);
+}
+
+// A job keeps its thread while there are plenty, since Python and Prolog keep state by thread.
+bool Workers::BeginWait(Machine& m, const WaitList& list, Deadline deadline) {
+  Job& job = started_.at(&m);
+  job.last_wait = list;
+  const bool is_nested = m.queries > 1;  // Then C++ frames lie on the thread's stack.
+  const bool keeps_thread = is_nested || pool_.CanSpareThread();
+  if (keeps_thread) {
+    pool_.NoteAsleep(+1);
+  } else if (deadline != kNever) {
+    job.wakes_at = deadline;
+    timers_.emplace(deadline, &m);
+  }
+  Recruit();
+  return !keeps_thread;
+}
+
+void Workers::Resume(Machine& m) {
+  timers_.erase({std::exchange(started_.at(&m).wakes_at, kNever), &m});
+  resumed_.push_back(&m);
+  Recruit();
+}
+
+JobRunner::Outlook Workers::OutlookWith(size_t stuck_jobs, size_t stuck_threads) {
+  if (stuck_jobs == started_.size() + unstarted_) return Outlook::kDeadlock;
+  const bool lacks_machine = is_full_ && stuck_jobs == started_.size();
+  const bool lacks_thread = NextWork() != kNever && stuck_threads == pool_.size();
+  return lacks_machine || lacks_thread ? Outlook::kNoResources : Outlook::kProgress;
+}
+
+Deadline Workers::NextWork() const {
+  if (!resumed_.empty() || (!queue_.empty() && !is_full_)) return {};
+  return timers_.empty() ? kNever : timers_.begin()->first;
+}
+
+void Workers::Recruit() { pool_.ExpectWork(NextWork(), started_.size() * kJobReserveBytes); }
+
+// Between short jobs a thread stays exclusive, since taking turns would cost more than they do.
+void Workers::Work(Machine& seat) {
+  bool was_long = false;
+  while (Machine* m = TakeJob()) {
+    const Clock::time_point start = Clock::now();
+    scheduler_.HandOver(seat, *m);
+    if (was_long) {
+      m->asked = true;
+      m->Pause();
+    }
+    const bool has_ended = Run(*m);
+    scheduler_.HandOver(*m, seat);
+    if (has_ended) scheduler_.ReturnMachine(*m);
+    was_long = Clock::now() - start > 200us;
+  }
+  waiting_.LookForDeadlock();
+}
+
+Machine* Workers::TakeJob() {
+  while (!timers_.empty() && timers_.begin()->first <= Clock::now()) {
+    waiting_.Wake(*timers_.begin()->second);
+  }
+  // New jobs and resumed ones take turns, so that neither kind starves the other.
+  prefers_new_ = !prefers_new_;
+  Machine* m = prefers_new_ || resumed_.empty() ? StartOldest() : nullptr;
+  if (m == nullptr && !resumed_.empty()) {
+    m = resumed_.front();
+    resumed_.pop_front();
+  }
+  if (m != nullptr) pool_.NoteJobStarted();
+  Recruit();
+  return m;
+}
+
+bool Workers::HasRoomForJob() {
+  const size_t count = started_.size() + 1;
+  if (count <= most_started_) return true;
+  if (count > kMostStarted || (count > 1 && !HasAddressSpace(count * kJobReserveBytes))) {
+    return false;
+  }
+  most_started_ = count;
+  return true;
+}
+
+Machine* Workers::StartOldest() {
+  if (queue_.empty() || is_full_) return nullptr;
+  is_full_ = !HasRoomForJob();
+  if (is_full_) return nullptr;
+  Mailbox& mailbox = *queue_.front();
+  Machine& m = scheduler_.TakeMachine();
   m.is_thread = true;
-  try {
-    threads_.emplace_back([this, &m] { Work(m); });
-  } catch (const std::system_error&) {
-    // The system has its own limit, which is then ours.
-    runtime_.options.limits.threads = threads_.size();
-  }
-}
-
-Deadline Workers::NextStart() const {
-  if (pending_.empty()) return kNever;
-  const int64_t awake = busy_ - asleep_;
-  return awake < cores_ ? Deadline() : last_start_ + awake * 2ms;
-}
-
-Workers::Job Workers::Take() {
-  Job job = std::move(pending_.front());
-  pending_.pop_front();
-  last_start_ = Clock::now();
-  return job;
-}
-
-void Workers::Work(Machine& m) {
-  std::unique_lock lock(mutex_);
-  while (!stopping_) {
-    if (const Deadline start = NextStart(); start > Clock::now()) {
-      start == kNever ? changed_.wait(lock) : void(changed_.wait_until(lock, start));
-      continue;
-    }
-    ++busy_;
-    last_start_ = Clock::now();
-    lock.unlock();
-    scheduler_.Exclude(m);
-    // Between short jobs a thread stays exclusive, since taking turns would cost more than they do.
-    bool was_long = false;
-    for (lock.lock(); !pending_.empty(); lock.lock()) {
-      const Job job = Take();
-      Recruit();
-      lock.unlock();
-      const Clock::time_point start = Clock::now();
-      Run(m, job, was_long);
-      was_long = Clock::now() - start > 200us;
-    }
-    --busy_;
-    scheduler_.Stop(m);
-  }
-}
-
-void Workers::Run(Machine& m, const Job& job, bool shares_at_once) {
-  Mailbox& mailbox = *job.mailbox;
-  working_[&m] = &mailbox;
+  Job& job = started_[&m];
+  job.mailbox = &mailbox;
+  job.number = mailbox.started++;
   mailbox.running.push_back(&m);
-  m.starter = mailbox.starter;
-  if (shares_at_once) {
-    m.asked = true;
-    m.Pause();
+  --unstarted_;
+  if (mailbox.started == mailbox.jobs.size()) queue_.pop_front();
+  return &m;
+}
+
+bool Workers::Run(Machine& m) {
+  Job& job = started_.at(&m);
+  Mailbox& mailbox = *job.mailbox;
+  if (!job.query) {
+    job.query.emplace(m, run_job_->Plain(), PartsOf(Instantiate(m, mailbox.jobs[job.number])));
   }
-  {
-    Query query(m, run_job_->Plain(), PartsOf(Instantiate(m, mailbox.jobs[job.number])));
-    if (query.Next() == kLeave && !mailbox.closed) {
-      mailbox.KeepError(m);
-      Cancel(mailbox);
-      if (mailbox.kind == Mailbox::Kind::kFuture && IsFailedTest(m)) {
-        failed_test_ = job.mailbox;
-        runtime_.machine.Attend();
-      }
-    }
+  const Term outcome = job.query->Next();
+  if (outcome == kSuspended) return false;
+  if (outcome == kLeave && job.last_wait) waiting_.WakeOne(*job.last_wait);
+  if (outcome == kLeave && !mailbox.closed) {
+    mailbox.KeepError(m);
+    if (on_failure) on_failure(m, mailbox);
+    Cancel(mailbox);
   }
+  job.query.reset();
   m.AbandonIterations();
-  m.value = kNil;
-  m.starter = nullptr;
   std::erase(mailbox.running, &m);
-  working_.erase(&m);
+  started_.erase(&m);
+  is_full_ = false;
   Finish(mailbox, 1);
+  return true;
 }
 
 void Workers::Finish(Mailbox& mailbox, size_t jobs) {
-  if (jobs == 0) return;
-  if ((mailbox.unfinished -= jobs) == 0) {
-    // They hold its handle.
-    mailbox.jobs = {};
-    waiting_.WakeAll(mailbox.readers);
-    scheduler_.EndSharing();
-  }
-  waiting_.NoteJobs(-static_cast<int64_t>(jobs));
+  mailbox.unfinished -= jobs;
+  if (mailbox.unfinished != 0) return;
+  mailbox.jobs = {};
+  waiting_.WakeAll(mailbox.readers);
+  scheduler_.EndSharing();
 }
 
 void Workers::Cancel(Mailbox& mailbox) {
   if (std::exchange(mailbox.closed, true) || mailbox.unfinished == 0) return;
   for (Machine* m : mailbox.running) {
-    // It may go on to other work, such as a branch that this one has started.
-    m->starter = nullptr;
     m->Attend();
-    scheduler_.Wake(*m);
+    waiting_.Wake(*m);
   }
   waiting_.WakeAll(mailbox.readers);
-  std::unique_lock lock(mutex_);
-  const size_t unstarted =
-      std::erase_if(pending_, [&](const Job& job) { return job.mailbox.get() == &mailbox; });
-  lock.unlock();
-  Finish(mailbox, unstarted);
+  const size_t dropped = mailbox.jobs.size() - std::exchange(mailbox.started, mailbox.jobs.size());
+  if (dropped == 0) return;
+  queue_.erase(mailbox.place);
+  unstarted_ -= dropped;
+  Finish(mailbox, dropped);
 }
 
 bool Workers::CheckCancelled(Machine& m) {
-  const auto found = working_.find(&m);
-  if (found == working_.end() || !found->second->closed) return true;
+  const auto found = started_.find(&m);
+  if (found == started_.end() || !found->second.mailbox->closed) return true;
   m.Raise(Formal(m, "metta_control_signal", {Word(m, "cancelled")}), "this thread was cancelled",
           Error::Kind::kFatal);
   return false;
 }
 
-// A failed test ends the run, whether or not its future is awaited.
-bool Workers::CheckTests(Machine& m) {
-  if (failed_test_ == nullptr || m.is_thread) return true;
-  std::exchange(failed_test_, nullptr)->RaiseError(m);
-  return false;
+void Workers::StopAll() {
+  while (!queue_.empty()) Cancel(*queue_.front());
+  for (const auto& [m, job] : started_) Cancel(*job.mailbox);
+  pool_.Stop(runtime_.machine);
 }
 
-void Workers::StopAll() {
-  std::vector<std::shared_ptr<Mailbox>> open;
-  for (const auto& [m, mailbox] : working_) open.push_back(mailbox->shared_from_this());
-  {
-    const std::scoped_lock lock(mutex_);
-    for (const Job& job : pending_) open.push_back(job.mailbox);
-    stopping_ = true;
-    changed_.notify_all();
-  }
-  for (const std::shared_ptr<Mailbox>& mailbox : open) Cancel(*mailbox);
-  scheduler_.Stop(runtime_.machine);
-  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
-  scheduler_.Exclude(runtime_.machine);
+void Workers::Trace(Marker& marker) const {
+  for (const Mailbox* mailbox : queue_) marker.Mark(mailbox);
+  for (const auto& [m, job] : started_) marker.Mark(job.mailbox);
 }
 
 }  // namespace mj

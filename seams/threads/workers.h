@@ -1,63 +1,84 @@
-// The threads that run jobs: the branches of `hyperpose`, and futures.
+// Jobs: the branches of `hyperpose`, and futures.
 //
-// As many jobs run at once as there are cores. When none has started for a while, one more thread
-// joins in, so long jobs cannot starve the rest and many short ones need few threads.
+// A job has a machine from its start to its end, and a thread of the pool while it runs. When it
+// waits, it may give the thread up. So any number of jobs can wait for each other on a few threads.
 #pragma once
 
-#include <thread>
+#include <absl/container/node_hash_map.h>
+
+#include <set>
 
 #include "seams/threads/mailbox.h"
+#include "seams/threads/pool.h"
 
 namespace mj {
 
-class Workers final : public Extension {
+class Workers final : public Extension, JobRunner {
  public:
   explicit Workers(Runtime& runtime);
+  static Workers& Of(Machine& m) { return m.runtime.Get<Workers>(); }
 
-  // Runs each of the mailbox's jobs, a list (HANDLE THUNK VARIABLES). Returns false after raising.
-  bool Start(Machine& m, const std::shared_ptr<Mailbox>& mailbox);
+  // Runs each thunk as a job, whose answers come to the mailbox with the values that they give the
+  // variables. Returns the mailbox's handle, or kLeave.
+  Term Start(Machine& m, Mailbox& mailbox, const Terms& thunks, Term variables);
+  // Holds back a machine that makes jobs faster than they run. Others run meanwhile.
+  void KeepPace(Machine& m);
+  // As Waiting::Wait(), for news from the mailbox's jobs.
+  Term WaitFor(Machine& m, Mailbox& mailbox);
   // Closes the mailbox. Each of its jobs stops at its next safepoint, which it is at already if the
   // caller is exclusive.
   void Cancel(Mailbox& mailbox);
-  void NoteAwaited(const Mailbox& future) {
-    if (failed_test_.get() == &future) failed_test_ = nullptr;
-  }
-  static int64_t Cores();
+
+  // Those that have not ended.
+  int64_t jobs() const { return static_cast<int64_t>(started_.size() + unstarted_); }
+
+  void Trace(Marker& marker) const override;
+
+  // Is told of the error that ends a mailbox's jobs, which the machine has just raised.
+  std::function<void(Machine&, Mailbox&)> on_failure;
 
  private:
   struct Job {
-    std::shared_ptr<Mailbox> mailbox;
+    Mailbox* mailbox = nullptr;
     size_t number = 0;
+    std::optional<Query> query;
+    std::optional<WaitList> last_wait;
+    Deadline wakes_at = kNever;  // While it has no thread.
   };
 
-  void Work(Machine& m);
-  void Run(Machine& m, const Job& job, bool shares_at_once);
+  bool BeginWait(Machine& m, const WaitList& list, Deadline deadline) override;
+  void Resume(Machine& m) override;
+  void EndWait() override { pool_.NoteAsleep(-1); }
+  Outlook OutlookWith(size_t stuck_jobs, size_t stuck_threads) override;
+
+  void Work(Machine& seat);
+  // The machine of the job that is to run next, or null.
+  Machine* TakeJob();
+  Machine* StartOldest();
+  bool HasRoomForJob();
+  // Returns true if the job has ended.
+  bool Run(Machine& m);
   void Finish(Mailbox& mailbox, size_t jobs);
   bool CheckCancelled(Machine& m);
-  bool CheckTests(Machine& m);
   void StopAll();
-  // These need `mutex_`.
-  Deadline NextStart() const;
-  Job Take();
-  // Sees that a thread stands ready for the jobs that wait. Its caller is exclusive.
+  Deadline NextWork() const;
   void Recruit();
 
   Runtime& runtime_;
   Scheduler& scheduler_;
   Waiting& waiting_;
-  Function* run_job_;
-  const int64_t cores_ = Cores();
-  absl::flat_hash_map<Machine*, Mailbox*> working_;
-  std::vector<std::thread> threads_;
-  std::shared_ptr<Mailbox> failed_test_;
+  Function* run_job_ = nullptr;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Job> pending_;
-  int64_t busy_ = 0;
-  int64_t asleep_ = 0;
-  Deadline last_start_;
-  bool stopping_ = false;
+  std::list<Mailbox*> queue_;  // Those with a job that has not started.
+  size_t unstarted_ = 0;
+  absl::node_hash_map<Machine*, Job> started_;
+  std::deque<Machine*> resumed_;
+  std::set<std::pair<Deadline, Machine*>> timers_;
+  size_t most_started_ = 0;
+  bool is_full_ = false;  // No job can start until one ends.
+  bool prefers_new_ = false;
+  Deadline last_fair_wait_;
+  ThreadPool pool_;
 };
 
 }  // namespace mj

@@ -99,3 +99,77 @@ def test_the_process_ends_while_a_daemon_thread_is_inside(
         started.wait()
     """)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("work", ["(start-spinning)", "(progn (started) (sleep 999))"])
+def test_a_signal_reaches_a_future_in_a_transaction(m: MeTTa, work: str) -> None:
+    started = spinning(m)
+    m.run("!(import! &self (library lib_thread))")
+    threading.Thread(target=lambda: started.wait() and signal.raise_signal(signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        m.eval(f"(await (spawn (transaction (progn (add-atom &s half) {work}))))")
+    assert m.eval("(get-atoms &s)") == []
+
+
+def test_a_time_limit_reaches_a_future_in_a_transaction(m: MeTTa) -> None:
+    spinning(m)
+    m.run("!(import! &self (library lib_thread))")
+    with pytest.raises(metta.TimeLimitError):
+        m.eval("(await (spawn (transaction (spin 0))))", timeout=0.1)
+    assert m.one("(+ 1 2)") == 3
+
+
+def test_a_time_limit_counts_the_wait_for_another_thread(m: MeTTa) -> None:
+    started = spinning(m)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(m.eval, "(start-spinning)", timeout=60)
+        assert started.wait(60)
+        with pytest.raises(metta.TimeLimitError):
+            m.eval("(+ 1 2)", timeout=0.1)
+        m.interrupt()
+
+
+def test_closing_reports_an_error_that_nobody_awaited(capsys: pytest.CaptureFixture[str]) -> None:
+    with MeTTa() as m:
+        m.run("""
+            !(import! &self (library lib_thread))
+            (= (settle $f) (if (settled? $f) done (progn (sleep 0.001) (settle $f))))
+            !(settle (spawn (/ 1 0)))
+        """)
+    assert "divides by zero (in a future that was never awaited)" in capsys.readouterr().err
+
+
+def test_a_child_of_fork_needs_an_engine_of_its_own(python: Python) -> None:
+    done = python("""
+        import os, sys, warnings, metta
+        warnings.simplefilter("ignore", DeprecationWarning)
+        BRANCHES = "(foldall + (hyperpose (1 2)) 0)"
+        m = metta.MeTTa()
+        m.one(BRANCHES)
+        if os.fork() == 0:
+            for use in (lambda: m.eval(BRANCHES), lambda: m.add(metta.S.a), lambda: m.run("(a)")):
+                try:
+                    use()
+                except metta.EngineError as error:
+                    print("make a new one in the child" in str(error))
+            m.close()
+            print(metta.MeTTa().one(BRANCHES))
+            sys.exit()
+        print(os.wait()[1], m.one(BRANCHES))
+    """)
+    assert (done.stdout, done.stderr) == ("True\nTrue\nTrue\n3\n0 3\n", "")
+
+
+def test_deep_code_on_a_small_stack_is_an_error(python: Python) -> None:
+    done = python("""
+        import threading, metta
+        def work():
+            m = metta.MeTTa()
+            try:
+                m.run("!" + "(+ 1 " * 900 + "0" + ")" * 900)
+            except metta.MettaError as error:
+                print("too deeply for the stack" in str(error), m.one("(+ 1 2)"))
+        threading.stack_size(256 * 1024)
+        threading.Thread(target=work).start()
+    """)
+    assert (done.returncode, done.stdout) == (0, "True 3\n")

@@ -21,4 +21,4 @@
 !(test (down 50) done)
 !(pragma! max-inferences none)
 !(test (down 500) done)
-!(test (let (Error $formal $_) (catch (pragma! speed 11)) $formal) (domain_error pragma speed))
+!(test (let (Error $formal $_) (catch (with-pragma! ((speed 11)) 1)) $formal) (domain_error pragma speed))

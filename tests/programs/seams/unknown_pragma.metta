@@ -1,0 +1,1 @@
+!(test (pragma! colour blue) ())
