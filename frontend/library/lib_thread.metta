@@ -1,5 +1,8 @@
 ; Parallel maps, futures, channels and waiting on spaces. See docs/threads.md.
 
+; This loads threads.metta. An error does not name the places in that file.
+!(hyperpose ())
+
 (= (__in-parallel $thunks) (let $calls (map-atom $thunks $thunk (quote ($thunk))) (hyperpose $calls)))
 (= (__numbered-calls $_ () $_number) ())
 (= (__numbered-calls $f (cons $x $xs) $number)
@@ -27,9 +30,7 @@
 
 (: spawn (-> Atom %Undefined%))
 (= (spawn $code) (__spawn (|-> () $code)))
-(= (await $future)
-   (let (cons $answer $_) (let $all (__await $future) (superpose $all))
-        (__resume-relations $answer)))
+(= (await $future) (__answers-of $future))
 (= (settled? $future) (__is-settled $future))
 (= (cancel $future) (__cancel $future))
 (: after (-> Number Atom %Undefined%))

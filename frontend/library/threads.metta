@@ -13,5 +13,9 @@
    (let $batch (__take-answers $mailbox)
         (if (== $batch ()) (empty) (superpose ((superpose $batch) (__answers-in $mailbox))))))
 
+(= (__answers-of $future)
+   (let (cons $answer $_) (let $all (__await $future) (superpose $all))
+        (__resume-relations $answer)))
+
 (= (__run-job $mailbox $thunk $variables)
    (__deliver $mailbox (cons (__with-relations ($thunk) $variables) $variables)))
