@@ -15,7 +15,8 @@ Thread::Thread(std::function<void()> work) : work_(std::move(work)) {
   pthread_attr_setstacksize(&attributes, kStackBytes);
   const int failure = pthread_create(&handle_, &attributes, run, this);
   pthread_attr_destroy(&attributes);
-  if (failure != 0) throw std::system_error(failure, std::system_category(), "cannot start a thread");
+  if (failure != 0)
+    throw std::system_error(failure, std::system_category(), "cannot start a thread");
 }
 
 Thread::~Thread() { pthread_join(handle_, nullptr); }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "frontend/frontend.h"
+#include "runtime/machine/native_stack.h"
 #include "seams/support.h"
 
 namespace mj {
@@ -164,6 +165,7 @@ class Report {
   }
 
   Term Replace(Term t, Term part, Term by) const {
+    CheckStack();
     t = Deref(t);
     if (t == part) return by;
     Terms parts = PartsOf(t);
@@ -173,6 +175,7 @@ class Report {
 
   // The normal form of a ground term, or kNone if it takes too long or a computed expansion.
   Term Normalize(Term t, int& fuel) const {
+    CheckStack();
     t = Deref(t);
     if (!IsCons(t)) return t;
     if (--fuel < 0) return kNone;
@@ -254,6 +257,12 @@ class Report {
 
 }  // namespace
 
-std::string ReportOnRules(Machine& m) { return Report(m).Run(); }
+std::string ReportOnRules(Machine& m) {
+  try {
+    return Report(m).Run();
+  } catch (const StackExhausted&) {
+    return absl::StrCat("confluence: NOT DECIDED: ", std::string(StackExhausted::kMessage), "\n");
+  }
+}
 
 }  // namespace mj

@@ -38,9 +38,10 @@ ThreadPool::ThreadPool(Runtime& runtime, std::function<void(Machine&)> work)
 
 void ThreadPool::ExpectWork(Deadline when, size_t reserved_bytes) {
   const Lock lock(mutex_);
+  if (when < work_at_) is_watched_ = false;
   work_at_ = when;
   if (when == kNever || stopping_) return;
-  changed_.notify_one();
+  if (!is_watched_) changed_.notify_one();
   const int64_t threads = std::ssize(threads_);
   // If all sleep, they may be waiting for the very job that has no thread.
   if (threads > busy_ || (threads >= most_threads_ && asleep_ < threads)) return;
@@ -60,6 +61,7 @@ void ThreadPool::NoteJobStarted() {
 void ThreadPool::NoteAsleep(int64_t change) {
   const Lock lock(mutex_);
   asleep_ += change;
+  is_watched_ = false;
 }
 
 bool ThreadPool::CanSpareThread() {
@@ -86,7 +88,9 @@ bool ThreadPool::AwaitWork(Lock& lock) {
       changed_.notify_one();
       return false;
     }
+    is_watched_ = true;
     changed_.wait_until(lock, std::min(NextStart(), now + kMostIdleTime));
+    is_watched_ = false;
   }
   return true;
 }

@@ -57,7 +57,8 @@ class ThreadPool {
   Deadline work_at_ = kNever;
   Deadline last_start_;
   int64_t busy_ = 0;
-  int64_t asleep_ = 0;  // Of the busy ones.
+  int64_t asleep_ = 0;       // Of the busy ones.
+  bool is_watched_ = false;  // An idle thread will wake in time for the next start.
   bool stopping_ = false;
   std::list<Thread> threads_;
   std::list<Thread> ended_;  // The last that has ended, which the next one waits for.

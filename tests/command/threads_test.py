@@ -50,7 +50,9 @@ class Threads(Shell):
 
     def peak_kilobytes(self, program: str) -> int:
         name = self.write("service.metta", PRELUDE + program)
-        process = subprocess.Popen([ENGINE, "--jit=off", name], cwd=self.folder, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [ENGINE, "--jit=off", name], cwd=self.folder, stdout=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         self.assertEqual(process.returncode, 0)
@@ -81,7 +83,11 @@ class Threads(Shell):
 
     def test_a_time_limit_reaches_a_future_that_lets_no_other_run(self) -> None:
         self.write("endless.metta", "!(spin)")
-        for work in ("(transaction (spin))", "(import! &self endless)", "(transaction (sleep 999))"):
+        for work in (
+            "(transaction (spin))",
+            "(import! &self endless)",
+            "(transaction (sleep 999))",
+        ):
             limited = f"(timeout 0.1 (await (spawn {work})))"
             for program in (limited, f"(await (spawn {limited}))"):
                 with self.subTest(program=program):
