@@ -22,7 +22,7 @@
 (= (migrateAtoms $from $to $pattern)
    (let $moved
         (transaction
-          (let* (($atoms (collapse (match $from $pattern $pattern)))
+          (let* (($atoms (__atoms-like $from $pattern))
                  ($_ (remove-atom $from $pattern))
                  ($_ (collapse (let $atom (superpose $atoms) (add-atom $to $atom)))))
                 $atoms))

@@ -11,8 +11,12 @@ Node* Translator::Superpose(Arguments a) {
   if (Elements(a[0], choices) != kNil) return nullptr;
   Node* out = arena_.Variable();
   std::vector<Block> branches;
-  for (const Term choice : choices)
-    branches.push_back(Branch(out, [&] { return Expression(choice); }));
+  for (const Term choice : choices) {
+    branches.push_back(Branch(out, [&] {
+      Spend();
+      return Expression(choice);
+    }));
+  }
   Choose(Goal::Kind::kOr, {}, branches);
   return out;
 }

@@ -11,6 +11,10 @@ Node* Translator::Internal(std::string_view spelling, std::initializer_list<Node
   return Call(program_.Internal(spelling, arguments.size()), {arguments.begin(), arguments.size()});
 }
 
+void Translator::Spend() {
+  if (program_.counts_calls) Internal("__count-call", {});
+}
+
 Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   const auto given = [&](Node* result) {
     return out == nullptr ? result : (Unify(out, result), out);
@@ -27,7 +31,7 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
   if (Node* result = InCallersSpace(function, arguments)) return given(result);
   if (out == nullptr) out = arena_.Variable();
   if (function.kind != Function::Kind::kBuiltin) {
-    if (program_.counts_calls && &function != proceed_) Internal("__count-call", {});
+    if (&function != proceed_) Spend();
     Add(Goal::Kind::kCall, arguments, out).function = &function;
     return out;
   }
@@ -51,6 +55,7 @@ Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
     Function& relation = program_.Internal(builtin.relation, builtin.arity);
     goal.blocks = {arena_.New(Nested([&] { Call(relation, arguments, out); })), 1};
   }
+  if (builtin.answers == Answers::kMany && !function.hidden) Spend();
   return out;
 }
 
@@ -175,7 +180,7 @@ Node* Translator::Dispatch(Resolver resolver, std::string_view spelling, NodeSpa
     return Dispatch(ResolveReduce, "reduce", {&whole, 1}, out);
   }
   if (out == nullptr) out = arena_.Variable();
-  if (program_.counts_calls) Internal("__count-call", {});
+  Spend();
   // The prelude is handed the program's functions, so it looks where the program does.
   const Scope scope = scope_.space != nullptr ? Scope{scope_.space} : program_.self_scope();
   Add(Goal::Kind::kDispatch, arguments, out).dispatcher =

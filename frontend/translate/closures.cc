@@ -65,13 +65,15 @@ Terms Translator::Captured(Term parameters, Term body) {
     const bool visible = SlotNumber(slot) < visible_.size() && visible_[SlotNumber(slot)];
     if (visible && std::ranges::count(own, slot) == 0) captured.push_back(slot);
   }
-  Terms all = captured;
-  Elements(parameters, all);
-  if (all.size() >= kMaxArguments) {
+  Terms written;
+  Elements(parameters, written);
+  // Too many travel as one list. `eval` makes a variable of each number and string.
+  if (captured.size() > 1 && captured.size() + written.size() >= kMaxArguments) {
+    captured = {m_.runtime.store.List(captured)};
+  }
+  if (captured.size() + written.size() >= kMaxArguments) {
     Refuse("resource_error",
-           absl::StrCat("a lambda's parameters and the variables that it captures "
-                        "may number at most ",
-                        kMaxArguments - 1));
+           absl::StrCat("a lambda's parameters may number at most ", kMaxArguments - 2));
   }
   return captured;
 }
@@ -85,7 +87,7 @@ Node* Translator::Lambda(Arguments a) {
       frontend_.Anonymous(Function::Kind::kEquations, scope_, equation, false, function_.from_eval)
           .name;
   ir::Nodes values;
-  for (const Term slot : captured) values.push_back(Variable(slot));
+  for (const Term part : captured) values.push_back(AsWritten(part));
   return values.empty() ? Value(name) : arena_.Partial(name, values);
 }
 
@@ -128,7 +130,7 @@ Node* Translator::Loop(Function::Kind kind, Arguments inputs, Arguments rest) {
   } else {
     const Arguments variables = rest.first(inputs.size());
     parameters = Captured(store.List(variables), body);
-    for (const Term slot : parameters) arguments.push_back(Variable(slot));
+    for (const Term part : parameters) arguments.push_back(AsWritten(part));
     parameters.insert(parameters.end(), variables.begin(), variables.end());
   }
   arguments.insert(arguments.end(), given.rbegin(), given.rend());

@@ -2,6 +2,7 @@
 #include "frontend/guests.h"
 #include "frontend/translate/translator.h"
 #include "runtime/machine/errors.h"
+#include "runtime/machine/native_stack.h"
 #include "runtime/machine/query.h"
 #include "runtime/terms/copy.h"
 
@@ -22,6 +23,7 @@ class Translator::CallTerms {
 
  private:
   Term Of(Node* node) {
+    CheckStack();
     if (node->kind == Node::Kind::kValue) return node->value;
     if (node->kind == Node::Kind::kPartial) return m_.Partial(node->value, Of(node->items[0]));
     if (node->kind == Node::Kind::kList) {

@@ -1,5 +1,6 @@
 // `match`: a written pattern becomes probes of the space's tables.
 #include "frontend/translate/translator.h"
+#include "runtime/machine/native_stack.h"
 
 namespace mj {
 
@@ -29,6 +30,7 @@ Node* Translator::Unmodified(Term pattern, std::vector<std::function<void()>>& g
 }
 
 void Translator::MatchPattern(Node* space, Term pattern) {
+  CheckStack();
   Terms parts;
   const bool written = Elements(pattern, parts) == kNil && parts.size() <= Space::kMostColumns;
   if (!parts.empty() && parts[0] == sym::kComma && IsList(pattern)) {
@@ -42,6 +44,7 @@ void Translator::MatchPattern(Node* space, Term pattern) {
       columns.push_back(literal ? AsWritten(part) : Unmodified(part, guards));
     }
     Add(Goal::Kind::kMatch, columns).builtin = &frontend_.vocabulary->match;
+    Spend();
     for (const auto& guard : guards) guard();
   } else {
     Node* atom = AsWritten(pattern);
@@ -49,6 +52,7 @@ void Translator::MatchPattern(Node* space, Term pattern) {
         Internal("__is-conjunction", {atom}),
         [&] { return Internal("__match-all", {space, Internal("cdr-atom", {atom})}); },
         [&] { return Internal("__match-atom", {space, atom}); });
+    Spend();
   }
 }
 

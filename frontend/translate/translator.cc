@@ -5,6 +5,7 @@
 
 #include "frontend/partition.h"
 #include "runtime/machine/errors.h"
+#include "runtime/machine/native_stack.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/print.h"
 
@@ -26,6 +27,10 @@ ir::Code* Lower(Frontend& frontend, Machine& m, Version& version, Purpose purpos
     return nullptr;
   } catch (const Translator::Outdated&) {
     return Lower(frontend, m, version, purpose);
+  } catch (const StackExhausted&) {
+    m.Raise(Formal(m, "resource_error", {runtime.symbols.Intern("stack")}),
+            std::string(StackExhausted::kMessage), Error::Kind::kBare);
+    return nullptr;
   }
   if (purpose != Purpose::kRun) return code;
   ++runtime.stats.lowered;
@@ -175,6 +180,7 @@ class Deeper {
 }  // namespace
 
 void Translator::CheckGrowth() {
+  CheckStack();
   const uint32_t most_parts = m_.runtime.options.limits.expansions;
   const uint32_t most = m_.runtime.options.limits.nesting;
   const bool too_deep = frontend_.depth > most;
@@ -312,6 +318,8 @@ Node* Translator::Named(Term name, Arguments arguments) {
   if (function == nullptr && !program_.IsFunction(scope_, name)) return Absent(name);
   if (function == nullptr && IsVerdict(name)) return nullptr;
   if (frontend_.on_call) frontend_.on_call(scope_, name, arguments, origin_);
+  if (Node* result = function != nullptr ? WithDelayedArgument(*function, arguments) : nullptr)
+    return result;
   const bool keeps_builtin = scope_.library && function != nullptr && function->space == nullptr;
   const std::vector<Term> arrows =
       keeps_builtin ? std::vector<Term>() : ArrowsFor(name, arguments.size());

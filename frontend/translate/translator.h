@@ -101,6 +101,8 @@ class Translator {
 
   // calls.cc
   Node* Internal(std::string_view spelling, std::initializer_list<Node*> arguments);
+  // One inference of a budget, if one is set.
+  void Spend();
   Node* Call(Function& function, NodeSpan arguments, Node* out = nullptr);
   // Appends goals that run only where a result is expected, and elsewhere leave no code.
   void IfExpected(Node* result, Action check);
@@ -174,6 +176,8 @@ class Translator {
   Node* Explain(Arguments a);
   Node* NewSpace(Arguments a);
   Node* Thunk(Term body);
+  // Null unless the function is a shipped one that runs an argument later.
+  Node* WithDelayedArgument(const Function& function, Arguments arguments);
   // (HEAD ARGUMENT...), as if the program had written it.
   Term Written(std::string_view head, std::initializer_list<Term> arguments);
   bool AnswersAreAtoms(Term pattern, Term result);

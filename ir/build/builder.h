@@ -11,6 +11,7 @@
 
 #include "ir/build/emitter.h"
 #include "ir/goals.h"
+#include "runtime/machine/native_stack.h"
 #include "runtime/runtime.h"
 #include "runtime/terms/lists.h"
 

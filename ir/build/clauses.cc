@@ -10,6 +10,7 @@ namespace mj::ir {
 namespace {
 
 bool MayUnify(const Runtime& runtime, const Node* a, const Node* b) {
+  CheckStack();
   if (a->kind == Node::Kind::kVariable || b->kind == Node::Kind::kVariable) return true;
   if (HoldsHandle(runtime, a->value) || HoldsHandle(runtime, b->value)) return true;
   if (a->kind == Node::Kind::kValue && b->kind == Node::Kind::kValue) return a->value == b->value;

@@ -3,6 +3,7 @@
 namespace mj::ir {
 
 void Builder::Number(Block block) {
+  CheckStack();
   for (Goal* goal = block.first; goal != nullptr; goal = goal->next) {
     goal->position = ++position_;
     const auto use = [this](Node* part) { part->last_use = position_; };
@@ -17,6 +18,7 @@ void Builder::Number(Block block) {
 }
 
 void Builder::Lower(Block block, bool tail) {
+  CheckStack();
   if (block.first == nullptr && tail) return Finish();
   for (Goal* goal = block.first; goal != nullptr && out_.reachable(); goal = goal->next) {
     out_.origin = goal->origin;
@@ -83,6 +85,7 @@ void Builder::Lower(Goal& goal, bool tail) {
 }
 
 void Builder::NoteOutputs(const Goal& goal, uint32_t end, Join& join) {
+  CheckStack();
   const auto note = [&](Node* part) {
     if (part->kind == Node::Kind::kVariable && part->last_use > end) {
       join.outputs.emplace_back(part, out_.NewRegisters(1, Type::kNothing));

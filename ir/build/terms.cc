@@ -36,6 +36,7 @@ void Builder::Walk(Node* node, absl::FunctionRef<void(Node*)> visit) {
 }
 
 Term Builder::Materialize(Node* node) {
+  CheckStack();
   node = ResolveBuilt(node);
   if (node->kind == Node::Kind::kValue) return node->value;
   Terms parts = MaterializeAll(node->items);

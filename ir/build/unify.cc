@@ -4,6 +4,7 @@
 namespace mj::ir {
 
 void Builder::Unify(Node* a, Node* b) {
+  CheckStack();
   a = Resolve(a);
   b = Resolve(b);
   if (a == b || !out_.reachable()) return;
@@ -59,6 +60,7 @@ Term Builder::HiddenIfHandled(Term value, const Node* pattern) {
 }
 
 void Builder::UnifyValue(Term value, Node* pattern) {
+  CheckStack();
   pattern = ResolveBuilt(pattern);
   if (pattern->kind == Node::Kind::kVariable) return Bind(pattern, arena_.Value(value));
   value = HiddenIfHandled(value, pattern);
@@ -96,6 +98,7 @@ void Builder::UnifyValue(Term value, Node* pattern) {
 }
 
 void Builder::Read(Term value, Node* pattern, Emitter::Branches branches, Equalities& equalities) {
+  CheckStack();
   pattern = ResolveBuilt(pattern);
   if (pattern->kind == Node::Kind::kVariable) return Bind(pattern, arena_.Value(value));
   value = HiddenIfHandled(value, pattern);

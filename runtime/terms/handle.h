@@ -15,6 +15,7 @@
 namespace mj {
 
 class Machine;
+class Managed;
 
 class Handle {
  public:
@@ -46,7 +47,8 @@ class Handle {
 
   const Term type;
   const size_t bytes;
-  uint64_t serial = 0;  // Orders handles by age.
+  uint64_t serial = 0;             // Orders handles by age.
+  const Managed* state = nullptr;  // It lives for as long as the handle does.
 };
 
 inline bool IsHandle(Term t) { return Is(Box::kHandle, t); }

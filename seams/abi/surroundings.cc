@@ -1,68 +1,12 @@
-// What a program that embeds the engine puts around it: interrupts, a poll, output and paths.
-#include <condition_variable>
+// What a program that embeds the engine puts around it: output and paths.
 #include <filesystem>
-#include <mutex>
-#include <thread>
 
 #include "frontend/frontend.h"
 #include "seams/abi/host.h"
 #include "seams/trace.h"
 
-struct mj_alarm final : mj::Extension {
-  explicit mj_alarm(mj::Runtime& runtime)
-      : machine(runtime.machine), interrupted(runtime.Get<mj::abi::Host>().interrupted) {
-    runtime.hooks.safepoint.Add([this](mj::Machine& m) {
-      // The host's machine takes it, once no thread is keeping that from running.
-      if (!(m.is_thread ? m.atomic != 0 && interrupted : interrupted.exchange(false))) return true;
-      m.Raise(Formal(m, "metta_control_signal", {Word(m, "interrupt"), mj::sym::kNoContext}),
-              "interrupted", mj::Error::Kind::kFatal);
-      return false;
-    });
-  }
-
-  mj::Machine& machine;
-  std::atomic<bool>& interrupted;
-};
-
 namespace mj::abi {
 namespace {
-
-class Poller final : public Extension {
- public:
-  using Check = bool (*)(mj_engine*, void*);
-
-  explicit Poller(Runtime& runtime) : runtime_(runtime) {
-    runtime.hooks.safepoint.Add([this](Machine& m) {
-      if (check_ == nullptr || m.is_thread || !due_.exchange(false)) return true;
-      const Callback callback(m, /*may_run=*/false);
-      return check_(EngineOf(m), data_) || Failed(m, "the poll") != kLeave;
-    });
-  }
-
-  void Set(double seconds, void* data, Check check) {
-    ticker_ = {};
-    data_ = data;
-    check_ = check;
-    if (check == nullptr) return;
-    const std::chrono::duration<double> period(seconds > 1e-3 ? std::min(seconds, 1e6) : 1e-3);
-    ticker_ = std::jthread([this, period](const std::stop_token& stop) {
-      std::mutex mutex;
-      std::condition_variable_any stopped;
-      std::unique_lock lock(mutex);
-      while (!stopped.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
-        due_ = true;
-        runtime_.machine.Attend();
-      }
-    });
-  }
-
- private:
-  Runtime& runtime_;
-  void* data_ = nullptr;
-  Check check_ = nullptr;
-  std::atomic<bool> due_ = false;
-  std::jthread ticker_;
-};
 
 // Stands in for one of the runtime's streams while it exists.
 class Redirection {
@@ -155,14 +99,6 @@ const char* Locate(mj_engine* engine, const char* name) {
 }  // namespace
 
 void AddSurroundingCalls(mj_api& api) {
-  api.alarm = [](mj_engine* e) { return &MachineOf(e).runtime.Get<mj_alarm>(); };
-  api.interrupt = [](mj_alarm* alarm) {
-    alarm->interrupted = true;
-    alarm->machine.Attend();
-  };
-  api.set_poll = [](mj_engine* e, double seconds, void* data, Poller::Check check) {
-    MachineOf(e).runtime.Get<Poller>().Set(seconds, data, check);
-  };
   api.set_output = SetOutput;
   api.set_arguments = [](mj_engine* e, const char* const* arguments, size_t count) {
     Machine& m = MachineOf(e);

@@ -10,6 +10,7 @@
 #include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/reach.h"
+#include "runtime/machine/native_stack.h"
 #include "runtime/terms/numbers.h"
 #include "seams/libraries/natives.h"
 #include "seams/spaces/spaces.h"
@@ -187,6 +188,11 @@ class Encoder {
   const std::string& text() const { return text_; }
 
   bool Write(Term value, int depth) {
+    if (StackRoom() == 0) {
+      m_.Raise(Formal(m_, "resource_error", {Word(m_, "stack")}),
+               std::string(StackExhausted::kMessage), Error::Kind::kBare);
+      return false;
+    }
     constexpr int kMostDepth = 1000;
     if (depth > kMostDepth) {
       m_.Raise(Formal(m_, "resource_error", {Word(m_, "nesting")}),

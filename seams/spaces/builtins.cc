@@ -31,9 +31,7 @@ Term AddAtoms(Machine& m, Space& space, Term atoms) {
 // Removes one copy of the first atom that unifies.
 Term SubtractAtom(Machine& m, Space& space, Term pattern) {
   if (IsCyclic(m, pattern)) return RaiseCyclic(m);
-  const Term atoms = Router(m).Stored(m, space, pattern);
-  if (atoms == kLeave) return kLeave;
-  return atoms == kNil ? kFalse : Router(m).RemoveOne(m, space, Head(atoms));
+  return Router(m).Subtract(m, space, pattern);
 }
 
 Term AdmissionVerdict(Machine& m, Space& space, Term atom) {

@@ -116,6 +116,7 @@ Term NewSpace(Machine& m, const Term* args) {
   }
   const bool existed = program.FindSpace(name) != nullptr;
   Space& space = program.SpaceNamed(name);
+  m.runtime.Get<Spaces>().Reopen(space);
   if (kHasBase) {
     if (base->parent != kNone) {
       space.parent = &program.SpaceNamed(base->parent);
@@ -167,6 +168,7 @@ Term DropSpace(Machine& m, const Term* args) {
     return refuse("has-child", Quoted(m, child->name()) + " inherits from it");
   }
   Spaces& spaces = m.runtime.Get<Spaces>();
+  spaces.Reopen(*space);
   if (spaces.Clear(m, *space) == kLeave) return kLeave;
   ReflectSpace(m, *space, /*present=*/false);
   space->parent = nullptr;

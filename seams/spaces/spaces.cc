@@ -57,7 +57,8 @@ void Spaces::Refresh(Space& space) {
 
   policy.claimed_at = space.foreign ? PolicyOf(space).claimed_at : space.clock();
   space.foreign = policy.provider != nullptr;
-  const bool busy = space.foreign || policy.watched || policy.post_add != kNone ||
+  policy.closed = PolicyOf(space).closed && !space.foreign;
+  const bool busy = space.foreign || policy.closed || policy.watched || policy.post_add != kNone ||
                     !policy.admits.empty() || policy.capacity;
   policy.only_judged = policy.pre_add != kNone && !busy;
   space.routes_writes = busy || policy.pre_add != kNone;

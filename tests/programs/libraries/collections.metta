@@ -42,3 +42,8 @@
 
 !(add-atoms! &twins (quote ((= (twin) 1) (= (twin) 1))))
 !(test ((remove-all-atoms &twins) (match-count &twins $_)) ((True True) 0))
+
+; An atom that is more general than the pattern is moved whole.
+!(add-atom &general (edge $from b))
+!(test (progn (migrateAtoms &general &moved (edge a $to)) $to) b)
+!(test (match &moved (edge c $to) $to) b)
