@@ -12,4 +12,5 @@ mj_static_library(
   mj_abseil absl_raw_hash_set absl_hash absl_city absl_low_level_hash absl_str_format_internal
   absl_strings absl_strings_internal absl_int128 absl_throw_delegate absl_raw_logging_internal)
 mj_static_library(mj_re2 re2)
+mj_static_library(mj_zlib z)
 find_library(MJ_GMP gmp REQUIRED)

@@ -9,4 +9,4 @@ add_custom_command(
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(mj_frontend STATIC ${sources} "${embedded}")
-target_link_libraries(mj_frontend PUBLIC mj_ir PRIVATE mj_re2)
+target_link_libraries(mj_frontend PUBLIC mj_ir PRIVATE mj_re2 mj_zlib)

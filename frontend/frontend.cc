@@ -181,7 +181,8 @@ Term Frontend::ArrowOfBuiltin(Machine& m, Term name) {
   if (found == builtin_arrows_.end()) return kNone;
   Terms types;
   Elements(found->second, types);
-  const Function* meant = runtime.program.Find(runtime.program.self_scope(), name, types.size() - 2);
+  const Function* meant =
+      runtime.program.Find(runtime.program.self_scope(), name, types.size() - 2);
   return meant != nullptr && meant->space == nullptr ? found->second : kNone;
 }
 

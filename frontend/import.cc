@@ -125,7 +125,7 @@ Term AliasedLibrary(Machine& m, const Term* args) {
 
 Term ImportFile(Machine& m, const Term* args) {
   const Space* known = m.runtime.program.FindSpace(Deref(args[0]));
-  if (known == nullptr && !IsSymbol(Deref(args[0]))) return RaiseTypeError(m, "space", args[0]);
+  if (known == nullptr && !IsName(Deref(args[0]))) return RaiseTypeError(m, "space", args[0]);
   if (known != m.runtime.confined_to && !Permits(m, Capability::kProcess, "import!")) return kLeave;
   const std::optional<std::string> name = PathArgument(m, args[1]);
   if (!name) return kLeave;
@@ -138,7 +138,7 @@ Term ImportFile(Machine& m, const Term* args) {
 void AddImportBuiltins(Program& program) {
   for (Builtin builtin : {Builtin{"library", 1, Library, Type::kSymbol, Effect::kIo},
                           Builtin{"library", 2, AliasedLibrary, Type::kSymbol, Effect::kIo},
-                          Builtin{"import!", 2, ImportFile, Type::kBool, Effect::kIo}}) {
+                          AlwaysTrue({"import!", 2, ImportFile, Type::kBool, Effect::kIo})}) {
     builtin.needs = Capability::kFile;
     program.AddBuiltin(builtin);
   }

@@ -73,6 +73,7 @@ bool Frontend::Run(const Load& load) {
 
   Reader checker(m, source.text());
   checker.StartFile();
+  if (source.is_bundled) checker.AllowInvisibleCharacters();
   progress.Begin("checking");
   while (checker.SkipForm()) {
     if (!rest(checker.offset())) return stop(checker.offset());
@@ -81,6 +82,7 @@ bool Frontend::Run(const Load& load) {
 
   Reader reader(m, source.text(), &tokens);
   reader.StartFile();
+  if (source.is_bundled) reader.AllowInvisibleCharacters();
   progress.Begin("loading");
   while (std::optional<Reader::Form> form = reader.NextForm()) {
     if (guests != nullptr && !load.scope.library) {

@@ -18,7 +18,8 @@ bool LoadedFiles::Add(Key key) {
 
 std::vector<std::string> LoadedFiles::FilesOf(const Space& space) const {
   std::vector<std::string> files;
-  for (const auto& [owner, path, stopped] : in_order_) {
+  for (const auto& [key, mark] : known_) {
+    const auto& [owner, path, stopped] = key;
     if (owner == &space && !stopped) files.push_back(path);
   }
   return files;

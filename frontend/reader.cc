@@ -241,7 +241,8 @@ Term Reader::ReadAtom() {
       if (open_.empty()) return Refuse(at_, "this parenthesis closes nothing");
       ++at_;
       if constexpr (kBuild) {
-        for (const auto& [item, name] : symbols) items_[item] = m_.runtime.symbols.Intern(name);
+        for (const auto& [item, name] : symbols)
+          items_[item] = m_.runtime.symbols.InternTransient(name);
         symbols.erase(symbols.begin(), symbols.end());
         atom = m_.List(std::span<const Term>(items_).subspan(open_.back().first_item));
         items_.resize(open_.back().first_item);
@@ -253,7 +254,7 @@ Term Reader::ReadAtom() {
       atom = text_[at_] == '"' ? ReadString<kBuild>() : ReadToken<kBuild>();
       if (atom == kUndecided) {
         const std::string_view name = text_.substr(begin, at_ - begin);
-        if (open_.empty()) return m_.runtime.symbols.Intern(name);
+        if (open_.empty()) return m_.runtime.symbols.InternTransient(name);
         symbols.emplace_back(items_.size(), name);
         m_.runtime.symbols.Prefetch(name);
       } else if (kBuild && IsFloat(atom) && m_.locked) {

@@ -61,8 +61,8 @@ class Registration {
              Misdeclared(declaration, "must say `forward` or `bidirectional`");
     }
     if (key == "cost") {
-      rule.cost = IntValue(value);
-      return (IsInt(value) && IntValue(value) >= 0) ||
+      rule.cost = IsInt(value) ? IntValue(value) : -1;
+      return rule.cost >= 0 ||
              Misdeclared(declaration, "needs a whole number that is not negative");
     }
     if (key == "extra-variables-exempt") {

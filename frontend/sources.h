@@ -40,6 +40,9 @@ class Source {
   };
   Position PositionOf(size_t offset);
 
+  // It comes from a compiled library, so it has been accepted once, and must load as it is.
+  bool is_bundled = false;
+
  private:
   std::string name_;
   std::string text_;

@@ -62,8 +62,8 @@ struct Goal {
   Kind kind;
   bool has_cut = false;
   ChoiceRole role = ChoiceRole::kBranch;  // Of the choice point of kOr and kSoftIf.
-  uint32_t position = 0;  // In the order of execution.
-  uint32_t end = 0;       // The last position inside it.
+  uint32_t position = 0;                  // In the order of execution.
+  uint32_t end = 0;                       // The last position inside it.
   std::span<Node*> arguments;
   Node* out = nullptr;
   std::span<Block> blocks;

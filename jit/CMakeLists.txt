@@ -18,7 +18,7 @@ function(mj_llvm_config variable)
   set(${variable} ${words} PARENT_SCOPE)
 endfunction()
 mj_llvm_config(llvm_headers --includedir)
-mj_llvm_config(llvm_archives --link-static --libfiles executionengine native perfjitevents
+mj_llvm_config(llvm_archives --link-static --libfiles orcjit native perfjitevents
                scalaropts instcombine)
 list(FILTER llvm_archives EXCLUDE REGEX "Polly")
 

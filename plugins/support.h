@@ -24,7 +24,7 @@ struct Failure {
 };
 
 inline mj_term Symbol(mj_engine* e, std::string_view name) {
-  return mj->symbol(e, name.data(), name.size());
+  return mj->transient_symbol(e, name.data(), name.size());
 }
 inline mj_term Expression(mj_engine* e, const std::vector<mj_term>& elements) {
   return mj->expression(e, elements.data(), elements.size());

@@ -88,6 +88,14 @@ struct Pragmas {
   std::optional<int64_t> bytes;
 };
 
+// Is the error that has been raised that of a time limit or of a budget?
+bool IsLimitSpent(Machine& m) {
+  const Terms error = PartsOf(m.value);
+  const Terms formal = PartsOf(error.size() == 3 && error[0] == sym::kError ? error[1] : m.value);
+  return formal.size() == 3 && WordOf(m, formal[0]) == "metta_control_signal" &&
+         WordOf(m, formal[1]).ends_with("_limit");
+}
+
 class Budgets final : public Extension {
  public:
   explicit Budgets(Runtime& runtime) : runtime_(runtime), own_limits_(runtime.options.limits) {
@@ -139,6 +147,9 @@ class Budgets final : public Extension {
       answers = AllAnswersOf(m, *thunk, Query::Sharing::kAllowed);
     }
     Impose(m, outer_time);
+    const bool outer_limits_hold =
+        calls_ <= bounds_.last_call && Clock::now() < outer_time.deadline;
+    if (answers == kLeave && outer_limits_hold && IsLimitSpent(m)) m.error.is_self_inflicted = true;
     return Replay(m, answers, CapturedBy(*thunk));
   }
 
@@ -196,6 +207,7 @@ class Budgets final : public Extension {
 
   static bool Read(Machine& m, Term key, Term value, Pragmas& pragmas) {
     const std::string_view name = WordOf(m, key);
+    value = Plain(value);
     const bool clears = value == sym::kNoContext;
     if (name == "max-time") {
       const bool fits = IsNumber(value) && ToDouble(value) > 0;

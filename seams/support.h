@@ -16,6 +16,10 @@
 namespace mj {
 
 inline Term Word(Machine& m, std::string_view name) { return m.runtime.symbols.Intern(name); }
+// The same for a name that comes from a program's data, which is freed once nothing mentions it.
+inline Term TransientWord(Machine& m, std::string_view name) {
+  return m.runtime.symbols.InternTransient(name);
+}
 // The name of a symbol, and nothing for any other term.
 inline std::string_view WordOf(Machine& m, Term t) {
   return IsSymbol(t) ? m.runtime.symbols.Name(t) : std::string_view();

@@ -9,7 +9,8 @@ using ir::Node;
 // As `collapse`, but an answer mentions the variables in the list `variables`, not copies of them.
 Node* Translator::AnswersWith(Node* variables, Term expression) {
   Node* cell = Internal("__new-cell", {Value(kNil)});
-  Exhaust([&] { Internal("__gather", {cell, arena_.List({&variables, 1}, Expression(expression))}); });
+  Exhaust(
+      [&] { Internal("__gather", {cell, arena_.List({&variables, 1}, Expression(expression))}); });
   return Internal("__rejoin-answers", {Internal("__gathered", {cell}), variables});
 }
 

@@ -111,8 +111,8 @@ Term Translator::RunRule(Function& rule, NodeSpan values) {
   return verdict;
 }
 
-// An expansion is made again once anything that the rule calls or reads has changed, so that it does
-// not matter when the caller happened to be compiled.
+// An expansion is made again once anything that the rule calls or reads has changed, so that it
+// does not matter when the caller happened to be compiled.
 void Translator::AssumeInputsOf(Function& rule) {
   if (std::ranges::count(rules_run_, &rule) != 0) return;
   rules_run_.push_back(&rule);

@@ -91,8 +91,10 @@ Vocabulary::Vocabulary(Runtime& runtime) {
   Program& program = runtime.program;
   for (const auto& [spelling, form] : table) forms.emplace(runtime.symbols.Intern(spelling), form);
   // These are values too: they can be passed, and applied to too few arguments.
-  for (const char* spelling : {"let", "cons", "cons-atom", "eval", "reduce", "match", "empty",
-                               "map-atom", "filter-atom", "foldl-atom", "assertEqual", "assertEqualToResult", "assertAlphaEqual", "assertAlphaEqualToResult"}) {
+  for (const char* spelling :
+       {"let", "cons", "cons-atom", "eval", "reduce", "match", "empty", "map-atom", "filter-atom",
+        "foldl-atom", "assertEqual", "assertEqualToResult", "assertAlphaEqual",
+        "assertAlphaEqualToResult"}) {
     program.AddForm(spelling, forms.at(runtime.symbols.Intern(spelling)).least);
   }
   is_callable = program.Internal("__is-callable", 1).builtin.get();

@@ -90,7 +90,8 @@ std::span<ir::Clause> Translator::Clauses() {
   if (extends_builtin) {
     Node* atom = arena_.Variable();
     clause->patterns = arena_.Nodes({&atom, 1});
-    clause->body = Nested([&] { clause->result = Internal("__type-of", {Value(sym::kSelf), atom}); });
+    clause->body =
+        Nested([&] { clause->result = Internal("__type-of", {Value(sym::kSelf), atom}); });
     ++clause;
   }
   const bool as_written = ReturnsAtom(function_);
@@ -248,8 +249,8 @@ bool Translator::IsInert(Term t) {
 bool Translator::IsLargeData(Term t) {
   constexpr uint32_t kLevelsBetweenLooks = 64;
   constexpr size_t kExpressionsBetweenLooks = 4096;
-  const bool is_due = frontend_.depth % kLevelsBetweenLooks == 0 ||
-                      ++expressions_ >= kExpressionsBetweenLooks;
+  const bool is_due =
+      frontend_.depth % kLevelsBetweenLooks == 0 || ++expressions_ >= kExpressionsBetweenLooks;
   if (!is_due) return false;
   if (IsInert(t)) return true;
   if (!IsOpen(t)) expressions_ = 0;

@@ -21,7 +21,8 @@ void PutOperand(std::string& shape, Term operand) {
 // Naming every field makes whoever adds one decide whether generated code depends on it.
 void PutBuiltin(std::string& shape, const Builtin& builtin) {
   [[maybe_unused]] const auto& [spelling, arity, run, result, effect, answers, relation, needs,
-                                name, primitive, context, sees_result, needs_lock] = builtin;
+                                name, primitive, context, sees_result, needs_lock, only_answer,
+                                is_foreign] = builtin;
   PutText(shape, spelling);
   PutNumber(shape, needs_lock ? 1 : 0);
   for (const int fact :

@@ -55,7 +55,8 @@ class LlvmBackend final : public Backend {
   LlvmBackend(const BackendOptions& options, const llvm::Target& target)
       : options_(options),
         machine_(HostMachine(target, llvm::CodeGenOptLevel::Less)),
-        hasty_machine_(HostMachine(target, llvm::CodeGenOptLevel::None)) {}
+        hasty_machine_(HostMachine(target, llvm::CodeGenOptLevel::None)),
+        loader_(std::make_shared<Loader>(options.perf)) {}
 
   Compiled Compile(const Plan& plan) override {
     Compiled compiled;
@@ -64,7 +65,7 @@ class LlvmBackend final : public Backend {
     llvm::TargetMachine* machine = Build(module, plan, compiled);
     if (machine == nullptr) return compiled;
     const std::string object = Emit(module, *machine, llvm::CodeGenFileType::ObjectFile);
-    if (llvm::Error error = Load({object, plan.name}, options_.perf, compiled))
+    if (llvm::Error error = loader_->Load(object, compiled))
       compiled.fault = llvm::toString(std::move(error));
     return compiled;
   }
@@ -101,6 +102,7 @@ class LlvmBackend final : public Backend {
   BackendOptions options_;
   std::unique_ptr<llvm::TargetMachine> machine_;
   std::unique_ptr<llvm::TargetMachine> hasty_machine_;
+  std::shared_ptr<Loader> loader_;
 };
 
 }  // namespace

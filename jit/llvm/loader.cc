@@ -3,28 +3,19 @@
 #include <llvm/ExecutionEngine/JITEventListener.h>
 #include <llvm/ExecutionEngine/RTDyldMemoryManager.h>
 #include <llvm/Object/SymbolSize.h>
-#include <llvm/Support/Memory.h>
 #include <unistd.h>
 
 namespace mj::jit {
 namespace {
 
+namespace orc = llvm::orc;
 using llvm::JITEventListener;
 using llvm::sys::Memory;
 
 // The mapping of one object. LLVM's SectionMemoryManager would map each kind of section apart.
 class CodeMemory final : public llvm::RTDyldMemoryManager {
  public:
-  explicit CodeMemory(llvm::sys::MemoryBlock block) : block_(block) {}
-  ~CodeMemory() override {
-    JITEventListener::createGDBRegistrationListener()->notifyFreeingObject(Key());
-    RTDyldMemoryManager::deregisterEHFrames();
-  }
-
-  JITEventListener::ObjectKey Key() const { return reinterpret_cast<uintptr_t>(this); }
-  std::error_code MakeExecutable() {
-    return Memory::protectMappedMemory(block_.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
-  }
+  explicit CodeMemory(llvm::sys::OwningMemoryBlock block) : block_(std::move(block)) {}
 
   uint8_t* allocateCodeSection(uintptr_t size, unsigned alignment, unsigned,
                                llvm::StringRef) override {
@@ -34,9 +25,13 @@ class CodeMemory final : public llvm::RTDyldMemoryManager {
                                bool) override {
     return Allocate(size, alignment);
   }
-  bool finalizeMemory(std::string*) override { return false; }
-  // So a symbol that the object lacks is an error.
-  uint64_t getSymbolAddress(const std::string&) override { return 0; }
+  // Returns true if it has failed.
+  bool finalizeMemory(std::string* fault) override {
+    const std::error_code failure =
+        Memory::protectMappedMemory(block_.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
+    if (failure && fault != nullptr) *fault = failure.message();
+    return static_cast<bool>(failure);
+  }
 
  private:
   uint8_t* Allocate(size_t size, unsigned alignment) {
@@ -57,37 +52,49 @@ bool OwnsJitdump() {
 
 }  // namespace
 
-llvm::Error Load(llvm::MemoryBufferRef object, bool perf, Compiled& compiled) {
-  // The file holds every section and more, so its size is enough for the mapping.
-  const size_t size = object.getBufferSize();
-  if (size > INT32_MAX) return llvm::createStringError("its code is too large for 32-bit offsets");
-  auto file = llvm::object::ObjectFile::createObjectFile(object);
-  if (!file) return file.takeError();
-  std::error_code failure;
-  const auto memory = std::make_shared<CodeMemory>(
-      Memory::allocateMappedMemory(size, nullptr, Memory::MF_READ | Memory::MF_WRITE, failure));
-  if (failure) return llvm::errorCodeToError(failure);
-
-  llvm::RuntimeDyld linker(*memory, *memory);
-  const auto loaded = linker.loadObject(**file);
-  if (!linker.hasError()) linker.finalizeWithMemoryManagerLocking();
-  if (linker.hasError()) return llvm::createStringError(linker.getErrorString());
-  failure = memory->MakeExecutable();
-  if (failure) return llvm::errorCodeToError(failure);
-
-  JITEventListener::createGDBRegistrationListener()->notifyObjectLoaded(memory->Key(), **file,
-                                                                        *loaded);
+Loader::Loader(bool perf)
+    : session_(std::make_unique<orc::UnsupportedExecutorProcessControl>()),
+      linker_(session_, [this] { return std::make_unique<CodeMemory>(std::move(next_mapping_)); }) {
+  linker_.registerJITEventListener(*JITEventListener::createGDBRegistrationListener());
   if (perf && OwnsJitdump()) {
-    JITEventListener::createPerfJITEventListener()->notifyObjectLoaded(memory->Key(), **file,
-                                                                       *loaded);
+    linker_.registerJITEventListener(*JITEventListener::createPerfJITEventListener());
   }
+}
+
+Loader::~Loader() { llvm::consumeError(session_.endSession()); }
+
+llvm::Error Loader::Load(const std::string& object, Compiled& compiled) {
+  if (object.size() > INT32_MAX) {
+    return llvm::createStringError("its code is too large for 32-bit offsets");
+  }
+  auto buffer = llvm::MemoryBuffer::getMemBufferCopy(object);
+  auto file = llvm::object::ObjectFile::createObjectFile(*buffer);
+  if (!file) return file.takeError();
+  std::string name;
   for (const auto& [symbol, bytes] : llvm::object::computeSymbolSizes(**file)) {
     if (llvm::cantFail(symbol.getType()) != llvm::object::SymbolRef::ST_Function) continue;
-    void* address = linker.getSymbolLocalAddress(llvm::cantFail(symbol.getName()));
-    compiled.code = reinterpret_cast<EntryCode>(address);
+    name = llvm::cantFail(symbol.getName());
     compiled.bytes = bytes;
   }
-  compiled.memory = memory;
+
+  // The file holds every section and more, so its size is enough. The linker aborts if it is
+  // refused memory, so that is asked for here.
+  std::error_code failure;
+  next_mapping_ = llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
+      object.size(), nullptr, Memory::MF_READ | Memory::MF_WRITE, failure));
+  if (failure) return llvm::errorCodeToError(failure);
+
+  // Each entry has a library of its own, so that its name needs no suffix and it can be freed.
+  session_.getSymbolStringPool()->clearDeadEntries();
+  orc::JITDylib& library = session_.createBareJITDylib(std::to_string(++loaded_));
+  compiled.memory =
+      std::shared_ptr<void>(&library, [self = shared_from_this()](orc::JITDylib* unused) {
+        llvm::consumeError(self->session_.removeJITDylib(*unused));
+      });
+  if (llvm::Error error = linker_.add(library, std::move(buffer))) return error;
+  auto function = session_.lookup({&library}, name);
+  if (!function) return function.takeError();
+  compiled.code = reinterpret_cast<EntryCode>(function->getAddress().toPtr<void*>());
   return llvm::Error::success();
 }
 

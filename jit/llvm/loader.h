@@ -1,4 +1,4 @@
-// Loads the object file of one compiled entry into this process.
+// Loads the object file of each compiled entry into this process, through ORC.
 //
 // Code reaches its constants by 32-bit offsets, so all of an object's sections share one mapping,
 // and an object may name nothing outside itself. Then every relocation fits, wherever the system
@@ -6,15 +6,30 @@
 // since all such mappings are alike the kernel merges neighbours into one.
 #pragma once
 
-#include <llvm/Support/Error.h>
-#include <llvm/Support/MemoryBufferRef.h>
+#include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
+#include <llvm/Support/Memory.h>
 
 #include "jit/backend.h"
 
 namespace mj::jit {
 
-// Sets the code, size and memory of `compiled` to those of the object's one function. gdb is told
-// of it, and with `perf` a jitdump file is too.
-llvm::Error Load(llvm::MemoryBufferRef object, bool perf, Compiled& compiled);
+// The code that it has loaded shares it, and may outlive the backend.
+class Loader : public std::enable_shared_from_this<Loader> {
+ public:
+  // gdb is told of each object, and with `perf` a jitdump file is too.
+  explicit Loader(bool perf);
+  Loader(const Loader&) = delete;
+  Loader& operator=(const Loader&) = delete;
+  ~Loader();
+
+  // Sets the code, size and memory of `compiled` to those of the object's one function.
+  llvm::Error Load(const std::string& object, Compiled& compiled);
+
+ private:
+  llvm::orc::ExecutionSession session_;
+  llvm::orc::RTDyldObjectLinkingLayer linker_;
+  llvm::sys::OwningMemoryBlock next_mapping_;  // For the object that is being loaded.
+  uint64_t loaded_ = 0;
+};
 
 }  // namespace mj::jit

@@ -36,7 +36,9 @@ class Converter {
   // For an object that has no other term: its handle, or for a NumPy scalar the plain value. A
   // number of NumPy's is a stand-in, so it keeps its own arithmetic and comes back as itself.
   mj_term Object(PyObject* object);
-  mj_term Word(std::string_view name) { return api->symbol(engine_, name.data(), name.size()); }
+  mj_term Word(std::string_view name) {
+    return api->transient_symbol(engine_, name.data(), name.size());
+  }
   Ref Text(mj_term term);
   // Is it a symbol that its name does not give back, such as a lambda's?
   bool IsPrivate(mj_term symbol);

@@ -57,7 +57,7 @@ PyObject* Host::Support(const char* name) {
 
 void Host::Raise(mj_engine* engine) {
   const auto word = [engine](std::string_view name) {
-    return api->symbol(engine, name.data(), name.size());
+    return api->transient_symbol(engine, name.data(), name.size());
   };
   try {
     const Ref exception = TakeException();

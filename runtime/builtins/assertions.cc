@@ -1,5 +1,5 @@
-// The comparisons behind `assertEqual` and its kin. frontend/translate/assertions.cc gathers the
-// answers.
+// `test`, `assert`, and the comparisons behind `assertEqual` and its kin, whose answers
+// frontend/translate/assertions.cc gathers.
 #include "runtime/builtins/assertions.h"
 
 #include <absl/strings/str_cat.h>
@@ -7,21 +7,49 @@
 #include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/runtime.h"
-#include "runtime/terms/lists.h"
+#include "runtime/terms/copy.h"
 #include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
 
 std::string Shown(Machine& m, Term t) {
-  constexpr size_t kMostBytes = size_t{1} << 24;
-  return Print(m.runtime.symbols, t, std::min(kMostBytes, MostTextBytes(m) / 4));
+  // Only a term that shares its parts can be this large, and its text would take long to make.
+  constexpr size_t kExcerptBytes = 1000;
+  const size_t most = MostTextBytes(m) / 4;
+  return Print(m.runtime.symbols, t, HasMorePartsThan(t, most) ? kExcerptBytes : most);
 }
 
 Term Fails(Machine& m, std::string message) {
   m.Raise(m.runtime.symbols.Intern("assertion_failed"), std::move(message), Error::Kind::kFatal);
   m.error.is_self_inflicted = true;
   return kLeave;
+}
+
+Term Test(Machine& m, const Term* args) {
+  const Symbols& symbols = m.runtime.symbols;
+  const bool holds = Variant(m, args[0], args[1]);
+  m.runtime.WriteLine(absl::StrCat("is ", Shown(m, args[0]), ", should ", Shown(m, args[1]),
+                                   holds ? ". ✅" : ". ❌"));
+  if (holds) return kTrue;
+  return Fails(m, absl::StrCat("this test failed: it is ", Quoted(symbols, args[0]),
+                               ", and should be ", Quoted(symbols, args[1])));
+}
+
+Term TestWithoutExpected(Machine& m, const Term* args) {
+  m.runtime.WriteLine(absl::StrCat("is ", Shown(m, args[0]), ", should have no answer. ❌"));
+  return Fails(m, "this test failed: its expected side has no answer");
+}
+
+// One answer stands for itself.
+Term Tested(Machine&, const Term* args) {
+  return IsCons(args[0]) && Tail(args[0]) == kNil ? Head(args[0]) : args[0];
+}
+
+Term Assert(Machine& m, const Term* args) {
+  if (Deref(args[0]) == kTrue) return kTrue;
+  m.runtime.WriteLine("Assertion failed: " + Shown(m, args[0]));
+  return Fails(m, "this assertion failed");
 }
 
 // (((COPIES . ANSWER)...) VARIABLES): the answers. Gathering copied the variables of the assertion,
@@ -94,7 +122,12 @@ Term FailAssertion(Machine& m, const Term* args) {
 
 }  // namespace
 
+// None declares its result, so that a check is made whatever its caller expects of it.
 void AddAssertionBuiltins(Program& program) {
+  program.AddBuiltin({"test", 2, Test, Type::kAny, Effect::kIo});
+  program.AddBuiltin({"__test-without-expected", 1, TestWithoutExpected, Type::kAny, Effect::kIo});
+  program.AddBuiltin({"__tested", 1, Tested});
+  program.AddBuiltin({"assert", 1, Assert, Type::kAny, Effect::kIo});
   program.AddBuiltin({"__rejoin-answers", 2, RejoinAnswers, Type::kExpression});
   program.AddBuiltin({"__answers-agree", 3, AnswersAgree, Type::kBool});
   program.AddBuiltin({"__result-agrees", 3, ResultAgrees, Type::kBool});

@@ -18,7 +18,7 @@ Term RaiseOverLimit(Machine& m, std::string_view what);
 
 // Nothing after raising.
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term,
- Notation notation = Notation::kMetta);
+                                            Notation notation = Notation::kMetta);
 // For a name that the program has computed. kLeave after raising.
 Term InternWithinLimit(Machine& m, std::string_view name);
 // The term is being turned into text that may be read back; see Symbols.

@@ -98,7 +98,8 @@ void Gather(Machine& m, Term cell, Term answer) {
 
 void AddLogicBuiltins(Program& program) {
   program.AddBuiltin({"__variables-of", 1, VariablesOf, Type::kExpression});
-  program.AddBuiltin({"__expect-kind", 2, ExpectKind, Type::kBool, Effect::kPure, Answers::kAtMostOne});
+  program.AddBuiltin(
+      {"__expect-kind", 2, ExpectKind, Type::kBool, Effect::kPure, Answers::kAtMostOne});
   const auto test = [&](std::string_view name, uint32_t arity, BuiltinCode run,
                         std::string_view relation = {}) {
     program.AddBuiltin({name, arity, run, Type::kBool, Effect::kPure, Answers::kOne, relation});

@@ -120,7 +120,8 @@ void AddSpaceBuiltins(Program& program) {
   program.AddBuiltin({"new-space", 0, NewSpace, Type::kSymbol, Effect::kWrites});
   program.AddBuiltin(AlwaysTrue({"change-state!", 2, ChangeState, Type::kBool, Effect::kWrites}));
   program.AddBuiltin({"get-state", 1, GetState, Type::kAny, Effect::kReads});
-  program.AddBuiltin(AlwaysTrue({"bind!", 2, BindName, Type::kBool, Effect::kWrites, Answers::kAtMostOne}));
+  program.AddBuiltin(
+      AlwaysTrue({"bind!", 2, BindName, Type::kBool, Effect::kWrites, Answers::kAtMostOne}));
 }
 
 }  // namespace mj

@@ -1,4 +1,4 @@
-// Input, output, checks and the clock.
+// Input, output and the clock.
 #include <absl/strings/str_cat.h>
 #include <utf8cpp/utf8/core.h>
 
@@ -12,7 +12,6 @@
 #include "runtime/runtime.h"
 #include "runtime/terms/numbers.h"
 #include "runtime/terms/print.h"
-#include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
@@ -34,39 +33,6 @@ Term ReadLine(Machine& m, const Term*) {
   return m.runtime.compiler->Parse(m, line);
 }
 
-std::string Shown(Machine& m, Term t) { return Print(m.runtime.symbols, t, MostTextBytes(m) / 4); }
-
-Term Fails(Machine& m, std::string message) {
-  return m.Raise(m.runtime.symbols.Intern("assertion_failed"), std::move(message),
-                 Error::Kind::kFatal);
-}
-
-Term Test(Machine& m, const Term* args) {
-  const Symbols& symbols = m.runtime.symbols;
-  const bool holds = Variant(m, args[0], args[1]);
-  m.runtime.WriteLine(absl::StrCat("is ", Shown(m, args[0]), ", should ", Shown(m, args[1]),
-                                   holds ? ". ✅" : ". ❌"));
-  if (holds) return kTrue;
-  return Fails(m, absl::StrCat("this test failed: it is ", Quoted(symbols, args[0]),
-                               ", and should be ", Quoted(symbols, args[1])));
-}
-
-Term TestWithoutExpected(Machine& m, const Term* args) {
-  m.runtime.WriteLine(absl::StrCat("is ", Shown(m, args[0]), ", should have no answer. ❌"));
-  return Fails(m, "this test failed: its expected side has no answer");
-}
-
-// One answer stands for itself.
-Term Tested(Machine&, const Term* args) {
-  return IsCons(args[0]) && Tail(args[0]) == kNil ? Head(args[0]) : args[0];
-}
-
-Term Assert(Machine& m, const Term* args) {
-  if (Deref(args[0]) == kTrue) return kTrue;
-  m.runtime.WriteLine("Assertion failed: " + Shown(m, args[0]));
-  return Fails(m, "this assertion failed");
-}
-
 Term CurrentTime(Machine& m, const Term*) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return m.Float(std::chrono::duration<double>(now).count());
@@ -79,7 +45,7 @@ Term FormatTime(Machine& m, const Term* args) {
   std::tm local{};
   std::string text(format->size() * 32 + 1, '\0');
   text.resize(std::strftime(text.data(), text.size(), format->c_str(), localtime_r(&now, &local)));
-  return m.runtime.symbols.Intern(text);
+  return InternWithinLimit(m, text);
 }
 
 Term Arguments(Machine& m, const Term*) {
@@ -108,16 +74,12 @@ void AddSystemBuiltins(Program& program) {
   const auto io = [&](std::string_view name, uint32_t arity, BuiltinCode run, Type result) {
     program.AddBuiltin({name, arity, run, result, Effect::kIo});
   };
-  io("println!", 1, PrintLine, Type::kBool);
+  program.AddBuiltin(AlwaysTrue({"println!", 1, PrintLine, Type::kBool, Effect::kIo}));
   io("readln!", 0, ReadLine, Type::kAny);
-  io("test", 2, Test, Type::kBool);
-  io("__test-without-expected", 1, TestWithoutExpected, Type::kBool);
-  io("assert", 1, Assert, Type::kBool);
   io("current-time", 0, CurrentTime, Type::kFloat);
   io("format-time", 1, FormatTime, Type::kSymbol | Type::kBool);
   io("__arguments", 0, Arguments, Type::kExpression);
   io("exists_file", 1, FileExists, Type::kBool);
-  program.AddBuiltin({"__tested", 1, Tested});
 }
 
 }  // namespace mj

@@ -182,10 +182,7 @@ class Machine : public Registers {
   }
   Term LeaveToBacktrack() { return LeaveWithAnswer(kFail); }
   // Has the running builtin called again, with the same arguments, at rest.
-  Term Defer() {
-    MJ_ASSERT(!at_rest || !exclusive, "a builtin that runs at a safepoint must not defer again");
-    return Leave(Pending::kBuiltin);
-  }
+  Term Defer() { return Leave(Pending::kBuiltin); }
   Term Raise(Term formal, std::string message, Error::Kind kind = Error::Kind::kInOperation);
   // Raises the error that ended a nested query.
   Term RaiseAgain() { return Leave(Pending::kError); }
@@ -278,7 +275,6 @@ class Machine : public Registers {
   std::atomic<bool> summoned = false;
   std::atomic<bool> asked = false;         // Another machine is waiting for this one to give way.
   std::atomic<Machine*> deputy = nullptr;  // The one that is running a cursor in its place.
-  Machine* starter = nullptr;              // Of the `hyperpose` whose branch it is running.
 
   Pending pending = Pending::kAnswer;
   Version* pending_version = nullptr;

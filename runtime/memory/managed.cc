@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/memory/store.h"
+#include "runtime/terms/handle.h"
 
 namespace mj {
 
@@ -14,7 +15,11 @@ void Marker::Mark(Location where) {
 
 void Marker::MarkStored(Term term) {
   while (true) {
-    for (; IsStored(term) && Store::SetMark(term) && IsCompound(term); term = Tail(term)) {
+    for (; IsStored(term) && Store::SetMark(term); term = Tail(term)) {
+      if (!IsCompound(term)) {
+        if (IsHandle(term)) Mark(Handle::Of(term).state);
+        break;
+      }
       const Term first = IsCons(term) ? Head(term) : PartialName(term);
       if (IsStored(first)) terms_.push_back(first);
       if (IsSymbol(first)) MarkSymbol(first);

@@ -92,14 +92,14 @@ void Program::Declare(Machine& m, Space::Row row) {
   declared_types_.Add(added[0], added[1]);
 }
 
-// The row has gone. The copies of a declaration go newest first or all at once, so while one is
-// left the pair keeps its place.
-void Program::Undeclare(Machine& m, Space::Row row) {
+bool Program::Undeclare(Machine& m, Space::Row row) {
   const Term pair = PairOf(m, row);
-  if (!self().FindSame(m, m.Cons(sym::kColon, pair)).empty()) return;
+  const Space::Rows copies = self().FindSame(m, m.Cons(sym::kColon, pair));
+  if (!copies.empty()) return copies.front().born() < row.born();
   const Space::Rows same = declarations().FindSame(m, pair);
   for (const Space::Row one : same) declared_types_.Remove(one.columns()[0], one.columns()[1]);
   declarations().Remove(same);
+  return true;
 }
 
 void Program::DeclareAllAgain(Machine& m) {
@@ -201,13 +201,15 @@ Space::Removed Program::Remember(Space& space, Space::Row row) {
 
 void Program::Erase(Machine& m, Space& space, const Space::Rows& rows) {
   space.Remove(rows);
+  bool in_order = true;
   for (const Space::Row row : rows) {
     NoteWrite(m, space, row);
     if (IsEquationRow(space, row)) RemoveEquation(space, row);
     if (!IsDeclarationRow(space, row)) continue;
     NoteDeclarationChanged(space, row);
-    if (&space == &self()) Undeclare(m, row);
+    if (&space == &self()) in_order &= Undeclare(m, row);
   }
+  if (!in_order) DeclareAllAgain(m);
 }
 
 void Program::Restore(Machine& m, Space& space, const std::vector<Space::Removed>& removed) {

@@ -31,8 +31,8 @@ Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, 
 }
 
 Machine::RecentCall& RecentFor(Machine& m, const Dispatcher& site, Term head) {
-  return m.recent_calls[((std::bit_cast<uintptr_t>(&site) + Bits(head)) >> 4) %
-                        m.recent_calls.size()];
+  return m
+      .recent_calls[((std::bit_cast<uintptr_t>(&site) + Bits(head)) >> 4) % m.recent_calls.size()];
 }
 
 Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> given,

@@ -353,7 +353,8 @@ void Program::TraceMeaning(Marker& marker, Term symbol) const {
 
 void Program::ForgetUnmarked(const Marker& marker) {
   std::erase_if(spaces_, [](const Space* space) { return !space->marked; });
-  std::erase_if(watches_, [&](const Watch& watch) { return !marker.HasSymbol(SymbolId(watch.name)); });
+  std::erase_if(watches_,
+                [&](const Watch& watch) { return !marker.HasSymbol(SymbolId(watch.name)); });
   std::erase_if(records_, [&](const std::unique_ptr<Name>& record) {
     auto& functions = record->functions;
     const auto freed = std::ranges::remove_if(functions, std::not_fn(&Function::marked));

@@ -204,14 +204,15 @@ class Program {
   // Each of these is given a row (: SUBJECT TYPE), and the last two a row of &self.
   void NoteDeclarationChanged(Space& space, Space::Row row);
   void Declare(Machine& m, Space::Row row);
-  void Undeclare(Machine& m, Space::Row row);
+  // The row has gone. Returns false if a later copy is left, whose place the pair must take.
+  bool Undeclare(Machine& m, Space::Row row);
   void DeclareAllAgain(Machine& m);
 
   Runtime& runtime_;
   std::vector<Space*> spaces_;
   DeclaredTypes declared_types_;
   std::vector<std::unique_ptr<Name>> records_;  // Oldest first.
-  std::vector<Name*> names_;  // By symbol.
+  std::vector<Name*> names_;                    // By symbol.
   std::vector<uint8_t> callable_;
   std::vector<Entry*> linked_;
   std::vector<Watch> watches_;

@@ -85,8 +85,8 @@ class Space final : public Managed {
   // These go to the program's SpaceRouter.
   bool routes_reads = false;
   bool routes_writes = false;
-  bool foreign = false;      // A provider has its atoms, and only its equations are kept here too.
-  Space* parent = nullptr;   // Where names and atoms are looked for next.
+  bool foreign = false;     // A provider has its atoms, and only its equations are kept here too.
+  Space* parent = nullptr;  // Where names and atoms are looked for next.
   bool has_had_children = false;
   bool gives_types = false;  // Some check has read its type declarations.
   bool restricted = false;   // Its code does not see &self, and has only the granted capabilities.

@@ -209,7 +209,8 @@ bool ResumeRelations(Machine& m, Term relations) {
   for (Term at = Deref(relations); IsCons(at); at = Deref(Tail(at))) {
     Terms parts;
     Elements(Head(at), parts);
-    if (!Constrain(m, static_cast<Relation>(IntValue(parts[0])), Plain(parts[1]), Plain(parts[2]), Plain(parts[3]))) {
+    if (!Constrain(m, static_cast<Relation>(IntValue(parts[0])), Plain(parts[1]), Plain(parts[2]),
+                   Plain(parts[3]))) {
       return false;
     }
   }

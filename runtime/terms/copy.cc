@@ -149,7 +149,8 @@ Term InstantiateAt(Machine& m, Term stored, SlotValues& slots) {
 
 bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots);
 
-[[gnu::always_inline]] inline bool UnifyPart(Machine& m, Term term, Term stored, SlotValues& slots) {
+[[gnu::always_inline]] inline bool UnifyPart(Machine& m, Term term, Term stored,
+                                             SlotValues& slots) {
   term = Deref(term);
   if (IsSlot(stored)) {
     Term& value = slots[stored];
@@ -170,8 +171,7 @@ bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots);
 
 bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots) {
   for (; IsCons(term) && IsCons(stored); term = Tail(term), stored = Tail(stored)) {
-    if (Head(term) != Head(stored) && !UnifyPart(m, Head(term), Head(stored), slots))
-      return false;
+    if (Head(term) != Head(stored) && !UnifyPart(m, Head(term), Head(stored), slots)) return false;
   }
   return term == stored || UnifyPart(m, term, stored, slots);
 }
@@ -248,7 +248,8 @@ bool HasMorePartsThan(Term term, size_t most) {
       count += shared.HasResult(t) ? shared.ResultOf(t) : 0;
       continue;
     }
-    if (meeting == Meeting::kFirst) work.insert(work.end(), {Int(static_cast<int64_t>(count)), t, kNone});
+    if (meeting == Meeting::kFirst)
+      work.insert(work.end(), {Int(static_cast<int64_t>(count)), t, kNone});
     ++count;
     work.push_back(Tail(t));
     if (IsCons(t)) work.push_back(Head(t));

@@ -32,18 +32,19 @@ class Handle {
 
   virtual std::string Print() const = 0;
   // The expression that the list builtins see in its place.
-  virtual Term Elements(Machine& m) const = 0;
+  virtual Term Elements(Machine&) const { return kNone; }
   // The size of that expression, or a negative number if it must be made to tell.
-  virtual int64_t Length() const = 0;
+  virtual int64_t Length() const { return -1; }
   // Is `type` all that there is to say? If not, Types() is a list of them.
-  virtual bool HasOneType() const = 0;
-  virtual Term Types(Machine& m) const = 0;
+  virtual bool HasOneType() const { return true; }
+  virtual Term Types(Machine&) const { return kNone; }
   // The function that a call with the handle as its head goes to, with the list of arguments.
-  virtual Term Applier(Machine& m) const = 0;
-  virtual bool IsNumber() const = 0;
+  virtual Term Applier(Machine&) const { return kNone; }
+  virtual bool IsNumber() const { return false; }
   // Does the work of an arithmetic builtin that has it among its arguments.
-  virtual Term Operate(Machine& m, std::string_view operation,
-                       std::span<const Term> arguments) const = 0;
+  virtual Term Operate(Machine&, std::string_view /*operation*/, std::span<const Term>) const {
+    return kNone;
+  }
 
   const Term type;
   const size_t bytes;

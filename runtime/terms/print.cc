@@ -35,8 +35,7 @@ bool IsBareInProlog(std::string_view name) {
 
 class Printer {
  public:
-  Printer(const Symbols& symbols, const Punctuation& marks)
-      : symbols_(symbols), marks_(marks) {}
+  Printer(const Symbols& symbols, const Punctuation& marks) : symbols_(symbols), marks_(marks) {}
 
   std::string Run(Term term, size_t most_bytes) {
     Visit(Deref(term));

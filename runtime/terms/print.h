@@ -12,7 +12,7 @@ enum class Notation : uint8_t { kMetta, kProlog };  // Prolog's is what `repra` 
 // Variables are named $_0, $_1 in order of appearance, and a cyclic term prints
 // `...` where it meets itself. With `most_bytes`, longer text is cut short with `...`.
 std::string Print(const Symbols& symbols, Term term, size_t most_bytes = SIZE_MAX,
- Notation notation = Notation::kMetta);
+                  Notation notation = Notation::kMetta);
 
 // For messages: short, and in backquotes.
 std::string Quoted(const Symbols& symbols, Term term);

@@ -147,7 +147,8 @@ void Symbols::ForgetSpelling(Term symbol) {
 
 void Symbols::Trace(Marker& marker) const {
   for (uint32_t id = 0; id < flags_.size(); ++id) {
-    const bool kept = keeps_all_ ? flags_[id] != kFree : (flags_[id] & (kPermanent | kSpelled)) != 0;
+    const bool kept =
+        keeps_all_ ? flags_[id] != kFree : (flags_[id] & (kPermanent | kSpelled)) != 0;
     if (kept) marker.Mark(Symbol(id));
   }
 }

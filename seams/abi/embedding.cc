@@ -117,5 +117,17 @@ const mj_api& Api() {
 }  // namespace mj::abi
 
 const mj_api* mj_get_api(uint32_t major, uint32_t minor) {
-  return major == MJ_ABI_MAJOR && minor <= MJ_ABI_MINOR ? &mj::abi::Api() : nullptr;
+  using mj::abi::Api;
+  if (major != MJ_ABI_MAJOR || minor > MJ_ABI_MINOR) return nullptr;
+  if (minor >= mj::abi::kFirstMinorThatFreesSymbols) return &Api();
+  static const mj_api kKeepingSymbols = [] {
+    mj_api api = Api();
+    api.create = [](const mj_options* options) {
+      mj_engine* engine = Api().create(options);
+      mj::abi::MachineOf(engine).runtime.symbols.KeepAll();
+      return engine;
+    };
+    return api;
+  }();
+  return &kKeepingSymbols;
 }

@@ -44,6 +44,9 @@ namespace mj::abi {
 
 static_assert(Bits(kFail) == MJ_NO_ANSWER && Bits(kLeave) == MJ_ERROR);
 
+// Code that was built for an earlier ABI may keep any symbol that it has seen.
+constexpr uint32_t kFirstMinorThatFreesSymbols = 2;
+
 // A plugin may have kept the engine that another thread's callback was given.
 inline Machine& MachineOf(mj_engine* engine) {
   return *reinterpret_cast<Machine*>(engine)->runtime.running;

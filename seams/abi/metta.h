@@ -6,8 +6,10 @@
 //
 // Terms. A term is one word, and nobody frees it. It is good until the callback that has it
 // returns, or until a call that is marked RUNS, since the collector may then move it. keep() holds
-// one for longer. Symbols, and integers that fit in 61 bits, are good for the engine's life and
-// compare with ==.
+// one for longer. Symbols, and integers that fit in 61 bits, never move and compare with ==. Those
+// integers, and what symbol() returns, are good for the engine's life. Any other symbol is freed
+// once nothing mentions it, and with it the lambda or the anonymous space that it names. (While
+// code that was built for ABI 1.1 uses an engine, no symbol is freed.)
 //
 // Errors. A call that fails has raised: it returns MJ_ERROR, false or null, and the callback should
 // return its own such value. A constructor that is given MJ_ERROR returns it. No callback may throw
@@ -490,6 +492,8 @@ struct mj_api {
   // Collects garbage if that is due, as the calls on spaces and cursors do. It is for a program
   // that makes many terms and runs nothing. RUNS.
   bool (*collect)(mj_engine*);
+  // As symbol(), for a name that comes from data: it is good only for as long as other terms are.
+  mj_term (*transient_symbol)(mj_engine*, const char* name, size_t size);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -111,6 +111,7 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
                    const std::string& what) {
   Machine& m = module->machine();
   if (const std::string why = WhyUnfit(m, extension); !why.empty()) return Reject(m, what, why);
+  if (extension.abi_minor < kFirstMinorThatFreesSymbols) m.runtime.symbols.KeepAll();
   module->descriptor = extension;
   module->name = extension.name;
   Host::Of(m).modules.push_back(module);

@@ -255,7 +255,8 @@ mj_term Names(mj_engine* engine) {
   for (const Space& space : program.spaces()) {
     const Term name = space.name();
     // The engine's own have names that cannot be written, and a dropped one has lost its name.
-    if (program.FindSpace(IsSymbol(name) ? Word(m, WordOf(m, name)) : name) == &space) {
+    if (program.FindSpace(name) == &space &&
+        !(IsSymbol(name) && m.runtime.symbols.IsPrivate(name))) {
       names.push_back(name);
     }
   }

@@ -7,6 +7,7 @@
 #include "frontend/diagnostics.h"
 #include "frontend/frontend.h"
 #include "frontend/reader.h"
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/numbers.h"
 #include "seams/abi/host.h"
@@ -89,6 +90,10 @@ void AddConstructors(mj_api& api) {
     std::string mended;
     return Bits(Word(MachineOf(e), AsUtf8({name, size}, mended)));
   };
+  api.transient_symbol = [](mj_engine* e, const char* name, size_t size) {
+    std::string mended;
+    return Bits(TransientWord(MachineOf(e), AsUtf8({name, size}, mended)));
+  };
   api.string = [](mj_engine* e, const char* text, size_t size) {
     std::string mended;
     return Bits(MachineOf(e).String(AsUtf8({text, size}, mended)));
@@ -131,6 +136,7 @@ void AddAccessors(mj_api& api) {
   api.text = [](mj_engine* e, mj_term term, size_t* size) -> const char* {
     const Term t = In(term);
     const std::string_view text = IsString(t) ? StringValue(t) : WordOf(MachineOf(e), t);
+    if (IsSymbol(t) && text.starts_with('&')) MachineOf(e).runtime.symbols.NoteSpelled(t);
     *size = text.size();
     return !IsString(t) && !IsSymbol(t) ? nullptr : text.empty() ? "" : text.data();
   };
@@ -191,6 +197,7 @@ void AddAccessors(mj_api& api) {
     if (IsStatus(In(t))) return 0;
     if (IsCyclic(m, In(t))) return RaiseCyclic(m), 0;
     Host& host = Host::Of(m);
+    if (IsSymbol(In(t))) m.runtime.symbols.NoteHeld(In(t), /*held=*/true);
     host.kept[++host.last_key] = m.runtime.store.Intern(In(t));
     return host.last_key;
   };
@@ -200,7 +207,12 @@ void AddAccessors(mj_api& api) {
     if (found != Host::Of(m).kept.end()) return Bits(Instantiate(m, found->second));
     return Bits(Refuse(m, "metta_plugin_error", {}, absl::StrCat("no term is kept as ", key)));
   };
-  api.forget = [](mj_engine* e, uint64_t key) { Host::Of(MachineOf(e)).kept.erase(key); };
+  api.forget = [](mj_engine* e, uint64_t key) {
+    Machine& m = MachineOf(e);
+    const auto entry = Host::Of(m).kept.extract(key);
+    if (!entry.empty() && IsSymbol(entry.mapped()))
+      m.runtime.symbols.NoteHeld(entry.mapped(), /*held=*/false);
+  };
 }
 
 mj_term ParseNamed(mj_engine* engine, const char* text, size_t size, mj_term* names) {
@@ -259,7 +271,10 @@ void AddText(mj_api& api) {
   };
   api.print = [](mj_engine* e, mj_term t, size_t* size) -> const char* {
     Machine& m = MachineOf(e);
-    return IsStatus(In(t)) ? nullptr : Lend(m, Print(m.runtime.symbols, In(t)), size);
+    if (IsStatus(In(t))) return nullptr;
+    NoteSpelled(m, In(t));
+    const std::optional<std::string> text = PrintWithinLimit(m, In(t));
+    return text ? Lend(m, *text, size) : nullptr;
   };
   api.reads_back = [](mj_engine* e, mj_term t) {
     Machine& m = MachineOf(e);
@@ -270,6 +285,7 @@ void AddText(mj_api& api) {
   api.encode = [](mj_engine* e, mj_term t, size_t* size) -> const char* {
     std::string text;
     if (IsStatus(In(t)) || !Encode(MachineOf(e), In(t), text)) return nullptr;
+    NoteSpelled(MachineOf(e), In(t));
     return Lend(MachineOf(e), std::move(text), size);
   };
   api.decode = [](mj_engine* e, const char* text, size_t size) {

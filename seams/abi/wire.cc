@@ -45,7 +45,7 @@ bool EncodeLeaf(Machine& m, Term t, VariableNumbers& variables, std::string& out
     out += PrintNumber(t);
   } else if (IsString(t)) {
     Quote(StringValue(t), '"', out);
-  } else if (!IsSymbol(t) || Word(m, WordOf(m, t)) != t) {
+  } else if (!IsSymbol(t) || m.runtime.symbols.IsPrivate(t)) {
     return false;
   } else if (IsBare(WordOf(m, t))) {
     out += WordOf(m, t);
@@ -68,13 +68,13 @@ Term DecodeLeaf(Machine& m, std::string_view& text,
     }
     if (at == text.size()) return kFail;
     text.remove_prefix(at + 1);
-    return quote == '"' ? m.String(content) : Word(m, content);
+    return quote == '"' ? m.String(content) : TransientWord(m, content);
   }
   const std::string_view token(text.begin(), std::ranges::find_if(text, IsDelimiter));
   text.remove_prefix(token.size());
   if (token.empty()) return kFail;
   if (StartsNumber(token)) return ParseNumber(m, token);
-  if (token[0] != '$' && token[0] != '#') return Word(m, token);
+  if (token[0] != '$' && token[0] != '#') return TransientWord(m, token);
   uint64_t number = 0;
   const auto [end, fault] = std::from_chars(token.begin() + 1, token.end(), number);
   if (fault != std::errc() || end != token.end()) return kFail;

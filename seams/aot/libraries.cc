@@ -186,6 +186,7 @@ class Libraries final : public Extension {
     Sources& sources = Frontend::Of(m).sources;
     const uint32_t source = sources.Add(member.path);
     sources[source].SetText(std::string((*member).text));
+    sources[source].is_bundled = true;
     loading_.emplace_back(source, member);
     const absl::Cleanup done = [this, source] {
       std::erase_if(loading_, [source](const auto& one) { return one.first == source; });

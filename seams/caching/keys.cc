@@ -49,7 +49,8 @@ Term EffectReason(Machine& m, const ir::Facts& facts) {
 Term CallKey(Machine& m, Term arguments) {
   const Term confinement = ConfinementOf(m);
   // No list of arguments ends in anything but ().
-  return VariantKey(m, confinement == kNil ? arguments : m.Cons(m.Cons(confinement, arguments), kTrue));
+  return VariantKey(
+      m, confinement == kNil ? arguments : m.Cons(m.Cons(confinement, arguments), kTrue));
 }
 
 uint64_t StampOfReads(Runtime& runtime, const ir::Facts& facts, uint64_t outermost_call) {

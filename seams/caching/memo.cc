@@ -308,10 +308,11 @@ class Memo final : public Extension {
     if (!IsSymbol(args[1])) return RaiseBadArgument(m, 1, "Symbol", args[1]), std::nullopt;
     Request request{&runtime_.program.SpaceNamed(args[0]), args[1]};
     if (args[2] == kNil) return request;
-    if (!IsInt(args[2]) || IntValue(args[2]) < 0) {
-      return RaiseTypeError(m, "nonnegative_integer", args[2]), std::nullopt;
+    const Term arity = Plain(args[2]);
+    if (!IsInt(arity) || IntValue(arity) < 0) {
+      return RaiseTypeError(m, "nonnegative_integer", arity), std::nullopt;
     }
-    request.arity = IntValue(args[2]);
+    request.arity = IntValue(arity);
     return request;
   }
 
@@ -319,7 +320,7 @@ class Memo final : public Extension {
     if (option.size() != 2) return false;
     const std::string_view key = WordOf(m, option[0]);
     const std::string_view word = WordOf(m, option[1]);
-    const int64_t count = IsInt(option[1]) ? IntValue(option[1]) : -1;
+    const int64_t count = IsInt(Plain(option[1])) ? IntValue(Plain(option[1])) : -1;
     if (key == "strategy") return settings.strategy = word, word == "lru" || word == "wtinylfu";
     if (key == "unique-limit") return settings.unique_limit = count, count > 0;
     if (key == "answer-limit") return settings.answer_limit = count, count > 0 && count < kMaxInt;
@@ -347,7 +348,8 @@ class Memo final : public Extension {
 
   void Refresh(Cache& cache) {
     // A function that is cached in spite of its writes would empty its own cache.
-    const uint64_t stamp = OnlyReads(cache.facts)  ? StampOfReads(runtime_, cache.facts, outermost_calls_)
+    const uint64_t stamp = OnlyReads(cache.facts)
+                               ? StampOfReads(runtime_, cache.facts, outermost_calls_)
                            : cache.facts.reflects ? runtime_.program.changes()
                                                   : 0;
     if (std::exchange(cache.stamp, stamp) == stamp) return;

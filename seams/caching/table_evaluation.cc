@@ -196,10 +196,11 @@ Term TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
   Evaluation& reader = running_.back();
   const Surroundings around(m, reader.serial);
   if (around.aggregates) {
-    return is_complete ? RaiseUndefined(m, table)
-                       : RefuseThroughCycle(m, "aggregate",
-                                            "`collapse` and its kin need all the answers of a call, "
-                                            "which are not known inside");
+    return is_complete
+               ? RaiseUndefined(m, table)
+               : RefuseThroughCycle(m, "aggregate",
+                                    "`collapse` and its kin need all the answers of a call, "
+                                    "which are not known inside");
   }
   const bool is_negated = around.negations % 2 != 0;
   if (is_complete) {

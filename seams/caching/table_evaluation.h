@@ -5,14 +5,14 @@
 // Its oldest table leads it: that evaluates a member again whenever the member has read to the end
 // of a table which has since grown. When none has, the group has reached a fixpoint.
 //
-// If a member negates another, as `win` does in a game with cycles, the leader goes on in rounds, by
-// Van Gelder's alternating fixpoint. In each round a negation reads the answers of the round before.
-// The first assumes none, and so finds too many: it is optimistic. The second assumes those, and so
-// finds too few. The two estimates close in on each other, and what is left between them has no
-// well-founded value.
+// If a member negates another, as `win` does in a game with cycles, the leader goes on in rounds,
+// by Van Gelder's alternating fixpoint. In each round a negation reads the answers of the round
+// before. The first assumes none, and so finds too many: it is optimistic. The second assumes
+// those, and so finds too few. The two estimates close in on each other, and what is left between
+// them has no well-founded value.
 //
-// The control flow is MeTTa (tabling.cc and tables.metta), so recursion through tables is as deep as
-// any other.
+// The control flow is MeTTa (tabling.cc and tables.metta), so recursion through tables is as deep
+// as any other.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
@@ -91,7 +91,8 @@ class TableEvaluation final : public Extension {
   bool IsIdle() const { return running_.empty(); }
   // Keeps other machines out until the outermost tabled call has its answers.
   void Enter(Machine& m);
-  // The outermost running function that has to be stopped before an effect of this machine, or null.
+  // The outermost running function that has to be stopped before an effect of this machine, or
+  // null.
   const Tables* GuardedIn(const Machine& m) const;
 
   // The builtins. Each but NextStale() takes a table first.

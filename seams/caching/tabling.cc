@@ -169,8 +169,7 @@ class Tabling final : public Extension {
   }
 
   bool MayTable(const Function& function, const ir::Facts& facts) const {
-    return OnlyReads(facts) || HasUnknownCallee(facts) ||
-           IsUnchecked(function);
+    return OnlyReads(facts) || HasUnknownCallee(facts) || IsUnchecked(function);
   }
 
   bool IsUnchecked(const Function& function) const {

@@ -103,13 +103,6 @@ class OpenFile final : public Handle {
   }
 
   std::string Print() const override { return absl::StrCat("<FileHandle ", serial, ">"); }
-  Term Elements(Machine&) const override { return kNone; }
-  int64_t Length() const override { return -1; }
-  bool HasOneType() const override { return true; }
-  Term Types(Machine&) const override { return kNone; }
-  Term Applier(Machine&) const override { return kNone; }
-  bool IsNumber() const override { return false; }
-  Term Operate(Machine&, std::string_view, std::span<const Term>) const override { return kNone; }
 
   // In all engines, since they share the process's descriptors.
   static inline std::atomic<size_t> open_count = 0;

@@ -71,9 +71,7 @@ bool CheckListSize(Machine& m, size_t elements) {
 
 Space* FreshSpace(Machine& m, std::string_view operation) {
   Program& program = m.runtime.program;
-  const Builtin& new_space = *program.Internal("new-space", 0).builtin;
-  if (!Permits(m, new_space.needs, operation)) return nullptr;
-  return program.FindSpace(new_space.run(m, m.args));
+  return Permits(m, Capability::kProcess, operation) ? &program.NewSpace() : nullptr;
 }
 
 void InstallLibraries(Runtime& runtime) {

@@ -133,7 +133,7 @@ Term Captures(Machine& m, Pattern pattern, Text text) {
     if (first[i].data() == nullptr) continue;
     const Term value = Captured(m, name, View(first[i]));
     if (value == kLeave) return kLeave;
-    pairs.push_back(m.List({Word(m, WithoutKind(name)), value}));
+    pairs.push_back(m.List({TransientWord(m, WithoutKind(name)), value}));
   }
   return m.List(pairs);
 }

@@ -130,7 +130,7 @@ class Encoder {
       Put(Step::kSymbol, known->second);
     } else {
       // The name of a lambda is not the symbol that is spelled so.
-      if (!IsSymbol(t) || Word(m_, WordOf(m_, t)) != t) return false;
+      if (!IsSymbol(t) || m_.runtime.symbols.IsPrivate(t)) return false;
       symbols_.emplace(t, symbols_.size());
       PutText(Step::kNewSymbol, WordOf(m_, t));
     }
@@ -212,7 +212,8 @@ class Decoder {
     if (text.size() != size || !utf8::is_valid(text.begin(), text.end())) return kFail;
     bytes_.remove_prefix(size);
     if (step == Step::kString) return m_.String(text);
-    return step == Step::kNewSymbol ? symbols_.emplace_back(Word(m_, text)) : ParseNumber(m_, text);
+    return step == Step::kNewSymbol ? symbols_.emplace_back(TransientWord(m_, text))
+                                    : ParseNumber(m_, text);
   }
 
   Term Make(Step step, uint64_t number) {

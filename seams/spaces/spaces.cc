@@ -102,7 +102,10 @@ void Spaces::Trace(Marker& marker) const {
     for (const Term error : policy.kept_errors) marker.Mark(error);
   }
   for (const Watching& one : watchers_) marker.Mark(one.space);
-  for (const Enlisted& one : enlisted_) marker.Mark(one.space);
+  for (const Enlisted& one : enlisted_) {
+    marker.Mark(one.space);
+    for (const Space* space : one.written) marker.Mark(space);
+  }
   for (const Written& write : written_) {
     marker.Mark(write.space);
     marker.Mark(write.row.row.table);

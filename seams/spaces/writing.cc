@@ -145,8 +145,9 @@ Term Spaces::RemoveOne(Machine& m, Space& space, Term atom) {
   const Space::Rows rows = space.FindSame(m, *held);
   if (rows.empty() && !space.foreign) return kFalse;
   if (!rows.empty()) {
-    if (transactions_ != 0) written_.push_back({&space, runtime_.program.Remember(space, rows.back()), false});
-    runtime_.program.Erase(m, space, {rows.back()});
+    if (transactions_ != 0)
+      written_.push_back({&space, runtime_.program.Remember(space, rows.front()), false});
+    runtime_.program.Erase(m, space, {rows.front()});
   }
   return Announce(m, space, *held, /*added=*/false);
 }

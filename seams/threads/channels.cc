@@ -10,7 +10,7 @@ using Kind = Mailbox::Kind;
 
 // Its capacity, or () for none.
 Term NewChannel(Machine& m, const Term* args) {
-  const Term most = Deref(args[0]);
+  const Term most = Plain(Deref(args[0]));
   if (most != kNil && (!IsInt(most) || IntValue(most) <= 0)) {
     return RaiseTypeError(m, "positive_integer", most);
   }

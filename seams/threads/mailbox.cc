@@ -28,13 +28,6 @@ class MailboxHandle final : public Handle {
   std::string Print() const override {
     return absl::StrCat("<", NameOf(mailbox.kind), " ", serial, ">");
   }
-  Term Elements(Machine&) const override { return kNone; }
-  int64_t Length() const override { return -1; }
-  bool HasOneType() const override { return true; }
-  Term Types(Machine&) const override { return kNone; }
-  Term Applier(Machine&) const override { return kNone; }
-  bool IsNumber() const override { return false; }
-  Term Operate(Machine&, std::string_view, std::span<const Term>) const override { return kNone; }
 
   Mailbox& mailbox;
 };
@@ -84,11 +77,7 @@ void Mailbox::Trace(Marker& marker) const {
   for (const Term term : terms) marker.Mark(term);
   for (const Term job : jobs) marker.Mark(job);
   marker.Mark(formal_);
-  marker.Mark(error_.origin.form);
-  for (const Error::Caller& caller : error_.callers) {
-    marker.Mark(caller.function);
-    marker.Mark(caller.origin.form);
-  }
+  error_.Trace(marker);
 }
 
 }  // namespace mj
