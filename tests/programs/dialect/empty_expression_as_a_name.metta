@@ -1,0 +1,12 @@
+; () names a space and a state cell, like any symbol.
+!(test (collapse (match () (seen $x) $x)) ())
+!(test (space-atom-count ()) 0)
+!(add-atom () (seen 1))
+!(add-atom () (seen 2))
+!(test (collapse (match () (seen $x) $x)) (1 2))
+!(remove-atom () (seen 1))
+!(test (subtract-atom () (seen 7)) False)
+!(test (collapse (get-atoms ())) ((seen 2)))
+!(test (collapse (match &self (seen $x) $x)) ())
+!(change-state! () 5)
+!(test (get-state ()) 5)

@@ -1,0 +1,3 @@
+(= (largest ocean) pacific)
+(= (check $what) (assertEqualMsg (largest $what) pacific "geography"))
+!(check lake)

@@ -1,0 +1,22 @@
+; An effect whose answer cannot fit the pattern is not carried out.
+(stock bolt 3)
+(= (spare) nut)
+!(change-state! level 1)
+!(test (collapse (let () (add-atom &self (stock nail 9)) done)) ())
+!(test (collapse (let False (add-atom &self (stock nail 9)) done)) ())
+!(test (collapse (let False (remove-atom &self (stock bolt $_)) done)) ())
+!(test (collapse (let () (subtract-atom &self (stock bolt 3)) done)) ())
+!(test (collapse (let () (clear-space! &self) done)) ())
+!(test (collapse (match &self (stock $item $n) $item)) (bolt))
+!(test (collapse (let () (remove-atom &self (= (spare) $_)) done)) ())
+!(test (spare) nut)
+!(test (collapse (let () (change-state! level 2) done)) ())
+!(test (collapse (let 0 (bind! level (new-state 3)) done)) ())
+!(test (get-state level) 1)
+
+; The pattern also flows through a tail call.
+(= (restock $item) (add-atom &self (stock $item 0)))
+!(test (collapse (let () (restock screw) done)) ())
+!(test (let True (restock rivet) done) done)
+!(test (collapse (match &self (stock $item 0) $item)) (rivet))
+!(test (let False (remove-atom &self (= (absent) 1)) done) done)
