@@ -10,7 +10,8 @@ endif()
 
 # The Prolog half is one module, and a string in the plugin. database.pl redefines what forms.pl
 # calls, so it comes first.
-set(parts services system errors callbacks seams providers values registry database forms sources)
+set(parts services system errors callbacks seams providers values registry database forms twins
+          sources)
 set(text "")
 foreach(part IN LISTS parts)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part}.pl)
@@ -19,8 +20,9 @@ foreach(part IN LISTS parts)
 endforeach()
 file(GENERATE OUTPUT prolog_half.inc CONTENT "${text}")
 
-mj_add_plugin(prolog functions.cc lanes.cc plugin.cc providers.cc query.cc services.cc system.cc
-              terms.cc values.cc)
+mj_add_plugin(prolog from_prolog.cc functions.cc lanes.cc names.cc plugin.cc providers.cc query.cc
+              services.cc signals.cc standard_streams.cc system.cc to_prolog.cc twin_table.cc twins.cc
+              values.cc)
 target_include_directories(metta-prolog SYSTEM PRIVATE "${MJ_SWIPL_INCLUDE}"
                                                        "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(metta-prolog PRIVATE "${MJ_SWIPL}" ${CMAKE_DL_LIBS} Threads::Threads)

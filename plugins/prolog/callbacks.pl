@@ -10,18 +10,42 @@ metta_call(Head, Arguments, Result) :- call_in('&self', Head, Arguments, Result)
 % The engine compiles a term once for each shape, so the values come in through `prolog-operands`
 % and the term has only variables in their places.
 call_in(Space, Head, Arguments, Result) :-
-    term_variables(Head-Arguments-Result, Variables),
     length(Arguments, Count),
     length(Slots, Count),
     (   atom(Head) -> Written = Head ; Written = HeadSlot ),
-    Call = [let, [Bindings, ResultSlot, HeadSlot|Slots], ['prolog-operands'],
-            [let, ResultSlot, [Written|Slots], Bindings]],
-    Operands = [Variables, Result, Head|Arguments],
+    run_in(Space, [ResultSlot, HeadSlot|Slots], [Result, Head|Arguments],
+           [let, ResultSlot, [Written|Slots], Answer], Answer).
+
+% Evaluates Body, in which Slots stand for Values and Answer for the code that ends it.
+run_in(Space, Slots, Values, Body, ['prolog-answer', Bindings]) :-
+    term_variables(Values, Own),
+    term_attvars(Own, Waiting),
+    term_variables(Own-Waiting, Variables),
+    Call = [let, [Bindings|Slots], ['prolog-operands'], Body],
+    Operands = [Variables|Values],
     (   nb_current(metta_budget, Budget), integer(Budget)
     ->  catch(evaluate(Space, Budget, Call, Operands, Answers), Error, out_of_budget(Error, Budget))
     ;   evaluate(Space, 0, Call, Operands, Answers)
     ),
-    element(Variables, Answers).
+    detach_relations(Waiting),
+    element([Relations|Variables], Answers),
+    term_variables(Relations, StillWaiting),
+    attach_relations(StillWaiting, Relations).
+
+% The `#` relations that an answer leaves waiting are an attribute of each of their variables. They
+% go back to the engine with any of those, or when Prolog binds one, and its answer replaces them.
+attach_relations([], _).
+attach_relations([Variable|Rest], Relations) :-
+    put_attr(Variable, metta, Relations),
+    attach_relations(Rest, Relations).
+
+detach_relations([]).
+detach_relations([Variable|Rest]) :- del_attr(Variable, metta), detach_relations(Rest).
+
+% The variable that had them is bound by now, so another carries them over.
+attr_unify_hook(Relations, _) :-
+    put_attr(Carrier, metta, Relations),
+    run_in('&self', [_], [Carrier], Answer, Answer).
 
 out_of_budget(Error, Budget) :-
     (   Error = error(Formal, _),

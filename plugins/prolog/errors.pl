@@ -35,9 +35,11 @@ describe(error(Formal, Context), Formal, Message, Severity) :-
     ), !.
 describe(Ball, Formal, Message, Severity) :-
     (   Ball = error(Formal, _)
-    ->  message_text(Ball, Text)
+    ->  % The message of an overflow shows the calls' arguments, which may overflow again.
+        catch(message_text(Ball, Text), error(resource_error(_), _), brief_text(Formal, Text))
     ;   Formal = Ball,
-        format(string(Text), 'nothing catches ~W', [Ball, [quoted(true), max_depth(10)]])
+        brief_text(Ball, Brief),
+        string_concat("nothing catches ", Brief, Text)
     ),
     severity(Ball, Severity),
     % A signal's message stands alone.
@@ -51,6 +53,8 @@ severity(_, ordinary).
 stops_everything('$aborted').
 stops_everything(inference_limit_exceeded).
 stops_everything(Ball) :- user:control_exception(Ball).
+
+brief_text(Term, Text) :- format(string(Text), '~W', [Term, [quoted(true), max_depth(10)]]).
 
 message_text(Term, Text) :-
     '$messages':translate_message(Term, Lines, []),

@@ -4,7 +4,10 @@ install :-
     forall(form(Name, Arity), define(Name, metta:Name/Arity, none, oracleIO, nondet)),
     engine(Engine),
     forall(( form(Name, _) ; native_form(Name) ),
-           assertz(published(Engine, Name, 'the Prolog plugin', []))).
+           assertz(published(Engine, Name, 'the Prolog plugin', []))),
+    command_line(Texts),
+    findall(Word, ( element(Text, Texts), atom_string(Word, Text) ), Words),
+    set_prolog_flag(argv, Words).
 
 form(import_prolog_function, 2).
 form('prolog-import', 3).
@@ -22,6 +25,7 @@ form('prolog-apply', 3).
 % Those of plugin.cc.
 native_form('Predicate').
 native_form('prolog-operands').
+native_form('prolog-answer').
 native_form(import_prolog_functions_from_file).
 native_form(import_prolog_functions_from_module).
 native_form('register-prolog!').
@@ -93,7 +97,7 @@ check_term(Term) :-
 call_goal(Goal) :-
     check_term(Goal),
     call(user:Goal),
-    (   subsumes_term(set_prolog_flag(occurs_check, _), Goal)
+    (   Goal = set_prolog_flag(occurs_check, _)
     ->  (   current_prolog_flag(occurs_check, false) -> Check = false ; Check = true ),
         metta_call('pragma!', ['occurs-check', Check], _)
     ;   true

@@ -50,11 +50,15 @@ mj_term Solutions::Next(mj_engine* e, const mj_term* args) {
       started_ ? Visit(predicate_.session, e, query_.lane()) : Visit(predicate_.session, e);
   if (!std::exchange(started_, true)) {
     if (may_run_) SweepSometimes(visit);
+    visit.shares_terms |= predicate_.is_self_contained;
+    Lane& lane = *visit.lane;
+    variables_.may_use_twins = !lane.twin_variables_holder;
     query_.Open(visit, predicate_.predicate, static_cast<int>(inputs + 1), [&](term_t at) {
       for (size_t i = 0; i < inputs; ++i) ToProlog(visit, args[i], at + i, variables_);
-      binds_ = !variables_.empty() || mj->variable_id(args[inputs]) == 0;
+      binds_ = !variables_.by_id.empty() || mj->variable_id(args[inputs]) == 0;
       if (binds_) ToProlog(visit, args[inputs], at + inputs, variables_);
     });
+    if (variables_.has_used_twins) lane.twin_variables_holder = lane.open.size() - 1;
   }
   while (query_.Next(visit, may_run_)) {
     const mj_term answer = Deliver(visit, args);
@@ -67,7 +71,7 @@ mj_term Solutions::Next(mj_engine* e, const mj_term* args) {
 mj_term Solutions::Deliver(Visit& visit, const mj_term* args) {
   const size_t inputs = predicate_.inputs;
   FromProlog convert(visit);
-  if (!binds_) return convert(query_.argument(static_cast<int>(inputs)));
+  if (!binds_) return convert.WithRelations(query_.argument(static_cast<int>(inputs)));
   std::vector<mj_term> moved;
   if (visit.has_run) args = (moved = Elements(mj->arguments(visit.machine))).data();
   return convert.Bind({args, inputs + 1}, variables_) ? args[inputs] : MJ_NO_ANSWER;
@@ -81,7 +85,7 @@ void Define(Session& session, const std::string& name, Published predicate, cons
                           effect,
                           MJ_RUNS | MJ_SEES_RESULT,
                           effect == MJ_PURE ? MJ_GRANT_NONE : MJ_GRANT_PROCESS,
-                          &session.functions.emplace_back(predicate)};
+                          &(session.functions[{predicate.predicate, predicate.det}] = predicate)};
   if (predicate.det) {
     function.call = Guarded<Published, CallOnce>;
   } else {

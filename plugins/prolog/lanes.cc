@@ -6,11 +6,14 @@
 #include <utility>
 
 #include "query.h"
+#include "signals.h"
+#include "standard_streams.h"
 
 namespace plugin::prolog {
 namespace {
 
 struct Thread {
+  SignalStack signal_stack;
   std::vector<std::shared_ptr<Lane>> lanes;
   Visit* visit = nullptr;
   PL_engine_t parked = nullptr;  // Attached, though no visit is running.
@@ -65,6 +68,7 @@ Lane* Lane::Take() {
       own, [](const auto& lane) { return !lane->busy.load(std::memory_order_acquire); });
   if (free == own.end()) {
     const PL_engine_t engine = PL_create_engine(nullptr);
+    ThisThread().signal_stack.Reinstall();
     if (engine == nullptr) throw Failure{"resource_error", "cannot make another Prolog engine"};
     free = own.insert(own.end(), std::make_shared<Lane>(engine, /*is_main=*/false));
   }
@@ -92,6 +96,7 @@ void Lane::CloseNewest() {
   floor = outer_floor;
   visit.may_run = could_run;
   open.pop_back();
+  if (twin_variables_holder == open.size()) twin_variables_holder.reset();
 }
 
 void Lane::CloseDead() {
@@ -112,6 +117,7 @@ Visit::Visit(Session* its_session, mj_engine* its_machine, Lane* its_lane)
   if (PL_set_engine(lane->engine, &previous_) != PL_ENGINE_SET) {
     throw Failure{"permission_error", "needs a Prolog query that another thread is running"};
   }
+  lane->twins.MakeReferences();
   Thread& thread = ThisThread();
   if (previous_ == thread.parked) previous_ = thread.parked = nullptr;
   outer_ = std::exchange(thread.visit, this);
@@ -119,8 +125,22 @@ Visit::Visit(Session* its_session, mj_engine* its_machine, Lane* its_lane)
   ++lane->visits;
 }
 
+void Visit::DropOutdated() {
+  const Epoch now{session->id, mj->collections(machine, MJ_STORED), session->asks_about_values};
+  if (std::exchange(session->epoch, now) != now) session->names.Clear();
+  lane->twins.DropOutdated(*this);
+}
+
+Visit::Break::Break(const Visit& visit) {
+  ReturnUnreadInput();
+  uselocale(visit.locale_);
+}
+
+Visit::Break::~Break() { uselocale(Utf8()); }
+
 Visit::~Visit() {
   lane->CloseDead();
+  ReturnUnreadInput();
   if (signal != nullptr) PL_erase(signal);
   uselocale(locale_);
   Thread& thread = *this_thread;

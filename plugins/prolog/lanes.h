@@ -13,7 +13,7 @@
 #include <atomic>
 #include <clocale>
 
-#include "session.h"
+#include "twins.h"
 
 namespace plugin::prolog {
 
@@ -47,6 +47,9 @@ struct Lane {
   std::vector<Entry> open;
   size_t floor = 0;  // The entries below it are running, or are under one that is.
   int visits = 0;
+  Twins twins;
+  // The entry whose query has the twins' variables, and may have bound them.
+  std::optional<size_t> twin_variables_holder;
 };
 
 // Attaches a lane for its lifetime, and tells the foreign predicates who is calling.
@@ -62,12 +65,26 @@ class Visit {
   // The innermost of this thread, or null.
   static Visit* Current();
 
+  // Before a conversion. Drops the names and twins that a collection may have made stale.
+  void DropOutdated();
+
+  // While it exists, the locale and the standard input are the host's again, for a call back.
+  class Break {
+   public:
+    explicit Break(const Visit& visit);
+    Break(const Break&) = delete;
+    Break& operator=(const Break&) = delete;
+    ~Break();
+  };
+
   Session* const session;
   mj_engine* const machine;
   Lane* const lane;
   bool may_run = false;  // May Prolog make the engine's RUNS calls now?
   bool has_run = false;  // Has it made one, which may have moved the caller's terms?
   term_t operands = 0;   // What `prolog-operands` answers.
+  // May one Prolog term stand for several that are equal?
+  bool shares_terms = !has_assigning_code.load(std::memory_order_relaxed);
   // A signal that the engine has raised. It goes on whatever Prolog catches.
   record_t signal = nullptr;
 

@@ -15,11 +15,18 @@ mj_term Predicate(mj_engine* e, Session& session, const mj_term* args) {
   return Expression(e, {session.predicate_symbol, args[0]});
 }
 
-// The values for the call that Prolog is making; see call_in/4.
-mj_term Operands(mj_engine*, Session& session, const mj_term*) {
+// The values for the call that Prolog is making; see run_in/5. The relations that wait already are
+// on the variables of Prolog's caller, which this call does not have.
+mj_term Operands(mj_engine* e, Session& session, const mj_term*) {
   Visit* visit = Visit::Current();
   if (visit == nullptr || visit->session != &session || visit->operands == 0) return MJ_NO_ANSWER;
-  return FromProlog(*visit)(std::exchange(visit->operands, 0));
+  mj->set_relations_aside(e);
+  return FromProlog(*visit).WithRelations(std::exchange(visit->operands, 0));
+}
+
+// What goes back to Prolog for the variables of such a call: (RELATIONS VALUE...).
+mj_term Answer(mj_engine* e, Session&, const mj_term* args) {
+  return mj->cons(e, mj->pack_relations(e, args[0]), args[0]);
 }
 
 // Keeps a list of names from being taken for a call. Declaring the parameter an Atom would put a
@@ -46,7 +53,8 @@ bool Import(mj_engine* e, void* data, mj_term, const char* path) {
 
 void Uninstall(void* data) {
   const std::unique_ptr<Session> session(static_cast<Session*>(data));
-  TryOnce(session.get(), "forget_engine");
+  TryOnce(
+      session.get(), "forget_engine", 0, [](term_t) {}, [&](Query&) { session->names.Clear(); });
   EndLending(*session);
 }
 
@@ -63,10 +71,13 @@ bool Install(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
   const mj_function operands = {
       "prolog-operands",         0, nullptr, MJ_IO, 0, MJ_GRANT_NONE, session.get(),
       Guarded<Session, Operands>};
+  const mj_function answer = {
+      "prolog-answer",         1, nullptr, MJ_READS, 0, MJ_GRANT_NONE, session.get(),
+      Guarded<Session, Answer>};
   return Guard(e, false, [&] {
     Boot();
     Must(mj->define(module, &predicate) && mj->define(module, &operands) &&
-         mj->claim_import(module, ".pl", session.get(), Import));
+         mj->define(module, &answer) && mj->claim_import(module, ".pl", session.get(), Import));
     DefineLoader(module, "import_prolog_functions_from_file", "prolog-import");
     DefineLoader(module, "import_prolog_functions_from_module", "prolog-import");
     DefineLoader(module, "register-prolog!", "prolog-register");

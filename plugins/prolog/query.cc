@@ -81,6 +81,27 @@ void Query::Close() {
   }
 }
 
+bool Succeeds(Visit& visit, predicate_t predicate, std::initializer_list<term_t> arguments) {
+  // The conversion's frame may lie above dead queries, which must then stay. A signal that is on
+  // its way belongs to the query that is running.
+  struct Interlude {
+    Visit& visit;
+    size_t floor = std::exchange(visit.lane->floor, visit.lane->open.size());
+    record_t signal = std::exchange(visit.signal, nullptr);
+
+    ~Interlude() {
+      visit.lane->floor = floor;
+      visit.signal = signal;
+    }
+  };
+  const Interlude interlude{visit};
+  Query query;
+  query.Open(visit, predicate, static_cast<int>(arguments.size()), [&](term_t at) {
+    for (const term_t argument : arguments) Check(PL_put_term(at++, argument));
+  });
+  return query.Next(visit, /*may_run=*/false);
+}
+
 mj_term Ask(Session& session, mj_engine* e, const char* name, std::initializer_list<mj_term> inputs,
             Output output, bool may_run) {
   Visit visit(&session, e);

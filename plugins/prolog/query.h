@@ -53,6 +53,9 @@ enum class Output : uint8_t { kNone, kLast };
 mj_term Ask(Session& session, mj_engine* e, const char* name, std::initializer_list<mj_term> inputs,
             Output output = Output::kNone, bool may_run = false);
 
+// Runs a predicate in the middle of a conversion.
+bool Succeeds(Visit& visit, predicate_t predicate, std::initializer_list<term_t> arguments);
+
 // Runs a query once, for a caller that has no way to fail. False also after an exception.
 template <class Fill, class Read>
 bool TryOnce(Session* session, const char* name, int arity, Fill fill, Read read) {

@@ -171,7 +171,8 @@ functions_named(Name, Functions, Own) :-
     sort(2, @<, All, Own).
 
 define(Name, Module:Predicate/Arity, Type, Effect, Determinism) :-
-    define(Name, Module, Predicate, Arity, Type, Effect, Determinism).
+    (   is_self_contained(Module:Predicate/Arity) -> Contained = true ; Contained = false ),
+    define(Name, Module, Predicate, Arity, Type, Effect, Determinism, Contained).
 
 % All or none: a failure puts back what each name was.
 publish_all([], _).
@@ -243,4 +244,6 @@ forget_engine :-
     retractall(published(Engine, _, _, _)),
     retractall(extension(Engine, _, _)),
     retractall(connected(Engine, _)),
+    % The hooks of at_halt/1 run while their sources are still there.
+    (   published(_, _, _, _) -> true ; ignore(run_halt_hooks) ),
     forall(held(Engine, Source), alone(release_source(Source))).

@@ -1,4 +1,6 @@
 // The foreign predicates of the module `metta`: the engine, as the plugin's Prolog half calls it.
+#include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "functions.h"
@@ -32,7 +34,10 @@ struct Call {
                     "a provider, a value's hook or a cleanup handler cannot run MeTTa code"};
     }
     visit.has_run = true;
-    const auto outcome = body();
+    const auto outcome = [&] {
+      const Visit::Break in_host(visit);
+      return body();
+    }();
     visit.lane->CloseDownTo(visit.lane->floor);
     return outcome;
   }
@@ -89,6 +94,36 @@ foreign_t MayRun() { return InEngine() && Visit::Current()->may_run; }
 foreign_t EngineId(term_t id) {
   const Visit* visit = Visit::Current();
   return visit != nullptr && visit->session != nullptr && PL_unify_int64(id, visit->session->id);
+}
+
+foreign_t NoteAssigningCode() {
+  has_assigning_code = true;
+  return TRUE;
+}
+
+// The term may be on the stacks of a thread or an engine that the program has made.
+foreign_t NoteAssignment(term_t target) {
+  const Visit* visit = Visit::Current();
+  PL_engine_t engine = nullptr;
+  PL_set_engine(PL_ENGINE_CURRENT, &engine);
+  if (visit != nullptr && visit->lane->engine == engine) visit->lane->twins.NoteAssignment(target);
+  return TRUE;
+}
+
+// exit_engine(+Status)
+bool ExitEngine(const Call& call) {
+  const mj_term formal = Expression(
+      call.e, {Symbol(call.e, "metta_control_signal"), Symbol(call.e, "exit"), call.Term(0)});
+  const std::string message = "Prolog halts with status " + call.Text(0);
+  mj->raise(call.e, MJ_SIGNAL, formal, message.c_str());
+  throw Failure{};
+}
+
+foreign_t ExitProcess(term_t argument) {
+  int status = 0;
+  if (!PL_get_integer_ex(argument, &status)) return FALSE;
+  std::fflush(stdout);
+  std::quick_exit(status);
 }
 
 bool Write(const Call& call) {
@@ -152,6 +187,8 @@ bool StoredAtoms(const Call& call) {
   return call.Give(2, call.Run([&] { return mj->atoms(call.e, space, pattern); }));
 }
 
+bool CommandLine(const Call& call) { return call.Give(0, mj->get_arguments(call.e)); }
+
 bool Locate(const Call& call) {
   const char* path = mj->locate(call.e, call.Text(0).c_str());
   Must(path != nullptr);
@@ -170,7 +207,7 @@ mj_effect EffectNamed(const std::string& name) {
   return found->second;
 }
 
-// define(+Name, +Module, +Predicate, +Arity, +Type, +Effect, +Determinism)
+// define(+Name, +Module, +Predicate, +Arity, +Type, +Effect, +Determinism, +IsSelfContained)
 bool DefineFunction(const Call& call) {
   atom_t module = 0;
   atom_t name = 0;
@@ -179,7 +216,7 @@ bool DefineFunction(const Call& call) {
   const auto arity = static_cast<uint32_t>(call.Integer(3));
   const Published predicate = {&call.session,
                                PL_pred(PL_new_functor(name, arity), PL_new_module(module)),
-                               arity - 1, call.Text(6) == "det"};
+                               arity - 1, call.Text(6) == "det", call.Flag(7)};
   const std::string type = call.Text(4);
   return call.Run([&] {
     Define(call.session, call.Text(0), predicate, type == "none" ? nullptr : type.c_str(),
@@ -252,6 +289,10 @@ void RegisterServices() {
   Register("may_run", 0, MayRun);
   Register("engine", 1, EngineId);
   Register("safepoint", 0, SafepointIfAllowed, PL_FA_VARARGS);
+  Register("note_assigning_code", 0, NoteAssigningCode);
+  Register("note_assignment", 1, NoteAssignment);
+  Register("exit_process", 1, ExitProcess);
+  Register<ExitEngine>("exit_engine", 1);
   Register<Write>("swrite", 2);
   Register<Read>("sread", 2);
   Register<ReadsBack>("reads_back", 1);
@@ -261,8 +302,9 @@ void RegisterServices() {
   Register<AddAtom>("add_atom", 2);
   Register<RemoveAtom>("remove_atom", 2);
   Register<StoredAtoms>("stored_atoms", 3);
+  Register<CommandLine>("command_line", 1);
   Register<Locate>("locate", 2);
-  Register<DefineFunction>("define", 7);
+  Register<DefineFunction>("define", 8);
   Register<UndefineFunction>("undefine", 1);
   Register<Provide>("provide", 5);
   Register<Withdraw>("withdraw", 2);

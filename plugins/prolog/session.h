@@ -3,12 +3,12 @@
 
 #include <SWI-Prolog.h>
 
-#include <deque>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <unordered_map>
 
-#include "../support.h"
+#include "names.h"
 
 namespace plugin::prolog {
 
@@ -21,7 +21,20 @@ struct Published {
   predicate_t predicate;
   uint32_t inputs;
   bool det;
+  bool is_self_contained = false;  // It is from Prolog's libraries, and calls no goal it is given.
 };
+
+// A span of time in which the terms that have been converted are good, and would convert the same.
+struct Epoch {
+  int64_t session = 0;
+  uint64_t collections = 0;
+  bool asks_about_values = false;
+
+  bool operator==(const Epoch&) const = default;
+};
+
+// Some program's Prolog code mentions setarg/3 or its kin; see twins.pl.
+inline std::atomic<bool> has_assigning_code = false;
 
 struct Session {
   mj_module* module = nullptr;
@@ -30,14 +43,15 @@ struct Session {
   std::vector<Lane*> lanes;  // Those that its machines are using.
   size_t until_sweep = 0;
 
-  std::unordered_map<mj_term, atom_t> atoms;
-  std::unordered_map<atom_t, mj_term> symbols;
+  Epoch epoch;
+  Names names;
   mj_term predicate_symbol = 0;
   // One key from keep() for each Prolog blob that stands for a handle.
   std::unordered_multimap<mj_term, uint64_t> lent;
   bool asks_about_values = false;
 
-  std::deque<Published> functions;  // Never dropped, since a running call may hold one.
+  // By predicate and `det`. Never dropped, since a running call may hold one.
+  std::map<std::pair<predicate_t, bool>, Published> functions;
   std::multimap<std::string, uint32_t> arities;
   uint64_t watcher = 0;
 };

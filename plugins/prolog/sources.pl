@@ -2,7 +2,7 @@
 
 :- dynamic loaded/2.  % Source, the hash of what it held when it last loaded cleanly
 :- dynamic held/2.    % Engine, Source
-:- thread_local loading/1, load_fault/3.
+:- thread_local loading/1, load_fault/3, has_new_hooks/0.
 
 source_name(file(Path), Path).
 source_name(text(Text), Source) :-
@@ -88,6 +88,11 @@ current_place(Place) :-
 :- dynamic user:message_hook/3.
 
 user:message_hook(Term, Kind, _) :- once(loading(_)), load_message(Kind, Term).
+% A program may also load hooks by itself, with consult/1.
+user:message_hook(load_file(done(0, _, _, _, _, _)), _, _) :-
+    retract(has_new_hooks),
+    connect_seams,
+    fail.
 
 load_message(error, error(syntax_error(What), Where)) :-
     nonvar(Where),
@@ -116,6 +121,7 @@ admit_clause(Clause) :-
     prolog_load_context(module, Module),
     clause_head(Module:Clause, Head, _),
     drop_stub(Head),
+    (   Head = seam:_, \+ has_new_hooks -> assertz(has_new_hooks) ; true ),
     (   once(loading(_)), owner_of(Head, Owner), \+ prolog_load_context(source, Owner)
     ->  Head = _:Plain,
         functor(Plain, Name, Arity),

@@ -1,12 +1,12 @@
-// Starting SWI-Prolog as a guest, which leaves the process's signals, locale and allocators alone.
-#include <SWI-Stream.h>
+// Starting SWI-Prolog as a guest, which leaves the process's signals and locale alone.
 #include <dlfcn.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
 #include "query.h"
+#include "signals.h"
+#include "standard_streams.h"
 
 namespace plugin::prolog {
 namespace {
@@ -23,28 +23,16 @@ void ShareSymbols() {
   }
 }
 
-// Through the C library's buffer, so that Prolog's output and the engine's keep their order.
-void ShareOutput() {
-  static IOFUNCTIONS functions = *Soutput->functions;
-  static const Scontrol_function kControl = functions.control;
-  functions.write = [](void*, char* bytes, size_t size) -> ssize_t {
-    return std::fwrite(bytes, 1, size, stdout) == size ? static_cast<ssize_t>(size) : -1;
-  };
-  functions.control = [](void* handle, int action, void* argument) {
-    return action == SIO_FLUSHOUTPUT ? std::fflush(stdout) : kControl(handle, action, argument);
-  };
-  Soutput->functions = &functions;
-}
-
 void Initialise() {
-  static const char* arguments[] = {"metta-jit", "-q",   "--no-signals", "--no-tty",
+  static const char* arguments[] = {"metta-jit", "-q",   "--sigalert=0", "--no-tty",
                                     "-f",        "none", nullptr};
   const std::string locale = std::setlocale(LC_ALL, nullptr);
-  PL_action(PL_GMP_SET_ALLOC_FUNCTIONS, FALSE);
+  SaveHostSignals();
   const bool started = PL_initialise(std::size(arguments) - 1, const_cast<char**>(arguments));
+  RestoreHostSignals();
   std::setlocale(LC_ALL, locale.c_str());
   if (!started) throw Failure{"prolog_error", "SWI-Prolog does not start"};
-  ShareOutput();
+  ShareStandardStreams();
   Lane::AdoptMain();
 }
 
@@ -62,7 +50,7 @@ void LoadPrologHalf() {
   }
 }
 
-void FlushStreams() { TryOnce(nullptr, "flush_streams"); }
+void EndProlog() { TryOnce(nullptr, "end_prolog"); }
 
 }  // namespace
 
@@ -76,8 +64,8 @@ void Boot() {
     RegisterServices();
     Initialise();
     LoadPrologHalf();
-    std::atexit(FlushStreams);
-    std::at_quick_exit(FlushStreams);
+    std::atexit(EndProlog);
+    std::at_quick_exit(EndProlog);
   });
 }
 

@@ -165,9 +165,8 @@ bool IsValue(Visit& visit, term_t compound) {
   // f() would come back as the atom f.
   if (PL_get_compound_name_arity(compound, nullptr, &arity) && arity == 0) return true;
   if (!visit.session->asks_about_values) return false;
-  Query query;
-  query.Open(visit, Own("is_value", 1), 1, [&](term_t at) { Check(PL_unify(at, compound)); });
-  return query.Next(visit, /*may_run=*/false);
+  static const predicate_t kIsValue = Own("is_value", 1);
+  return Succeeds(visit, kIsValue, {compound});
 }
 
 mj_term GetHandle(Visit& visit, term_t term) {
@@ -182,14 +181,17 @@ mj_term GetHandle(Visit& visit, term_t term) {
   return Must(HandleOf(new Value{visit.session, PL_record(term), std::move(identity)}));
 }
 
-void PutHandle(Visit& visit, mj_term handle, term_t into) {
+size_t PutHandle(Visit& visit, mj_term handle, term_t into) {
   if (void* value = nullptr; mj->is_handle(handle, &kValueType, &value)) {
-    const term_t copy = PL_new_term_ref();
-    return Check(copy != 0 && PL_recorded(Value::Of(value).record, copy) && PL_unify(into, copy));
+    Check(PL_recorded(Value::Of(value).record, into));
+    return sizeof(void*) * Value::Of(value).identity.size();
   }
   ForgetReturned(visit);
   Loan loan{visit.session->id, handle};
-  Check(PL_unify_blob(into, &loan, sizeof loan, &loan_type));
+  const term_t blob = PL_new_term_ref();
+  Check(blob != 0 && PL_unify_blob(blob, &loan, sizeof loan, &loan_type) &&
+        PL_put_term(into, blob));
+  return 0;
 }
 
 void BeginLending(Session& session) {

@@ -10,7 +10,8 @@ value_test(Value, grounded_class_type(Value, _)).
 value_test(Value, grounded_extra_type(Value, _)).
 value_test(Value, grounded_type_names(Value, _)).
 
-is_value(Term) :- ground(Term), value_test(Term, Test), seam:Test.
+% The test for variables walks the whole term, so it waits until a clause's head fits.
+is_value(Term) :- value_test(Term, Test), has_clauses(Test), ground(Term), seam:Test.
 
 value_text(Value, Text) :-
     (   seam:grounded_text(Value, Own)

@@ -2,6 +2,7 @@
 #include <absl/strings/str_cat.h>
 #include <utf8cpp/utf8/core.h>
 
+#include <clocale>
 #include <ctime>
 #include <filesystem>
 #include <iostream>
@@ -78,7 +79,10 @@ Term FormatTime(Machine& m, const Term* args) {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   std::string text(format->size() * 32 + 1, '\0');
-  text.resize(std::strftime(text.data(), text.size(), format->c_str(), localtime_r(&now, &local)));
+  // A host such as Python may have set another locale.
+  static const locale_t kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
+  localtime_r(&now, &local);
+  text.resize(strftime_l(text.data(), text.size(), format->c_str(), &local, kPlain));
   return m.runtime.symbols.Intern(text);
 }
 

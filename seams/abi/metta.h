@@ -262,6 +262,14 @@ typedef enum mj_channel { MJ_OUTPUT, MJ_DIAGNOSTICS } mj_channel;
 // How far a provider's candidates for a pattern can be relied on.
 typedef enum mj_trust { MJ_REFUSE, MJ_INEXACT, MJ_EXACT } mj_trust;
 
+// How long a list's first cell, or a variable, stays as it is.
+typedef enum mj_age {
+  MJ_TRANSIENT,  // It holds a bound variable, or is on the heap of a thread or a cursor.
+  MJ_YOUNG,
+  MJ_OLD,
+  MJ_STORED,  // It has no variables, and equal terms are the same word.
+} mj_age;
+
 struct mj_api {
   uint32_t abi_major;
   uint32_t abi_minor;
@@ -473,15 +481,22 @@ struct mj_api {
   // those that were compiled from it before. RUNS.
   bool (*load_rules)(mj_engine*, mj_term space);
 
-  // For a cache that is keyed by terms and does not keep them alive. A stored term has no variables
-  // and never moves, and equal ones are the same word; recall() gives one for a term without
-  // variables. Symbols and stored terms are good for as long as full_collections() stays the same.
-  bool (*is_stored)(mj_term);
-  uint64_t (*full_collections)(mj_engine*);
+  // For a cache that is keyed by terms and does not keep them alive. A term stays where it is for
+  // as long as the count of collections for its age stays the same, and a symbol for that of
+  // MJ_STORED. recall() gives a stored term for one without variables.
+  mj_age (*age)(mj_engine*, mj_term);
+  uint64_t (*collections)(mj_engine*, mj_age);
 
-  // Makes the `#` relations wait again that (__with-relations TERM VARIABLES) has packed. False if
-  // they cannot hold. Backtracking undoes it.
+  // For a function that carries variables to another language and back. pack_relations() gives the
+  // `#` relations that wait on a term's variables as a term, or (). resume_relations() makes those
+  // of a copy of it wait, and is false if they cannot hold. After set_relations_aside() none of
+  // those that wait now is packed or checked. Backtracking undoes the last two.
+  mj_term (*pack_relations)(mj_engine*, mj_term);
   bool (*resume_relations)(mj_engine*, mj_term packed);
+  void (*set_relations_aside)(mj_engine*);
+
+  // An expression of the strings that set_arguments() or the command was given.
+  mj_term (*get_arguments)(mj_engine*);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -168,6 +168,14 @@ void AddSurroundingCalls(mj_api& api) {
     Machine& m = MachineOf(e);
     m.runtime.options.arguments.assign(arguments, arguments + count);
   };
+  api.get_arguments = [](mj_engine* e) {
+    Machine& m = MachineOf(e);
+    Terms words;
+    for (const std::string& word : m.runtime.options.arguments) {
+      words.push_back(In(Api().string(e, word.data(), word.size())));
+    }
+    return Bits(m.List(words));
+  };
   api.add_library_path = AddLibraryPath;
   api.current_file = [](mj_engine* e) {
     Frontend& frontend = Frontend::Of(MachineOf(e));

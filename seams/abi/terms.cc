@@ -51,6 +51,17 @@ mj_kind KindOf(mj_term term) {
   return IsList(t) ? MJ_EXPRESSION : MJ_OTHER;
 }
 
+mj_age AgeOf(mj_engine* engine, mj_term term) {
+  const Term t = In(term);
+  if (IsStored(t)) return MJ_STORED;
+  // Another machine's heap may go without a collection.
+  Machine& m = MachineOf(engine);
+  if (&m != &m.runtime.machine) return MJ_TRANSIENT;
+  const bool is_plain_cell = IsCons(t) && Deref(Head(t)) == Head(t) && Deref(Tail(t)) == Tail(t);
+  if (!is_plain_cell && !IsVariable(t)) return MJ_TRANSIENT;
+  return HeapChunk::Of(t).moves ? MJ_YOUNG : MJ_OLD;
+}
+
 mj_term Substitute(mj_engine* engine, mj_term whole, mj_term pairs) {
   Machine& m = MachineOf(engine);
   if (IsStatus(In(whole)) || IsStatus(In(pairs))) return MJ_ERROR;
@@ -175,6 +186,11 @@ void AddAccessors(mj_api& api) {
   api.variable_id = [](mj_term t) {
     return IsVariable(In(t)) ? static_cast<uint64_t>(VariableSerial(In(t))) + 1 : 0;
   };
+  api.age = AgeOf;
+  api.collections = [](mj_engine* e, mj_age age) -> uint64_t {
+    const Stats& stats = MachineOf(e).runtime.stats;
+    return stats.full_collections + (age <= MJ_YOUNG ? stats.minor_collections.load() : 0);
+  };
   api.is_ground = [](mj_engine* e, mj_term t) { return IsGround(MachineOf(e), In(t)); };
   api.equal = [](mj_engine* e, mj_term a, mj_term b) {
     return Identical(MachineOf(e), In(a), In(b));
@@ -201,6 +217,26 @@ void AddAccessors(mj_api& api) {
     return Bits(Refuse(m, "metta_plugin_error", {}, absl::StrCat("no term is kept as ", key)));
   };
   api.forget = [](mj_engine* e, uint64_t key) { Host::Of(MachineOf(e)).kept.erase(key); };
+}
+
+// The builtins that carry relations between threads do the same for a plugin.
+Term RunBuiltin(Machine& m, std::string_view name, std::initializer_list<Term> args) {
+  const Scope as_library{.library = true};
+  return m.runtime.program.Find(as_library, Word(m, name), args.size())
+      ->builtin->run(m, args.begin());
+}
+
+void AddRelations(mj_api& api) {
+  api.pack_relations = [](mj_engine* e, mj_term t) {
+    return IsStatus(In(t)) ? t : Bits(RunBuiltin(MachineOf(e), "__with-relations", {kNil, In(t)}));
+  };
+  api.resume_relations = [](mj_engine* e, mj_term packed) {
+    return !IsStatus(In(packed)) &&
+           !IsStatus(RunBuiltin(MachineOf(e), "__resume-relations", {In(packed)}));
+  };
+  api.set_relations_aside = [](mj_engine* e) {
+    RunBuiltin(MachineOf(e), "__set-relations-aside", {});
+  };
 }
 
 mj_term ParseNamed(mj_engine* engine, const char* text, size_t size, mj_term* names) {
@@ -293,6 +329,7 @@ const char* Lend(Machine& m, std::string text, size_t* size) {
 void AddTermCalls(mj_api& api) {
   AddConstructors(api);
   AddAccessors(api);
+  AddRelations(api);
   AddText(api);
   api.raise = [](mj_engine* e, mj_severity severity, mj_term formal, const char* message) {
     Machine& m = MachineOf(e);

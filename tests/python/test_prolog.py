@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -118,3 +120,55 @@ def test_an_engine_cannot_change_the_answers_of_another(m: MeTTa) -> None:
         assert other.eval("(whose)") == [S.other]
     m.register_prolog("whose(mine).", names=["whose"])
     assert m.eval("(whose)") == [S.mine]
+
+
+def run_host(code: str) -> subprocess.CompletedProcess[str]:
+    """Prolog starts once in a process, so what its start does needs a new one."""
+    command = [sys.executable, "-c", "from metta import MeTTa\n" + code]
+    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=120)
+
+
+def test_the_host_keeps_its_signal_handlers_and_locale() -> None:
+    run = run_host("""
+import locale, signal
+numbers = [signal.SIGUSR2, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGPIPE]
+heard = []
+for number in numbers:
+    signal.signal(number, lambda number, frame: heard.append(number))
+before = locale.setlocale(locale.LC_ALL)
+m = MeTTa()
+m.register_prolog("soon(X) :- call_with_time_limit(60, X = 1).", names=["soon"])
+assert m.one("(soon)") == 1
+for number in numbers:
+    signal.raise_signal(number)
+assert heard == numbers and locale.setlocale(locale.LC_ALL) == before
+""")
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_a_fault_outside_prolog_reaches_the_hosts_handler() -> None:
+    run = run_host("""
+import ctypes, faulthandler, resource
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+faulthandler.enable()
+m = MeTTa()
+m.register_prolog('''deep(0, a) :- !.
+deep(N, f(T, x)) :- M is N - 1, deep(M, T).
+show(N, ok) :- deep(N, T), term_to_atom(T, _).''', names=["show"])
+print(m.one("(let (Error $formal $_) (catch (show 2000000)) (repr $formal))"), flush=True)
+ctypes.string_at(0)
+""")
+    assert run.stdout == "(resource_error c_stack)\n"
+    assert "Fatal Python error: Segmentation fault" in run.stderr
+
+
+def test_halt_is_pythons_exit() -> None:
+    run = run_host("""
+m = MeTTa()
+m.register_prolog("stop(Status, _) :- halt(Status).", names=["stop"])
+try:
+    m.eval("(stop 3)")
+finally:
+    print(m.one("(+ 1 1)"))
+""")
+    assert (run.returncode, run.stdout, run.stderr) == (3, "2\n", "")
