@@ -10,8 +10,8 @@ endif()
 
 # The Prolog half is one module, and a string in the plugin. database.pl redefines what forms.pl
 # calls, so it comes first.
-set(parts services system errors callbacks seams providers values registry database forms twins
-          sources)
+set(parts services system errors callbacks seams providers values registry database facts forms
+          twins sources)
 set(text "")
 foreach(part IN LISTS parts)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part}.pl)

@@ -63,8 +63,8 @@ declares_itself(Origin) :-
 'unregister-prolog!'(Name, true) :- unregister(Name).
 
 callPredicate(Goal, true) :- call_goal(Goal).
-assertaPredicate(Clause, true) :- check_term(Clause), user:asserta(user:Clause).
-assertzPredicate(Clause, true) :- check_term(Clause), user:assertz(user:Clause).
+assertaPredicate(Clause, true) :- check_term(Clause), call_goal(asserta(Clause)).
+assertzPredicate(Clause, true) :- check_term(Clause), call_goal(assertz(Clause)).
 retractPredicate(Clause, Found) :-
     check_term(Clause),
     (   user:retract(user:Clause) -> Found = true ; Found = false ).
@@ -96,6 +96,7 @@ check_term(Term) :-
 % A program that sets this flag means it for MeTTa's unification too.
 call_goal(Goal) :-
     check_term(Goal),
+    mirror_if_asserting(Goal),
     call(user:Goal),
     (   Goal = set_prolog_flag(occurs_check, _)
     ->  (   current_prolog_flag(occurs_check, false) -> Check = false ; Check = true ),

@@ -244,6 +244,7 @@ forget_engine :-
     retractall(published(Engine, _, _, _)),
     retractall(extension(Engine, _, _)),
     retractall(connected(Engine, _)),
+    retractall(mirrored(_, Engine)),
     % The hooks of at_halt/1 run while their sources are still there.
     (   published(_, _, _, _) -> true ; ignore(run_halt_hooks) ),
     forall(held(Engine, Source), alone(release_source(Source))).
