@@ -4,7 +4,10 @@ install :-
     forall(form(Name, Arity), define(Name, metta:Name/Arity, none, oracleIO, nondet)),
     engine(Engine),
     forall(( form(Name, _) ; native_form(Name) ),
-           assertz(published(Engine, Name, 'the Prolog plugin', []))).
+           assertz(published(Engine, Name, 'the Prolog plugin', []))),
+    command_line(Texts),
+    findall(Word, ( element(Text, Texts), atom_string(Word, Text) ), Words),
+    set_prolog_flag(argv, Words).
 
 form(import_prolog_function, 2).
 form('prolog-import', 3).
@@ -22,6 +25,7 @@ form('prolog-apply', 3).
 % Those of plugin.cc.
 native_form('Predicate').
 native_form('prolog-operands').
+native_form('prolog-answer').
 native_form(import_prolog_functions_from_file).
 native_form(import_prolog_functions_from_module).
 native_form('register-prolog!').
@@ -59,8 +63,8 @@ declares_itself(Origin) :-
 'unregister-prolog!'(Name, true) :- unregister(Name).
 
 callPredicate(Goal, true) :- call_goal(Goal).
-assertaPredicate(Clause, true) :- check_term(Clause), user:asserta(user:Clause).
-assertzPredicate(Clause, true) :- check_term(Clause), user:assertz(user:Clause).
+assertaPredicate(Clause, true) :- check_term(Clause), call_goal(asserta(Clause)).
+assertzPredicate(Clause, true) :- check_term(Clause), call_goal(assertz(Clause)).
 retractPredicate(Clause, Found) :-
     check_term(Clause),
     (   user:retract(user:Clause) -> Found = true ; Found = false ).
@@ -92,8 +96,9 @@ check_term(Term) :-
 % A program that sets this flag means it for MeTTa's unification too.
 call_goal(Goal) :-
     check_term(Goal),
+    mirror_if_asserting(Goal),
     call(user:Goal),
-    (   subsumes_term(set_prolog_flag(occurs_check, _), Goal)
+    (   Goal = set_prolog_flag(occurs_check, _)
     ->  (   current_prolog_flag(occurs_check, false) -> Check = false ; Check = true ),
         metta_call('pragma!', ['occurs-check', Check], _)
     ;   true
