@@ -3,10 +3,6 @@
 #include "session.h"
 
 namespace plugin::prolog {
-namespace {
-
-// Every symbol that is made from a program's data comes from here.
-}  // namespace
 
 atom_t Names::AtomOf(mj_engine* e, mj_term symbol) {
   if (const auto found = atoms_.find(symbol); found != atoms_.end()) return found->second;

@@ -1,5 +1,6 @@
 // The Prolog extension. docs/prolog.md is its manual.
 #include <atomic>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -63,7 +64,7 @@ bool Install(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
   static std::once_flag once;
   std::call_once(once, [api] { mj = api; });
   auto session = std::make_unique<Session>(Session{.module = module, .id = ++last_id});
-  session->predicate_symbol = Symbol(e, "Predicate");
+  session->predicate_symbol = mj->symbol(e, "Predicate", std::strlen("Predicate"));
   const mj_function predicate = {"Predicate",       1,
                                  nullptr,           MJ_PURE,
                                  MJ_ALWAYS_ANSWERS, MJ_GRANT_NONE,

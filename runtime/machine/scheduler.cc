@@ -78,6 +78,7 @@ void Scheduler::AwaitHolder(Guard& guard) {
 void Scheduler::RunErrand(Machine& m, Guard& guard) {
   if (m.is_thread || errand_ == nullptr) return;
   guard.unlock();
+  const RunningOnThisThread in_its_place(*runtime_.running);
   (*errand_)();
   guard.lock();
   errand_ = nullptr;

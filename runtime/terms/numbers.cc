@@ -116,7 +116,8 @@ Term NumberArgument(Machine& m, Term argument, int position) {
   if (t == sym::kInf) return m.Float(std::numeric_limits<double>::infinity());
   if (t == sym::kNan) return m.Float(std::numeric_limits<double>::quiet_NaN());
   // As in PeTTa, an expression of one integer counts as that integer.
-  if (IsCons(t) && Deref(Tail(t)) == kNil && IsInteger(Deref(Head(t)))) return Deref(Head(t));
+  if (IsCons(t) && Deref(Tail(t)) == kNil && IsInteger(Deref(Head(t))))
+    return Plain(Deref(Head(t)));
   return RaiseBadArgument(m, position, "Number", t);
 }
 
@@ -218,8 +219,8 @@ Term Add(Machine& m, const Term* args) {
   return Binary(
       m, args,
       [&](Term a, Term b) {
-        const int64_t sum = IntValue(a) + IntValue(b);
-        return IsInt(a) && IsInt(b) && FitsInt(sum) ? Int(sum) : Exactly(m, mpz_add, a, b);
+        const bool is_small = IsInt(a) && IsInt(b) && FitsInt(IntValue(a) + IntValue(b));
+        return is_small ? Int(IntValue(a) + IntValue(b)) : Exactly(m, mpz_add, a, b);
       },
       [&](Term a, Term b) { return CheckedFloat(m, ToDouble(a) + ToDouble(b)); });
 }
@@ -228,8 +229,8 @@ Term Subtract(Machine& m, const Term* args) {
   return Binary(
       m, args,
       [&](Term a, Term b) {
-        const int64_t rest = IntValue(a) - IntValue(b);
-        return IsInt(a) && IsInt(b) && FitsInt(rest) ? Int(rest) : Exactly(m, mpz_sub, a, b);
+        const bool is_small = IsInt(a) && IsInt(b) && FitsInt(IntValue(a) - IntValue(b));
+        return is_small ? Int(IntValue(a) - IntValue(b)) : Exactly(m, mpz_sub, a, b);
       },
       [&](Term a, Term b) { return CheckedFloat(m, ToDouble(a) - ToDouble(b)); });
 }

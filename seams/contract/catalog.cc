@@ -216,8 +216,10 @@ void Catalog::Note(Machine& m, Term atom, bool added) {
   if (added) {
     rows.push_back(row);
   } else {
-    const auto same = std::ranges::find_if(rows, [&](Term one) { return Identical(m, one, row); });
-    if (same != rows.end()) rows.erase(same);
+    // The newest copy is the one that goes.
+    const auto same =
+        std::find_if(rows.rbegin(), rows.rend(), [&](Term one) { return Identical(m, one, row); });
+    if (same != rows.rend()) rows.erase(std::next(same).base());
     if (rows.empty()) rows_.erase(parts[0]);
   }
   const std::string_view head = WordOf(m, parts[0]);

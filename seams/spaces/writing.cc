@@ -146,8 +146,8 @@ Term Spaces::RemoveOne(Machine& m, Space& space, Term atom) {
   if (rows.empty() && !space.foreign) return kFalse;
   if (!rows.empty()) {
     if (transactions_ != 0)
-      written_.push_back({&space, runtime_.program.Remember(space, rows.front()), false});
-    runtime_.program.Erase(m, space, {rows.front()});
+      written_.push_back({&space, runtime_.program.Remember(space, rows.back()), false});
+    runtime_.program.Erase(m, space, {rows.back()});
   }
   return Announce(m, space, *held, /*added=*/false);
 }

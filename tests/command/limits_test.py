@@ -42,8 +42,8 @@ class Limits(Shell):
         for body, start in (
             ("(progn (add-atom &s same) (f $x))", "(f 1)"),
             ("(progn (add-atom &s (n $x)) (f (+ $x 1)))", "(f 1)"),
-            ("(progn (new-space) (f $x))", "(f 1)"),
-            ("(progn (atom_concat s $x) (f (+ $x 1)))", "(f 1)"),
+            ("(f (cons (new-space) $x))", "(f ())"),
+            ("(let $s (atom_concat s $x) (progn (add-atom &s $s) (f (+ $x 1))))", "(f 1)"),
             ("(f (atom_concat $x $x))", "(f a)"),
             ("(f (repra ($x $x)))", "(f a)"),
             ("(f (repr ($x $x)))", "(f a)"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
 from atoms import parse
-from model.terms import Term, Trail, read
+from model.terms import Term, Trail, printed, read
 from vocabulary import FIRST_ATOMS, FIRST_CELLS, PREAMBLE
 
 
@@ -16,6 +16,20 @@ def term(text: str) -> Term:
 @lru_cache(maxsize=1 << 18)
 def unifies(pattern: str, atom: str) -> bool:
     return Trail().unifiable(term(pattern), term(atom))
+
+
+@cache
+def up_to_renaming(atom: str) -> str:
+    return printed(term(atom))
+
+
+def without_newest_copy(atoms: tuple[str, ...], pattern: str) -> tuple[str, ...]:
+    """Of the first atom that unifies."""
+    first = next((one for one in atoms if unifies(pattern, one)), None)
+    if first is None:
+        return atoms
+    at = max(i for i, one in enumerate(atoms) if up_to_renaming(one) == up_to_renaming(first))
+    return atoms[:at] + atoms[at + 1 :]
 
 
 @dataclass
@@ -39,8 +53,7 @@ class World:
             case "remove-atom":
                 self.spaces[place] = tuple(kept for kept in atoms if not unifies(atom, kept))
             case "subtract-atom":
-                at = next((i for i, one in enumerate(atoms) if unifies(atom, one)), len(atoms))
-                self.spaces[place] = atoms[:at] + atoms[at + 1 :]
+                self.spaces[place] = without_newest_copy(atoms, atom)
             case "clear-space!":
                 self.spaces[place] = ()
             case "change-state!":

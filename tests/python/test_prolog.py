@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -125,7 +126,10 @@ def test_an_engine_cannot_change_the_answers_of_another(m: MeTTa) -> None:
 def run_host(code: str) -> subprocess.CompletedProcess[str]:
     """Prolog starts once in a process, so what its start does needs a new one."""
     command = [sys.executable, "-c", "from metta import MeTTa\n" + code]
-    return subprocess.run(command, capture_output=True, text=True, check=False, timeout=120)
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    return subprocess.run(
+        command, env=env, capture_output=True, text=True, check=False, timeout=120
+    )
 
 
 def test_the_host_keeps_its_signal_handlers_and_locale() -> None:

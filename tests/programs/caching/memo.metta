@@ -37,9 +37,9 @@
 !(test (get-memoize-stats) ((cache_miss 4) (cache_hit 2) (evicted 2)))
 !(test (fault (catch (config-memoize (strategy magic)))) (domain_error memoize_option (strategy magic)))
 
-; Only what is pure is kept, unless the program accepts stale answers.
-(= (stock) (get-state shelf))
-!(test (fault (catch (memoize stock))) (metta_cache_refused stock (readOnlyLookup get-state)))
+; What has an effect is not kept, unless the program accepts stale answers.
+(= (stock) (progn (change-state! visited True) (get-state shelf)))
+!(test (fault (catch (memoize stock))) (metta_cache_refused stock (writesState change-state!)))
 (= (clock) 12)
 !(add-atom &metta (volatility clock volatile))
 !(test (fault (catch (memoize clock))) (metta_cache_refused clock (oracleIO clock)))

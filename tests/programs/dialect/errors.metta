@@ -5,5 +5,5 @@
 !(test (formal (catch (filter-atom (a) $x (< $x 1)))) (BadArgType 1 Number a))
 !(test (formal (catch (foldl-atom (1 "2") 0 +))) (BadArgType 2 Number "2"))
 !(test (catch (* 2 pi)) (Error (BadArgType 2 Number pi) (context *)))
-!(test (formal (catch (+ (1) 1))) (BadArgType 1 Number (1)))
+!(test (formal (catch (+ (1 2) 1))) (BadArgType 1 Number (1 2)))
 !(test (< 1e308 inf) True)

@@ -10,7 +10,7 @@
 !(test (collapse (get-type rex)) (Dog Pet))
 (: rex Dog)
 !(subtract-atom &self (: rex Dog))
-!(test (collapse (get-type rex)) (Pet Dog))
+!(test (collapse (get-type rex)) (Dog Pet))
 
 ; A function that is large enough to be partitioned.
 (= (define $n) (if (< $n 100) (progn (add-atom &self (= (square $n) (* $n $n))) (define (+ $n 1))) done))
@@ -30,12 +30,12 @@
 !(undone (transaction (change-state! purse (coins 8))))
 !(test (get-state purse) (coins 6))
 
-; The newest declaration about a function still counts.
-(= (calm) 1)
-!(add-atom &metta (effect calm writesState))
-!(add-atom &metta (effect calm readOnlyLookup))
-!(undone (remove-atom &metta (effect calm writesState)))
-!(test (once (match &metta (effect calm $class) $class)) readOnlyLookup)
+; Reactions fire in the order in which they were declared.
+!(add-atom &metta (on &door (knock) (insert &log earlier)))
+!(add-atom &metta (on &door (knock) (insert &log later)))
+!(undone (remove-atom &metta (on &door (knock) (insert &log earlier))))
+!(add-atom &door (knock))
+!(test (collapse (get-atoms &log)) (earlier later))
 
 ; A library's equation is still a library's, which a program's own builtin does not reach into.
 !(import! &self (library lib_he))
