@@ -112,6 +112,7 @@ class Inference {
     }
     facts_.assumptions.Include(code->assumptions);
     for (const Instruction& at : code->instructions) {
+      facts_.commits |= at.op == Op::kCut;
       if (at.op == Op::kDispatch) {
         Note(Effect::kIo, runtime_.symbols.Intern(at.dispatcher->spelling), /*is_known=*/false);
       } else if (at.op == Op::kCall && IsTypeCheck(*at.callee->function)) {

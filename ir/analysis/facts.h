@@ -24,6 +24,7 @@ struct Facts {
   uint32_t self_calls = 0;          // The most on one path through its own body.
   // It asks for types or for what names mean, and so also depends on Program::changes().
   bool reflects = false;
+  bool commits = false;  // It cuts, so an expected result can change which answers there are.
   // Some call cannot be followed, which counts as the worst effect. `known_effect` leaves it out.
   bool calls_unknown = false;
   Effect known_effect = Effect::kPure;

@@ -1,5 +1,7 @@
 #include "seams/caching/keys.h"
 
+#include <absl/strings/str_replace.h>
+
 #include "runtime/builtins/capabilities.h"
 #include "seams/spaces/spaces.h"
 
@@ -51,6 +53,18 @@ Term CallKey(Machine& m, Term arguments) {
   // No list of arguments ends in anything but ().
   return VariantKey(
       m, confinement == kNil ? arguments : m.Cons(m.Cons(confinement, arguments), kTrue));
+}
+
+Term CachingBody(Machine& m, const Interception& call, const ir::Facts& facts, Term subject,
+                 std::string_view text) {
+  const bool expects = call.mode.expecting || call.mode.shape != kNone;
+  const bool asks = expects && (facts.commits || facts.calls_unknown);
+  const std::string body = absl::StrReplaceAll(
+      std::string(text),
+      {{"QUESTION", asks ? "(cons $expected ARGUMENTS)" : "ARGUMENTS"},
+       {"ANSWER", asks ? "(let $expected (__proceed plain) $expected)" : "(__proceed plain)"}});
+  return InterceptingBody(m, call.function, subject,
+                          asks ? "(let $expected " + body + " $expected)" : body);
 }
 
 uint64_t StampOfReads(Runtime& runtime, const ir::Facts& facts, uint64_t outermost_call) {

@@ -20,6 +20,12 @@ inline bool OnlyReads(const ir::Facts& facts) { return facts.effect <= Effect::k
 // of a provider or an extension changes, so it then also changes with `outermost_call`.
 uint64_t StampOfReads(Runtime& runtime, const ir::Facts& facts, uint64_t outermost_call);
 
+// As InterceptingBody(), where QUESTION is the list that keys a call, and ANSWER runs the function.
+// An expected result flows into `once` and `cut`. Where it may, it is the first part of the
+// question.
+Term CachingBody(Machine& m, const Interception& call, const ir::Facts& facts, Term subject,
+                 std::string_view text);
+
 // Such as "`f` is writesState, because of `add-atom`".
 std::string DescribeEffect(Machine& m, const Function& function, const ir::Facts& facts);
 // The same as a term: (CLASS OPERATION).

@@ -85,15 +85,17 @@ class Memo final : public Extension {
                  runtime_.options.diagnostics);
       return kNone;
     }
+    // An aggregate is of all the answers, whatever is expected of it.
+    if (settings_.aggregate != "none") facts.commits = facts.calls_unknown = false;
     int64_t& number = numbers_[&function];
     if (!caches_.contains(number) || !caches_[number].facts.assumptions.Hold(runtime_.program)) {
       Forget(number);
       caches_[number = ++last_number_] = {&function, std::move(facts)};
     }
     // An answer travels with the bindings that it gives the call's variables.
-    return InterceptingBody(m, function, Int(number), R"(
-        (let* (($variables (__variables-of ARGUMENTS))
-               ($key (__memo-key ARGUMENTS))
+    return CachingBody(m, call, caches_[number].facts, Int(number), R"(
+        (let* (($variables (__variables-of QUESTION))
+               ($key (__memo-key QUESTION))
                ($found (__memo-find SUBJECT $key $variables))
                ($answers
                 (if (__is-number $found)
@@ -101,7 +103,7 @@ class Memo final : public Extension {
                      SUBJECT $key $variables $found
                      (collapse (take (__memo-most-answers)
                                      (progn (__set-relations-aside)
-                                            (cons (__with-relations (__proceed plain) $variables)
+                                            (cons (__with-relations ANSWER $variables)
                                                   $variables)))))
                     $found)))
               (if (== $answers True)

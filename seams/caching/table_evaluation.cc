@@ -13,9 +13,15 @@ using Group = std::span<AnswerTable* const>;
 constexpr size_t kBytesPerAnswer = 32;
 constexpr size_t kMostCallsNamed = 6;
 
-Term CallOf(Machine& m, const AnswerTable& table) {
-  return m.Cons(table.owner->function->name, Instantiate(m, table.arguments));
+// (CALL), or (CALL EXPECTED) if the result is part of the question.
+Term QuestionOf(Machine& m, const AnswerTable& table) {
+  const Function& function = *table.owner->function;
+  const Term parts = Instantiate(m, table.arguments);
+  if (PartsOf(parts).size() == function.arity) return m.List({m.Cons(function.name, parts)});
+  return m.List({m.Cons(function.name, Tail(parts)), Head(parts)});
 }
+
+Term CallOf(Machine& m, const AnswerTable& table) { return Head(QuestionOf(m, table)); }
 
 // The first few calls of a group, as a stored list.
 Term CallsOf(Machine& m, Group group) {
@@ -254,7 +260,7 @@ Term TableEvaluation::NextStale(Machine& m, const Term*) {
   do {
     if (AnswerTable* stale = FindStale(newest)) {
       stale->state = State::kWanted;
-      return CallOf(m, *stale);
+      return QuestionOf(m, *stale);
     }
   } while (BeginNextRound(m, newest));
   running_.pop_back();

@@ -100,7 +100,8 @@ class TableEvaluation final : public Extension {
   Term Begin(Machine& m, const Term* args);
   // (TABLE VARIABLES ANSWER). It fails, to get the next answer.
   static Term AddAnswer(Machine& m, const Term* args);
-  // The next call that the newest evaluation has to repeat, or () once that has ended.
+  // The next call that the newest evaluation has to repeat, as (CALL) or (CALL EXPECTED), or ()
+  // once that has ended.
   Term NextStale(Machine& m, const Term* args);
   // The list of answers that this call is to see. If they may still grow, it gives a boolean
   // instead, which is for Batch().

@@ -46,17 +46,19 @@ class Tabling final : public Extension {
       return InterceptingBody(m, call.function, AddressOf(tables), "(__table-refuse SUBJECT)");
     }
     // An answer travels with the bindings that it gives the call's variables, if there are any.
-    return InterceptingBody(m, call.function, AddressOf(tables), R"(
-        (let* (($variables (__variables-of ARGUMENTS))
-               ($table (__table-of SUBJECT ARGUMENTS))
+    return CachingBody(m, call, tables.facts, AddressOf(tables), R"(
+        (let* (($variables (__variables-of QUESTION))
+               ($table (__table-of SUBJECT QUESTION))
                ($task (__table-begin $table)))
               (progn (if (== $task read)
                          ()
                          (superpose
                           ((progn (__set-relations-aside)
                                   (__table-add $table $variables
-                                               (__with-relations (__proceed plain) $variables)))
-                           (let $call (__stale-calls) (progn (reduce $call) (empty)))
+                                               (__with-relations ANSWER $variables)))
+                           (case (__stale-calls)
+                                 ((($call) (progn (reduce $call) (empty)))
+                                  (($call $wanted) (let $wanted (reduce $call) (empty)))))
                            ())))
                      (if (== $task evaluate-again)
                          (empty)

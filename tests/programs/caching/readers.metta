@@ -41,3 +41,13 @@
 !(test ((knots 8) (knot 1)) (34 True))
 !(pragma! occurs-check True)
 !(test ((knots 8) (knot 1)) (0 False))
+
+; An expected result flows into `once` through a cache, as it does without one.
+(= (memo-pick) (once (superpose (1 2))))
+(= (table-pick $x) (once (superpose ((got 1) (got 2)))))
+(= (table-pick $x) (let (got $n) (table-pick $x) (if (< $n 3) (got (+ $n 1)))))
+!(memoize memo-pick)
+!(tabled (table-pick $x))
+!(test ((memo-pick) (let 2 (memo-pick) second) (memo-pick)) (1 second 1))
+!(test (collapse (let (got 2) (table-pick a) second)) (second))
+!(test (msort (collapse (table-pick a))) ((got 1) (got 2) (got 3)))
