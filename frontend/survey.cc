@@ -1,13 +1,12 @@
 #include "frontend/survey.h"
 
-#include "frontend/partition.h"
 #include "frontend/translate/translator.h"
 
 namespace mj {
 namespace {
 
-bool RunsOwnEquations(const Version& version) {
-  return !version.intercepted && !Partition::Suits(version.function->Source());
+bool RunsOwnEquations(const ir::Code& code) {
+  return !code.version->intercepted && !code.is_partition;
 }
 
 }  // namespace
@@ -19,7 +18,8 @@ ir::Facts Survey::Of(Machine& m, Version& version, Effort effort) {
   size_t bodies = 0;
   return ir::InferFacts(m.runtime, version, [&](Version& reached) -> ir::Code* {
     if (++bodies > effort.most_bodies) return nullptr;
-    if (reached.body != nullptr && RunsOwnEquations(reached) && reached.body->Holds(program)) {
+    if (reached.body != nullptr && RunsOwnEquations(ir::CodeOf(reached)) &&
+        reached.body->Holds(program)) {
       return &ir::CodeOf(reached);
     }
     const auto known = lowered_.find(&reached);
@@ -31,7 +31,7 @@ ir::Facts Survey::Of(Machine& m, Version& version, Effort effort) {
 }
 
 ir::Facts Survey::Of(Machine& m, ir::Code& code) {
-  if (RunsOwnEquations(*code.version)) lowered_[code.version] = &code;
+  if (RunsOwnEquations(code)) lowered_[code.version] = &code;
   return Of(m, *code.version, {});
 }
 

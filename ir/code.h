@@ -122,6 +122,7 @@ class Code final : public Assuming {
   size_t Bytes() const override;
 
   Version* version = nullptr;
+  bool is_partition = false;  // It only selects equations, and outlives changes to them.
   std::vector<Instruction> instructions;
   std::vector<Term> operands;
   std::vector<Type> types;      // Of each register.

@@ -138,6 +138,7 @@ ir::Clause Translator::BuiltinClause() {
 }
 
 ir::Clause Translator::PartitionClause() {
+  code_.is_partition = true;
   ir::Clause clause{.patterns = arena_.Array<Node*>(function_.arity)};
   for (Node*& pattern : clause.patterns) pattern = arena_.Variable();
   clause.body = Nested([&] {
