@@ -96,6 +96,7 @@ void Code::Trace(Marker& marker) const {
   for (const Origin& origin : origins) origin.Trace(marker);
   for (const Instruction& instruction : instructions) {
     if (instruction.op == Op::kCall) marker.Mark(instruction.callee->function);
+    if (RunsBuiltin(instruction.op)) marker.Mark(instruction.builtin->keeper);
   }
   for (const std::unique_ptr<Dispatcher>& dispatcher : dispatchers) {
     marker.Mark(dispatcher->context);

@@ -34,6 +34,9 @@ inline constexpr OpInfo kOps[] = {
 };
 constexpr const OpInfo& Info(Op op) { return kOps[static_cast<size_t>(op)]; }
 constexpr bool IsPrimitive(Op op) { return op >= Op::kAdd; }
+constexpr bool RunsBuiltin(Op op) {
+  return op == Op::kBuiltin || op == Op::kOpen || IsPrimitive(op);
+}
 constexpr bool IsTest(Op op) { return op >= Op::kLess; }
 constexpr bool EndsPath(Op op) { return op == Op::kReturn || op == Op::kFail; }
 
@@ -59,10 +62,7 @@ class Code;
 struct Instruction {
   std::span<const Term> operands() const { return {first_operand, operand_count}; }
   // Frames are saved here when a callee, a builtin or an error leaves.
-  bool MayLeave() const {
-    return op == Op::kCall || op == Op::kDispatch || op == Op::kBuiltin || op == Op::kOpen ||
-           IsPrimitive(op);
-  }
+  bool MayLeave() const { return op == Op::kCall || op == Op::kDispatch || RunsBuiltin(op); }
 
   EntryCode run = nullptr;  // The interpreter's handler.
   Term a = kNone;           // Copies of the first two operands.

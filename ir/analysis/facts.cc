@@ -12,8 +12,6 @@ namespace {
 constexpr std::array<std::string_view, 5> kEffectNames{
     "pureStructural", "readOnlyLookup", "nondeterministicReadOnly", "writesState", "oracleIO"};
 
-bool RunsBuiltin(Op op) { return op == Op::kBuiltin || op == Op::kOpen || IsPrimitive(op); }
-
 // How a call may end.
 struct Outcome {
   bool operator==(const Outcome&) const = default;

@@ -9,6 +9,7 @@
 namespace mj {
 
 class Machine;
+class Managed;
 
 // Ranked: a computation has the strongest effect of its parts.
 enum class Effect : uint8_t { kPure, kReads, kNondeterministic, kWrites, kIo };
@@ -78,6 +79,8 @@ struct Builtin {
   // If it has one answer only, it is not run for a caller that expects another.
   Term only_answer = kNone;
   bool is_foreign = false;  // An extension's, so the engine cannot see what it reads.
+  // If it can be removed, what keeps this row for the code that still calls it.
+  const Managed* keeper = nullptr;
 
   constexpr uint32_t Written() const {
     return arity - (context != kNone ? 1 : 0) - (sees_result ? 1 : 0);

@@ -103,8 +103,9 @@ Term AddRow(mj_module& module, const mj_function& function, const std::string& s
   const bool sees_result = (function.flags & MJ_SEES_RESULT) != 0;
   const bool many = function.open != nullptr;
   const Term name = Word(m, spelling);
-  Foreign& foreign = Host::Of(m).functions.emplace_back(
-      function, function.arity + (sees_result ? 1 : 0), function.name, &module);
+  Foreign& foreign =
+      *m.runtime.New<Foreign>(function, function.arity + (sees_result ? 1 : 0), &module);
+  Host::Of(m).functions.push_back(&foreign);
   const auto effect = static_cast<Effect>(function.effect - MJ_PURE);
   Function& added = program.AddBuiltin(
       {.spelling = WordOf(m, name),
@@ -115,10 +116,12 @@ Term AddRow(mj_module& module, const mj_function& function, const std::string& s
        .needs = static_cast<Capability>(function.needs),
        .context = std::bit_cast<Term>(&foreign),
        .sees_result = sees_result,
-       .is_foreign = true});
+       .is_foreign = true,
+       .keeper = &foreign});
   added.builtin->name = Word(m, function.name);
   program.Touch(name);
-  module.undo.emplace_back([&program, &foreign, &added](Machine&) {
+  module.undo.emplace_back([&program, &foreign, &added](Machine& m) {
+    std::erase(Host::Of(m).functions, &foreign);
     foreign.function = {.data = &foreign, .call = CallUnloaded};
     foreign.module = nullptr;
     foreign.retired = program.RemoveBuiltin(added);
@@ -227,13 +230,9 @@ std::string FunctionKey(std::string_view name, uint32_t arity) {
 }
 std::string TokenKey(const char* pattern) { return absl::StrCat("token ", pattern); }
 
-bool TakeBack(mj_module& module, const std::string& definition) {
+bool Undefine(mj_module& module, const std::string& definition) {
   if (!MayDefine(module, "undefine")) return false;
-  const auto others = [&](const mj_module::Undo& one) { return one.definition != definition; };
-  const auto own = std::stable_partition(module.undo.begin(), module.undo.end(), others);
-  const std::vector undo(own, module.undo.end());
-  module.undo.erase(own, module.undo.end());
-  for (size_t i = undo.size(); i-- > 0;) undo[i].run(module.machine());
+  module.TakeBack(definition);
   return true;
 }
 
@@ -320,10 +319,10 @@ void AddFunctionCalls(mj_api& api) {
   api.define = Define;
   api.define_token = DefineToken;
   api.undefine = [](mj_module* module, const char* name, uint32_t arity) {
-    return TakeBack(*module, FunctionKey(name, arity));
+    return Undefine(*module, FunctionKey(name, arity));
   };
   api.undefine_token = [](mj_module* module, const char* pattern) {
-    return TakeBack(*module, TokenKey(pattern));
+    return Undefine(*module, TokenKey(pattern));
   };
   api.arguments = [](mj_engine* e) {
     Machine& m = MachineOf(e);

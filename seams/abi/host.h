@@ -6,7 +6,6 @@
 // shared object.
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "runtime/machine/query.h"
@@ -22,6 +21,8 @@ struct mj_module : std::enable_shared_from_this<mj_module> {
   ~mj_module();
 
   mj::Machine& machine() const { return *runtime.running; }
+  // Undoes one definition; see Undo.
+  void TakeBack(const std::string& definition);
 
   mj::Runtime& runtime;
   mj_extension descriptor{};
@@ -55,12 +56,17 @@ inline mj_engine* EngineOf(Machine& m) { return reinterpret_cast<mj_engine*>(&m)
 inline Term In(mj_term t) { return Deref(Term{t}); }
 inline const mj_term* Out(const Term* terms) { return reinterpret_cast<const mj_term*>(terms); }
 
-// A plugin's function. It outlives its module, since a running frame may still call it.
-struct Foreign {
+// A plugin's function. It outlives its definition, since a running frame may still call it.
+struct Foreign final : Managed {
+  Foreign(const mj_function& function, uint32_t operands, mj_module* module)
+      : function(function), operands(operands), spelling(function.name), module(module) {}
+  void Trace(Marker&) const override {}
+  size_t Bytes() const override { return sizeof(Foreign) + sizeof(Builtin); }
+
   mj_function function;
   uint32_t operands;
   std::string spelling;
-  mj_module* module;
+  mj_module* module;  // Null once it has been taken back.
   std::unique_ptr<Builtin> retired;
 };
 
@@ -70,13 +76,14 @@ class Host final : public Extension {
   static Host& Of(Machine& m) { return m.runtime.Get<Host>(); }
   void Trace(Marker& marker) const override {
     for (const auto& [key, term] : kept) marker.Mark(term);
+    for (const Foreign* function : functions) marker.Mark(function);
   }
   // Was the engine made before a fork() of which this process is the child? Its threads are then
   // gone, and its files and connections are the parent's.
   bool IsInherited() const;
 
   std::vector<std::shared_ptr<mj_module>> modules;
-  std::deque<Foreign> functions;
+  std::vector<Foreign*> functions;  // Those that are defined.
   struct Owner {
     mj_module* module;
     absl::InlinedVector<uint32_t, 2> arities;

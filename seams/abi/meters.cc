@@ -74,10 +74,9 @@ class Meters final : public Extension {
   Term Start(Machine& m, const Term*) {
     if (std::exchange(on_, true))
       return Refuse(m, "permission_error", {}, "the meters are on already");
-    for (Foreign& foreign : Host::Of(m).functions) {
-      if (foreign.module == nullptr) continue;
-      mj_function& function = foreign.function;
-      function.data = &(meters_[&foreign] = {function});
+    for (Foreign* foreign : Host::Of(m).functions) {
+      mj_function& function = foreign->function;
+      function.data = &(meters_[foreign] = {function});
       function.call = function.call != nullptr ? Call : nullptr;
       function.open = function.open != nullptr ? Open : nullptr;
     }
@@ -88,16 +87,16 @@ class Meters final : public Extension {
   Term Stop(Machine& m, const Term*) {
     on_ = false;
     Terms rows;
-    for (Foreign& foreign : Host::Of(m).functions) {
-      const auto found = meters_.find(&foreign);
-      if (found == meters_.end() || foreign.function.data != &found->second) continue;
+    for (Foreign* foreign : Host::Of(m).functions) {
+      const auto found = meters_.find(foreign);
+      if (found == meters_.end() || foreign->function.data != &found->second) continue;
       const auto& [own, calls, redos, time] = found->second;
-      foreign.function = own;
+      foreign->function = own;
       const bool always = (own.flags & MJ_ALWAYS_ANSWERS) != 0;
       const char* determinism = own.open != nullptr ? "nondet" : always ? "det" : "semidet";
-      const Term name = Word(m, foreign.spelling);
+      const Term name = Word(m, foreign->spelling);
       rows.push_back(
-          m.List({name, Int(own.arity), Word(m, foreign.module->name), Int(calls), Int(redos),
+          m.List({name, Int(own.arity), Word(m, foreign->module->name), Int(calls), Int(redos),
                   m.Float(std::chrono::duration<double>(time).count()), Word(m, determinism)}));
     }
     return m.List(rows);

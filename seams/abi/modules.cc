@@ -13,6 +13,14 @@
 #include "seams/install.h"
 #include "seams/spaces/spaces.h"
 
+void mj_module::TakeBack(const std::string& definition) {
+  const auto others = [&](const Undo& one) { return one.definition != definition; };
+  const auto own = std::stable_partition(undo.begin(), undo.end(), others);
+  const std::vector steps(own, undo.end());
+  undo.erase(own, undo.end());
+  for (size_t i = steps.size(); i-- > 0;) steps[i].run(machine());
+}
+
 mj_module::~mj_module() {
   if (installed && descriptor.uninstall != nullptr) descriptor.uninstall(data);
   if (library != nullptr) dlclose(library);

@@ -171,6 +171,8 @@ Space* Reach(mj_engine* engine, std::string_view call, mj_term space) {
 
 Spaces& SpacesOf(mj_engine* engine) { return MachineOf(engine).runtime.Get<Spaces>(); }
 
+std::string WatcherKey(uint64_t id) { return absl::StrCat("watcher ", id); }
+
 // `changed` takes the engine and the event.
 template <class Changed>
 uint64_t AddWatcher(mj_module& module, Space* space, Changed changed) {
@@ -182,7 +184,7 @@ uint64_t AddWatcher(mj_module& module, Space* space, Changed changed) {
                      return changed(EngineOf(m), event) || Failed(m, "a watcher") != kLeave;
                    });
   if (id == 0) return Spoil(module), 0;
-  module.undo.emplace_back([&spaces, id](Machine&) { spaces.Unwatch(id); });
+  module.undo.emplace_back([&spaces, id](Machine&) { spaces.Unwatch(id); }, WatcherKey(id));
   return id;
 }
 
@@ -301,7 +303,7 @@ void AddProviderCalls(mj_api& api) {
   };
   api.watch = Watch;
   api.watch_all = WatchAll;
-  api.unwatch = [](mj_module* module, uint64_t id) { module->runtime.Get<Spaces>().Unwatch(id); };
+  api.unwatch = [](mj_module* module, uint64_t id) { module->TakeBack(WatcherKey(id)); };
   api.add = [](mj_engine* e, mj_term name, mj_term atom) {
     Machine& m = MachineOf(e);
     Space* space = Reach(e, "add", name, atom);
