@@ -50,12 +50,14 @@ class Leaks(Shell):
 
     def test_relations_that_are_solved_one_step_late(self):
         program = """
-            (= (slide $n $x) (if (== $n 0) done (let* ((True (#< $x $y)) ($x (- 0 $n))) (slide (- $n 1) $y))))
+            (= (slide $n $x)
+               (if (== $n 0) done (let* ((True (#< $x $y)) ($x (- 0 $n))) (slide (- $n 1) $y))))
             !(test (slide 600000 $x) done)"""
         self.assertIn("✅", self.run_small(program).stdout)
 
     def test_what_is_kept_still_meets_the_limit(self):
-        program = f"{REPEAT}(= (step $n) (let $s (new-space) (add-atom &self (has $s))))\n!(repeat 1000000)"
+        step = "(= (step $n) (let $s (new-space) (add-atom &self (has $s))))"
+        program = f"{REPEAT}{step}\n!(repeat 1000000)"
         self.assertIn("more than its limit", self.run_small(program, status=1).stderr)
 
 

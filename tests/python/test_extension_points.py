@@ -13,7 +13,7 @@ from metta.foreign import SpaceProvider
 
 def test_an_operation_with_a_name_and_an_effect(m: MeTTa) -> None:
     @m.op(name="next-up", effect="pureStructural")
-    def following(n):  # noqa: ANN001, ANN202
+    def following(n):
         return n + 1
 
     assert m.one("(next-up 6)") == following(6) == 7
@@ -40,7 +40,7 @@ def test_raw_transport_gives_symbols_as_strings(m: MeTTa) -> None:
 
 def test_unannotated_logic_is_lowered(m: MeTTa) -> None:
     @m.define
-    def weather(degrees):  # noqa: ANN001, ANN202
+    def weather(degrees):
         if degrees < 0:
             return "frost"
         return "mild" if degrees else "thaw"
@@ -51,7 +51,7 @@ def test_unannotated_logic_is_lowered(m: MeTTa) -> None:
 
 def test_a_dot_product_and_its_twin(m: MeTTa) -> None:
     @m.define
-    def inner_product(us, vs):  # noqa: ANN001, ANN202
+    def inner_product(us, vs):
         """Multiplies pairwise and adds up."""
         return sum(u * v for u, v in zip(us, vs))  # noqa: B905
 
