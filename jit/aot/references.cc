@@ -22,7 +22,7 @@ void PutOperand(std::string& shape, Term operand) {
 void PutBuiltin(std::string& shape, const Builtin& builtin) {
   [[maybe_unused]] const auto& [spelling, arity, run, result, effect, answers, relation, needs,
                                 name, primitive, context, sees_result, needs_lock, only_answer,
-                                is_foreign] = builtin;
+                                is_foreign, keeper] = builtin;
   PutText(shape, spelling);
   PutNumber(shape, needs_lock ? 1 : 0);
   for (const int fact :
