@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -160,7 +161,7 @@ class Space(Contract):
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
     ) -> list[Atom]:
         """Every answer of a term."""
-        return self._engine.eval(self._name, self._term(term), *checked_bounds(timeout, inferences))
+        return self._engine.eval(self._name, *self._bounded(term, timeout, inferences))
 
     def one(
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
@@ -172,9 +173,8 @@ class Space(Contract):
         self, term: object, *, timeout: float | None = None, inferences: int | None = None
     ) -> Answers[Atom]:
         """The answers of a term, lazily, and the values of its variables in each."""
-        return solve(
-            self._engine, self._name, self._term(term), checked_bounds(timeout, inferences)
-        )
+        term, seconds, calls = self._bounded(term, timeout, inferences)
+        return solve(self._engine, self._name, term, (seconds, calls))
 
     @cached_property
     def fn(self) -> Functions:
@@ -458,6 +458,17 @@ class Space(Contract):
 
     def _term(self, term: object) -> object:
         return self._engine.parse(term) if isinstance(term, str) else term
+
+    def _bounded(
+        self, term: object, timeout: float | None, inferences: int | None
+    ) -> tuple[object, float, int]:
+        """_term(), and the bounds that are left: reading text may wait for another thread."""
+        seconds, calls = checked_bounds(timeout, inferences)
+        if not (seconds and isinstance(term, str)):
+            return self._term(term), seconds, calls
+        deadline = time.monotonic() + seconds
+        atom = self._engine.parse(term, seconds)
+        return atom, max(deadline - time.monotonic(), 1e-9), calls  # Zero would be no limit.
 
     def _one_atom(self, atom: object) -> object:
         """_term(), but it refuses a collection that would be taken whole for one opaque atom."""

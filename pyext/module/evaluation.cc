@@ -12,8 +12,8 @@ mj_run RunIn(AtomConverter& atoms, nb::handle space, double seconds = 0, int64_t
   return {sizeof(mj_run), atoms.ToTerm(space.ptr()), seconds, inferences};
 }
 
-nb::object Parse(Engine& engine, nb::str source) {
-  return engine.Enter([&](mj_engine* e) {
+nb::object Parse(Engine& engine, nb::str source, double seconds) {
+  return engine.Enter(seconds, [&](mj_engine* e) {
     const std::string_view text = Utf8(source.ptr());
     mj_term names = MJ_NO_ANSWER;
     const mj_term term = Checked(api->parse_named(e, text.data(), text.size(), &names));
@@ -206,7 +206,7 @@ int Traverse(PyObject* self, visitproc visit, void* arg) {
 
 void BindEvaluation(nb::module_& module, nb::class_<Engine>& engine) {
   const auto any = nb::arg().none();
-  engine.def("parse", Parse)
+  engine.def("parse", Parse, nb::arg(), nb::arg("seconds") = 0)
       .def("run", Run, nb::arg(), nb::arg(), any, nb::arg(), nb::arg())
       .def("eval", Eval, nb::arg(), any, nb::arg("seconds") = 0, nb::arg("inferences") = 0)
       .def("has_function", HasFunction);

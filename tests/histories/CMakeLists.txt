@@ -9,7 +9,7 @@ add_test(NAME histories/gc-stress COMMAND ${check} ${runner} --seed 2000 --count
 
 # The tester has to notice an engine that takes every copy of an atom where it should take one.
 add_test(NAME histories/finds_a_difference
-         COMMAND ${check} --count 50 --first --modes off
+         COMMAND ${check} --modes off --count 50 --first
                  "sh -c 'sed s/subtract-atom/remove-atom/g | \"$0\" \"$@\"' ${runner}")
 set_tests_properties(histories/finds_a_difference
                      PROPERTIES PASS_REGULAR_EXPRESSION "differs.*!\\(subtract-atom ")

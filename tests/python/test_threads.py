@@ -124,8 +124,11 @@ def test_a_time_limit_counts_the_wait_for_another_thread(m: MeTTa) -> None:
     with ThreadPoolExecutor() as pool:
         pool.submit(m.eval, "(start-spinning)", timeout=60)
         assert started.wait(60)
+        for call in (m.eval, m.one, m.query, m.run):
+            with pytest.raises(metta.TimeLimitError):
+                call("(+ 1 2)", timeout=0.05)
         with pytest.raises(metta.TimeLimitError):
-            m.eval("(+ 1 2)", timeout=0.1)
+            m.eval(S["+"](1, 2), timeout=0.05)
         m.interrupt()
 
 

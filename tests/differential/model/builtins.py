@@ -24,8 +24,17 @@ Number = int | float
 MOST_BITS = 1000
 
 
+def operand(term: Term) -> Term:
+    """An expression of one integer counts as that integer."""
+    match term:
+        case (int() as only, ()):
+            return only
+    return term
+
+
 def numeric(function: Callable[..., Term]) -> Callable[..., Term]:
-    def checked(*arguments: Term) -> Term:
+    def checked(*written: Term) -> Term:
+        arguments = [operand(term) for term in written]
         for position, argument in enumerate(arguments, 1):
             if argument in ("inf", "nan"):
                 raise UnknownError
