@@ -9,6 +9,12 @@
 namespace mj {
 namespace {
 
+// New code inside a function that keeps changing is no likelier to last, so it waits as long for
+// LLVM.
+void InheritChanges(Function& anonymous, const Function& enclosing) {
+  if (anonymous.versions.empty()) anonymous.relowerings = enclosing.relowerings;
+}
+
 // How many of a form's last parts are a scope of their own: its variables and its body.
 size_t ScopedParts(const Terms& parts) {
   if (parts[0] == sym::kLambda && parts.size() == 3) return 2;
@@ -83,9 +89,10 @@ Node* Translator::Lambda(Arguments a) {
     Refuse("syntax_error", "`|->` needs a list of parameters, as in (|-> ($x) BODY)");
   const Terms captured = Captured(a[0], a[1]);
   const Equation equation{m_.runtime.store.List(captured, a[0]), a[1], origin_.top, scope_.library};
-  const Term name =
-      frontend_.Anonymous(Function::Kind::kEquations, scope_, equation, false, function_.from_eval)
-          .name;
+  Function& lambda =
+      frontend_.Anonymous(Function::Kind::kEquations, scope_, equation, false, function_.from_eval);
+  InheritChanges(lambda, function_);
+  const Term name = lambda.name;
   ir::Nodes values;
   for (const Term part : captured) values.push_back(AsWritten(part));
   return values.empty() ? Value(name) : arena_.Partial(name, values);
@@ -135,8 +142,10 @@ Node* Translator::Loop(Function::Kind kind, Arguments inputs, Arguments rest) {
   }
   arguments.insert(arguments.end(), given.rbegin(), given.rend());
   const Equation equation{store.List(parameters), body, origin_.top, scope_.library};
-  return Call(frontend_.Anonymous(kind, scope_, equation, applies, function_.from_eval && !applies),
-              arguments);
+  Function& loop =
+      frontend_.Anonymous(kind, scope_, equation, applies, function_.from_eval && !applies);
+  InheritChanges(loop, function_);
+  return Call(loop, arguments);
 }
 
 std::span<ir::Clause> Translator::LoopClauses() {

@@ -29,6 +29,7 @@ class PettaConverter final : public Converter {
     return kind == MJ_VARIABLE ? host_.Host::AtomOf(engine_, term) : host_.AtomOf(engine_, term);
   }
 
+  bool MakesLists() override { return true; }
   Ref Compound(Ref tuple) override {
     PyObject* first = PyTuple_Size(tuple.get()) > 0 ? PyTuple_GetItem(tuple.get(), 0) : Py_None;
     const bool is_str = PyUnicode_CheckExact(first);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace mj::python {
@@ -11,6 +12,8 @@ namespace {
 
 // A walk that gets this deep makes sure that it is not going round in a circle.
 constexpr size_t kSuspectDepth = 1024;
+// A part that took this many steps is remembered, so that shared parts cannot multiply the work.
+constexpr size_t kCostlySteps = 256;
 
 }  // namespace
 
@@ -87,7 +90,11 @@ Ref Converter::Walk(mj_term whole) {
     size_t count;
     size_t done;
     Ref tuple;
+    mj_term term;
+    size_t first_step;
   };
+  std::unordered_map<mj_term, Ref> costly;
+  size_t steps = 0;
   std::vector<Level> levels;
   std::vector<mj_term> terms;
   bool acyclic = false;
@@ -96,7 +103,11 @@ Ref Converter::Walk(mj_term whole) {
     const mj_kind kind = api->kind(term);
     mj_term head, tail;
     Ref made;
-    if (kind == MJ_EXPRESSION) {
+    ++steps;
+    if (const auto known = kind == MJ_EXPRESSION ? costly.find(term) : costly.end();
+        known != costly.end()) {
+      made = Ref::Share(known->second.get());
+    } else if (kind == MJ_EXPRESSION) {
       terms.resize(start + api->elements(term, nullptr, 0));
       api->elements(term, terms.data() + start, terms.size() - start);
     } else if (kind == MJ_OTHER && api->get_cons(term, &head, &tail) && !KeepsOpenLists()) {
@@ -106,7 +117,8 @@ Ref Converter::Walk(mj_term whole) {
     }
     if (!made) {
       const size_t count = terms.size() - start;
-      levels.push_back({start, count, 0, Ref::Own(PyTuple_New(static_cast<Py_ssize_t>(count)))});
+      levels.push_back(
+          {start, count, 0, Ref::Own(PyTuple_New(static_cast<Py_ssize_t>(count))), term, steps});
     }
     if (levels.size() == kSuspectDepth && !std::exchange(acyclic, true)) {
       const uint64_t key = api->keep(engine_, whole);
@@ -119,6 +131,8 @@ Ref Converter::Walk(mj_term whole) {
       if (top.done < top.count) break;
       terms.resize(top.start);
       made = Compound(std::move(top.tuple));
+      if (steps - top.first_step >= kCostlySteps && levels.size() > 1 && !MakesLists())
+        costly[top.term] = Ref::Share(made.get());
     }
     if (levels.empty()) return made;
   }
@@ -129,33 +143,45 @@ mj_term Converter::Walk(PyObject* whole, Ref parts) {
     PyObject* container;
     Ref tuple;
     size_t start;  // Of its elements in `terms`.
+    size_t first_step;
   };
+  // Each is kept alive, so that no other object takes its address.
+  std::unordered_map<PyObject*, std::pair<Ref, mj_term>> costly;
   std::vector<Level> levels;
   std::vector<mj_term> terms;
-  levels.push_back({whole, std::move(parts), 0});
-  while (true) {
+  levels.push_back({whole, std::move(parts), 0, 0});
+  size_t last_variable = 0;  // A part with one is not remembered, since each `_` is a new one.
+  for (size_t steps = 1;; ++steps) {
     const Level& top = levels.back();
     const size_t done = terms.size() - top.start;
     if (done == static_cast<size_t>(PyTuple_Size(top.tuple.get()))) {
       const mj_term made = Checked(api->expression(engine_, terms.data() + top.start, done));
       terms.resize(top.start);
       terms.push_back(made);
+      if (steps - top.first_step >= kCostlySteps && levels.size() > 1 &&
+          last_variable <= top.first_step)
+        costly[top.container] = {Ref::Share(top.container), made};
       levels.pop_back();
       if (levels.empty()) return made;
       continue;
     }
     PyObject* item = PyTuple_GetItem(top.tuple.get(), static_cast<Py_ssize_t>(done));
+    if (const auto known = costly.find(item); known != costly.end()) {
+      terms.push_back(known->second.second);
+      continue;
+    }
     Ref inner;
     const mj_term term = Take(item, inner);
     if (!inner) {
       terms.push_back(Checked(term));
+      if (api->kind(term) == MJ_VARIABLE) last_variable = steps;
       continue;
     }
     if (levels.size() >= kSuspectDepth && std::has_single_bit(levels.size()) &&
         std::ranges::count(levels, item, &Level::container) != 0) {
       Throw(PyExc_ValueError, "a container that holds itself cannot be an atom");
     }
-    levels.push_back({item, std::move(inner), terms.size()});
+    levels.push_back({item, std::move(inner), terms.size(), steps});
   }
 }
 

@@ -47,6 +47,8 @@ class Converter {
   virtual Ref Compound(Ref tuple) = 0;
   // Is a list with an unknown tail a leaf? If not it is (cons HEAD TAIL), as it prints.
   virtual bool KeepsOpenLists() { return true; }
+  // Python may change a list, so two places cannot share one.
+  virtual bool MakesLists() { return false; }
   // Gives a term, or sets `parts` to a tuple of an expression's elements.
   virtual mj_term Take(PyObject* object, Ref& parts) = 0;
 

@@ -8,6 +8,8 @@
 
 namespace mj {
 
+constexpr std::string_view kTextOfAtom = "the text of this atom";
+
 size_t MostTextBytes(const Machine& m) { return m.runtime.options.limits.memory_bytes / 2; }
 
 Term RaiseOverLimit(Machine& m, std::string_view what) {
@@ -17,13 +19,16 @@ Term RaiseOverLimit(Machine& m, std::string_view what) {
                  Error::Kind::kBare);
 }
 
+bool CheckSpellable(Machine& m, Term term) {
+  return !HasMorePartsThan(term, MostTextBytes(m)) || RaiseOverLimit(m, kTextOfAtom) != kLeave;
+}
+
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term, Notation notation) {
+  if (!CheckSpellable(m, term)) return std::nullopt;
   const size_t most = MostTextBytes(m);
-  if (!HasMorePartsThan(term, most)) {
-    std::string text = Print(m.runtime.symbols, term, most, notation);
-    if (text.size() < most) return text;
-  }
-  RaiseOverLimit(m, "the text of this atom");
+  std::string text = Print(m.runtime.symbols, term, most, notation);
+  if (text.size() < most) return text;
+  RaiseOverLimit(m, kTextOfAtom);
   return std::nullopt;
 }
 

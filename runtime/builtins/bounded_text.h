@@ -16,6 +16,9 @@ size_t MostTextBytes(const Machine& m);
 // Says that `what` would pass the memory limit, and returns kLeave.
 Term RaiseOverLimit(Machine& m, std::string_view what);
 
+// Refuses at once a term whose shared parts would make any text of it too long. False after
+// raising.
+bool CheckSpellable(Machine& m, Term term);
 // Nothing after raising.
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term,
                                             Notation notation = Notation::kMetta);

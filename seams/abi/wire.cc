@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "runtime/builtins/bounded_text.h"
 #include "runtime/terms/numbers.h"
 #include "seams/abi/host.h"
 
@@ -87,6 +88,7 @@ Term DecodeLeaf(Machine& m, std::string_view& text,
 
 bool Encode(Machine& m, Term term, std::string& out) {
   if (IsCyclic(m, term)) return RaiseCyclic(m), false;
+  if (!CheckSpellable(m, term)) return false;
   VariableNumbers variables;
   Terms rests;
   for (Term t = Deref(term);;) {

@@ -259,6 +259,7 @@ class Encoder {
 };
 
 Term Encode(Machine& m, Term value) {
+  if (!CheckSpellable(m, value)) return kLeave;
   Encoder encoder(m);
   return encoder.Write(value, 0) ? m.String(encoder.text()) : kLeave;
 }

@@ -45,6 +45,13 @@ class Leaks(Shell):
                          (remove-atom &self (= (made) $_)))"""
         self.check(40_000, step)
 
+    def test_eager_compilation_gives_up_on_lambdas_that_keep_changing(self):
+        step = """(= (step $n) (progn (add-atom &self (= (made) (map-atom (1) $x (+ $x $n)))) (made)
+                                      (remove-atom &self (= (made) $_))))"""
+        program = self.write("loop.metta", f"{REPEAT}{step}\n!(repeat 300)")
+        report = self.call("--jit=eager", "--stats", program).stderr
+        self.assertLess(report.count("compiled: map-atom"), 50)
+
     def test_solved_relations(self):
         self.check(600_000, "(let* (($y (#* $x 2)) ($x $n)) $y)")
 

@@ -73,3 +73,17 @@ def test_definitions_go_with_their_space(m: MeTTa, name: str | None) -> None:
     del space
     gc.collect()
     assert definition() is None
+
+
+def test_shared_parts_cross_once(m: MeTTa) -> None:
+    m.run("(= (tower $n $a) (if (== $n 0) $a (tower (- $n 1) (pair $a $a))))")
+    [tower] = m.eval("(tower 60 leaf)")
+    assert m.one(S["=="](S.quote(tower), S.tower(60, S.leaf))) is True
+    for _ in range(60):
+        tower = tower[2]
+    assert tower == S.leaf
+
+
+def test_a_part_that_is_given_twice_has_new_blanks_each_time(m: MeTTa) -> None:
+    row = (V._, *range(1000))
+    assert m.one(S["=="](S.quote(row), S.quote(row))) is False

@@ -69,6 +69,12 @@ class Sqlite(Case):
         (self.folder / "atoms.db").write_text("not a database " * 20)
         self.assertIn("`atoms.db`: file is not a database", self.error(SQLITE))
 
+    def test_an_atom_whose_text_would_be_vast_is_refused_at_once(self) -> None:
+        program = """(= (tower $n $a) (if (== $n 0) $a (tower (- $n 1) (pair $a $a))))
+            !(show (let (Error $formal $_) (catch (let $t (tower 60 a) (add-atom &s $t)))
+                        $formal))"""
+        self.assertEqual(self.shown(SQLITE + program), ["(resource_error memory)"])
+
     def test_a_path_names_a_file(self) -> None:
         self.assertIn("the path is empty", self.error(SQLITE.replace("atoms.db", "")))
         name = "file:atoms.db?mode=memory"

@@ -26,3 +26,5 @@
 !(test (let $t (tower 60 a) (== (eval $t) $t)) True)
 !(test (catch (repr (tower 60 a))) (Error (resource_error memory) none))
 !(test (catch (repra (tower 60 a))) (Error (resource_error memory) none))
+!(import! &self (library lib_json))
+!(test (catch (json-encode (tower 60 a))) (Error (resource_error memory) none))
