@@ -1,11 +1,25 @@
-// The rows of &metta that describe functions. They are true whenever they are asked for, and cost
-// nothing until then.
+// The rows of &metta that describe functions and anonymous spaces. They are true whenever they are
+// asked for, and cost nothing until then.
 #include <absl/container/flat_hash_set.h>
 
 #include "frontend/frontend.h"
 #include "seams/contract/catalog.h"
+#include "seams/spaces/description.h"
 
 namespace mj {
+namespace {
+
+Term SpaceRows(Machine& m, std::string_view head) {
+  const auto& stored = m.runtime.Get<Catalog>().Rows(head);
+  std::vector<Term> rows(stored.begin(), stored.end());
+  for (const Space& space : m.runtime.program.spaces()) {
+    if (!IsAnonymous(m, space)) continue;
+    for (const Term row : RowsDescribing(m, space)) rows.push_back(row);
+  }
+  return m.List(rows);
+}
+
+}  // namespace
 
 Term EffectClassOf(Machine& m, Scope scope, Term name) {
   const Program& program = m.runtime.program;
@@ -27,6 +41,7 @@ Term OperationRow(Machine& m, const Function& builtin) {
 Term ReflectedRows(Machine& m, Term pattern) {
   const Terms parts = PartsOf(pattern);
   const std::string_view head = parts.empty() ? "" : WordOf(m, parts[0]);
+  if (head == "inherits" || head == "restricted" || head == "grants") return SpaceRows(m, head);
   if (head != "effect" && head != "op" && head != "defined") return kNone;
   if (parts.size() != (head == "op" ? 4 : 3)) return kNone;
   Program& program = m.runtime.program;

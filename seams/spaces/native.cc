@@ -2,6 +2,7 @@
 #include "runtime/builtins/capabilities.h"
 #include "runtime/builtins/reach.h"
 #include "seams/install.h"
+#include "seams/spaces/description.h"
 #include "seams/spaces/spaces.h"
 
 namespace mj {
@@ -47,17 +48,8 @@ std::optional<Base> ReadBase(Machine& m, Term written) {
 
 // Writes or withdraws the rows of &metta that describe a space.
 void ReflectSpace(Machine& m, const Space& space, bool present) {
-  Spaces& spaces = m.runtime.Get<Spaces>();
-  const Term name = space.name();
-  if (IsCons(name)) spaces.Reflect(m, Formal(m, "parametric", {name}), present);
-  if (space.parent != nullptr) {
-    spaces.Reflect(m, Formal(m, "inherits", {name, space.parent->name()}), present);
-  }
-  if (space.restricted) spaces.Reflect(m, Formal(m, "restricted", {name}), present);
-  for (const Capability one : {Capability::kFile, Capability::kProcess, Capability::kNetwork}) {
-    if ((space.grants & GrantBit(one)) == 0) continue;
-    spaces.Reflect(m, Formal(m, "grants", {name, Word(m, NameOf(one))}), present);
-  }
+  if (IsAnonymous(m, space)) return;
+  for (const Term row : RowsDescribing(m, space)) m.runtime.Get<Spaces>().Reflect(m, row, present);
 }
 
 const Space* ChildOf(const Program& program, const Space& parent) {

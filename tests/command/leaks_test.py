@@ -27,6 +27,13 @@ class Leaks(Shell):
     def test_spaces_with_equations(self):
         self.check(30_000, "(let $s (new-space) (progn (add-atom $s (= (f) $n)) (evalc (f) $s)))")
 
+    def test_anonymous_spaces_with_a_base(self):
+        for base in ("(restricted (grants file))", "(inherits &self)"):
+            step = (
+                f"(let $s (new-space) (progn (drop-space! $s) (new-space $s {base}) (evalc 1 $s)))"
+            )
+            self.check(40_000, step)
+
     def test_dropped_spaces(self):
         step = "(let $s (atom_concat &scratch- $n) (progn (add-atom $s x) (drop-space! $s)))"
         self.check(100_000, step)

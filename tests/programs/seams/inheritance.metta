@@ -30,3 +30,10 @@
 !(drop-space! &mid)
 !(test (collapse (match &metta (inherits $c $p) $c)) ())
 !(test (space-atom-count &base) 4)
+
+; An anonymous space is described too.
+!(test (let $s (new-space)
+            (progn (drop-space! $s)
+                   (new-space $s (inherits &self))
+                   (collapse (match &metta (inherits $s $parent) $parent))))
+       (&self))
