@@ -17,6 +17,14 @@ constexpr size_t kLeastNativeBytes = size_t{16} << 10;
 constexpr size_t kMostNativeBytes = size_t{256} << 10;
 constexpr size_t kMostCallersReported = 12;
 
+// Of the frame that is a query's first choice point and last continuation. It outlives every query,
+// since a register may still lead the collector to the frames of one that has ended.
+Site* const kFloorSite = [] {
+  auto* site = new Site;
+  site->words = EvenWords(frame::kSaved);
+  return site;
+}();
+
 uintptr_t StackLimit() {
   return StackPointer() - std::clamp(StackRoom() / 2, kLeastNativeBytes, kMostNativeBytes);
 }
@@ -114,14 +122,13 @@ Query::Query(Machine& m, Version& version, std::span<const Term> arguments, Shar
       floor_(m, kNil),
       start_(&version),
       is_atomic_(m.queries++ != 0 && sharing == Sharing::kIfOutermost) {
-  stop_.words = EvenWords(frame::kSaved);
   if (m.bottom == nullptr) {
     Entry probe{.code = NoteBottom};
     CallAtBottom(m, &probe);
   }
   std::copy(arguments.begin(), arguments.end(), m.args);
   // The floor keeps the outer continuation, and is this query's own last continuation.
-  Term* floor = m.PushChoice(&stop_, m.trail_height);
+  Term* floor = m.PushChoice(kFloorSite, m.trail_height);
   floor[frame::kParent] = m.choice;
   floor[frame::kSaved] = m.continuation;
   *floor_ = m.continuation = m.choice;
@@ -189,7 +196,7 @@ Term Query::Run(Term result) {
 
     const Term frame = result == kFail ? m.choice : m.continuation;
     Site* site = SiteOf(frame);
-    if (site == &stop_) return result;
+    if (site == kFloorSite) return result;
     m.continuation = Words(frame)[frame::kParent];
     if (result == kFail) {
       m.Undo(IntValue(Words(frame)[frame::kTrail]));

@@ -40,7 +40,6 @@ class Query {
   bool Unwind();
 
   Machine& m_;
-  Site stop_;  // The frames that mark this query's first choice point and last continuation.
   Root floor_;
   Version* start_;
   bool is_atomic_;

@@ -1,4 +1,5 @@
 // The store and the collector.
+#include "runtime/machine/query.h"
 #include "runtime/memory/collector.h"
 #include "runtime/terms/copy.h"
 #include "runtime/terms/unify.h"
@@ -45,6 +46,17 @@ class Collector : public TermsTest {
     return Collect(m);
   }
 };
+
+TEST_F(Collector, AFrameMayOutliveItsQuery) {
+  Version& version = runtime.New<Function>(Read("f"), 0, nullptr)->Plain();
+  alignas(Query) std::array<char, sizeof(Query)> place{};
+  auto* query = new (place.data()) Query(m, version, {});
+  m.value = m.choice;  // As the retry of a generator leaves it.
+  std::destroy_at(query);
+  place.fill(0x7f);
+  Minor();
+  EXPECT_EQ(SiteOf(m.value)->words, EvenWords(frame::kSaved));
+}
 
 TEST_F(Collector, ARootedTermMovesAndKeepsItsShape) {
   for (int i = 0; i < 300; ++i) {
