@@ -55,10 +55,9 @@ Term CallKey(Machine& m, Term arguments) {
       m, confinement == kNil ? arguments : m.Cons(m.Cons(confinement, arguments), kTrue));
 }
 
-Term CachingBody(Machine& m, const Interception& call, const ir::Facts& facts, Term subject,
+Term CachingBody(Machine& m, const Interception& call, bool keys_expected, Term subject,
                  std::string_view text) {
-  const bool expects = call.mode.expecting || call.mode.shape != kNone;
-  const bool asks = expects && (facts.commits || facts.calls_unknown);
+  const bool asks = keys_expected && (call.mode.expecting || call.mode.shape != kNone);
   const std::string body = absl::StrReplaceAll(
       std::string(text),
       {{"QUESTION", asks ? "(cons $expected ARGUMENTS)" : "ARGUMENTS"},

@@ -21,9 +21,9 @@ inline bool OnlyReads(const ir::Facts& facts) { return facts.effect <= Effect::k
 uint64_t StampOfReads(Runtime& runtime, const ir::Facts& facts, uint64_t outermost_call);
 
 // As InterceptingBody(), where QUESTION is the list that keys a call, and ANSWER runs the function.
-// An expected result flows into `once` and `cut`. Where it may, it is the first part of the
-// question.
-Term CachingBody(Machine& m, const Interception& call, const ir::Facts& facts, Term subject,
+// With `keys_expected`, an expected result flows into the function, and is the first part of the
+// question. Otherwise it only sifts the answers.
+Term CachingBody(Machine& m, const Interception& call, bool keys_expected, Term subject,
                  std::string_view text);
 
 // Such as "`f` is writesState, because of `add-atom`".

@@ -85,15 +85,15 @@ class Memo final : public Extension {
                  runtime_.options.diagnostics);
       return kNone;
     }
-    // An aggregate is of all the answers, whatever is expected of it.
-    if (settings_.aggregate != "none") facts.commits = facts.calls_unknown = false;
     int64_t& number = numbers_[&function];
     if (!caches_.contains(number) || !caches_[number].facts.assumptions.Hold(runtime_.program)) {
       Forget(number);
       caches_[number = ++last_number_] = {&function, std::move(facts)};
     }
+    // An aggregate is of all the answers, whatever is expected of it.
+    const bool keys_expected = settings_.aggregate == "none";
     // An answer travels with the bindings that it gives the call's variables.
-    return CachingBody(m, call, caches_[number].facts, Int(number), R"(
+    return CachingBody(m, call, keys_expected, Int(number), R"(
         (let* (($variables (__variables-of QUESTION))
                ($key (__memo-key QUESTION))
                ($found (__memo-find SUBJECT $key $variables))

@@ -45,8 +45,11 @@ class Tabling final : public Extension {
     if (!MayTable(call.function, tables.facts)) {
       return InterceptingBody(m, call.function, AddressOf(tables), "(__table-refuse SUBJECT)");
     }
+    // An expected result may grow round a left recursion, so it makes a call of its own only where
+    // it could change the answers: where it may flow into `once` or `cut`.
+    const bool keys_expected = tables.facts.commits || tables.facts.calls_unknown;
     // An answer travels with the bindings that it gives the call's variables, if there are any.
-    return CachingBody(m, call, tables.facts, AddressOf(tables), R"(
+    return CachingBody(m, call, keys_expected, AddressOf(tables), R"(
         (let* (($variables (__variables-of QUESTION))
                ($table (__table-of SUBJECT QUESTION))
                ($task (__table-begin $table)))

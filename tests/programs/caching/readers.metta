@@ -51,3 +51,8 @@
 !(test ((memo-pick) (let 2 (memo-pick) second) (memo-pick)) (1 second 1))
 !(test (collapse (let (got 2) (table-pick a) second)) (second))
 !(test (msort (collapse (table-pick a))) ((got 1) (got 2) (got 3)))
+
+; It also keeps a memoized function from reaching an error that the plain one would not.
+(= (next-pair $x) (Pair (+ $x 1) done))
+!(memoize next-pair)
+!(test (collapse (let other (next-pair $key) $key)) ())
