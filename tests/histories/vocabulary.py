@@ -73,7 +73,7 @@ EQUATIONS = {
         "(= (rule $x) (quote (Pair {v} $x)))",
         "(= (rule $x) (quote (f0 $x)))",
         "(= (rule $x) (Pair ruled (collapse (K 1))))",
-        "(= (rule $x) (f0 {k}))",
+        "(= (rule $x) (let $all (collapse (f0 {k})) (superpose $all)))",
         "(= (rule $x) (get-state cell))",
         "(= (rule $x) (match &self (fact 1 $y) $y))",
     ],
