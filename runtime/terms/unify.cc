@@ -78,6 +78,21 @@ std::strong_ordering CompareLeaves(const Symbols& symbols, Term a, Term b) {
   return by_name != 0 ? by_name : SymbolId(a) <=> SymbolId(b);
 }
 
+// A handle that is a number sorts among the numbers, by its own `<`. `by_age` breaks a tie.
+std::strong_ordering CompareWithHandle(Machine& m, Term a, Term b, std::strong_ordering by_age) {
+  m.Lock();
+  constexpr int kOfNumbers = 1;
+  const auto rank = [](Term t) {
+    return IsHandle(t) && Handle::Of(t).IsNumber() ? kOfNumbers : Rank(t);
+  };
+  if (rank(a) != rank(b)) return rank(a) <=> rank(b);
+  if (rank(a) != kOfNumbers) return by_age;
+  const Handle& judge = Handle::Of(IsHandle(a) ? a : b);
+  if (judge.Operate(m, "<", std::array{a, b}) == kTrue) return std::strong_ordering::less;
+  if (judge.Operate(m, "<", std::array{b, a}) == kTrue) return std::strong_ordering::greater;
+  return by_age;
+}
+
 [[gnu::always_inline]] inline bool UnifyLeaves(Machine& m, Term a, Term b) {
   // The newer variable is bound to the older, which keeps their order and the chains short.
   if (IsVariable(b) && (!IsVariable(a) || VariableSerial(b) > VariableSerial(a))) std::swap(a, b);
@@ -158,10 +173,11 @@ std::strong_ordering Compare(Machine& m, Term a, Term b) {
   if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
   std::strong_ordering order = std::strong_ordering::equal;
   WalkTogether<true>(m, a, b, [&](Term x, Term y) {
-    order = CompareLeaves(m.runtime.symbols, x, y);
+    order = CompareLeaves(m.runtime.symbols, a = x, b = y);
     return order == 0;
   });
-  return order;
+  // Only now, since a plugin's code may start another walk.
+  return order != 0 && (IsHandle(a) || IsHandle(b)) ? CompareWithHandle(m, a, b, order) : order;
 }
 
 uint64_t HashTerm(Machine& m, Term term, HashBy by) {

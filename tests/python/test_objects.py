@@ -1,6 +1,7 @@
 import weakref
 from collections import deque
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -44,6 +45,16 @@ def test_a_callable_can_stand_as_a_head(m: MeTTa) -> None:
     assert m.eval(G(divmod)(7, 2)) == [Expression([3, 1])]
     thing = G(Thing())
     assert m.eval(thing(1)) == [thing(1)]
+
+
+def test_a_number_sorts_by_its_value(m: MeTTa) -> None:
+    half, more, tenth = Fraction(1, 2), Fraction(3, 2), Decimal("0.1")
+    [found] = m.eval(S.msort((S.a, more, 1, half, 2.5, tenth)))
+    assert found == (tenth, half, 1, more, 2.5, S.a)
+    [pairs] = m.eval(S.msort(((more, S.x), (half, S.y))))
+    assert pairs == ((half, S.y), (more, S.x))
+    # Those that have no order are all kept.
+    assert m.one(S.size_atom(S.msort((2j, 1, 1j)))) == 3
 
 
 def test_a_number_does_its_own_arithmetic(m: MeTTa) -> None:
