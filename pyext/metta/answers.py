@@ -80,7 +80,7 @@ class Answers(Sequence[T]):
         # What stopped it, if that was not its end.
         self._source: Iterator[tuple[T, Row]] | BaseException | None = source
 
-    def _reach(self, count: float) -> bool:
+    def _fetch(self, count: float) -> bool:
         while len(self._items) < count and self._source is not None:
             if isinstance(self._source, BaseException):
                 raise self._source
@@ -99,16 +99,16 @@ class Answers(Sequence[T]):
 
     def __iter__(self) -> Iterator[T]:
         position = 0
-        while position < len(self._items) or self._reach(position + 1):
+        while position < len(self._items) or self._fetch(position + 1):
             yield self._items[position]
             position += 1
 
     def __len__(self) -> int:
-        self._reach(float("inf"))
+        self._fetch(float("inf"))
         return len(self._items)
 
     def __bool__(self) -> bool:
-        return self._reach(1)
+        return self._fetch(1)
 
     @overload
     def __getitem__(self, index: int) -> T: ...
@@ -116,11 +116,11 @@ class Answers(Sequence[T]):
     def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: int | slice) -> T | list[T]:
         if not isinstance(index, slice):
-            self._reach(index + 1 if index >= 0 else float("inf"))
+            self._fetch(index + 1 if index >= 0 else float("inf"))
         elif index.stop is not None and min(index.start or 0, index.stop, index.step or 1) >= 0:
-            self._reach(index.stop)
+            self._fetch(index.stop)
         else:
-            self._reach(float("inf"))
+            self._fetch(float("inf"))
         return self._items[index]
 
     def __eq__(self, other: object) -> bool:
@@ -156,14 +156,22 @@ class Answers(Sequence[T]):
 
     def to_pandas(self) -> pandas.DataFrame:
         """A column for each variable. A symbol becomes its name."""
-        from metta.notebook import to_pandas
+        from metta.display import to_pandas
 
-        return to_pandas(self)
+        return to_pandas(*self._grid())
 
     def _repr_html_(self) -> str:
-        from metta.notebook import html
+        from metta.display import html_table
 
-        return html(self)
+        return html_table(*self._grid())
+
+    def _grid(self) -> tuple[list[str], Iterator[Sequence[object]]]:
+        """A column for each variable, after one for the answer unless they come from `match`."""
+        names = list(self.columns)
+        if isinstance(self[0], Row) if self else names:
+            return names, map(tuple, self.rows())
+        heading = "the answer" if "answer" in names else "answer"
+        return [heading, *names], ((a, *row) for a, row in zip(self, self.rows(), strict=True))
 
     def close(self) -> None:
         """Ends the search. The answers that were read so far remain."""

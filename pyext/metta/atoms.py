@@ -6,16 +6,12 @@ their own, since an answer can nest deeper than Python may recurse.
 
 from __future__ import annotations
 
-import math
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
-
-if TYPE_CHECKING:
-    from metta._core import Kept
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, overload
 
 _SCALARS = (bool, int, float, str)
 _ARITHMETIC = ("+", "-", "*", "/", "%", "pow-math")
@@ -160,6 +156,8 @@ class Grounded(Atom):
 
     __slots__ = ("_value",)
     __match_args__ = ("value",)
+    # The engine's printer. engine.py sets it, since the extension module imports this one.
+    _format_literal: ClassVar[Callable[[float | str], str]]
 
     def __init__(self, value: object) -> None:
         self._value = value
@@ -195,10 +193,8 @@ class Grounded(Atom):
             return "true" if value else "false"
         if type(value) is int:
             return str(Decimal(value))  # str() of an int refuses more than 4,300 digits.
-        if type(value) is float:
-            return _float_text(value)
-        if type(value) is str:
-            return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        if type(value) in (float, str):
+            return Grounded._format_literal(value)
         return repr(value)
 
 
@@ -291,12 +287,25 @@ class _Condition(Expression):
         return self._truth
 
 
+class _Kept(Protocol):
+    """The extension module's reference to a term."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def identity(self) -> int: ...
+    @property
+    def text(self) -> str: ...
+    def same(self, other: _Kept) -> bool: ...
+    def release(self) -> None: ...
+
+
 class Handle(Atom):
     """A value that stays in its engine: a plugin's handle, a closure or an unfinished list."""
 
     __slots__ = ("_kept",)
 
-    def __init__(self, kept: Kept) -> None:
+    def __init__(self, kept: _Kept) -> None:
         self._kept = kept
 
     @property
@@ -330,14 +339,6 @@ def _plain(value: object) -> Any:  # noqa: ANN401
         return value
     # A long double is its own item().
     return float(value) if value.dtype.kind == "f" and float(value) == value else value.item()
-
-
-def _float_text(number: float) -> str:
-    if not math.isfinite(number):
-        return "1.5NaN" if math.isnan(number) else "1.0Inf" if number > 0 else "-1.0Inf"
-    exact = Decimal(repr(number)).normalize()
-    digits, e, exponent = format(exact, "f" if -4 <= exact.adjusted() < 15 else "e").partition("e")
-    return digits + ("" if "." in digits else ".0") + e + exponent
 
 
 def _order(whole: Atom) -> list[tuple[int, object]]:

@@ -7,15 +7,12 @@ engine checks the words, so a misspelt one raises.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
 
 from metta.atoms import Expression, S, Symbol, Variable, encode
-
-if TYPE_CHECKING:
-    from metta.space import Space
+from metta.base import BaseSpace
 
 
-class Contract:
+class Contract(BaseSpace):
     """A part of Space. A str is MeTTa text, as everywhere."""
 
     def handles(self, pattern: object, fidelity: str, determinism: str | None = None) -> Expression:
@@ -57,7 +54,7 @@ class Contract:
         """The laws are checked on the carrier now."""
         sections = (
             S.laws(*map(Symbol, laws)),
-            S.carrier(*map(cast("Space", self)._term, carrier)),
+            S.carrier(*map(self._term, carrier)),
             S.requires(*map(Symbol, requires)),
         )
         return self._declare("algebra", [name], [combine, extend, zero, one, *sections])
@@ -92,10 +89,9 @@ class Contract:
 
     def _declare(self, head: str, subject: Iterable[object], value: Iterable[object]) -> Expression:
         """Replaces what has been declared of the same subject."""
-        space = cast("Space", self)
-        catalog = space.space("&metta")
-        start = Symbol(head)(*map(space._term, subject))
-        row = Expression([*start, *map(space._term, value)])
+        catalog = self._catalog
+        start = Symbol(head)(*map(self._term, subject))
+        row = Expression([*start, *map(self._term, value)])
 
         def replace() -> None:
             for old in catalog.atoms():
@@ -103,7 +99,7 @@ class Contract:
                     catalog.remove(old)
             catalog.add(row)
 
-        space.transaction(replace)
+        self.transaction(replace)
         return row
 
 

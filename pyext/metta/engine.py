@@ -4,55 +4,39 @@ from __future__ import annotations
 
 import atexit
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING
+from typing import Protocol, TypeVar
 from weakref import WeakSet
 
-from metta import _core, operations
-from metta.atoms import Atom, Expression
-from metta.vocabularies import EffectClass
+from metta import _core
+from metta.atoms import Grounded
+from metta.operations import Operation
 
-if TYPE_CHECKING:
-    from metta.define.registry import Registry
-    from metta.operations import Operation
-
+_T = TypeVar("_T")
 _open: WeakSet[Engine] = WeakSet()
 
-
-@cache
-def _fallback() -> Callable[[str, Expression], Atom]:
-    from metta.define.fallback import apply
-
-    return apply
+Grounded._format_literal = _core.format_literal
 
 
-def _python_operator(name: str, operands: Expression) -> Atom:
-    return _fallback()(name, operands)
+class Definitions(Protocol):
+    """The functions that `define` has lowered; see define/registry.py."""
 
-
-# Lowered code calls these, and it may come from a saved space as well as from define().
-_FOR_LOWERED_CODE = [
-    operations.describe(_python_operator, name, effect, "encoded", None, None)
-    for name, effect in [
-        ("python-package-operator", EffectClass.oracleIO),
-        ("python-package-pure-operator", EffectClass.pureStructural),
-    ]
-]
+    def refresh(self) -> None: ...
+    def transaction(self, body: Callable[[], _T]) -> _T: ...
+    def forget(self, space: str) -> None: ...
 
 
 class Engine(_core.Engine):
     def __init__(self, jit: int, gc_stress: bool) -> None:
         super().__init__(jit, gc_stress)
         self.operations: dict[str, Operation] = {}
-        self.definitions: Registry | None = None
-        for operation in _FOR_LOWERED_CODE:
-            operations.install(self, operation)
+        self.definitions: Definitions | None = None
+        self.integrated: set[tuple[str, str]] = set()  # The names of a space and of a package.
         _open.add(self)
 
     def refresh(self) -> None:
         """The extension module calls this before it runs code, while `refreshes` is true."""
-        assert self.definitions is not None
-        self.definitions.refresh()
+        if self.definitions is not None:
+            self.definitions.refresh()
 
 
 @atexit.register

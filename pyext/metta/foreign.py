@@ -1,17 +1,15 @@
-"""Spaces whose atoms Python keeps, and values that do their own matching."""
+"""Spaces whose atoms Python keeps."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any
 
 from metta.atoms import Atom, Expression, S, V, encode
+from metta.base import BaseSpace
 from metta.errors import SpaceCapabilityError
 from metta.solutions import Answer, pairs_of
-
-if TYPE_CHECKING:
-    from metta.space import Space
 
 # The method that shows each capability. `rules` has none, and is off unless can_run() says so.
 _METHODS = {
@@ -23,14 +21,6 @@ _METHODS = {
     "clear": "clear",
     "plan": "plan",
 }
-
-
-@runtime_checkable
-class CustomMatch(Protocol):
-    """`unify` asks any object with this method, and answers once for each item."""
-
-    def match_(self, other: Atom) -> Iterable[object]:
-        """Gives Bindings for the variables of `other`, Answers, or atoms to unify it with."""
 
 
 class SpaceProvider:
@@ -95,12 +85,15 @@ class _Adapter:
             offered["connection"] = provider.shares_transaction()
         return (
             offered
-            | {name: self.keeping(offered[name]) for name in {"pushdown", "plan"} & offered.keys()}
+            | {
+                name: self.deferring_errors(offered[name])
+                for name in {"pushdown", "plan"} & offered.keys()
+            }
             | {name: getattr(provider, name) for name in transactional if hasattr(provider, name)}
         )
 
-    def keeping(self, question: Callable[[Atom], object]) -> Callable[[Atom], object]:
-        """The engine takes a failed question for a no, so the read that follows it raises."""
+    def deferring_errors(self, question: Callable[[Atom], object]) -> Callable[[Atom], object]:
+        """The engine treats an error here as a "no". It is saved for the next read to raise."""
 
         def ask(pattern: Atom) -> object:
             try:
@@ -111,7 +104,7 @@ class _Adapter:
 
         return ask
 
-    def raise_kept(self) -> None:
+    def raise_deferred(self) -> None:
         failure, self.failure = self.failure, None
         if failure is not None:
             raise failure
@@ -131,13 +124,13 @@ class _Adapter:
             )
 
     def match(self, pattern: Atom, limit: int | None) -> Iterator[tuple[object, object]]:
-        self.raise_kept()
+        self.raise_deferred()
         self.require("match", pattern=pattern)
         bound = {"limit": limit} if self.takes_limit and limit is not None else {}
         return _candidates(self.provider.match(pattern, **bound), pattern)
 
     def atoms(self) -> Iterator[tuple[object, object]]:
-        self.raise_kept()
+        self.raise_deferred()
         self.require("enumerate")
         return _candidates(self.provider.atoms(), Expression())
 
@@ -208,25 +201,23 @@ def _rows(rows: Iterable[Iterable[object]], positions: list[int]) -> Iterator[ob
         yield tuple(placed[position] for position in sorted(placed)), None
 
 
-def register_provider(runtime: Space, name: str, provider: SpaceProvider) -> Space:
-    """Backs the space of that name, which starts with `&`, and returns it."""
+def attach(space: BaseSpace, provider: SpaceProvider) -> None:
     if not isinstance(provider, SpaceProvider):
         raise TypeError(f"a provider is an instance of SpaceProvider, not {provider!r}")
-    space = runtime.space(name)
+    name = space.name
     callbacks = _Adapter(name, provider).callbacks()
     missing = (one for one, method in _METHODS.items() if method not in callbacks)
     words = dict.fromkeys(filter(None, map(provider.refusal, missing)))
     delivery, order = (provider.can_run("subscribe") and provider.delivers()) or (None, None)
-    runtime._engine.provide(
+    space._engine.provide(
         name, callbacks, provider.can_run("rules"), delivery, order, "; ".join(words) or None
     )
     if delivery is not None and order is not None:
         promise = S.events(space, S[delivery], S[order])
-        if promise not in runtime.space("&metta"):
-            runtime.space("&metta").add(promise)
-    return space
+        if promise not in space._catalog:
+            space._catalog.add(promise)
 
 
-def unregister_provider(runtime: Space, name: str) -> None:
-    runtime._engine.withdraw(name)
-    del runtime.space("&metta")[S.events(S[name], V.delivery, V.order)]
+def detach(space: BaseSpace) -> None:
+    space._engine.withdraw(space.name)
+    del space._catalog[S.events(space, V.delivery, V.order)]

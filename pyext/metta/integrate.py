@@ -13,23 +13,20 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from metta.atoms import S
 from metta.errors import SourceNotFound
-
-if TYPE_CHECKING:
-    from metta.space import Space
+from metta.extending import Extensible
 
 GROUP = "metta.integrations"
 _LISTS = ("METTA_PROLOG", "METTA_FILES")
 
 
-def integrate(space: Space, package: ModuleType | str) -> None:
+def integrate(space: Extensible, package: ModuleType | str) -> None:
     """Also makes `(library PACKAGE FILE)` look in its folder. A second time does nothing."""
     module = import_module(package) if isinstance(package, str) else package
     name = module.__name__
-    done = vars(space._engine).setdefault("integrations", set())
+    done = space._engine.integrated
     if (space.name, name) in done:
         return
     if module.__file__ is None or not any(hasattr(module, x) for x in (*_LISTS, "install_metta")):
@@ -52,7 +49,7 @@ def integrate(space: Space, package: ModuleType | str) -> None:
     done.add((space.name, name))
 
 
-def discover(space: Space) -> list[str]:
+def discover(space: Extensible) -> list[str]:
     """Integrates each installed package with an entry point in GROUP, and gives their names."""
     modules = sorted({point.module for point in entry_points(group=GROUP)})
     for module in modules:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from metta.answers import only
 from metta.atoms import Atom, S, decode
-
-if TYPE_CHECKING:
-    from metta.space import Space
+from metta.base import BaseSpace
 
 
 @dataclass(frozen=True)
@@ -32,19 +30,19 @@ class Cost:
 
 
 def profile_extension(
-    space: Space, source: str, extension: str | None, names: Iterable[str] | None
+    space: BaseSpace, source: str, extension: str | None, names: Iterable[str] | None
 ) -> tuple[list[list[Atom]], list[Cost]]:
     if (extension is None) == (names is None):
         raise TypeError("profile_extension() takes either extension= or names=")
     wanted = {names} if isinstance(names, str) else set(names or ())
 
     def stop() -> list[Cost]:
-        rows = space.self.one(S["stop-extension-meters!"]())
+        rows = only([space._do(S["stop-extension-meters!"]())])
         costs = (Cost(*(getattr(cell, "name", decode(cell)) for cell in row)) for row in rows)
         return [cost for cost in costs if cost.name in wanted or cost.extension == extension]
 
     def start() -> None:
-        space.self.eval(S["start-extension-meters!"]())
+        space._do(S["start-extension-meters!"]())
 
     # A misspelt name shows before the program runs.
     start()

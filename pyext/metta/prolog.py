@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from metta.atoms import Atom, Expression, S, Symbol, encode
-
-if TYPE_CHECKING:
-    from metta.space import Space, StrPath
+from metta.base import BaseSpace, StrPath
 
 Names = Iterable[str] | Mapping[str, str]
 
 
 def register(
-    space: Space, source: str | None, path: StrPath | None, names: Names
+    space: BaseSpace, source: str | None, path: StrPath | None, names: Names
 ) -> tuple[str, ...]:
     if isinstance(names, str):
         raise TypeError(f"names= is a list of names, such as [{names!r}]")
@@ -31,27 +29,25 @@ def register(
     raise TypeError("register_prolog() takes either Prolog text, or a file as path=")
 
 
-def unregister(space: Space, extension: str) -> None:
+def unregister(space: BaseSpace, extension: str) -> None:
     space._do(S["unregister-prolog!"](Symbol(extension)))
 
 
-def implement(space: Space, function: Callable[..., object], name: str, path: StrPath) -> None:
+def implement(space: BaseSpace, function: Callable[..., object], name: str, path: StrPath) -> None:
     """Publishes the file's predicate that has the function's name and inputs."""
-    import inspect
-
     parameters = inspect.signature(function).parameters.values()
     if any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in parameters):
         raise TypeError(f"`{name}` needs a fixed number of parameters to stand for a predicate")
     _register(space, _file(space, path), [(Symbol(name), len(parameters))])
 
 
-def _file(space: Space, path: StrPath) -> Atom:
+def _file(space: BaseSpace, path: StrPath) -> Atom:
     text = os.fspath(path)
     if text.startswith("(library "):
         return space.parse(text)
     return encode(str(Path(text).absolute()))
 
 
-def _register(space: Space, origin: Atom, entries: list[object]) -> tuple[str, ...]:
+def _register(space: BaseSpace, origin: Atom, entries: list[object]) -> tuple[str, ...]:
     published = space._do(S["register-prolog!"](origin, Expression(entries)))
     return tuple(one.name for one in published.walk() if isinstance(one, Symbol))

@@ -14,7 +14,7 @@ from metta.engine import Engine
 
 T = TypeVar("T")
 _Bounds = tuple[float, int]
-_MOST_CACHED_FUNCTIONS = 4096
+_MAX_CACHED_FUNCTIONS = 4096
 # The name of the variable that takes a call's result. No text reads as it.
 _RESULT = Variable("the result")
 
@@ -36,7 +36,7 @@ class Functions:
         for spelling in (metta_name(name), name, metta_name(name) + "!"):
             if self.__engine.has_function(self.__space, Symbol(spelling)):
                 function = self[spelling]
-                if len(vars(self)) < _MOST_CACHED_FUNCTIONS:
+                if len(vars(self)) < _MAX_CACHED_FUNCTIONS:
                     vars(self)[name] = function
                 return function
         raise AttributeError(f"{self.__space} has no function `{metta_name(name)}`")
@@ -58,14 +58,14 @@ def _is_error_shaped(pattern: Atom) -> bool:
     return isinstance(head, Variable) or head == S.Error
 
 
-def _without_blanks(atom: Atom) -> Atom:
+def _name_wildcards(atom: Atom) -> Atom:
     """Gives each `_` a name, so that the atom can be written twice."""
     numbers = count()
 
     def rename(part: Atom) -> Atom:
         if isinstance(part, Expression):
             return Expression(map(rename, part))
-        return Variable(f"blank {next(numbers)}") if part == Variable("_") else part
+        return Variable(f"wildcard {next(numbers)}") if part == Variable("_") else part
 
     return rename(atom)
 
@@ -102,7 +102,7 @@ def match_rows(
         template = S["if"](where, True, S.empty())
     elif limit is not None and len(terms) == 1 and not _is_error_shaped(encode(pattern)):
         # A provider is told the limit only if the answers are its atoms.
-        pattern = _without_blanks(encode(pattern))
+        pattern = _name_wildcards(encode(pattern))
         template = S.quote(pattern)
     query = S.match(space, pattern, template)
     # Programs often have a `take` of their own.

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from metta.atoms import UNIT, Atom, Variable
 
-if TYPE_CHECKING:
-    from metta.foreign import CustomMatch
+
+@runtime_checkable
+class CustomMatch(Protocol):
+    """`unify` asks any object with this method, and answers once for each item."""
+
+    def match_(self, other: Atom) -> Iterable[object]:
+        """Gives Bindings for the variables of `other`, Answers, or atoms to unify it with."""
 
 
 class Bindings(dict[Variable | str, object]):

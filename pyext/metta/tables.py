@@ -14,16 +14,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 from metta.atoms import Atom, Expression, Grounded, Handle, S, Symbol, V, Variable, encode
 from metta.foreign import SpaceProvider
-from metta.space import parse
-
-if TYPE_CHECKING:
-    from metta.space import Space
+from metta.space import Space, parse
 
 NULL = S.Null
 _SCALARS = (bool, int, float, str)
@@ -161,7 +158,7 @@ class _Database:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._in_transaction = False
-        self._spoiled: Exception | None = None
+        self._failed_write: Exception | None = None
         self.is_sqlite = bool(self.run("SELECT 1 WHERE typeof('') = 'text'"))
 
     def run(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
@@ -202,14 +199,14 @@ class _Database:
             self.run("PRAGMA foreign_keys = ON")
         # With the write lock from the start, what the transaction reads stays true until it ends.
         self.run("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-        self._in_transaction, self._spoiled = True, None
+        self._in_transaction, self._failed_write = True, None
 
     def commit(self) -> None:
         if not self._in_transaction:
             return
-        if self._spoiled is not None:
+        if self._failed_write is not None:
             self.rollback()
-            raise RuntimeError(f"a write of this transaction failed: {self._spoiled}")
+            raise RuntimeError(f"a write of this transaction failed: {self._failed_write}")
         self.run("COMMIT")
         self._in_transaction = False
 
@@ -224,7 +221,7 @@ class _Database:
             try:
                 yield
             except Exception as failure:
-                self._spoiled = failure  # Not every database can undo a part.
+                self._failed_write = failure  # Not every database can undo a part.
                 raise
             return
         self._start()

@@ -40,6 +40,25 @@ PyObject* OwnAtomMethod(PyObject* object) {
   return _PyType_Lookup(Py_TYPE(object), kName);
 }
 
+// The text of a float or a str. An atom belongs to no engine, so one is kept for printing alone.
+// It runs no code, and the GIL is its lock.
+nb::object FormatLiteral(nb::handle value) {
+  static const mj_options kOptions{.jit = MJ_JIT_OFF};
+  static mj_engine* const printer = api->create(&kOptions);
+  api->collect(printer);
+  mj_term term = MJ_NO_ANSWER;
+  if (PyFloat_Check(value.ptr())) {
+    term = api->real(printer, PyFloat_AsDouble(value.ptr()));
+  } else {
+    const Ref bytes = Ref::Own(PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogatepass"));
+    term = api->string(printer, PyBytes_AsString(bytes.get()), PyBytes_Size(bytes.get()));
+  }
+  size_t size = 0;
+  const char* text = api->print(printer, term, &size);
+  if (text == nullptr) throw std::runtime_error(api->last_error(printer));
+  return Hand(Str({text, size}));
+}
+
 }  // namespace
 
 Ref AtomConverter::ToList(mj_term expression) {
@@ -213,6 +232,7 @@ void BindAtoms(nb::module_& module) {
              .from_engine = find("metta.errors", "from_engine"),
              .custom_matches = find("metta.solutions", "custom_matches")};
 
+  module.def("format_literal", FormatLiteral);
   nb::class_<Kept>(module, "Kept")
       .def_ro("id", &Kept::key)
       .def_ro("identity", &Kept::identity)

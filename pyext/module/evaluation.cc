@@ -62,13 +62,18 @@ Ref AllAnswers(Engine& engine, mj_engine* e, const mj_run& how, mj_term term) {
   return AtomConverter(engine, e).ToList(answers);
 }
 
+// A str is MeTTa text.
 nb::object Eval(Engine& engine, nb::handle space, nb::handle term, double seconds,
                 int64_t inferences) {
   engine.Refresh();
   return engine.Enter(seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
-    return Hand(
-        AllAnswers(engine, e, RunIn(atoms, space, seconds, inferences), atoms.ToTerm(term.ptr())));
+    const mj_run how = RunIn(atoms, space, seconds, inferences);
+    if (!nb::isinstance<nb::str>(term)) {
+      return Hand(AllAnswers(engine, e, how, atoms.ToTerm(term.ptr())));
+    }
+    const std::string_view text = Utf8(term.ptr());
+    return Hand(AllAnswers(engine, e, how, Checked(api->parse(e, text.data(), text.size()))));
   });
 }
 

@@ -195,7 +195,7 @@ def test_the_text_of_a_sequence(
     ("text", "why"),
     [
         ("str(x)", "annotate the value"),
-        ("'%s' % x", "annotate the value"),
+        ("'%s' % x", "may be a list"),
         ("str((x, 1))", "inside another"),
         ("'%s' % (x,)", "inside another"),
         ("str([lambda: 1])", "a function"),
@@ -575,7 +575,7 @@ def test_names_of_builtins(m: MeTTa) -> None:
         ("return range(x)", "keeping a `range`"),
         ("return (y for y in x)", "keeping a generator expression"),
         ("x = yield", "the value of `yield`"),
-        ("return [x] == (x,)", "a list and a tuple"),
+        ("return [x] == (x,)", "a list with a tuple"),
         ("return isinstance(x, list)", "a list from a tuple"),
         ("return x is x", "`is`"),
         ("return absent", "`absent`, which has no value"),

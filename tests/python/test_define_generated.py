@@ -1,14 +1,17 @@
 """Generated functions, on generated arguments, must agree with their twins."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Callable
+from itertools import product
 from random import Random
 from typing import Any
 
 import pytest
 from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
-from metta import MeTTa, testing
+from metta import CompileError, MeTTa, testing
 
 EXAMPLES = int(os.environ.get("MJ_EXAMPLES", "60"))
 SEED = int(os.environ.get("MJ_SEED", "1"))
@@ -163,3 +166,75 @@ def test_generated_functions(
             testing.check_twin(m.define(scope["f"]), cases)
 
     agree()
+
+
+# Each slot is a value, which may be a list, a tuple or neither.
+MIXED = """
+[{v}] ; ({v},) ; [{v}, {v}] ; ({v}, {v}) ; [*{v}] ; tuple({v}) ; list({v}) ; same({v}) ; {v}[0]
+{v}[-1] ; {v}[1:] ; {v}[::-1] ; ({v} + {v}) ; ({v} * 2) ; ({v} or {v}) ; ({v} if a else {v})
+[e for e in {v}] ; [e for e in each({v})] ; list(zip({v}, {v})) ; (lambda p: p)({v})
+twice(lambda p: [p], {v}) ; leaf({v}) ; tail({v}) ; max({v}, {v}) ; sorted([{v}, {v}])
+"""
+OBSERVATIONS = """
+{v} == {v} ; {v} != {v} ; {v} <= {v} ; {v} in [{v}] ; {v} in {v} ; equal({v}, {v}) ; {v} + {v}
+min([{v}, {v}]) ; sum([{v}], {v}) ; text % {v}
+"""
+PASSING = """
+def same(x): return x
+def equal(x, y): return x == y
+def twice(f, x): return f(f(x))
+
+def each(xs):
+    yield from xs
+
+def leaf(x):
+    return leaf(x[0]) if isinstance(x, (list, tuple)) and x else x
+
+def tail(x):
+    match x:
+        case [_, *rest]: return rest
+    return x
+"""
+FORMS |= {"v": re.split(" ; |\n", MIXED.strip()), "o": re.split(" ; |\n", OBSERVATIONS.strip())}
+LEAVES["v"] = ["a", "b", "a", "b", "[1]", "(1,)", "[]", "()"]
+NESTED = st.recursive(
+    st.just(1),
+    lambda inner: (items := st.lists(inner, max_size=2)) | items.map(tuple),
+    max_leaves=3,
+)
+
+
+def test_mixing_lists_and_tuples_is_right_or_refused(
+    written: Callable[[str], dict[str, Any]],
+) -> None:
+    outcomes: Counter[str] = Counter()
+
+    @seed(SEED)
+    @settings(
+        max_examples=EXAMPLES * 3,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.randoms(use_true_random=True), st.lists(NESTED, min_size=3, max_size=3))
+    def agree(random: Random, values: list[object]) -> None:
+        body = Writer(random).fill(f"b = {{v}}; return {random.choice(FORMS['o'])}", 2)
+        note(body)
+        scope = written(f"{PASSING}\ndef f(a, b, text):\n    {body}\n")
+        with MeTTa(jit="off") as m:
+            for name in ("same", "equal", "twice", "each", "leaf", "tail"):
+                m.define(scope[name])
+            try:
+                lowered = m.define(scope["f"])
+            except CompileError:
+                return
+            for a, b in product(values, repeat=2):
+                try:
+                    testing.check_twin(lowered, [(a, b, "%s %s")])
+                    outcomes["agreed"] += 1
+                except CompileError:
+                    outcomes["refused"] += 1
+
+    agree()
+    assert outcomes["agreed"] > outcomes["refused"] > 0

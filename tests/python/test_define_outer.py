@@ -1,4 +1,4 @@
-"""What a definition takes from outside its text: variables, and the classes of its arguments."""
+"""What a definition takes from outside its text."""
 
 import subprocess
 from collections.abc import Callable
@@ -64,40 +64,6 @@ def test_a_global_that_can_no_longer_be_lowered_is_refused(m: MeTTa, written: Wr
         limit()
     module["LIMIT"] = 2
     assert limit() == [2]
-
-
-@pytest.mark.parametrize(
-    ("comparison", "mixed", "alike"),
-    [
-        ("a == b", ([1], (1,)), ([1], [1])),
-        ("a != b", ([[1]], [(1,)]), ([1], (2,))),
-        ("a in b", ((1,), [[1]]), ((1,), [(2,), (1,)])),
-        ("a == []", ((), 0), ([], 0)),
-        ("a in [(1, 2)]", ([1, 2], 0), ((1, 2), 0)),
-        ("sorted(a) == a", ((1, 2), 0), ([1, 2], 0)),
-    ],
-)
-def test_a_list_is_not_taken_for_a_tuple(
-    m: MeTTa, written: Written, comparison: str, mixed: tuple, alike: tuple
-) -> None:
-    function = m.define(written(f"def f(a, b):\n    return {comparison}\n")["f"])
-    with pytest.raises(CompileError, match=r":2: .*comparing a list with a tuple"):
-        function(*mixed)
-    assert function(*alike) == [function.py(*alike)]
-
-
-def test_a_comparison_is_refused_in_a_callee_and_in_literals(m: MeTTa, written: Written) -> None:
-    module = written(
-        "def outer(a, b): return inner(a, b)\n"
-        "def nested(): return [[1]] == [(1,)]\n"
-        "def later(a, b): return a == b\n"
-    )
-    outer = m.define(module["outer"])
-    m.define(module["later"], name="inner")
-    with pytest.raises(CompileError, match=":3: `later`"):
-        outer([1], (1,))
-    with pytest.raises(CompileError, match=":2: `nested`"):
-        m.define(module["nested"])
 
 
 def test_saved_equations_run_in_another_engine(m: MeTTa, tmp_path: Path, build: Path) -> None:

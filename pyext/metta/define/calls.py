@@ -5,19 +5,16 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from metta.atoms import S, Symbol, metta_name
 from metta.define import library, operators
 from metta.define.graph import Generate
 from metta.define.kinds import Kind
 from metta.define.names import COMPUTED, Callee
+from metta.define.scope import Scope
 from metta.define.source import MISSING
-from metta.define.values import Unsupported, Value, call, constant, fresh, sequence, using
+from metta.define.values import Unsupported, Value, apply, call, constant, fresh, sequence, using
 from metta.operations import Operation
-
-if TYPE_CHECKING:
-    from metta.define.expressions import Scope
 
 
 def lower(scope: Scope, node: ast.Call) -> Value:
@@ -38,7 +35,7 @@ def lower(scope: Scope, node: ast.Call) -> Value:
     if node.keywords:
         raise Unsupported(f"a keyword argument to `{ast.unparse(node.func)}`")
     if isinstance(node.func, ast.Lambda):
-        return _in_place(scope, node.func, scope.values(node.args))
+        return _inline(scope, node.func, scope.values(node.args))
     if function is COMPUTED:
         return using(scope.values([node.func, *node.args]), _apply)
     arguments = scope.values(node.args)
@@ -47,8 +44,8 @@ def lower(scope: Scope, node: ast.Call) -> Value:
     if isinstance(function, Operation):
         return _operation(function, arguments)
     # A definition that is still to come, or a function in MeTTa. `call` raises if it is neither.
-    name = Symbol(metta_name(ast.unparse(node.func)))
-    return using(arguments, lambda *simple: call(Kind.ANY, "call", name(*simple)))
+    name = metta_name(ast.unparse(node.func))
+    return using(arguments, lambda *simple: call(Kind.ANY, "call", call(Kind.ANY, name, *simple)))
 
 
 def generate(scope: Scope, node: Generate) -> Value:
@@ -59,7 +56,7 @@ def generate(scope: Scope, node: Generate) -> Value:
         if not node.stream:
             return call(Kind.ANY, callee.name, *arguments)
         name = scope.unit.stream(callee)
-        return using(arguments, lambda *xs: call(Kind.OBJECT, "|->", (), Symbol(name)(*xs)))
+        return using(arguments, lambda *xs: call(Kind.OBJECT, "|->", (), call(Kind.ANY, name, *xs)))
 
     return _with_arguments(scope, callee, node.call, begin)
 
@@ -71,7 +68,7 @@ def lambda_parameters(node: ast.Lambda) -> list[str]:
     return [parameter.arg for parameter in (*written.posonlyargs, *written.args)]
 
 
-def _in_place(scope: Scope, node: ast.Lambda, arguments: list[Value]) -> Value:
+def _inline(scope: Scope, node: ast.Lambda, arguments: list[Value]) -> Value:
     names = lambda_parameters(node)
     if len(names) != len(arguments):
         raise Unsupported(f"giving {len(arguments)} arguments to a lambda of {len(names)}")
@@ -82,7 +79,7 @@ def _in_place(scope: Scope, node: ast.Lambda, arguments: list[Value]) -> Value:
 
 def _apply(function: Value, *arguments: Value) -> Value:
     checked = call(Kind.OBJECT, "python-callable", function)
-    return using([checked], lambda head: Value(head.term(*arguments), Kind.ANY))
+    return using([checked], lambda head: apply(head, Kind.ANY, *arguments))
 
 
 def _operation(operation: Operation, arguments: list[Value]) -> Value:

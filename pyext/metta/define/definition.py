@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import update_wrapper
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from metta.answers import Answers
 from metta.atoms import Atom, Expression, S, Symbol, V, encode
+from metta.base import BaseSpace
 from metta.define.kinds import Kind, conform
-from metta.define.mixing import Comparison, refuse_mixing
+from metta.define.mixing import Checker
 from metta.define.names import Callee, Dependencies
+from metta.define.shapes import SCALARS
 from metta.define.source import Interface
 from metta.define.twin import twin
+from metta.define.values import Equation
 from metta.errors import MettaError
 from metta.vocabularies import EffectClass
-
-if TYPE_CHECKING:
-    from metta.answers import Answers
-    from metta.space import Space
 
 
 class Definition:
     """A function that has been lowered. Calling it runs the equations, and gives every answer."""
 
-    def __init__(self, space: Space, name: str, source: Interface) -> None:
+    def __init__(self, space: BaseSpace, name: str, source: Interface) -> None:
         update_wrapper(self, source.function, updated=())
         self.space = space
         self.name = name
@@ -32,7 +32,8 @@ class Definition:
         self.source = source
         self._callee = Callee(name, self.source)
         self._dependencies = Dependencies()
-        self._comparisons: list[Comparison] = []  # With those of the definitions that it calls.
+        self._typed: dict[str, Equation] = {}
+        self._checker: Checker | None = None  # None if Prolog implements it.
         self._run: Callable[..., Answers[Atom]] = space.fn[name]
 
     @property
@@ -56,8 +57,9 @@ class Definition:
             bound = source.signature.bind(*args, **keywords)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
-        if self._comparisons:
-            refuse_mixing(self._comparisons, source, args)
+        if self._checker is not None and not SCALARS.issuperset(map(type, args)):
+            self.space._engine.refresh()  # A changed global gives it a new checker.
+            self._checker.check(args)
         return self._run(*map(self._argument, source.parameters, args))
 
     def _argument(self, name: str, value: object) -> object:

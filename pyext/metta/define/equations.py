@@ -20,17 +20,20 @@ from typing import Literal
 
 from metta.atoms import UNIT, Atom, Expression, S, Symbol
 from metta.define import operators
-from metta.define.expressions import UNBOUND, Scope
+from metta.define.expressions import UNBOUND, ExpressionScope
 from metta.define.graph import Block, Graph, names_in
 from metta.define.kinds import Kind
 from metta.define.names import Callee, Names
-from metta.define.statements import Builder
+from metta.define.scope import Scope
+from metta.define.statements import graph_of
 from metta.define.values import (
+    Equation,
     Unsupported,
     Value,
     call,
     choose,
     constant,
+    erase,
     fresh,
     let,
     spelling,
@@ -41,8 +44,8 @@ from metta.define.values import (
 # What `yield` and `return` become: a value, answers, or the cells of a stream.
 Mode = Literal["value", "answers", "stream"]
 _TYPES = {Kind.INT: "Number", Kind.NUMBER: "Number", Kind.BOOL: "Bool", Kind.STR: "String"}
-_MOST_NESTED = 24
-_MOST_COPIED = 24  # Nodes of syntax, in a block that is repeated instead of called.
+_MAX_NESTING = 24
+_MAX_INLINED = 24  # Nodes of syntax, in a block that is repeated instead of called.
 
 
 class Unit:
@@ -50,7 +53,7 @@ class Unit:
 
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._equations: dict[str, Atom] = {}
+        self.equations: dict[str, Equation] = {}
         self._streams: dict[str, str] = {}
         self._count = 0
 
@@ -61,44 +64,38 @@ class Unit:
             self._function(self._names, own.name, "answers" if own.source.is_generator else "value")
         except Unsupported as what:  # In code of the lowering's own, which has no line.
             raise self._names.source.refusal(self._names.source.node, str(what)) from None
-        used = [own.name]
+        used, plain = [own.name], []
         for name in used:
-            heads = (
-                one.head for one in self._equations[name].walk() if isinstance(one, Expression)
-            )
+            equation = self.equations[name]
+            plain.append(erase(S["="](Symbol(name)(*equation.parameters), equation.body)))
+            heads = (one.head for one in plain[-1].walk() if isinstance(one, Expression))
             found = dict.fromkeys(head.name for head in heads if isinstance(head, Symbol))
-            used += [one for one in found if one in self._equations and one not in used]
-        # Attempts that a wider kind overtook have left gaps in the numbers.
+            used += [one for one in found if one in self.equations and one not in used]
+        # Helpers that were written again for wider kinds have left gaps in the numbers.
         final = {name: f"{name.rpartition('#')[0]}{n}" for n, name in enumerate(used) if n}
-        return [*_declaration(own), *(tidy(_renamed(self._equations[one], final)) for one in used)]
+        return [*_declaration(own), *(tidy(_renamed(one, final)) for one in plain)]
 
     def new_name(self, purpose: str) -> str:
         self._count += 1
         return f"{self._names.own.name}.{purpose}#{self._count}"
 
-    def add(self, name: str, parameters: Sequence[Value], body: Value) -> None:
-        self._equations[name] = S["="](Symbol(name)(*parameters), body)
-
     def stream(self, callee: Callee) -> str:
-        """A function that gives the first cell of a generator."""
         if callee.name not in self._streams:
             self._streams[callee.name] = name = self.new_name(callee.name)
             self._function(replace(self._names, own=callee), name, "stream")
         return self._streams[callee.name]
 
     def helper(self, scope: Scope, purpose: str, body: list[ast.stmt]) -> Value:
-        """A call that runs statements which read the variables of `scope`."""
         read = {name for statement in body for name in names_in(statement)}
         arguments = {name: value for name, value in scope.variables.items() if name in read}
-        graph = _graph(Builder(scope.names), body, list(arguments))
+        graph = _graph(scope.names, body, list(arguments))
         writer = _Writer(self, scope.names, graph, "value", purpose)
-        start = writer.body(arguments)
-        return Value(start.term, writer.returned)
+        return writer.body(arguments).as_(writer.returned)
 
     def _function(self, names: Names, name: str, mode: Mode) -> None:
         source = names.source
         parameters = {one: fresh(one, kind) for one, kind in source.parameters.items()}
-        graph = _graph(Builder(names, stream=mode == "stream"), source.body, list(parameters))
+        graph = _graph(names, source.body, list(parameters), stream=mode == "stream")
         checks: list[tuple[Value, Value]] = []
         variables = dict(parameters)
         for one, value in parameters.items() if mode != "stream" else ():
@@ -107,10 +104,10 @@ class Unit:
             elif value.kind not in (*_TYPES, Kind.ANY):
                 what = f"the argument `{one}` of `{name}`"
                 variables[one] = fresh(one, value.kind)
-                given = Value(value.term, Kind.ANY)
-                checks.append((variables[one], operators.cast(given, value.kind, what)))
+                checked = operators.cast(value.as_(Kind.ANY), value.kind, what)
+                checks.append((variables[one], checked))
         body = _Writer(self, names, graph, mode, "loop", source.result).body(variables)
-        self.add(name, list(parameters.values()), let(checks, body))
+        self.equations[name] = Equation([*parameters.values()], let(checks, body), is_local=False)
 
 
 class _Writer:
@@ -123,7 +120,8 @@ class _Writer:
         purpose: str,
         result: Kind = Kind.ANY,
     ) -> None:
-        self._scope = Scope(unit, names, {})
+        self._unit = unit
+        self._scope = ExpressionScope(unit, names, {})
         self._graph = graph
         self._mode = mode
         self._purpose = purpose
@@ -140,7 +138,8 @@ class _Writer:
             del self._stale[block]
             name, kinds = self._called[block]
             parameters = {one: fresh(one, kind) for one, kind in kinds.items()}
-            self._scope.unit.add(name, list(parameters.values()), self._block(block, parameters, 0))
+            body = self._block(block, parameters, 0)
+            self._unit.equations[name] = Equation([*parameters.values()], body, is_local=True)
         return start
 
     def _block(self, block: Block, variables: dict[str, Value], depth: int) -> Value:
@@ -166,7 +165,8 @@ class _Writer:
         if block.exit == "branch":
             return choose(own, *after)
         if self._mode == "stream":
-            rest = S.cons(S["|->"]((), after[0]), ())
+            more = call(Kind.OBJECT, "|->", (), after[0])
+            rest = call(Kind.TUPLE, "cons", more, constant(()))
             return call(Kind.TUPLE, "cons", own, rest)
         return own if after[0].term == S.empty() else call(Kind.ANY, "superpose", (own, *after))
 
@@ -179,14 +179,14 @@ class _Writer:
 
     def _is_called(self, block: Block, depth: int) -> bool:
         shared = self._graph.entrances[block] > 1 and not _is_small(block)
-        return block.is_loop or shared or depth > _MOST_NESTED
+        return block.is_loop or shared or depth > _MAX_NESTING
 
     def _go(self, block: Block, variables: dict[str, Value], depth: int) -> Value:
         if not self._is_called(block, depth):
             return self._block(block, variables, depth)
         arguments = {name: variables.get(name, UNBOUND) for name in self._graph.live_at(block)}
         if block not in self._called:
-            name = self._scope.unit.new_name(self._purpose if block.is_loop else "then")
+            name = self._unit.new_name(self._purpose if block.is_loop else "then")
             self._called[block] = name, dict.fromkeys(arguments, Kind.NOTHING)
             self._stale[block] = None
         name, kinds = self._called[block]
@@ -202,17 +202,19 @@ def _is_small(block: Block) -> bool:
     values = (block.value, *(value for _, value in block.assignments))
     nodes = [node for value in values for node in ast.walk(value) if isinstance(node, ast.expr)]
     ends = block.exit == "return" or (block.exit == "jump" and block.targets[0].is_loop)
-    return ends and len(nodes) <= _MOST_COPIED
+    return ends and len(nodes) <= _MAX_INLINED
 
 
-def _graph(builder: Builder, body: Sequence[ast.stmt], parameters: list[str]) -> Graph:
+def _graph(
+    names: Names, body: Sequence[ast.stmt], parameters: list[str], *, stream: bool = False
+) -> Graph:
     """A closure here copies what it uses, and Python's would see a later assignment."""
-    graph = builder.graph(body, parameters)
+    graph = graph_of(names, body, parameters, stream=stream)
     for block, position, value in graph.expressions():
-        for closure in _closures(builder.names, value):
+        for closure in _closures(names, value):
             for name in sorted(graph.assigned_from(block, position) & set(names_in(closure))):
                 what = f"a lambda that uses `{spelling(name)}`, which is assigned again later,"
-                raise builder.names.source.refusal(closure, what)
+                raise names.source.refusal(closure, what)
     return graph
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
 
 from metta.atoms import Atom, S
-from metta.define import calls, iteration, library, mixing, operators
+from metta.define import calls, iteration, library, operators
+from metta.define.builder import items
 from metta.define.fallback import OPEN
 from metta.define.graph import Generate, Step, temporary
 from metta.define.kinds import Kind
-from metta.define.names import COMPUTED, Callee, Names
+from metta.define.names import COMPUTED, Callee
+from metta.define.scope import Scope
 from metta.define.source import MISSING
 from metta.define.values import (
     Unsupported,
@@ -29,9 +30,6 @@ from metta.define.values import (
 )
 from metta.operations import Operation
 
-if TYPE_CHECKING:
-    from metta.define.equations import Unit
-
 UNBOUND = Value(S.python_unbound, Kind.UNBOUND)
 _NAMES: dict[type[ast.AST], str] = {
     ast.GeneratorExp: "keeping a generator expression as a value",
@@ -42,30 +40,18 @@ _NAMES: dict[type[ast.AST], str] = {
 }
 
 
-@dataclass(frozen=True)
-class Scope:
-    """The values of the variables at one place. All of them are simple."""
-
-    unit: Unit
-    names: Names
-    variables: Mapping[str, Value]
-
-    def having(self, variables: Mapping[str, Value]) -> Scope:
-        return replace(self, variables={**self.variables, **variables})
-
+class ExpressionScope(Scope):
     def value(self, node: ast.expr) -> Value:
-        try:
+        if getattr(node, "lineno", None) is None:
             return self._value(node)
+        refuse = partial(self.names.source.refusal, node)
+        try:
+            value = self._value(node)
         except Unsupported as what:
-            if getattr(node, "lineno", None) is None:
-                raise
-            raise self.names.source.refusal(node, str(what)) from None
-
-    def values(self, nodes: Sequence[ast.expr]) -> list[Value]:
-        return [self.value(node) for node in nodes]
+            raise refuse(str(what)) from None
+        return value if value.refuse or value.is_simple else replace(value, refuse=refuse)
 
     def test(self, node: ast.expr) -> Value:
-        """The truth of an expression."""
         match node:
             case ast.BoolOp(operator, parts):
                 head = "and-then" if isinstance(operator, ast.And) else "or-else"
@@ -98,10 +84,7 @@ class Scope:
                 *others, last = self.values(parts)
                 return reduce(lambda rest, one: _connect(is_and, one, rest), others[::-1], last)
             case ast.Compare(left, comparisons, rights):
-                values = self.values([left, *rights])
-                found = mixing.comparisons_in(self.names, node, values)
-                self.names.dependencies.comparisons.extend(found)
-                return _chain(values[0], comparisons, values[1:])
+                return _chain(self.value(left), comparisons, self.values(rights))
             case ast.IfExp(test, then, otherwise):
                 return choose(self.test(test), self.value(then), self.value(otherwise))
             case ast.Tuple(parts) | ast.List(parts):
@@ -124,7 +107,7 @@ class Scope:
         kind = value.kind & ~Kind.UNBOUND
         # A name of the lowering's own is assigned before use, though the graph may not show it.
         if kind is value.kind or spelling(name) != name:
-            return Value(value.term, kind)
+            return value.as_(kind)
         return call(kind or Kind.ANY, "python-bound", value, name)
 
     def _outer(self, node: ast.expr, known: object) -> Value:
@@ -151,7 +134,7 @@ class Scope:
         for position, part in enumerate(parts):
             if isinstance(part, ast.Starred):
                 front = sequence(kind, self.values(parts[:position]))
-                middle = self.value(iteration.items(self.names, part.value))
+                middle = self.value(items(self.names, part.value)).as_(kind)
                 back = self._display(kind, parts[position + 1 :])
                 rest = call(kind, "python-concatenate", middle, back)
                 return call(kind, "python-concatenate", front, rest) if position else rest

@@ -83,7 +83,7 @@ def _printable(value: object, known: str) -> object:
 
 def _mod(modulo: Callable[..., object], left: object, right: object, known: str = "") -> object:
     if isinstance(left, str | bytes | bytearray):
-        # A list is one argument, so only a tuple fits a format that takes several.
+        # mixing.py has refused a list. One item is still ambiguous if it comes from MeTTa.
         several = type(right) is tuple and len(right) != 1
         right = _printable(right, known or ("tuple" if several else ""))
     return modulo(left, right)

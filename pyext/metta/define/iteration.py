@@ -9,37 +9,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from metta.define import operators
-from metta.define.graph import Block, Generate, Step, expression, step, temporary
+from metta.define.builder import Builder, is_lazy
+from metta.define.graph import Block, Generate, Step, expression, step
 from metta.define.kinds import Kind
-from metta.define.values import Value, call, foreign
-
-if TYPE_CHECKING:
-    from metta.define.names import Names
-    from metta.define.statements import Builder
+from metta.define.values import Value, apply, call, foreign
 
 # Writes, once, the code that gets the next item or jumps to the given block.
 Advance = Callable[[Block], ast.expr]
-LAZY = (range, zip, enumerate, reversed, map, filter)
-
-
-def is_lazy(names: Names, node: ast.expr) -> bool:
-    if not isinstance(node, ast.Call):
-        return isinstance(node, ast.GeneratorExp)
-    function = names.resolve(node.func)
-    return any(function is lazy for lazy in LAZY) or names.is_generator(node)
-
-
-def items(names: Names, node: ast.expr) -> ast.expr:
-    """All the items of an iterable, as an expression."""
-    if is_lazy(names, node):
-        item = temporary("item")
-        return ast.ListComp(item, [ast.comprehension(item, node, [], 0)])
-    return Step(
-        lambda x: x if x.is_(Kind.SEQUENCE) else call(Kind.SEQUENCE, "python-items", x), node
-    )
 
 
 def start(builder: Builder, node: ast.expr) -> Advance:
@@ -114,7 +92,7 @@ def _generator(builder: Builder, node: ast.Call) -> Advance:
     stream = builder.keep("stream", Generate(node, stream=True))
 
     def advance(done: Block) -> ast.expr:
-        cell = builder.keep("cell", Step(lambda more: Value(more.term(), Kind.TUPLE), stream))
+        cell = builder.keep("cell", Step(lambda more: apply(more, Kind.TUPLE), stream))
         builder.require(cell, done)
         item = builder.keep("item", step(Kind.ANY, "car-atom", cell))
         builder.assign(stream, step(Kind.OBJECT, "car-atom", step(Kind.TUPLE, "cdr-atom", cell)))

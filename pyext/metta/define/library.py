@@ -6,15 +6,12 @@ import ast
 import math
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import TYPE_CHECKING
 
-from metta.define import iteration, operators
+from metta.define import builder, iteration, operators
 from metta.define.graph import Step, statements, temporary
 from metta.define.kinds import Kind
+from metta.define.scope import Scope
 from metta.define.values import Unsupported, Value, call, choose, constant, foreign, sequence, using
-
-if TYPE_CHECKING:
-    from metta.define.expressions import Scope
 
 # Since Python 3.12, sum() of floats keeps a correction that adding them one by one does not.
 SUM_COMPENSATES = sum([0.1] * 10) == 1.0
@@ -49,7 +46,7 @@ return default
 """
 
 
-def _whole(head: str) -> Callable[[Value], Value]:
+def _to_integer(head: str) -> Callable[[Value], Value]:
     return lambda x: (
         x if x.is_(Kind.INT) else call(Kind.INT, head, call(x.kind, "python-finite", x))
     )
@@ -66,12 +63,12 @@ def _round(x: Value) -> Value:
 # For each function of one number: its native form, and what it gives for any other value.
 _NUMERIC: dict[object, tuple[Callable[[Value], Value], Kind]] = {
     abs: (lambda x: call(x.kind, "abs-math", x), Kind.ANY),
-    int: (_whole("trunc-math"), Kind.INT),
+    int: (_to_integer("trunc-math"), Kind.INT),
     float: (_float, Kind.FLOAT),
     round: (_round, Kind.ANY),
-    math.floor: (_whole("floor-math"), Kind.ANY),
-    math.ceil: (_whole("ceil-math"), Kind.ANY),
-    math.trunc: (_whole("trunc-math"), Kind.ANY),
+    math.floor: (_to_integer("floor-math"), Kind.ANY),
+    math.ceil: (_to_integer("ceil-math"), Kind.ANY),
+    math.trunc: (_to_integer("trunc-math"), Kind.ANY),
     math.exp: (partial(call, Kind.FLOAT, "python-exp"), Kind.FLOAT),
     math.log: (partial(call, Kind.FLOAT, "log-math", math.e), Kind.FLOAT),
     **{
@@ -80,24 +77,24 @@ _NUMERIC: dict[object, tuple[Callable[[Value], Value], Kind]] = {
     },
 }
 # The engine takes an integer that no float can hold for an infinity, which shows in these.
-_MODEST = (math.exp, math.log, math.atan)
+_OVERFLOW_SENSITIVE = (math.exp, math.log, math.atan)
 _OTHERS = (all, any, bool, divmod, isinstance, len, list, max, min, sorted, str, sum, tuple)
 
 
 def has(function: object) -> bool:
-    return any(function is one for one in (*_NUMERIC, *_OTHERS, *iteration.LAZY))
+    return any(function is one for one in (*_NUMERIC, *_OTHERS, *builder.LAZY))
 
 
 def collect(scope: Scope, items: ast.expr, kind: Kind) -> Value:
-    if not iteration.is_lazy(scope.names, items):
-        return Value(scope.value(iteration.items(scope.names, items)).term, kind)
+    if not builder.is_lazy(scope.names, items):
+        return scope.value(builder.items(scope.names, items)).as_(kind)
     push, finish = partial(call, Kind.TUPLE, "cons"), partial(call, kind, "python-reverse")
     return _loop(scope, "list", _COLLECT, items=items, push=push, finish=finish)
 
 
 def lower(scope: Scope, function: object, node: ast.Call) -> Value:
     name = str(getattr(function, "__name__", ""))
-    if any(function is lazy for lazy in iteration.LAZY):
+    if any(function is lazy for lazy in builder.LAZY):
         raise Unsupported(f"keeping a `{name}` as a value (loop over it, or make it a tuple)")
     keywords = {keyword.arg or "": keyword.value for keyword in node.keywords}
     match name, node.args, sorted(keywords):
@@ -106,8 +103,8 @@ def lower(scope: Scope, function: object, node: ast.Call) -> Value:
         case _, [operand], [] if function in _NUMERIC:
             native, kind = _NUMERIC[function]
             prefix = "math." if getattr(math, name, None) is function else ""
-            value, modest = scope.value(operand), function in _MODEST
-            return operators.on_number(value, prefix + name, native, kind, modest=modest)
+            value, bounded = scope.value(operand), function in _OVERFLOW_SENSITIVE
+            return operators.on_number(value, prefix + name, native, kind, bounded=bounded)
         case "round", [_, _], []:
             return foreign(Kind.ANY, "round", *scope.values(node.args))
         case "divmod", [_, _], []:
@@ -136,7 +133,7 @@ def lower(scope: Scope, function: object, node: ast.Call) -> Value:
         case ("sum", [items], [] | ["start"]) | ("sum", [items, _], []):
             return _sum(scope, items, [*node.args[1:], *keywords.values(), ast.Constant(0)][0])
         case "min" | "max", [_, _, *_], []:
-            return reduce(partial(_better, function is min), scope.values(node.args))
+            return reduce(partial(_min_or_max, function is min), scope.values(node.args))
         case ("min" | "max", [_], [] | ["key"] | ["default"] | ["default", "key"]) | (
             "min" | "max",
             [_, _, *_],
@@ -165,7 +162,7 @@ def _divmod(dividend: Value, divisor: Value) -> Value:
 
 
 def _is_instance(classes: list[str], value: Value) -> Value:
-    tests = [call(Kind.BOOL, "python-is-instance", value, name) for name in classes]
+    tests = [call(Kind.BOOL, "python-is-instance", value, constant(name)) for name in classes]
     return reduce(partial(call, Kind.BOOL, "or-else"), tests) if tests else constant(False)
 
 
@@ -178,7 +175,7 @@ def _sum(scope: Scope, items: ast.expr, start: ast.expr) -> Value:
     return total
 
 
-def _better(least: bool, first: Value, second: Value) -> Value:
+def _min_or_max(least: bool, first: Value, second: Value) -> Value:
     def pick(a: Value, b: Value) -> Value:
         return choose(
             operators.truth(operators.compare(ast.Lt() if least else ast.Gt(), b, a)), b, a

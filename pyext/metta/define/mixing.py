@@ -1,83 +1,307 @@
-"""Refusing calls in which a list may be compared with a tuple.
+"""Refuses code whose answer may depend on telling a list from a tuple.
 
-Both are expressions to the engine, so `[1] == (1,)` would be true. Where the text shows both
-classes, operators.py refuses. For the other comparisons, the arguments of each call are looked at.
+Both are expressions to the engine, so `[1] == (1,)` would be true. This is a points-to analysis of
+the lowered equations, in which loops, patterns and builtins are already calls and comparisons.
+
+Each variable has a set of references (see heap.py), and the sets grow until none changes.
+A definition is analysed once for each chain of calls that reaches it, so one helper can serve both
+lists and tuples.
+
+An expression that comes from MeTTa has no tag, and mixes with anything.
 """
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import NamedTuple
 
-from metta.atoms import encode
+from metta.atoms import Atom, Expression, Symbol, Variable, decode
+from metta.define.heap import ANY, ANYTHING, END, NONE, Heap, Ref, Refs
 from metta.define.kinds import Kind
-from metta.define.readings import sequences_in
-
-if TYPE_CHECKING:
-    from metta.define.names import Names
-    from metta.define.source import Interface, Source
-    from metta.define.values import Value
-
-_OTHER_CLASS: dict[Kind, type] = {Kind.LIST: tuple, Kind.TUPLE: list}
+from metta.define.shapes import LONG, Shape, Tag, shape_of
+from metta.define.values import Equation, Refusal, Value, values_in
+from metta.errors import CompileError
 
 
-@dataclass
-class Comparison:
-    """One whose operands may both be sequences."""
-
-    source: Source
-    node: ast.Compare
-    constants: list[object] = field(default_factory=list)
-    # A parameter that it compares with a sequence of known class, and the other class.
-    must_not_be: dict[str, type] = field(default_factory=dict)
+class _Closure(NamedTuple):
+    parameters: tuple[Hashable, ...]
+    result: Hashable
 
 
-def comparisons_in(
-    names: Names, node: ast.Compare, values: Sequence[Value]
-) -> Iterator[Comparison]:
-    """`values` are those of the operands."""
-    operands = zip([node.left, *node.comparators], values, strict=True)
-    for operator, pair in zip(node.ops, pairwise(operands), strict=True):
-        if isinstance(operator, ast.Is | ast.IsNot):
-            continue
-        if not all(value.kind & Kind.SEQUENCE for _, value in pair):
-            continue
-        found = Comparison(names.source, node)
-        for (operand, _), (_, other) in (pair, pair[::-1]):
-            with suppress(ValueError, TypeError):  # It is no literal.
-                found.constants.append(ast.literal_eval(operand))
-            found.constants.append(names.resolve(operand))
-            is_direct = not isinstance(operator, ast.In | ast.NotIn)
-            if is_direct and isinstance(operand, ast.Name) and other.kind in _OTHER_CLASS:
-                found.must_not_be[operand.id] = _OTHER_CLASS[other.kind]
-        yield found
+_Calls = tuple[tuple[str, int], ...]  # The name of each callee, and the identity of the call.
+
+_MAX_CALLS = 3  # Longer chains are told apart by their last calls only.
+_TAGS = {Kind.LIST: Tag.LIST, Kind.TUPLE: Tag.TUPLE}
+_ADVICE = " (convert one with `tuple(x)` or `list(x)`)"
 
 
-def refuse_mixing(
-    comparisons: Sequence[Comparison], called: Interface, arguments: Sequence[object]
-) -> None:
-    """Raises a CompileError that names the line."""
-    given = dict(zip(called.parameters, arguments, strict=False))
-    # An annotation turns an argument into the class that it promises.
-    classes = {n: type(v) for n, v in given.items() if Kind.SEQUENCE.within(called.parameters[n])}
-    sequences = list(sequences_in(tuple(arguments)))[1:]
-    for one in comparisons:
-        is_other_class = one.source is called and any(
-            classes.get(name) is other and not one.source.is_assigned(name)
-            for name, other in one.must_not_be.items()
-        )
-        constants = [found for constant in one.constants for found in sequences_in(constant)]
-        if is_other_class or _has_equal_list_and_tuple(sequences + constants):
-            raise one.source.refusal(one.node, "comparing a list with a tuple")
+class _Exclusion(NamedTuple):
+    """A failed test has shown that a variable is no sequence of this length."""
+
+    variable: Atom
+    length: int = 0
+    or_longer: bool = True
 
 
-def _has_equal_list_and_tuple(sequences: Sequence[Sequence[object]]) -> bool:
-    lists = [one for one in sequences if type(one) is list]
-    tuples = [one for one in sequences if type(one) is tuple]
-    lengths = set(map(len, lists)) & set(map(len, tuples))
-    as_lists = {encode(one) for one in lists if len(one) in lengths}
-    return any(encode(one) in as_lists for one in tuples if len(one) in lengths)
+@dataclass(frozen=True)
+class _Context:
+    calls: _Calls
+    refuse: Refusal  # At the innermost expression that has a line.
+    exclusions: frozenset[_Exclusion] = frozenset()
+
+
+class Checker:
+    """Checks one definition. `program` has the equations of all that it can call."""
+
+    def __init__(self, program: Mapping[str, Equation], name: str, refuse: Refusal) -> None:
+        self._program = program
+        self._name = name
+        self._refuse = refuse
+        self._check_shapes = lru_cache(256)(self._analyse)
+
+    def check(self, arguments: Sequence[object] = ()) -> None:
+        """Raises a CompileError that names the line."""
+        if not (arguments and self._takes_anything):
+            self._check_shapes(tuple(shape_of(one, self._program) for one in arguments))
+
+    @cached_property
+    def _takes_anything(self) -> bool:
+        """If so, no call needs to look inside its arguments."""
+        count = len(self._program[self._name].parameters)
+        try:
+            _Analysis(self._program).run(self._name, [ANYTHING] * count, self._refuse)
+        except CompileError:
+            return False
+        return True
+
+    def _analyse(self, shapes: tuple[Shape, ...]) -> None:
+        analysis = _Analysis(self._program)
+        arguments = [analysis.heap.load(*numbered) for numbered in enumerate(shapes)]
+        analysis.run(self._name, arguments, self._refuse)
+
+
+class _Analysis:
+    def __init__(self, program: Mapping[str, Equation]) -> None:
+        self.heap = Heap()
+        self._program = program
+        self._reached: dict[tuple[str, _Calls], Refusal] = {}
+        self._constants: dict[int, Refs] = {}
+        self._subjects: dict[Atom, Atom] = {}  # By the variable that a pattern takes apart.
+
+    def run(self, start: str, arguments: Sequence[Refs], refuse: Refusal) -> None:
+        self._call(start, 0, arguments, _Context((), refuse))
+        while self.heap.changed:
+            self.heap.changed = False
+            pending = list(self._reached)
+            for name, calls in pending:
+                context = _Context(calls, self._reached[name, calls])
+                self.heap.add((calls, name), self._value(self._program[name].body, context))
+                pending += list(self._reached)[len(pending) :]
+
+    def _call(self, name: str, site: int, arguments: Sequence[Refs], context: _Context) -> Refs:
+        equation, calls = self._program[name], context.calls
+        names = [callee for callee, _ in calls]
+        if name in names:  # Recursion shares the sets of the outer call.
+            calls = calls[: names.index(name) + 1]
+        elif not equation.is_local:
+            calls = (*calls, (name, site))[-_MAX_CALLS:]
+        self._reached.setdefault((name, calls), context.refuse)
+        for parameter, refs in zip(equation.parameters, arguments, strict=False):
+            self.heap.add((calls, parameter.term), refs)
+        return self.heap[calls, name]
+
+    def _value(self, value: Value, context: _Context) -> Refs:
+        if value.refuse is not None:
+            context = replace(context, refuse=value.refuse)
+        if value.literal is None:
+            refs = self._term(value.term, context)
+        elif (refs := self._constants.get(id(value), NONE)) is NONE:
+            shape = shape_of(value.literal, self._program)
+            refs = self._constants[id(value)] = self.heap.load(id(value), shape)
+        if not value.kind & (Kind.SEQUENCE | Kind.OBJECT):
+            return NONE
+        # A literal, an annotation or a conversion decides the class, whatever went into it.
+        if tag := _TAGS.get(value.kind & ~(Kind.SCALAR | Kind.UNBOUND)):
+            return _tagged(refs or self.heap.repeated("untagged items", NONE), [tag])
+        return refs
+
+    def _variable(self, variable: Variable, context: _Context) -> Refs:
+        refs = self.heap[context.calls, variable]
+        for tested, length, or_longer in context.exclusions:
+            if self._subjects.get(tested, tested) == variable:
+                excluded = set(range(length, LONG + 1 if or_longer else min(length + 1, LONG)))
+                sequences = (ref for ref in refs if ref.tag in _TAGS.values())
+                refs -= {ref for ref in sequences if self.heap.lengths(ref) <= excluded}
+        return refs
+
+    def _term(self, term: Atom, context: _Context) -> Refs:
+        if isinstance(term, Variable):
+            return self._variable(term, context)
+        if not isinstance(term, Expression) or not term:
+            return NONE
+        name, parts = _head(term), list(values_in(term))
+        match name, parts:
+            case "let" | "let*", [*bindings, body]:
+                for variable, bound in zip(bindings[::2], bindings[1::2], strict=True):
+                    self.heap.add((context.calls, variable.term), self._value(bound, context))
+                    if _head(bound.term) == "python-elements":
+                        self._subjects[variable.term] = next(values_in(bound.term)).term
+                return self._value(body, context)
+            case "if", [test, then, otherwise]:
+                self._value(test, context)
+                refs = self._value(then, _assuming(context, test, holds=True))
+                return refs | self._value(otherwise, _assuming(context, test, holds=False))
+            case "and-then" | "or-else", [test, rest]:
+                self._value(test, context)
+                return self._value(rest, _assuming(context, test, holds=name == "and-then"))
+            case "|->", [*parameters, body]:
+                keys = tuple((context.calls, one.term) for one in parameters)
+                closure = _Closure(keys, (context.calls, id(term)))
+                self.heap.add(closure.result, self._value(body, context))
+                return frozenset([Ref(Tag.FUNCTION, closure)])
+            case "python-operator" | "python-pure-operator", [operands]:
+                # The operands are a quoted expression, perhaps inside the `let` that computes them.
+                whole, arguments = self._value(operands, context), []
+                while any(ref.cell != END for ref in whole):
+                    arguments.append(self.heap.field(whole, "first"))
+                    whole = self.heap.rest(whole)
+                return self._operate(decode(term[1]), id(term), arguments, context)
+        arguments = [self._value(part, context) for part in parts]
+        heap, site = self.heap, id(term)
+        match name:
+            case "":
+                return self._apply(arguments[0], site, arguments[1:], context)
+            case _ if name in self._program:
+                return self._call(name, site, arguments, context)
+            case "quote":
+                return heap.fixed((context.calls, site), arguments)
+            case "cons" if len(arguments) == 2:
+                return heap.cons((context.calls, site), *arguments)
+            case "car-atom":
+                return heap.field(NONE.union(*arguments), "first")
+            case "cdr-atom" | "python-rest":
+                return heap.rest(NONE.union(*arguments))
+            case "superpose" | "call":
+                return NONE.union(*arguments)
+            case "python-getitem":
+                return self._subscript(*arguments, index=parts[1].number, context=context)
+            case "python-eq" | "python-ne" if parts[0].term == parts[1].term:
+                return NONE  # `x != x` tests for NaN.
+            case _ if name.startswith("python-"):
+                return self._operate(name.removeprefix("python-"), site, arguments, context)
+        return NONE
+
+    def _apply(
+        self, functions: Refs, site: int, arguments: Sequence[Refs], context: _Context
+    ) -> Refs:
+        results = NONE
+        for function in (ref.cell for ref in functions if ref.tag is Tag.FUNCTION):
+            if isinstance(function, _Closure):
+                for parameter, refs in zip(function.parameters, arguments, strict=False):
+                    self.heap.add(parameter, refs)
+                results |= self.heap[function.result]
+            elif isinstance(function, Symbol):
+                results |= self._call(function.name, site, arguments, context)
+            elif function == ANY:  # Checker will try again with each call's real arguments.
+                raise context.refuse("calling an unknown function")
+        return results
+
+    def _operate(self, name: str, site: int, arguments: Sequence[Refs], context: _Context) -> Refs:
+        """A function of the library `python`, or an operation of fallback.py."""
+        heap, cell = self.heap, (context.calls, site)
+        match name, arguments:
+            case "bound" | "callable" | "items" | "iter" | "next" | "elements" | "unpack", [x, *_]:
+                return x
+            case "slice" | "take" | "drop" | "reverse" | "reversed", [whole, *_]:
+                return self._rearranged(cell, whole)
+            case "sorted", [whole, keys, _]:
+                self._compare(heap.items(keys), heap.items(keys), context)
+                return self._rearranged(cell, whole)
+            case "sum", [whole, start]:
+                return self._operate("add", site, [start, heap.items(whole)], context)
+            case "eq" | "ne" | "lt" | "le" | "gt" | "ge", [left, right]:
+                self._compare(left, right, context)
+            case "contains", [whole, item]:
+                self._pass_to_objects(whole, item, context)
+                self._compare(heap.items(whole), item, context)
+            case "iadd" | "imul", [left, _] if _has(left, Tag.LIST):
+                raise context.refuse("changing a list in place (write `xs = xs + ys`)")
+            case "add" | "iadd" | "concatenate", [left, right] if _differ(left, right):
+                raise context.refuse("adding a list and a tuple" + _ADVICE)
+            case "mod" | "imod", [_, right] if _has(right, Tag.LIST):
+                raise context.refuse("`%` with what may be a list (write `list(x)` or `tuple(x)`)")
+            case "add" | "iadd" | "concatenate" | "mul" | "imul", [left, right]:
+                self._pass_to_objects(left, right, context)
+                self._pass_to_objects(right, left, context)
+                return self._rearranged(cell, left | right)
+        return frozenset(ref for refs in arguments for ref in refs if ref.tag is Tag.ARRAY)
+
+    def _rearranged(self, cell: Hashable, refs: Refs) -> Refs:
+        """Sequences of the same classes, with the same items in any positions."""
+        return _tagged(self.heap.repeated(cell, self.heap.items(refs)), {ref.tag for ref in refs})
+
+    def _subscript(self, whole: Refs, key: Refs, *, index: object, context: _Context) -> Refs:
+        if _has(whole, Tag.ARRAY) and _has(key, Tag.LIST):
+            raise context.refuse("indexing an array with a list")
+        self._pass_to_objects(whole, key, context)
+        return self.heap.item(whole, index)
+
+    def _pass_to_objects(self, receiver: Refs, operand: Refs, context: _Context) -> None:
+        """An object's method would be given each list as a tuple."""
+        if _has(receiver, Tag.OBJECT) and _has(
+            self.heap.reachable(operand, "first", "rest"), Tag.LIST
+        ):
+            raise context.refuse("an operator between a list and an object")
+
+    def _compare(self, left: Refs, right: Refs, context: _Context) -> None:
+        """Follows both sides in step, as Python's comparison does."""
+        heap, seen = self.heap, set()
+        waiting = [(left, right)]
+        for a, b in waiting:
+            if not (a and b) or (a, b) in seen:
+                continue
+            seen.add((a, b))
+            if _differ(a, b):
+                raise context.refuse("comparing a list with a tuple" + _ADVICE)
+            self._pass_to_objects(a, b, context)
+            self._pass_to_objects(b, a, context)
+            waiting += [(heap.field(a, "first"), heap.field(b, "first"))]
+            waiting += [(heap.rest(a), heap.rest(b))]
+
+
+def _tagged(refs: Refs, tags: Iterable[Tag]) -> Refs:
+    return frozenset(Ref(tag, ref.cell) for tag, ref in product(tags, refs))
+
+
+def _has(refs: Refs, tag: Tag) -> bool:
+    return any(ref.tag is tag for ref in refs)
+
+
+def _differ(left: Refs, right: Refs) -> bool:
+    return any(_has(a, Tag.LIST) and _has(b, Tag.TUPLE) for a, b in ((left, right), (right, left)))
+
+
+def _head(term: Atom) -> str:
+    return term.head.name if isinstance(term, Expression) and isinstance(term.head, Symbol) else ""
+
+
+def _assuming(context: _Context, test: Value, *, holds: bool) -> _Context:
+    return replace(context, exclusions=context.exclusions | _excluded_by(test, holds))
+
+
+def _excluded_by(test: Value, holds: bool) -> frozenset[_Exclusion]:
+    """This is how the leaves of a nested sequence are known not to be sequences."""
+    match _head(test.term), list(values_in(test.term)):
+        case "python-is-instance", [subject, name] if holds != (name.literal == "sequence"):
+            return frozenset([_Exclusion(subject.term)])
+        case "python-fits", [items, Value(literal=int(length)), starred] if not holds:
+            return frozenset([_Exclusion(items.term, length, bool(starred.literal))])
+        case "not", [inner]:
+            return _excluded_by(inner, not holds)
+        case "and-then" | "or-else" as name, [left, right]:
+            first, second = _excluded_by(left, holds), _excluded_by(right, holds)
+            return first | second if holds == (name == "and-then") else first & second
+    return frozenset()

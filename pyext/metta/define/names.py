@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import Protocol
 
 from metta.atoms import S, Symbol
-from metta.define.mixing import Comparison
 from metta.define.readings import Reading
 from metta.define.source import MISSING, Interface, Source, is_data
 from metta.define.values import Unsupported
@@ -45,7 +44,6 @@ class Dependencies:
     # The lowering must be done again when one of these names is defined.
     mentioned: set[str] = field(default_factory=set)
     outer_values: dict[object, Reading] = field(default_factory=dict)
-    comparisons: list[Comparison] = field(default_factory=list)
 
     @property
     def readings(self) -> list[Reading]:

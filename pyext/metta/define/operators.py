@@ -86,10 +86,8 @@ def cast(value: Value, kind: Kind, what: str) -> Value:
             tests.append(call(Kind.BOOL, "==", x, None))
         fits = reduce(lambda a, b: call(Kind.BOOL, "or-else", a, b), tests)
         # Conforming runs no method of the value's, whatever that is.
-        fix = foreign(
-            kind, "conform", Value(x.term, Kind.SCALAR), *map(constant, (kind.value, what))
-        )
-        return choose(fits, Value(x.term, kind), fix)
+        fix = foreign(kind, "conform", x.as_(Kind.SCALAR), *map(constant, (kind.value, what)))
+        return choose(fits, x.as_(kind), fix)
 
     return using([value], checked)
 
@@ -113,21 +111,21 @@ def on_number(
     native: Callable[[Value], Value],
     kind: Kind = Kind.ANY,
     *,
-    modest: bool = False,
+    bounded: bool = False,
 ) -> Value:
     """`native` for a number, and otherwise Python's operation `name`, which gives `kind`.
 
-    With `modest`, Python also gets a huge number, unless that is known to be a float.
+    With `bounded`, Python also gets a huge number, unless that is known to be a float.
     """
     if operand.is_(Kind.REAL):
         operand = number(operand)
-        if not modest or operand.is_(Kind.FLOAT) or _is_exact(operand):
+        if not bounded or operand.is_(Kind.FLOAT) or _is_exact(operand):
             return native(operand)
     return using(
         [operand],
         lambda x: choose(
             call(Kind.BOOL, "python-is-modest", x),
-            native(Value(x.term, Kind.NUMBER)),
+            native(x.as_(Kind.NUMBER)),
             foreign(kind, name, x),
         ),
     )
@@ -139,8 +137,8 @@ def binary(operator: ast.operator, left: Value, right: Value, *, in_place: bool 
         raise Unsupported("changing a list in place (write `xs = xs + ys`)")
     if left.is_(Kind.REAL) and right.is_(Kind.REAL):
         return _on_reals(name, left, right)
-    if name == "add" and left.is_(Kind.SEQUENCE) and right.is_(Kind.SEQUENCE):
-        _refuse_mixing(left, right)
+    may_mutate = in_place and left.kind & Kind.LIST
+    if name == "add" and (left.kind | right.kind).within(Kind.SEQUENCE) and not may_mutate:
         return call(left.kind | right.kind, "python-concatenate", left, right)
     texts = name == "add" and left.is_(Kind.STR) and right.is_(Kind.STR)
     if left.is_(Kind.SCALAR) and right.is_(Kind.SCALAR):
@@ -205,11 +203,6 @@ def _is_exact(value: Value) -> bool:
     return value.number is not None and abs(value.number) < _EXACT
 
 
-def _refuse_mixing(left: Value, right: Value) -> None:
-    if {left.kind, right.kind} == {Kind.LIST, Kind.TUPLE}:
-        raise Unsupported("an operator between a list and a tuple")
-
-
 def compare(operator: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(operator, ast.In | ast.NotIn):
         found = using([left, right], lambda x, xs: call(Kind.BOOL, "python-contains", xs, x))
@@ -218,7 +211,6 @@ def compare(operator: ast.cmpop, left: Value, right: Value) -> Value:
         if not any(side.is_(Kind.NONE | Kind.BOOL) for side in (left, right)):
             raise Unsupported("`is` with anything but None, True or False")
         return call(Kind.BOOL, "==" if isinstance(operator, ast.Is) else "!=", left, right)
-    _refuse_mixing(left, right)
     head, name = _COMPARISONS[type(operator)]
     equality = head in ("==", "!=")
     if left.is_(Kind.REAL) and right.is_(Kind.REAL):

@@ -1,33 +1,23 @@
-"""`match` statements as tests and branches."""
+"""The patterns of `match` as tests and branches."""
 
 from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
+from metta.define.builder import Builder
 from metta.define.graph import Block, expression, step, temporary
 from metta.define.kinds import Kind
-
-if TYPE_CHECKING:
-    from metta.define.statements import Builder
 
 _Captures = defaultdict[str, ast.Name]
 
 
-def lower(builder: Builder, node: ast.Match) -> None:
-    subject, after = builder.keep("subject", node.subject), Block()
-    for case in node.cases:
-        # Only a pattern that has matched whole binds its names.
-        captures, miss = _Captures(lambda: temporary("part")), Block()
-        _match(builder, case.pattern, subject, captures, miss)
-        for name, part in captures.items():
-            builder.assign(ast.Name(name, ast.Store()), part)
-        if case.guard is not None:
-            builder.require(case.guard, miss)
-        builder.run(case.body)
-        builder.jump(after, miss)
-    builder.enter(after)
+def bind(builder: Builder, pattern: ast.pattern, subject: ast.Name, miss: Block) -> None:
+    """Jumps to `miss` unless the whole pattern matches, and only then assigns its names."""
+    captures = _Captures(lambda: temporary("part"))
+    _match(builder, pattern, subject, captures, miss)
+    for name, part in captures.items():
+        builder.assign(ast.Name(name, ast.Store()), part)
 
 
 def _match(
@@ -35,7 +25,8 @@ def _match(
 ) -> None:
     match pattern:
         case ast.MatchValue(value):
-            builder.require(expression("a == b", a=subject, b=value), miss)
+            test = expression("a == b", a=subject, b=value)
+            builder.require(ast.copy_location(test, pattern), miss)
         case ast.MatchSingleton(single):
             builder.require(expression("a is b", a=subject, b=ast.Constant(single)), miss)
         case ast.MatchAs(name=name) | ast.MatchStar(name=name):

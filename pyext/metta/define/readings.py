@@ -13,7 +13,7 @@ class Reading:
         self._read = read
         self.value = read()
         # A list is copied into the equations, so a change in place counts too.
-        self._lists = [(one, tuple(one)) for one in sequences_in(self.value) if type(one) is list]
+        self._lists = [(one, tuple(one)) for one in _sequences_in(self.value) if type(one) is list]
 
     def is_stale(self) -> bool:
         if self._read() is not self.value:
@@ -24,7 +24,7 @@ class Reading:
         return False
 
 
-def sequences_in(value: object) -> Iterator[list[object] | tuple[object, ...]]:
+def _sequences_in(value: object) -> Iterator[list[object] | tuple[object, ...]]:
     """Each list and tuple that crosses as an expression, once, at any depth."""
     seen = set()
     waiting = [value]

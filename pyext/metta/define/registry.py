@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from types import FunctionType
-from typing import TYPE_CHECKING, TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from metta.atoms import Atom, metta_name
+from metta.base import BaseSpace, StrPath
 from metta.define.definition import Definition
 from metta.define.equations import Unit
-from metta.define.mixing import Comparison, refuse_mixing
+from metta.define.mixing import Checker
 from metta.define.names import Callee, Dependencies, Names
 from metta.define.readings import Reading
 from metta.define.source import Interface, Source
+from metta.define.values import Equation
+from metta.engine import Engine
 from metta.errors import CompileError
-
-if TYPE_CHECKING:
-    from metta.engine import Engine
-    from metta.space import Space, StrPath
+from metta.prolog import implement
 
 # A space's own function replaces a builtin, and lowered code needs these as they are.
 _RESERVED = re.compile(
@@ -30,18 +31,31 @@ _RESERVED = re.compile(
 
 _T = TypeVar("_T")
 _Key = tuple[str, str]  # The names of a space and of a function.
-_Lowered = dict[Definition, tuple[list[Atom], Dependencies]]
+
+
+class _Code(NamedTuple):
+    equations: list[Atom]
+    dependencies: Dependencies
+    typed: dict[str, Equation]
+    checker: Checker | None = None
+
+    @staticmethod
+    def of(one: Definition) -> _Code:
+        return _Code(one.equations, one._dependencies, one._typed, one._checker)
+
+
+_Lowered = dict[Definition, _Code]
 
 
 @dataclass
 class _World:
     """The functions that code in one space sees."""
 
-    space: Space
+    space: BaseSpace
     visible: dict[str, Definition]
 
     @staticmethod
-    def of(space: Space, definitions: dict[_Key, Definition]) -> _World:
+    def of(space: BaseSpace, definitions: dict[_Key, Definition]) -> _World:
         homes = ("&self", space.name)
         found = {n: one for home in homes for (s, n), one in definitions.items() if s == home}
         return _World(space, found)
@@ -53,7 +67,9 @@ class _World:
         for definition in self.visible.values():
             if definition.source.function is value:
                 return definition._callee
-        return next((one for one in self.space.operations.values() if one.function is value), value)
+        return next(
+            (one for one in self.space._engine.operations.values() if one.function is value), value
+        )
 
     def awaited(self, source: Source, name: str) -> Callee | None:
         for definition in self.visible.values():
@@ -61,14 +77,6 @@ class _World:
             if function.__name__ == name and function.__globals__ is source.function.__globals__:
                 return definition._callee
         return None
-
-    def comparisons_under(self, definition: Definition) -> list[Comparison]:
-        """Its own, and those of all that it may call."""
-        reached = [definition]
-        for one in reached:
-            callees = (self.visible.get(name) for name in sorted(one._dependencies.mentioned))
-            reached += [callee for callee in callees if callee and callee not in reached]
-        return [found for one in reached for found in one._dependencies.comparisons]
 
 
 class Registry:
@@ -88,12 +96,9 @@ class Registry:
         # A caller's equations rest on the contract of what it calls, so they are written again.
         names = {new.name, function.__name__}
         callers = [one for one in after.values() if one._dependencies.mentioned & names]
-        lowered = _lower(callers if prolog is not None else [new, *callers], after)
+        lowered = _lower([new, *callers], after)
         if prolog is not None:
-            from metta.prolog import implement
-
             implement(space, function, new.name, prolog)
-            lowered[new] = [], Dependencies()
         if old is not None:
             new.equations = old.equations
         self._engine.transaction(lambda: _write(lowered, new))
@@ -106,8 +111,8 @@ class Registry:
         if old is not None:
             old._retire()
 
-    def forget(self, space: Space) -> None:
-        for key in [key for key in self._definitions if key[0] == space.name]:
+    def forget(self, space: str) -> None:
+        for key in [key for key in self._definitions if key[0] == space]:
             del self._definitions[key]
             self._lasting.pop(key, None)
         self._adopt({})
@@ -126,14 +131,14 @@ class Registry:
 
         def attempt() -> _T:
             for one in self._definitions.values():
-                before[one] = one.equations, one._dependencies
+                before[one] = _Code.of(one)
             return body()
 
         try:
             return self._engine.transaction(attempt)
         except BaseException:
             self._adopt(
-                {one: was for one, was in before.items() if one._dependencies is not was[1]}
+                {one: was for one, was in before.items() if one._checker is not was.checker}
             )
             raise
 
@@ -151,17 +156,9 @@ class Registry:
         self._adopt(lowered)
 
     def _adopt(self, lowered: _Lowered) -> None:
-        for one, (equations, dependencies) in lowered.items():
-            one.equations, one._dependencies = equations, dependencies
+        for one, code in lowered.items():
+            one.equations, one._dependencies, one._typed, one._checker = code
         definitions = dict(self._definitions)
-        # Comparisons pass up through any number of callers.
-        waiting = list(lowered)
-        for one in waiting:
-            found = _World.of(one.space, definitions).comparisons_under(one)
-            if found or one._comparisons:
-                callers = (c for c in definitions.values() if one.name in c._dependencies.mentioned)
-                waiting += [caller for caller in callers if caller not in waiting]
-            one._comparisons = found
         self._readings = [r for one in definitions.values() for r in one._dependencies.readings]
         self._engine.refreshes = bool(self._readings)
 
@@ -170,13 +167,32 @@ def _lower(wanted: Iterable[Definition], definitions: dict[_Key, Definition]) ->
     lowered: _Lowered = {}
     for one in wanted:
         names = Names(one._callee, _World.of(one.space, definitions))
-        lowered[one] = Unit(names).lower(), names.dependencies
-        refuse_mixing(names.dependencies.comparisons, one.source, ())
+        unit = Unit(names)
+        equations = unit.lower() if isinstance(one.source, Source) else []
+        lowered[one] = _Code(equations, names.dependencies, unit.equations)
+    # Lists and tuples flow through any number of calls, so indirect callers are checked too.
+    affected = list(lowered)
+    for one in affected:
+        callers = (c for c in definitions.values() if one.name in c._dependencies.mentioned)
+        affected += [caller for caller in callers if caller not in affected]
+    # Any definition may be passed to any other as an argument, so each gets a new checker.
+    programs: dict[BaseSpace, dict[str, Equation]] = {}
+    lowered |= {one: _Code.of(one) for one in definitions.values() if one not in lowered}
+    for one, code in lowered.items():
+        if one.space not in programs:
+            visible = _World.of(one.space, definitions).visible.values()
+            programs[one.space] = dict(pair for v in visible for pair in lowered[v].typed.items())
+        if isinstance(one.source, Source):
+            refuse = partial(one.source.refusal, one.source.node)
+            checker = Checker(programs[one.space], one.name, refuse)
+            lowered[one] = code._replace(checker=checker)
+            if one in affected:
+                checker.check()
     return lowered
 
 
 def _write(lowered: _Lowered, new: Definition | None) -> None:
-    for one, (equations, _) in lowered.items():
+    for one, (equations, *_) in lowered.items():
         if one is new or equations != one.equations:
             # Only these very atoms may go, where Space.remove() would take one that unifies.
             present = [one.space._engine.remove(one.space._name, atom) for atom in one.equations]
@@ -186,7 +202,7 @@ def _write(lowered: _Lowered, new: Definition | None) -> None:
 
 
 def define(
-    space: Space,
+    space: BaseSpace,
     function: Callable[..., object],
     name: str | None = None,
     prolog: StrPath | None = None,
@@ -202,7 +218,7 @@ def define(
     if _RESERVED.fullmatch(name):
         raise CompileError(f"lowered code needs the builtin `{name}`; pass another name=")
     engine = space._engine
-    if engine.definitions is None:
+    if not isinstance(engine.definitions, Registry):
         engine.definitions = Registry(engine)
     engine.definitions.add(new, prolog)
     return new

@@ -80,9 +80,6 @@ class Source(Interface):
     def is_local(self, name: str) -> bool:
         return name in self._assigned or name in self.parameters or "'" in name
 
-    def is_assigned(self, name: str) -> bool:
-        return name in self._assigned
-
     def lookup(self, name: str) -> object:
         """The last value that a name outside the function has had, or MISSING.
 

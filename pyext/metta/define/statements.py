@@ -7,88 +7,25 @@ from collections.abc import Sequence
 from functools import partial
 
 from metta.define import iteration, operators, patterns
-from metta.define.graph import Block, Generate, Graph, Step, expression, step, temporary
-from metta.define.kinds import Kind
+from metta.define.builder import Builder
+from metta.define.graph import Block, Generate, Graph, Step, temporary
 from metta.define.names import Names
-from metta.define.values import Value
 
 
-class Builder:
-    """Appends to `block`. After an exit that is a new block, which nothing reaches."""
+def graph_of(
+    names: Names, body: Sequence[ast.stmt], parameters: list[str], *, stream: bool = False
+) -> Graph:
+    builder = _Statements(names, stream)
+    entry = builder.block
+    builder.run(body)
+    return Graph(entry, parameters)
 
-    def __init__(self, names: Names, *, stream: bool = False) -> None:
-        self.names = names
+
+class _Statements(Builder):
+    def __init__(self, names: Names, stream: bool) -> None:
+        super().__init__(names)
         self._stream = stream
-        self._entry = self.block = Block()
         self._loops: list[tuple[Block, Block]] = []  # Where `continue` and `break` go.
-
-    def graph(self, body: Sequence[ast.stmt], parameters: list[str]) -> Graph:
-        self.run(body)
-        return Graph(self._entry, parameters)
-
-    def assign(self, name: ast.Name, value: ast.expr) -> ast.Name:
-        self.block.assignments.append((name.id, value))
-        return name
-
-    def keep(self, purpose: str, value: ast.expr) -> ast.Name:
-        return self.assign(temporary(purpose), value)
-
-    def jump(self, target: Block, then: Block | None = None) -> None:
-        """Ends the block, and carries on in `then`."""
-        self.block.exit, self.block.targets = "jump", [target]
-        self.block = then or Block()
-
-    def enter(self, block: Block) -> Block:
-        self.jump(block, block)
-        return block
-
-    def require(self, test: ast.expr, otherwise: Block) -> None:
-        """Carries on if the test holds."""
-        if not (isinstance(test, ast.Constant) and test.value):
-            self.block.exit, self.block.value = "branch", test
-            self.block.targets = [Block(), otherwise]
-            self.block = self.block.targets[0]
-
-    def bind(self, target: ast.expr, value: ast.expr) -> None:
-        if isinstance(target, ast.Name):
-            self.assign(target, value)
-        elif isinstance(target, ast.Tuple | ast.List):
-            parts = self._unpack(target.elts, value)
-            for one, part in zip(target.elts, parts, strict=True):
-                self.bind(one.value if isinstance(one, ast.Starred) else one, part)
-        else:
-            raise self.names.source.refusal(target, "assigning to an item or an attribute")
-
-    def _unpack(self, targets: list[ast.expr], value: ast.expr) -> list[ast.Name]:
-        star = next((at for at, one in enumerate(targets) if isinstance(one, ast.Starred)), None)
-        if (
-            isinstance(value, ast.Tuple)
-            and len(value.elts) == len(targets)
-            and not any(isinstance(one, ast.Starred) for one in targets + value.elts)
-        ):
-            return [self.keep(_purpose(a), b) for a, b in zip(targets, value.elts, strict=True)]
-        shape = ast.Constant(len(targets) - (star is not None)), ast.Constant(star is not None)
-        items = step(Kind.SEQUENCE, "python-unpack", iteration.items(self.names, value), *shape)
-        return self.split(self.keep("items", items), len(targets), star)
-
-    def split(self, items: ast.Name, count: int, star: int | None) -> list[ast.Name]:
-        """The parts of a sequence that is known to be long enough."""
-        parts = []
-        for position in range(count):
-            if position != star:
-                parts.append(self.keep("item", step(Kind.ANY, "car-atom", items)))
-                rest = step(Kind.LIST, "cdr-atom", items)
-            elif position == count - 1:
-                parts.append(self.keep("rest", Step(lambda xs: Value(xs.term, Kind.LIST), items)))
-            else:
-                size = step(Kind.INT, "python-size", items)
-                after = ast.Constant(count - position - 1)
-                taken = self.keep("taken", expression("size - after", size=size, after=after))
-                parts.append(self.keep("middle", step(Kind.LIST, "python-take", items, taken)))
-                rest = step(Kind.LIST, "python-drop", items, taken)
-            if position < count - 1:
-                items = self.keep("items", rest)
-        return parts
 
     def run(self, body: Sequence[ast.stmt]) -> None:
         for statement in body:
@@ -135,9 +72,19 @@ class Builder:
                 self.bind(target, advance(done))
                 self._finish_loop(node, again, done)
             case ast.Match():
-                patterns.lower(self, node)
+                self._match(node)
             case _:
                 raise self.names.source.refusal(node, f"the statement {type(node).__name__}")
+
+    def _match(self, node: ast.Match) -> None:
+        subject, after = self.keep("subject", node.subject), Block()
+        for case in node.cases:
+            patterns.bind(self, case.pattern, subject, miss := Block())
+            if case.guard is not None:
+                self.require(case.guard, miss)
+            self.run(case.body)
+            self.jump(after, miss)
+        self.enter(after)
 
     def _finish_loop(self, node: ast.While | ast.For, again: Block, done: Block) -> None:
         after = Block()
@@ -162,7 +109,3 @@ class Builder:
         else:
             item = temporary("item")
             self._statement(ast.For(item, iterable, [ast.Expr(ast.Yield(item))], []))
-
-
-def _purpose(target: ast.expr) -> str:
-    return target.id if isinstance(target, ast.Name) else "part"

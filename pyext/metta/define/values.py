@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from metta.atoms import UNIT, Atom, Expression, Grounded, S, Symbol, Variable, encode
+from metta.atoms import Atom, Expression, Grounded, S, Symbol, Variable, decode, encode
 from metta.define.kinds import Kind, kind_of
+from metta.errors import CompileError
+
+# Makes the error that says what cannot be lowered, at one line.
+Refusal = Callable[[str], CompileError]
 
 _serials = itertools.count()
 
@@ -16,16 +20,20 @@ class Unsupported(Exception):
     """Says what cannot be lowered. Whoever knows the place makes a CompileError of it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Value:
+    """A typed term. Its operands are Values too, held as grounded atoms until erase()."""
+
     term: Atom
     kind: Kind
-
-    def __metta__(self) -> Atom:
-        return self.term
+    refuse: Refusal | None = None  # If it comes from a line of the function.
+    literal: object = None  # A constant as Python has it, with its lists and tuples distinct.
 
     def is_(self, kind: Kind) -> bool:
         return self.kind.within(kind)
+
+    def as_(self, kind: Kind) -> Value:
+        return replace(self, kind=kind)
 
     @property
     def is_simple(self) -> bool:
@@ -38,11 +46,31 @@ class Value:
         return self.term.value if known and isinstance(self.term, Grounded) else None
 
 
+@dataclass(frozen=True)
+class Equation:
+    parameters: Sequence[Value]
+    body: Value
+    is_local: bool  # A loop or a block of a function, and not its start.
+
+
+def values_in(term: Atom) -> Iterator[Value]:
+    """The operands of a term, in order."""
+    return (value for atom in term.walk() if isinstance(value := decode(atom), Value))
+
+
+def erase(atom: Atom) -> Atom:
+    """The plain term, which the engine can take."""
+    if isinstance(value := decode(atom), Value):
+        atom = value.term
+    return Expression([erase(child) for child in atom]) if isinstance(atom, Expression) else atom
+
+
 def constant(value: object) -> Value:
     atom = encode(value)
     if atom.variables():
         raise Unsupported("a MeTTa variable")
-    return Value(S.quote(atom) if isinstance(atom, Expression) and atom else atom, kind_of(value))
+    term = S.quote(atom) if isinstance(atom, Expression) and atom else atom
+    return Value(term, kind_of(value), literal=value)
 
 
 def call(kind: Kind, head: str, *arguments: object) -> Value:
@@ -77,10 +105,14 @@ def tidy(equation: Atom) -> Atom:
 
 def let(bindings: Sequence[tuple[Value, Value]], body: Value) -> Value:
     if bindings and body.term == bindings[-1][0].term:
-        return let(bindings[:-1], Value(bindings[-1][1].term, body.kind))
+        return let(bindings[:-1], bindings[-1][1].as_(body.kind))
     if len(bindings) > 1:
         return call(body.kind, "let*", list(bindings), body)
     return call(body.kind, "let", *bindings[0], body) if bindings else body
+
+
+def apply(function: Value, kind: Kind, *arguments: Value) -> Value:
+    return Value(Expression((function, *arguments)), kind)
 
 
 def using(values: Sequence[Value], body: Callable[..., Value]) -> Value:
@@ -96,7 +128,7 @@ def choose(test: Value, then: Value, otherwise: Value) -> Value:
 def sequence(kind: Kind, items: Sequence[Value]) -> Value:
     """Quoted, since an expression that starts with a function would be a call."""
     if not items:
-        return Value(UNIT, kind)
+        return constant(()).as_(kind)
     return using(items, lambda *simple: call(kind, "quote", simple))
 
 

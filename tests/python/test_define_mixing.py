@@ -1,0 +1,197 @@
+"""Lists and tuples are one kind of expression, and no answer may depend on that."""
+
+from collections import namedtuple
+from collections.abc import Callable
+from inspect import isfunction
+from typing import Any
+
+import numpy as np
+import pytest
+from metta import CompileError, MeTTa, S
+from metta.define import Definition, plain
+from metta.testing import check_twin
+
+Define = Callable[[str], Definition]
+Point = namedtuple("Point", "x y")
+
+HELPERS = """from metta import S
+class Known: ORIGIN = (0, 0)
+TABLE = {"list": [1], "tuple": (1,)}
+def same(x): return x
+def apply(f, x): return f(x)
+def each(xs): yield from xs
+"""
+
+
+@pytest.fixture
+def define(m: MeTTa, written: Callable[[str], dict[str, Any]]) -> Define:
+    """Defines each function of a text, and gives the last."""
+    return lambda text: [m.define(one) for one in written(text).values() if isfunction(one)][-1]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return same([1]) == (1,)",
+        "return same([1]) != same((1,))",
+        "return same([1]) < same((2,))",
+        "return [[1]] == [(1,)]",
+        "return [[1]][0] == (1,)",
+        "return ((1,), [1])[-1] == (1,)",
+        "return [1] in [(1,)]",
+        "return [1] not in same(((1,),))",
+        "return same([1]) + (2,)",
+        "return sum([[1]], ())",
+        "return sorted([[2], (1,)])",
+        "return sorted([1, 2], key=lambda x: [x] if x > 1 else (x,))",
+        "return min([[2], (1,)])",
+        "return max(same([2]), (1,))",
+        "return apply(lambda x: x == (1,), [1])",
+        "return apply(same, [1]) == (1,)",
+        "return any(x == (1,) for x in each([[1]]))",
+        "return [p == [1, 2] for p in zip([1], [2])]",
+        "return same(divmod(3, 2)) == [1, 1]",
+        "return S.f(1) == [S.f, 1]",
+        "return TABLE['list'] == (1,)",
+        "_, *rest = 0, 1; return same(rest) == (1,)",
+        "xs = same([1]); ys = xs; xs += same([2]); return ys",
+        "return '%s %s' % same([1, 2])",
+    ],
+)
+def test_mixing_in_the_text_is_refused_at_once(define: Define, body: str) -> None:
+    with pytest.raises(CompileError, match=r":8: `f` .*list"):
+        define(f"{HELPERS}def f():\n    {body}\n")
+
+
+@pytest.mark.parametrize(
+    ("body", "mixed", "alike"),
+    [
+        ("return a == b", ([1], (1,)), ([1], [1])),
+        ("return a != b", ([[1]], [(1,)]), ([(1,)], [(2,)])),
+        ("return a in b", ((1,), [[1]]), ((1,), [(2,), (1,)])),
+        ("return a == []", ((), 0), ([], 0)),
+        ("return [x for x in a] == b", ((1,), (1,)), ((1,), [1])),
+        ("return sorted(a) == a", ((1, 2), 0), ([1, 2], 0)),
+        ("return a + b", ([1], (2,)), ([1], [2])),
+        ("return a % b", ("%s %s", [1, 2]), ("%s %s", (1, 2))),
+        ("return a[0] == b", ({0: [1]}, (1,)), ({0: [1]}, [1])),
+        ("return a == b", (Point(1, 2), [1, 2]), (Point(1, 2), (1, 2))),
+        ("return a in b", ([1], {(1,)}), ((1,), {(1,)})),
+        ("return int(a[b])", (np.eye(2), [0, 0]), (np.eye(2), (0, 0))),
+        ("return a[-1] == b", ([1] * 9 + [[1]], (1,)), ([1] * 9 + [[1]], [1])),
+        ("return a[0][0][0][0][0] == b", ([[[[[[1]]]]]], (1,)), ([[[[[[1]]]]]], [1])),
+        ("match a:\n     case Known.ORIGIN: return 1", ([0, 0], 0), ((0, 0), 0)),
+    ],
+)
+def test_mixing_by_arguments_is_refused_at_the_call(
+    define: Define, body: str, mixed: tuple, alike: tuple
+) -> None:
+    function = define(f"{HELPERS}def f(a, b):\n    {body}\n")
+    with pytest.raises(CompileError, match=rf":{8 + body.count('case')}: `f` .*list"):
+        function(*mixed)
+    check_twin(function, [alike])
+
+
+def test_the_line_is_that_of_the_callee(m: MeTTa, define: Define) -> None:
+    outer = define("def outer(a): return middle(a)\n")
+    define("def middle(a): return inner(a, (1,))\n")
+    inner = define("\n\ndef inner(a, b): return a == b\n")
+    with pytest.raises(CompileError, match=":3: `inner`"):
+        outer([1])
+    with pytest.raises(CompileError, match=":3: `inner`"):
+        define("def apply(f, a, b): return f(a, b)\n")(inner, [1], (1,))
+    assert m.one("(outer (1))") is True
+
+
+def test_a_later_definition_is_checked_with_its_callers(define: Define) -> None:
+    outer = define("def outer(): return middle([1])\n")
+    define("def middle(a): return inner(a)\n")
+    with pytest.raises(CompileError, match=":1: `inner`"):
+        define("def inner(a): return a == (1,)\n")
+    apply = define("def apply(f, a): return f(a)\n")
+    define("def inner(a): return a == [1]\n")
+    assert outer() == apply(S.inner, [1]) == [True]
+    with pytest.raises(CompileError, match=":1: `later`"):
+        apply(define("def later(a): return a == (1,)\n"), [1])
+
+
+def test_a_changed_global_is_checked(m: MeTTa, written: Callable[[str], dict[str, Any]]) -> None:
+    module = written("GOAL = (1,)\ndef f(a): return a == GOAL\n")
+    function = m.define(module["f"])
+    assert function((1,)) == [True]
+    module["GOAL"] = [1]
+    assert function([1]) == [True]
+    with pytest.raises(CompileError, match=":2: "):
+        function((1,))
+
+
+SEARCH = """
+def around(position, walls):
+    x, y = position
+    near = [(x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)]
+    return [p for p in near if 0 <= min(p) and max(p) < 3 and p not in walls]
+
+def search(start, goal, walls):
+    queue, seen = [(start, [start])], [start]
+    while queue:
+        (position, path), *queue = queue
+        if position == goal and path[-1] == goal:
+            return path
+        for p in around(position, walls):
+            if p not in seen:
+                seen, queue = seen + [p], queue + [(p, path + [p])]
+"""
+GRAPH = """
+def reach(graph, start):
+    seen, at = [start], 0
+    while at < len(seen):
+        seen, at = seen + [n for n in graph[seen[at]] if n in graph and n not in seen], at + 1
+    return seen
+"""
+TOTAL = """
+def total(tree):
+    if not isinstance(tree, (list, tuple)):
+        return tree
+    return sum(total(branch) for branch in tree)
+"""
+TOTAL_BY_PATTERNS = """
+def total(tree):
+    match tree:
+        case []: return 0
+        case [first, *rest]: return total(first) + total(rest)
+    return tree
+"""
+SHARED_HELPER = """
+def equal(a, b): return a == b and (not a or equal(a[1:], b[1:]))
+def both(xs, pair): return equal(xs, [1]), equal(pair, (1, 2))
+"""
+PATH = ((0, 0), (0, 1), (0, 2), (1, 2))
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "answer"),
+    [
+        (SEARCH, ((0, 0), (1, 2), [(1, 0), (1, 1)]), PATH),
+        (SEARCH, ((0, 0), (1, 2), {(1, 0), (1, 1)}), PATH),
+        (GRAPH, ({(0,): [(1,), (2,)], (1,): [(0,)]}, (0,)), ((0,), (1,))),
+        (TOTAL, ([(1, 2), [3, (4, [5, ((6,),)])]],), 21),
+        (TOTAL_BY_PATTERNS, (((1, 2), [3, (4, ())]),), 10),
+        (SHARED_HELPER, ([1], (1, 3)), (True, False)),
+        (
+            "def f(xs): return sorted(xs)",
+            ([((2,), [1]), ((1,), [2])],),
+            (((1,), (2,)), ((2,), (1,))),
+        ),
+        ("def f(xs): return xs[0] == xs[1]", ([[1], [1], (1,)],), True),
+        ("def f(xs): return [x != x for x in xs]", ([[1], (1,)] * 4,), (False,) * 8),
+        ("def f(a, b):\n a = tuple(a)\n return a == b", ([1], (1,)), True),
+        ("def f(a: tuple, b): return a == b", ([1], (1,)), True),
+        ("def f(a, b): return (*a, *b) == (1, 2)", ([1], (2,)), True),
+        ("def f(a, b): return int(sum(a + b))", (np.arange(2), [1, 2]), 4),
+        ("def f(a): return a + [2] == [S.a, 2]", (S.a(),), True),
+    ],
+)
+def test_programs_that_do_not_mix_them_run(
+    define: Define, text: str, arguments: tuple, answer: object
+) -> None:
+    assert plain(define(f"from metta import S\n{text}\n")(*arguments).one()) == answer
