@@ -31,15 +31,16 @@ PyObject* ReadLine(PyObject*, PyObject* most) {
 template <class... Objects>
 void CallLifetime(const char* name, Objects*... arguments) {
   try {
-    Call(PyDict_GetItemString(RunSource(kLifetimeSource).get(), name), arguments...);
+    static PyObject* const kGlobals = RunSource(kLifetimeSource).Release();
+    Call(PyDict_GetItemString(kGlobals, name), arguments...);
   } catch (const PythonRaised&) {
     PyErr_WriteUnraisable(nullptr);
   }
 }
 
-// The first import of `signal` takes SIGINT for Python, which would not hear of it while the engine
-// runs. It also notes the other handlers, and code that saves and restores one fails on a handler
-// of C's. So that import is made now, with the settings of a Python alone, and then undone.
+// The first import of `signal` installs Python's SIGINT handler, which could not stop the engine.
+// It also records the current handlers, and Python code cannot restore one that is written in C.
+// So it is imported now, under the handlers of a standalone Python, and ours are then put back.
 void KeepSignalHandlers() {
   const std::array<std::pair<int, sighandler_t>, 5> usual{{{SIGINT, SIG_DFL},
                                                            {SIGTERM, SIG_DFL},

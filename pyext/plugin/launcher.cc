@@ -1,7 +1,7 @@
 // The plugin `python`: finds the user's Python, loads it into this process, and then the bridge.
 //
-// It links against no Python, so that it can say what is missing. The interpreter itself is asked
-// for its library, since only it knows where a virtual environment or a shim leads.
+// It links against no Python, so that it can say what is missing. A standard installation shows
+// where its library is. Any other interpreter, such as a shim, is run once and asked.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <mutex>
+#include <fstream>
+#include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -25,39 +28,52 @@ constexpr const char* kAdvice =
     ". Install Python 3.11 or newer with its shared library (on Debian or Ubuntu: apt install "
     "python3 libpython3-dev), or set METTA_PYTHON to such an interpreter";
 
+struct Installation {
+  std::string executable;
+  std::string library;
+};
+
 // Writes the interpreter's path, a zero byte and its library's path; or else what is wrong. Any
 // Python 3 can run it. It has the user's environment, since a setting that Python cannot start with
-// would abort this process, but it imports nothing from the working directory.
+// would abort this process. It imports nothing from the working directory, and sysconfig, which is
+// slow to import, only as a last resort.
 constexpr const char* kProbe = R"(
-import sys
+import posix, sys
 sys.path[:] = filter(None, sys.path)
-import os, sysconfig
-get = sysconfig.get_config_var
-if sys.version_info < (3, 11): sys.stdout.write("is version %d.%d" % sys.version_info[:2])
-elif get("Py_GIL_DISABLED"): sys.stdout.write("is a free-threaded build")
+def folders():
+    yield sys.base_prefix + "/lib"
+    yield sys.base_prefix + "/lib/" + getattr(sys.implementation, "_multiarch", "")
+    import sysconfig
+    yield sysconfig.get_config_var("LIBDIR")
+if sys.version_info < (3, 11): reply = "is version %d.%d" % sys.version_info[:2]
+elif "t" in sys.abiflags: reply = "is a free-threaded build"
 else:
-    name = "libpython%s.so.1.0" % get("LDVERSION")
-    folders = [os.path.join(sys.base_prefix, "lib"), get("LIBDIR")]
-    found = [path for path in (os.path.join(one, name) for one in folders) if os.path.exists(path)]
-    os.write(1, os.fsencode(sys.executable + "\0" + found[0] if found else "has no " + name))
-sys.stdout.flush()
-os._exit(0)
+    name = "libpython%d.%d%s.so.1.0" % (sys.version_info[:2] + (sys.abiflags,))
+    paths = ("%s/%s" % (folder, name) for folder in folders())
+    found = next((path for path in paths if posix.access(path, posix.F_OK)), None)
+    reply = sys.executable + "\0" + found if found else "has no " + name
+posix.write(1, reply.encode(sys.getfilesystemencoding(), "surrogateescape"))
+posix._exit(0)
 )";
 
-fs::path OwnFolder() {
+// The folder of the shared library that holds a function.
+template <class Function>
+fs::path FolderOf(Function* function) {
   Dl_info info;
-  dladdr(reinterpret_cast<void*>(&OwnFolder), &info);
+  dladdr(reinterpret_cast<void*>(function), &info);
   return fs::absolute(info.dli_fname).parent_path();
 }
 
-std::string Variable(const char* name) {
+fs::path OwnFolder() { return FolderOf(&OwnFolder); }
+
+std::string GetEnv(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
 
 std::string ChooseInterpreter() {
-  if (const std::string chosen = Variable("METTA_PYTHON"); !chosen.empty()) return chosen;
-  if (const fs::path active = Variable("VIRTUAL_ENV"); !active.empty()) {
+  if (const std::string chosen = GetEnv("METTA_PYTHON"); !chosen.empty()) return chosen;
+  if (const fs::path active = GetEnv("VIRTUAL_ENV"); !active.empty()) {
     return active / "bin/python";
   }
   std::error_code ignored;
@@ -75,6 +91,38 @@ std::string PythonSettings() {
     settings += (settings.empty() ? " with " : " and ") + std::string(*entry);
   }
   return settings;
+}
+
+// The file that a shell would run for the command, or an empty path.
+fs::path Which(const std::string& command) {
+  if (command.find('/') != std::string::npos) return command;
+  std::istringstream folders(GetEnv("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    fs::path file = fs::path(folder.empty() ? "." : folder) / command;
+    if (access(file.c_str(), X_OK) == 0) return file;
+  }
+  return {};
+}
+
+// Recognises a binary PREFIX/bin/python3.N, or a link to one, whose libraries are in PREFIX/lib.
+// Starting it to ask would take as long again as starting Python here.
+std::optional<Installation> FindStandardInstallation(const std::string& interpreter) {
+  const fs::path executable = Which(interpreter);
+  std::error_code ignored;
+  const fs::path binary = fs::canonical(executable, ignored);
+  const std::string name = binary.filename();
+  int minor = 0;
+  if (std::sscanf(name.c_str(), "python3.%d", &minor) != 1 || minor < 11) return std::nullopt;
+  const bool has_abi_flags = name != "python3." + std::to_string(minor);
+  const bool is_script = std::ifstream(binary).get() == '#';
+  const fs::path lib = binary.parent_path().parent_path() / "lib";
+  if (has_abi_flags || is_script || !fs::exists(lib / name / "os.py", ignored)) return std::nullopt;
+  // Debian has it in a folder that is named for the platform, as the C library's is.
+  for (const fs::path& folder : {lib, lib / FolderOf(&access).filename()}) {
+    const fs::path library = folder / ("lib" + name + ".so.1.0");
+    if (fs::exists(library, ignored)) return Installation{executable, library};
+  }
+  return std::nullopt;
 }
 
 std::string Probe(const std::string& interpreter) {
@@ -101,6 +149,20 @@ std::string Probe(const std::string& interpreter) {
   return reply.empty() ? "does not start as Python 3 would" + PythonSettings() : reply;
 }
 
+Installation FindPython() {
+  const std::string interpreter = ChooseInterpreter();
+  // A setting may move the libraries or stop Python from starting, which only a probe can show.
+  if (PythonSettings().empty()) {
+    if (const auto standard = FindStandardInstallation(interpreter)) return *standard;
+  }
+  const std::string reply = Probe(interpreter);
+  const size_t split = reply.find('\0');
+  if (split == std::string::npos) {
+    throw std::runtime_error("it needs Python, and `" + interpreter + "` " + reply + kAdvice);
+  }
+  return {reply.substr(0, split), reply.substr(split + 1)};
+}
+
 void* Open(const std::string& path, int scope) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE | scope);
   if (library == nullptr) throw std::runtime_error(dlerror());
@@ -115,19 +177,14 @@ Signature* Find(void* library, const char* name) {
 }
 
 void StartPython() {
-  const std::string interpreter = ChooseInterpreter();
-  const std::string reply = Probe(interpreter);
-  const size_t split = reply.find('\0');
-  if (split == std::string::npos) {
-    throw std::runtime_error("it needs Python, and `" + interpreter + "` " + reply + kAdvice);
-  }
+  const auto [executable, library] = FindPython();
   // Extension modules look for Python's symbols in the process.
-  void* python = Open(reply.substr(split + 1), RTLD_GLOBAL);
+  void* python = Open(library, RTLD_GLOBAL);
   *Find<int>(python, "Py_UTF8Mode") = 1;
   // Its output must keep its order with the engine's.
   *Find<int>(python, "Py_UnbufferedStdioFlag") = 1;
   Find<void(const wchar_t*)>(python, "Py_SetProgramName")(
-      Find<wchar_t*(const char*, size_t*)>(python, "Py_DecodeLocale")(reply.c_str(), nullptr));
+      Find<wchar_t*(const char*, size_t*)>(python, "Py_DecodeLocale")(executable.c_str(), nullptr));
   Find<void(int)>(python, "Py_InitializeEx")(/*signal handlers=*/0);
   Find<void*()>(python, "PyEval_SaveThread")();
 }

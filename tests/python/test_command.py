@@ -15,7 +15,8 @@ import pytest
 
 def run(build: Path, program: str, folder: Path, **variables: str) -> subprocess.Popen[str]:
     (folder / "main.metta").write_text(program)
-    environment = {k: v for k, v in os.environ.items() if k not in ("VIRTUAL_ENV", "METTA_PYTHON")}
+    settings = ("VIRTUAL_ENV", "METTA_PYTHON", "PYTHON")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(settings)}
     environment["PATH"] = str(Path(sys.executable).parent)
     return subprocess.Popen(
         [build / "metta-jit", "main.metta"],
@@ -35,6 +36,14 @@ def test_an_active_virtual_environment_is_used(build: Path, tmp_path: Path) -> N
     program = "!(py-call (only_here.f))"
     assert run(build, program, tmp_path, VIRTUAL_ENV=str(home)).communicate() == ("7\n", "")
     assert "ModuleNotFoundError" in run(build, program, tmp_path).communicate()[1]
+
+
+def test_a_shim_leads_to_its_interpreter(build: Path, tmp_path: Path) -> None:
+    shim = tmp_path / "python3"
+    shim.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    shim.chmod(0o755)
+    process = run(build, "!(py-atom sys.prefix)", tmp_path, PATH=str(tmp_path))
+    assert process.communicate() == (f'"{sys.prefix}"\n', "")
 
 
 def test_with_no_python_only_a_call_fails_and_says_what_to_install(
