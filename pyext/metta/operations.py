@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from metta import atoms
 from metta.atoms import UNIT, Atom, Variable, decode, encode, metta_name
 from metta.errors import NotReducible
-from metta.solutions import Solution, custom_matches
+from metta.solutions import Solution, custom_matches, observed
 from metta.vocabularies import EffectClass
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def _define(engine: Engine, operation: Operation, arity: int) -> None:
         names = [parameter.name if parameter else "" for parameter in parameters]
         function = _relation(operation, names)
     elif many:
-        function = _as_generator(function)
+        function = _as_generator(lambda *args: observed(operation.name, operation.function(*args)))
     engine.define(
         name=operation.name,
         type=f"(-> {' '.join(types)} %Undefined%)" if "Atom" in types else None,

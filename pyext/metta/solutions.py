@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from metta.atoms import UNIT, Atom, Variable
+
+_T = TypeVar("_T")
+
+# Sees the source and the value of each result of Python code, before a list becomes an expression.
+# A definition sets one while it runs, if lists and tuples might meet; see define/mixing.py.
+Observer = Callable[[Hashable, object], None]
+observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
+
+
+def observed(source: Hashable, result: _T) -> _T:
+    if observe := observer.get():
+        observe(source, result)
+    return result
 
 
 @runtime_checkable

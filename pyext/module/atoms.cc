@@ -230,7 +230,8 @@ void BindAtoms(nb::module_& module) {
              .engine_error = find("metta.errors", "EngineError"),
              .time_limit_error = find("metta.errors", "TimeLimitError"),
              .from_engine = find("metta.errors", "from_engine"),
-             .custom_matches = find("metta.solutions", "custom_matches")};
+             .custom_matches = find("metta.solutions", "custom_matches"),
+             .observer = find("metta.solutions", "observer")};
 
   module.def("format_literal", FormatLiteral);
   nb::class_<Kept>(module, "Kept")

@@ -38,6 +38,7 @@ struct Package {
   Slot answer_names, answer_rows, answer_source;
   PyTypeObject *atom, *answer, *solution;
   PyObject *not_reducible, *engine_error, *time_limit_error, *from_engine, *custom_matches;
+  PyObject* observer;  // A ContextVar.
 };
 inline Package package;
 

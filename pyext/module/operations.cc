@@ -73,7 +73,7 @@ struct Shape {
   std::vector<uint64_t> variables;
 };
 
-// Its object is a tuple of the function and the inverse.
+// Its object is a tuple of the function, the inverse and the name.
 struct Operation final : Held {
   using Held::Held;
   std::vector<char> wants_atom;
@@ -205,12 +205,24 @@ class Invocation {
   size_t lent_;
 };
 
+// As observed() in solutions.py, but it skips numbers and strings, which hold no list.
+void Observe(PyObject* name, PyObject* result) {
+  if (PyLong_Check(result) || PyFloat_CheckExact(result) || PyUnicode_Check(result)) return;
+  PyObject* current = nullptr;
+  PyContextVar_Get(package.observer, nullptr, &current);
+  const Ref observer = Ref::Own(current);
+  if (observer.get() != Py_None) Call(observer.get(), name, result);
+}
+
 mj_term CallOnce(mj_engine* engine, void* data, const mj_term* args) {
   const auto& operation = *static_cast<Operation*>(data);
   return Guarded(operation.host, engine, MJ_ERROR, [&](Frame& frame) {
     Invocation call(frame);
+    const Ref name = Ref::Share(PyTuple_GET_ITEM(operation.object.get(), 2));
     Ref result = call.Run(operation, args);
-    return result ? AnswerOf(frame, call.shape, args, std::move(result)) : MJ_NO_ANSWER;
+    if (!result) return MJ_NO_ANSWER;
+    Observe(name.get(), result.get());
+    return AnswerOf(frame, call.shape, args, std::move(result));
   });
 }
 
@@ -253,7 +265,7 @@ void Define(Engine& engine, const std::string& name, const std::optional<std::st
             const std::vector<bool>& wants_atom, bool raw, bool many, bool runs) {
   engine.Enter([&](mj_engine*) {
     auto operation = std::make_unique<Operation>(
-        engine, Ref::Own(PyTuple_Pack(2, function.ptr(), inverse.ptr())));
+        engine, Ref::Own(PyTuple_Pack(3, function.ptr(), inverse.ptr(), Str(name).get())));
     operation->wants_atom.assign(wants_atom.begin(), wants_atom.end());
     operation->raw = raw;
     operation->inverts = !inverse.is_none();

@@ -174,6 +174,7 @@ MIXED = """
 {v}[-1] ; {v}[1:] ; {v}[::-1] ; ({v} + {v}) ; ({v} * 2) ; ({v} or {v}) ; ({v} if a else {v})
 [e for e in {v}] ; [e for e in each({v})] ; list(zip({v}, {v})) ; (lambda p: p)({v})
 twice(lambda p: [p], {v}) ; leaf({v}) ; tail({v}) ; max({v}, {v}) ; sorted([{v}, {v}])
+listed(1) ; paired(1)
 """
 OBSERVATIONS = """
 {v} == {v} ; {v} != {v} ; {v} <= {v} ; {v} in [{v}] ; {v} in {v} ; equal({v}, {v}) ; {v} + {v}
@@ -183,6 +184,8 @@ PASSING = """
 def same(x): return x
 def equal(x, y): return x == y
 def twice(f, x): return f(f(x))
+def listed(x): return [(x,)]
+def paired(x): return [x], x
 
 def each(xs):
     yield from xs
@@ -223,6 +226,8 @@ def test_mixing_lists_and_tuples_is_right_or_refused(
         note(body)
         scope = written(f"{PASSING}\ndef f(a, b, text):\n    {body}\n")
         with MeTTa(jit="off") as m:
+            m.pure(scope["listed"])
+            m.pure(scope["paired"])
             for name in ("same", "equal", "twice", "each", "leaf", "tail"):
                 m.define(scope[name])
             try:
@@ -235,6 +240,8 @@ def test_mixing_lists_and_tuples_is_right_or_refused(
                     outcomes["agreed"] += 1
                 except CompileError:
                     outcomes["refused"] += 1
+                except AssertionError as failure:  # `%` raises rather than guess brackets.
+                    assert "raised TypeError: lowered code cannot" in str(failure)
 
     agree()
     assert outcomes["agreed"] > outcomes["refused"] > 0

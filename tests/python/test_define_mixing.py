@@ -1,13 +1,13 @@
 """Lists and tuples are one kind of expression, and no answer may depend on that."""
 
-from collections import namedtuple
+from collections import UserList, defaultdict, namedtuple
 from collections.abc import Callable
 from inspect import isfunction
 from typing import Any
 
 import numpy as np
 import pytest
-from metta import CompileError, MeTTa, S
+from metta import CompileError, G, MeTTa, S
 from metta.define import Definition, plain
 from metta.testing import check_twin
 
@@ -80,6 +80,17 @@ def test_mixing_in_the_text_is_refused_at_once(define: Define, body: str) -> Non
         ("return int(a[b])", (np.eye(2), [0, 0]), (np.eye(2), (0, 0))),
         ("return a[-1] == b", ([1] * 9 + [[1]], (1,)), ([1] * 9 + [[1]], [1])),
         ("return a[0][0][0][0][0] == b", ([[[[[[1]]]]]], (1,)), ([[[[[[1]]]]]], [1])),
+        ("return a == b", (G([1]), (1,)), (G((1,)), G((1,)))),
+        ("return divmod(a, 2) == b", (3, [1, 1]), (3, (1, 1))),
+        ("return a[b] == (1,)", ([1], slice(1)), ((1,), slice(1))),
+        ("return (a | a)[0] == b", ({0: [1]}, (1,)), ({0: [1]}, [1])),
+        ("return [x == b for x in a - a]", ({(1,)}, [1]), ({(1,)}, (1,))),
+        ("return a[0] == b", (UserList([[1]]), (1,)), (UserList([[1]]), [1])),
+        ("return a[0] == b", (defaultdict(list), ()), (defaultdict(list), [])),
+        ("return [x == b for x in a]", ({1: 2}.items(), [1, 2]), ({1: 2}.items(), (1, 2))),
+        ("return [*a][0] == b", ({1: 2}.items(), [1, 2]), ({1: 2}.items(), (1, 2))),
+        ("return a(1) == b", (lambda x: [x], (1,)), (lambda x: [x], [1])),
+        ("return a(1) == b", (lambda x: (x,), [1]), (lambda x: (x,), (1,))),
         ("match a:\n     case Known.ORIGIN: return 1", ([0, 0], 0), ((0, 0), 0)),
     ],
 )
@@ -90,6 +101,26 @@ def test_mixing_by_arguments_is_refused_at_the_call(
     with pytest.raises(CompileError, match=rf":{8 + body.count('case')}: `f` .*list"):
         function(*mixed)
     check_twin(function, [alike])
+
+
+@pytest.mark.parametrize("options", [{}, {"inverse": lambda words: (yield " ".join(words))}])
+def test_the_results_of_operations_are_checked_as_they_come(
+    m: MeTTa, written: Callable[[str], dict[str, Any]], options: dict[str, Any]
+) -> None:
+    module = written(
+        "def split(text): return text.split() if ' ' in text else (text,)\n"
+        "def pair(x): return x, x\n"
+        "def f(text, goal):\n"
+        "    return pair(1) == (1, 1) and split(text) == goal\n"
+    )
+    m.pure(module["split"], **options)
+    m.pure(module["pair"])
+    function = m.define(module["f"])
+    for _ in range(2):  # What one call has seen does not count against another.
+        check_twin(function, [("a b", ["a", "b"]), ("a", ("a",))])
+        for mixed in [("a b", ("a", "b")), ("a", ["a"])]:
+            with pytest.raises(CompileError, match=r":4: `f` .*list"):
+                function(*mixed)
 
 
 def test_the_line_is_that_of_the_callee(m: MeTTa, define: Define) -> None:
@@ -188,6 +219,11 @@ PATH = ((0, 0), (0, 1), (0, 2), (1, 2))
         ("def f(a: tuple, b): return a == b", ([1], (1,)), True),
         ("def f(a, b): return (*a, *b) == (1, 2)", ([1], (2,)), True),
         ("def f(a, b): return int(sum(a + b))", (np.arange(2), [1, 2]), 4),
+        (
+            "def f(near, turn): return [p for p in near(0) if p != turn(1)]",
+            (lambda n: [(n, 1), (1, n)], lambda n: (0, n)),
+            ((1, 0),),
+        ),
         ("def f(a): return a + [2] == [S.a, 2]", (S.a(),), True),
     ],
 )

@@ -90,7 +90,9 @@ def _operation(operation: Operation, arguments: list[Value]) -> Value:
     # An operation that returns None has no answer.
     answer = fresh("answer", Kind.ANY)
     cases = ((answer, answer), (S.Empty, None))
-    return using(arguments, lambda *xs: call(Kind.ANY, "case", Symbol(operation.name)(*xs), cases))
+    return using(
+        arguments, lambda *xs: call(Kind.ANY, "case", call(Kind.ANY, operation.name, *xs), cases)
+    )
 
 
 def _with_arguments(

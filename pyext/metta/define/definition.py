@@ -13,11 +13,11 @@ from metta.base import BaseSpace
 from metta.define.kinds import Kind, conform
 from metta.define.mixing import Checker
 from metta.define.names import Callee, Dependencies
-from metta.define.shapes import SCALARS
 from metta.define.source import Interface
 from metta.define.twin import twin
 from metta.define.values import Equation
 from metta.errors import MettaError
+from metta.solutions import observer
 from metta.vocabularies import EffectClass
 
 
@@ -57,10 +57,17 @@ class Definition:
             bound = source.signature.bind(*args, **keywords)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
-        if self._checker is not None and not SCALARS.issuperset(map(type, args)):
+        if self.space._engine.refreshes:
             self.space._engine.refresh()  # A changed global gives it a new checker.
-            self._checker.check(args)
-        return self._run(*map(self._argument, source.parameters, args))
+        observe = self._checker.check(args) if self._checker else None
+        atoms = map(self._argument, source.parameters, args)
+        if observe is None:
+            return self._run(*atoms)
+        token = observer.set(observe)
+        try:
+            return self._run(*atoms)
+        finally:
+            observer.reset(token)
 
     def _argument(self, name: str, value: object) -> object:
         source = self.source

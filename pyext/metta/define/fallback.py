@@ -12,6 +12,8 @@ from typing import Any
 
 from metta.atoms import Atom, Expression, Handle, S, decode, encode
 from metta.define.kinds import Kind, conform
+from metta.define.shapes import opaque_class
+from metta.solutions import observed, observer
 
 OPEN = S.python_open
 _CLASSES = {"int": int, "float": float, "bool": bool, "str": str, "sequence": tuple | list}
@@ -42,7 +44,9 @@ def _uneven() -> None:
 def _callable(value: object) -> object:
     if not callable(value):
         raise TypeError(f"{value!r} is not callable")
-    return value
+    if observer.get() is None:
+        return value
+    return lambda *args: observed(("call", opaque_class(value)), value(*args))
 
 
 def _slice(whole: Sequence[object], *bounds: Any) -> object:  # noqa: ANN401
@@ -125,4 +129,8 @@ def apply(name: str, operands: Expression) -> Atom:
     if len(values) == 2 and {type(value) for value in values} == {list, tuple}:
         # An expression stands for either, so beside a list that Python holds it is a list.
         values = [list(value) if type(value) is tuple else value for value in values]
-    return encode(_OPERATIONS[name](*values))
+    result = _OPERATIONS[name](*values)
+    if observe := observer.get():
+        for operand_class in set(map(opaque_class, values)) - {None}:
+            observe((name, operand_class), result)
+    return encode(result)

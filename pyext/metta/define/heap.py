@@ -11,12 +11,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from metta.define.shapes import LONG, MAPPED, Shape, Tag, below
+from metta.define.shapes import LONG, MAPPED, OpaqueClass, Shape, Tag, below
 
 
 class Ref(NamedTuple):
     tag: Tag
-    cell: Hashable  # For a function, its Symbol or its _Closure.
+    cell: Hashable  # A function's Symbol or _Closure, and an opaque object's OpaqueClass.
+
+    @property
+    def is_opaque(self) -> bool:
+        is_object = self.tag in (Tag.OBJECT, Tag.ARRAY)
+        return is_object and (self.cell == ANY or isinstance(self.cell, OpaqueClass))
 
 
 Refs = frozenset[Ref]
@@ -108,14 +113,14 @@ class Heap:
         at: defaultdict[Hashable, Refs] = defaultdict(frozenset)
         for part in shape:
             at[part.path] |= {
-                Ref(part.tag, part.function or (((site, part), 0) if part.length else END))
+                Ref(part.tag, part.identity or (((site, part), 0) if part.length else END))
             }
         for part in shape:
             if part.length < LONG:
                 steps = ((part.length, position) for position in range(part.length))
                 self.fixed((site, part), [at[below(part.path, step)] for step in steps])
                 continue
-            cell = (site, part), 0
+            cell = part.identity or ((site, part), 0)
             rows = frozenset([Ref(Tag.ARRAY, cell)] if part.tag is Tag.ARRAY else [])
             self.repeated(cell, rows or at[below(part.path, (LONG, 0))])
             self.add((cell, "mapped"), at[below(part.path, MAPPED)])

@@ -7,11 +7,16 @@ Each variable has a set of references (see heap.py), and the sets grow until non
 A definition is analysed once for each chain of calls that reaches it, so one helper can serve both
 lists and tuples.
 
+The analysis runs when a function is defined, and again at a call, with the shapes of the arguments.
+What an operation or an opaque object will return is unknown even then. If that could matter, the
+call is observed, and each result of a new shape is analysed before the engine gets it.
+
 An expression that comes from MeTTa has no tag, and mixes with anything.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -21,9 +26,10 @@ from typing import NamedTuple
 from metta.atoms import Atom, Expression, Symbol, Variable, decode
 from metta.define.heap import ANY, ANYTHING, END, NONE, Heap, Ref, Refs
 from metta.define.kinds import Kind
-from metta.define.shapes import LONG, Shape, Tag, shape_of
+from metta.define.shapes import LONG, SCALARS, Part, Shape, Tag, flat_key, shape_of
 from metta.define.values import Equation, Refusal, Value, values_in
 from metta.errors import CompileError
+from metta.solutions import Observer
 
 
 class _Closure(NamedTuple):
@@ -32,6 +38,8 @@ class _Closure(NamedTuple):
 
 
 _Calls = tuple[tuple[str, int], ...]  # The name of each callee, and the identity of the call.
+# What Python code has returned, by source: an operation's name, or an operator and an OpaqueClass.
+_Results = set[tuple[Hashable, Part]]
 
 _MAX_CALLS = 3  # Longer chains are told apart by their last calls only.
 _TAGS = {Kind.LIST: Tag.LIST, Kind.TUPLE: Tag.TUPLE}
@@ -60,36 +68,82 @@ class Checker:
         self._program = program
         self._name = name
         self._refuse = refuse
-        self._check_shapes = lru_cache(256)(self._analyse)
+        self._safe_results = lru_cache(256)(self._check_shapes)
 
-    def check(self, arguments: Sequence[object] = ()) -> None:
-        """Raises a CompileError that names the line."""
-        if not (arguments and self._takes_anything):
-            self._check_shapes(tuple(shape_of(one, self._program) for one in arguments))
+    def check(self, arguments: Sequence[object] = ()) -> Observer | None:
+        """Raises a CompileError that names the line. Gives an observer if the call needs one."""
+        shapes: tuple[Shape, ...] = ()
+        if not SCALARS.issuperset(map(type, arguments)):
+            if self._takes_anything:
+                return None
+            shapes = tuple(shape_of(one, self._program) for one in arguments)
+        safe = self._safe_results(shapes)
+        return None if safe is None else self._observer(shapes, safe)
 
     @cached_property
     def _takes_anything(self) -> bool:
         """If so, no call needs to look inside its arguments."""
-        count = len(self._program[self._name].parameters)
+        return self._passes([None] * len(self._program[self._name].parameters), None)
+
+    def _check_shapes(self, shapes: tuple[Shape, ...]) -> _Results | None:
+        """None if any results are safe. Otherwise a set for those that prove to be."""
+        if self._passes(shapes, None):
+            return None
+        self._analyse(shapes, set())
+        return set()
+
+    def _observer(self, shapes: tuple[Shape, ...], safe: _Results) -> Observer:
+        """For one call. `safe` is shared, so that later calls need no analysis."""
+        seen: _Results = set()
+        seen_keys: set[Hashable] = set()
+
+        def observe(source: Hashable, result: object) -> None:
+            # fallback.py reports its own results, with the operand that gave them.
+            if (
+                source == "python-package-operator"
+                or (source, key := flat_key(result)) in seen_keys
+            ):
+                return
+            results = seen | {(source, part) for part in shape_of(result, self._program)}
+            if not (results == seen or results <= safe):
+                if self._passes(shapes, safe | results):
+                    safe.update(results)
+                else:
+                    self._analyse(shapes, results)
+            seen.update(results)
+            if key is not None:
+                seen_keys.add((source, key))
+
+        return observe
+
+    def _passes(self, shapes: Sequence[Shape | None], results: _Results | None) -> bool:
         try:
-            _Analysis(self._program).run(self._name, [ANYTHING] * count, self._refuse)
+            self._analyse(shapes, results)
         except CompileError:
             return False
         return True
 
-    def _analyse(self, shapes: tuple[Shape, ...]) -> None:
-        analysis = _Analysis(self._program)
-        arguments = [analysis.heap.load(*numbered) for numbered in enumerate(shapes)]
+    def _analyse(self, shapes: Sequence[Shape | None], results: _Results | None) -> None:
+        """None stands for anything."""
+        analysis = _Analysis(self._program, results)
+        arguments = [
+            ANYTHING if shape is None else analysis.heap.load(position, shape)
+            for position, shape in enumerate(shapes)
+        ]
         analysis.run(self._name, arguments, self._refuse)
 
 
 class _Analysis:
-    def __init__(self, program: Mapping[str, Equation]) -> None:
+    def __init__(self, program: Mapping[str, Equation], results: _Results | None) -> None:
         self.heap = Heap()
         self._program = program
         self._reached: dict[tuple[str, _Calls], Refusal] = {}
         self._constants: dict[int, Refs] = {}
         self._subjects: dict[Atom, Atom] = {}  # By the variable that a pattern takes apart.
+        self._results = defaultdict[Hashable, Refs](lambda: ANYTHING if results is None else NONE)
+        for source in {source for source, _ in results or ()}:
+            shape = frozenset(part for one, part in results or () if one == source)
+            self._results[source] = self.heap.load(source, shape)
 
     def run(self, start: str, arguments: Sequence[Refs], refuse: Refusal) -> None:
         self._call(start, 0, arguments, _Context((), refuse))
@@ -184,20 +238,20 @@ class _Analysis:
                 return heap.field(NONE.union(*arguments), "first")
             case "cdr-atom" | "python-rest":
                 return heap.rest(NONE.union(*arguments))
-            case "superpose" | "call":
+            case "superpose" | "call" | "case" | "empty":
                 return NONE.union(*arguments)
             case "python-getitem":
-                return self._subscript(*arguments, index=parts[1].number, context=context)
+                return self._subscript(site, arguments, parts[1].number, context)
             case "python-eq" | "python-ne" if parts[0].term == parts[1].term:
                 return NONE  # `x != x` tests for NaN.
             case _ if name.startswith("python-"):
                 return self._operate(name.removeprefix("python-"), site, arguments, context)
-        return NONE
+        return self._results[name]
 
     def _apply(
         self, functions: Refs, site: int, arguments: Sequence[Refs], context: _Context
     ) -> Refs:
-        results = NONE
+        results = self._from_objects("call", [functions])
         for function in (ref.cell for ref in functions if ref.tag is Tag.FUNCTION):
             if isinstance(function, _Closure):
                 for parameter, refs in zip(function.parameters, arguments, strict=False):
@@ -211,6 +265,16 @@ class _Analysis:
 
     def _operate(self, name: str, site: int, arguments: Sequence[Refs], context: _Context) -> Refs:
         """A function of the library `python`, or an operation of fallback.py."""
+        from_objects = self._from_objects("tuple" if name == "items" else name, arguments)
+        return self._from_sequences(name, site, arguments, context) | from_objects
+
+    def _from_objects(self, name: str, operands: Sequence[Refs]) -> Refs:
+        opaque = (ref for refs in operands for ref in refs if ref.is_opaque)
+        return NONE.union(*(self._results[name, ref.cell] for ref in opaque))
+
+    def _from_sequences(
+        self, name: str, site: int, arguments: Sequence[Refs], context: _Context
+    ) -> Refs:
         heap, cell = self.heap, (context.calls, site)
         match name, arguments:
             case "bound" | "callable" | "items" | "iter" | "next" | "elements" | "unpack", [x, *_]:
@@ -220,6 +284,11 @@ class _Analysis:
             case "sorted", [whole, keys, _]:
                 self._compare(heap.items(keys), heap.items(keys), context)
                 return self._rearranged(cell, whole)
+            case "divmod", _:
+                return heap.fixed(cell, [NONE, NONE])
+            case "or_" | "and_" | "sub" | "xor" | "ior" | "iand" | "isub" | "ixor", [left, right]:
+                # Of sets or dicts, whose items are those of the operands.
+                return frozenset(ref for ref in left | right if ref.tag is Tag.OBJECT)
             case "sum", [whole, start]:
                 return self._operate("add", site, [start, heap.items(whole)], context)
             case "eq" | "ne" | "lt" | "le" | "gt" | "ge", [left, right]:
@@ -237,17 +306,23 @@ class _Analysis:
                 self._pass_to_objects(left, right, context)
                 self._pass_to_objects(right, left, context)
                 return self._rearranged(cell, left | right)
-        return frozenset(ref for refs in arguments for ref in refs if ref.tag is Tag.ARRAY)
+        return NONE
 
     def _rearranged(self, cell: Hashable, refs: Refs) -> Refs:
         """Sequences of the same classes, with the same items in any positions."""
         return _tagged(self.heap.repeated(cell, self.heap.items(refs)), {ref.tag for ref in refs})
 
-    def _subscript(self, whole: Refs, key: Refs, *, index: object, context: _Context) -> Refs:
+    def _subscript(
+        self, site: int, arguments: Sequence[Refs], index: object, context: _Context
+    ) -> Refs:
+        whole, key = arguments
         if _has(whole, Tag.ARRAY) and _has(key, Tag.LIST):
             raise context.refuse("indexing an array with a list")
         self._pass_to_objects(whole, key, context)
-        return self.heap.item(whole, index)
+        refs = self.heap.item(whole, index) | self._from_objects("getitem", [whole])
+        if any(ref.cell is slice for ref in key):
+            refs |= self._rearranged((context.calls, site), whole)
+        return refs
 
     def _pass_to_objects(self, receiver: Refs, operand: Refs, context: _Context) -> None:
         """An object's method would be given each list as a tuple."""
