@@ -3,9 +3,6 @@
 // It links against no Python, so that it can say what is missing. A standard installation shows
 // where its library is. Any other interpreter, such as a shim, is run once and asked.
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -125,27 +122,29 @@ std::optional<Installation> FindStandardInstallation(const std::string& interpre
   return std::nullopt;
 }
 
+// As one word of a shell's command.
+std::string Quoted(std::string_view word) {
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
 std::string Probe(const std::string& interpreter) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::strerror(errno);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  const std::array<const char*, 5> words{interpreter.c_str(), "-S", "-c", kProbe, nullptr};
-  pid_t child = 0;
-  const int failure = posix_spawnp(&child, words[0], &actions, nullptr,
-                                   const_cast<char* const*>(words.data()), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
+  const auto cannot_run = [] { return std::string("cannot be run: ") + std::strerror(errno); };
+  const fs::path executable = Which(interpreter);
+  if (access(executable.c_str(), X_OK) != 0) return cannot_run();
+  const std::string command =
+      "exec " + Quoted(executable.native()) + " -S -c " + Quoted(kProbe) + " 2>/dev/null";
+  FILE* output = popen(command.c_str(), "re");
+  if (output == nullptr) return cannot_run();
   std::string reply;
   std::array<char, 1024> buffer{};
-  for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(ends[0], &buffer, buffer.size()))) > 0;) {
+  while (true) {
+    const ssize_t size = TEMP_FAILURE_RETRY(read(fileno(output), buffer.data(), buffer.size()));
+    if (size <= 0) break;
     reply.append(buffer.data(), size);
   }
-  close(ends[0]);
-  if (failure != 0) return std::string("cannot be run: ") + std::strerror(failure);
-  TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+  pclose(output);
   return reply.empty() ? "does not start as Python 3 would" + PythonSettings() : reply;
 }
 

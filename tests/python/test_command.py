@@ -39,10 +39,11 @@ def test_an_active_virtual_environment_is_used(build: Path, tmp_path: Path) -> N
 
 
 def test_a_shim_leads_to_its_interpreter(build: Path, tmp_path: Path) -> None:
-    shim = tmp_path / "python3"
+    shim = tmp_path / "Ann's $bin" / "python3"
+    shim.parent.mkdir()
     shim.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     shim.chmod(0o755)
-    process = run(build, "!(py-atom sys.prefix)", tmp_path, PATH=str(tmp_path))
+    process = run(build, "!(py-atom sys.prefix)", tmp_path, PATH=str(shim.parent))
     assert process.communicate() == (f'"{sys.prefix}"\n', "")
 
 
@@ -53,6 +54,7 @@ def test_with_no_python_only_a_call_fails_and_says_what_to_install(
     output, errors = process.communicate()
     assert (output, process.returncode) == ("3\n", 1)
     assert "main.metta:2" in errors
+    assert "`python3` cannot be run: No such file" in errors
     assert "apt install python3" in errors
 
 
