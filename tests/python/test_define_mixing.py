@@ -91,6 +91,8 @@ def test_mixing_in_the_text_is_refused_at_once(define: Define, body: str) -> Non
         ("return [*a][0] == b", ({1: 2}.items(), [1, 2]), ({1: 2}.items(), (1, 2))),
         ("return a(1) == b", (lambda x: [x], (1,)), (lambda x: [x], [1])),
         ("return a(1) == b", (lambda x: (x,), [1]), (lambda x: (x,), (1,))),
+        ("return a(b)", (repr, [1]), (repr, (1,))),
+        ("return a(b)", (repr, (1, [2])), (repr, (1, (2,)))),
         ("match a:\n     case Known.ORIGIN: return 1", ([0, 0], 0), ((0, 0), 0)),
     ],
 )
@@ -121,6 +123,45 @@ def test_the_results_of_operations_are_checked_as_they_come(
         for mixed in [("a b", ("a", "b")), ("a", ["a"])]:
             with pytest.raises(CompileError, match=r":4: `f` .*list"):
                 function(*mixed)
+
+
+@pytest.mark.parametrize("transport", ["encoded", "raw"])
+def test_what_an_operation_hands_back_is_still_a_list_or_a_tuple(
+    m: MeTTa, written: Callable[[str], dict[str, Any]], transport: str
+) -> None:
+    module = written("def boxed(x): return (x,)\ndef f(a, b): return boxed(a)[0] == b\n")
+    m.pure(module["boxed"], transport=transport)
+    function = m.define(module["f"])
+    check_twin(function, [([1, 2], [1, 2]), ((1, 2), (1, 2))])
+    for mixed in [([1], (1,)), ((1,), [1])]:
+        with pytest.raises(CompileError, match=r":2: `f` .*list"):
+            function(*mixed)
+
+
+@pytest.mark.parametrize(
+    ("body", "counts"),
+    [
+        ("g = lambda x, y: x + y; return g(1)", "1 arguments to a function of 2"),
+        ("g = lambda x: lambda y: x + y; return g(1, 2)", "2 arguments to a function of 1"),
+        ("return same(same)()", "0 arguments to a function of 1"),
+        ("return apply(apply, 1)", "1 arguments to a function of 2"),
+    ],
+)
+def test_a_function_value_needs_its_own_count_of_arguments(
+    define: Define, body: str, counts: str
+) -> None:
+    with pytest.raises(CompileError, match=counts):
+        define(f"{HELPERS}def f():\n    {body}\n")
+
+
+def test_functions_that_python_passes(define: Define) -> None:
+    add = define("def add(a, b=5): return a + b\n")
+    apply = define("def apply(f, x): return f(x)\n")
+    check_twin(apply, [(lambda x: None, 1), (lambda x: (None, x), 1)])
+    with pytest.raises(CompileError, match="1 arguments to a function of 2"):
+        apply(add, 1)
+    with pytest.raises(CompileError, match="a lowered function to an object"):
+        apply(lambda g: g(1, 2), add)
 
 
 def test_the_line_is_that_of_the_callee(m: MeTTa, define: Define) -> None:

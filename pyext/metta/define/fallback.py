@@ -44,9 +44,14 @@ def _uneven() -> None:
 def _callable(value: object) -> object:
     if not callable(value):
         raise TypeError(f"{value!r} is not callable")
-    if observer.get() is None:
+    if isinstance(value, Handle):  # A plugin's, which only the engine can call.
         return value
-    return lambda *args: observed(("call", opaque_class(value)), value(*args))
+
+    def call(*args: object) -> object:
+        result = observed(("call", opaque_class(value)), value(*args))
+        return encode(None) if result is None else result  # The engine would make it `()`.
+
+    return call
 
 
 def _slice(whole: Sequence[object], *bounds: Any) -> object:  # noqa: ANN401

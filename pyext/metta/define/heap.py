@@ -8,7 +8,7 @@ that is its own rest stands for any number of items.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from metta.define.shapes import LONG, MAPPED, OpaqueClass, Shape, Tag, below
@@ -55,14 +55,15 @@ class Heap:
     def rest(self, refs: Iterable[Ref]) -> Refs:
         return frozenset(Ref(ref.tag, to.cell) for ref in refs for to in self[ref.cell, "rest"])
 
-    def reachable(self, refs: Refs, *fields: str) -> Refs:
-        found = new = refs
-        while new := NONE.union(*(self.field(new, name) for name in fields)) - found:
-            found |= new
-        return found
+    def cells(self, refs: Refs) -> Refs:
+        return _reachable(refs, lambda new: self.field(new, "rest"))
 
     def items(self, refs: Refs) -> Refs:
-        return self.field(self.reachable(refs, "rest"), "first")
+        return self.field(self.cells(refs), "first")
+
+    def parts(self, refs: Refs) -> Refs:
+        """These values, and their items at any depth."""
+        return _reachable(refs, self.items)
 
     def item(self, refs: Refs, index: object) -> Refs:
         mappings = frozenset(
@@ -73,7 +74,7 @@ class Heap:
             return values | self.items(refs)
         if index >= 0:
             return values | self.field(self.skip(refs, index), "first")
-        cells = self.reachable(refs, "rest")
+        cells = self.cells(refs)
         return values | self.field((one for one in cells if -index in self.lengths(one)), "first")
 
     def skip(self, refs: Refs, count: int) -> Refs:
@@ -108,9 +109,13 @@ class Heap:
         self.cons(cell, items, refs)
         return refs
 
-    def load(self, site: Hashable, shape: Shape) -> Refs:
-        """The references for a Python value."""
+    def load(self, site: Hashable, shape: Shape, expressions: Refs = NONE) -> Refs:
+        """The references for a Python value, in which each Expression is one of `expressions`."""
         at: defaultdict[Hashable, Refs] = defaultdict(frozenset)
+        for part in shape:
+            if part.tag is Tag.EXPRESSION:
+                at[part.path] |= expressions
+        shape = frozenset(part for part in shape if part.tag is not Tag.EXPRESSION)
         for part in shape:
             at[part.path] |= {
                 Ref(part.tag, part.identity or (((site, part), 0) if part.length else END))
@@ -125,3 +130,10 @@ class Heap:
             self.repeated(cell, rows or at[below(part.path, (LONG, 0))])
             self.add((cell, "mapped"), at[below(part.path, MAPPED)])
         return at[()]
+
+
+def _reachable(refs: Refs, step: Callable[[Refs], Refs]) -> Refs:
+    found = new = refs
+    while new := step(new) - found:
+        found |= new
+    return found

@@ -12,12 +12,13 @@ What an operation or an opaque object will return is unknown even then. If that 
 call is observed, and each result of a new shape is analysed before the engine gets it.
 
 An expression that comes from MeTTa has no tag, and mixes with anything.
+
+The sets also show which functions reach a call, so a wrong number of arguments is refused here too.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
@@ -99,10 +100,10 @@ class Checker:
 
         def observe(source: Hashable, result: object) -> None:
             # fallback.py reports its own results, with the operand that gave them.
-            if (
-                source == "python-package-operator"
-                or (source, key := flat_key(result)) in seen_keys
-            ):
+            if source == "python-package-operator":
+                return
+            key = flat_key(result)
+            if (source, key) in seen_keys:
                 return
             results = seen | {(source, part) for part in shape_of(result, self._program)}
             if not (results == seen or results <= safe):
@@ -140,10 +141,7 @@ class _Analysis:
         self._reached: dict[tuple[str, _Calls], Refusal] = {}
         self._constants: dict[int, Refs] = {}
         self._subjects: dict[Atom, Atom] = {}  # By the variable that a pattern takes apart.
-        self._results = defaultdict[Hashable, Refs](lambda: ANYTHING if results is None else NONE)
-        for source in {source for source, _ in results or ()}:
-            shape = frozenset(part for one, part in results or () if one == source)
-            self._results[source] = self.heap.load(source, shape)
+        self._results = results
 
     def run(self, start: str, arguments: Sequence[Refs], refuse: Refusal) -> None:
         self._call(start, 0, arguments, _Context((), refuse))
@@ -246,18 +244,40 @@ class _Analysis:
                 return NONE  # `x != x` tests for NaN.
             case _ if name.startswith("python-"):
                 return self._operate(name.removeprefix("python-"), site, arguments, context)
-        return self._results[name]
+        return self._returned(name, NONE.union(*arguments))
+
+    def _returned(self, source: Hashable, given: Refs = NONE) -> Refs:
+        """What Python code returns. An Expression in it may be any part of what it was given."""
+        if self._results is None:
+            return ANYTHING
+        shape = frozenset(part for one, part in self._results if one == source)
+        if not shape:
+            return NONE
+        return self.heap.load(source, shape, self.heap.parts(given))
 
     def _apply(
         self, functions: Refs, site: int, arguments: Sequence[Refs], context: _Context
     ) -> Refs:
+        def require_count(parameters: Sized) -> None:
+            # The engine would make a partial application, or call the result with the rest.
+            if len(parameters) != len(arguments):
+                raise context.refuse(
+                    f"giving {len(arguments)} arguments to a function of {len(parameters)}"
+                )
+
+        given = NONE.union(*arguments)
+        self._pass_to_objects(functions, given, context)
+        if _has(functions, Tag.OBJECT) and _has(self.heap.parts(given), Tag.FUNCTION):
+            raise context.refuse("giving a lowered function to an object")
         results = self._from_objects("call", [functions])
         for function in (ref.cell for ref in functions if ref.tag is Tag.FUNCTION):
             if isinstance(function, _Closure):
-                for parameter, refs in zip(function.parameters, arguments, strict=False):
+                require_count(function.parameters)
+                for parameter, refs in zip(function.parameters, arguments, strict=True):
                     self.heap.add(parameter, refs)
                 results |= self.heap[function.result]
             elif isinstance(function, Symbol):
+                require_count(self._program[function.name].parameters)
                 results |= self._call(function.name, site, arguments, context)
             elif function == ANY:  # Checker will try again with each call's real arguments.
                 raise context.refuse("calling an unknown function")
@@ -270,7 +290,7 @@ class _Analysis:
 
     def _from_objects(self, name: str, operands: Sequence[Refs]) -> Refs:
         opaque = (ref for refs in operands for ref in refs if ref.is_opaque)
-        return NONE.union(*(self._results[name, ref.cell] for ref in opaque))
+        return NONE.union(*(self._returned((name, ref.cell)) for ref in opaque))
 
     def _from_sequences(
         self, name: str, site: int, arguments: Sequence[Refs], context: _Context
@@ -325,11 +345,9 @@ class _Analysis:
         return refs
 
     def _pass_to_objects(self, receiver: Refs, operand: Refs, context: _Context) -> None:
-        """An object's method would be given each list as a tuple."""
-        if _has(receiver, Tag.OBJECT) and _has(
-            self.heap.reachable(operand, "first", "rest"), Tag.LIST
-        ):
-            raise context.refuse("an operator between a list and an object")
+        """An object would be given each list as a tuple."""
+        if _has(receiver, Tag.OBJECT) and _has(self.heap.parts(operand), Tag.LIST):
+            raise context.refuse("giving a list to an object (write `tuple(x)`)")
 
     def _compare(self, left: Refs, right: Refs, context: _Context) -> None:
         """Follows both sides in step, as Python's comparison does."""

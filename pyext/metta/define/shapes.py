@@ -18,7 +18,7 @@ from numbers import Number
 from types import CodeType, FunctionType, MethodType
 from typing import NamedTuple
 
-from metta.atoms import Atom, Grounded, Symbol, encode
+from metta.atoms import Atom, Expression, Grounded, Symbol, encode
 
 Step = tuple[int, int]
 Path = tuple[Step, ...]
@@ -37,6 +37,7 @@ class Tag(IntEnum):  # It hashes faster than an Enum.
     ARRAY = auto()  # Its operators treat a list and a tuple alike, but its subscripts do not.
     OBJECT = auto()
     FUNCTION = auto()
+    EXPRESSION = auto()  # An atom, which does not say whether it was a list or a tuple.
 
 
 class Part(NamedTuple):
@@ -71,7 +72,7 @@ def flat_key(value: object) -> Hashable:
 
 
 def shape_of(whole: object, functions: Container[str]) -> Shape:
-    """Scalars and atoms are left out, apart from the names of `functions`."""
+    """Scalars are left out, and so are symbols that name none of `functions`."""
     parts = set()
     seen = set()
     waiting: list[tuple[Path, object]] = [((), whole)]
@@ -102,6 +103,8 @@ def shape_of(whole: object, functions: Container[str]) -> Shape:
         elif isinstance(value, Atom) or hasattr(type(value), "__metta__"):
             if isinstance(atom := encode(value), Symbol) and atom.name in functions:
                 parts.add(Part(path, Tag.FUNCTION, identity=atom))
+            elif isinstance(atom, Expression):
+                parts.add(Part(path, Tag.EXPRESSION))
         elif not isinstance(value, Number | str | None):
             tag = Tag.ARRAY if hasattr(value, "__array__") else Tag.OBJECT
             parts.add(Part(path, tag, identity=opaque))
