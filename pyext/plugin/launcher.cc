@@ -80,11 +80,30 @@ std::string ChooseInterpreter() {
   return "python3";
 }
 
-// Such as " with PYTHONHOME=/usr/lib".
+// Could this variable move Python's libraries, or stop it from starting?
+bool MayAffectStart(const std::string& name) {
+  if (name == "PYTHONPATH") {
+    // `encodings` is all that Python must import from files, and an archive may hold one too.
+    std::istringstream folders(GetEnv("PYTHONPATH"));
+    std::error_code ignored;
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      const fs::path package = fs::path(folder) / "encodings";
+      if (fs::is_regular_file(folder, ignored) || fs::exists(package, ignored) ||
+          fs::exists(package.native() + ".py", ignored)) {
+        return true;
+      }
+    }
+    return false;
+  }
+  return name.starts_with("PYTHON") && name != "PYTHONUNBUFFERED" &&
+         name != "PYTHONDONTWRITEBYTECODE";
+}
+
+// Those variables, such as " with PYTHONHOME=/usr/lib".
 std::string PythonSettings() {
   std::string settings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("PYTHON")) continue;
+    if (!MayAffectStart({*entry, std::strcspn(*entry, "=")})) continue;
     settings += (settings.empty() ? " with " : " and ") + std::string(*entry);
   }
   return settings;
@@ -150,7 +169,7 @@ std::string Probe(const std::string& interpreter) {
 
 Installation FindPython() {
   const std::string interpreter = ChooseInterpreter();
-  // A setting may move the libraries or stop Python from starting, which only a probe can show.
+  // Only a probe can show what a setting does.
   if (PythonSettings().empty()) {
     if (const auto standard = FindStandardInstallation(interpreter)) return *standard;
   }

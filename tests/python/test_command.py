@@ -176,6 +176,17 @@ def test_a_python_that_cannot_start_is_an_error(build: Path, tmp_path: Path, set
     assert f"{setting}=nonsense" in errors
 
 
+@pytest.mark.parametrize("file", ["encodings.py", "encodings/__init__.py"])
+def test_a_path_that_hides_the_standard_library_is_an_error(
+    build: Path, tmp_path: Path, file: str
+) -> None:
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    program, path = "!(py-call (abs -1))", f"/absent:{tmp_path}"
+    assert run(build, program, tmp_path, PYTHONPATH=path).communicate() == ("1\n", "")
+    (tmp_path / file).touch()
+    assert f"PYTHONPATH={path}" in run(build, program, tmp_path, PYTHONPATH=path).communicate()[1]
+
+
 def test_every_way_into_python_keeps_the_order_of_output(build: Path, tmp_path: Path) -> None:
     module = """
         import fractions, sys

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,20 @@ def test_a_package_ships_prolog(m: MeTTa, fast: Path, monkeypatch: pytest.Monkey
     m.integrate("vectors")
     _, (cost,) = m.profile_extension("!(dot-product (2) (5))", names=["dot-product"])
     assert (m.one("(dot-product (2) (5))"), cost.calls) == (10, 1)
+
+
+def test_a_definition_can_call_a_value_that_prolog_made(m: MeTTa) -> None:
+    m.register_prolog(
+        """
+        adder(N, adding(N)).
+        seam:grounded_applicable(adding(_)).
+        seam:grounded_apply(adding(N), [X], Y) :- Y is N + X.
+        """,
+        names=["adder"],
+    )
+
+    @m.define
+    def twice(f: Callable[[int], int], x: int) -> int:
+        return f(f(x))
+
+    assert twice(m.one("(adder 3)"), 1) == [7]

@@ -12,7 +12,7 @@ container share one path, and so does everything below a certain depth.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Iterable
 from enum import IntEnum, auto
 from numbers import Number
 from types import CodeType, FunctionType, MethodType
@@ -63,12 +63,12 @@ def opaque_class(value: object) -> OpaqueClass | None:
     return getattr(value, "__code__", kind) if kind in (FunctionType, MethodType) else kind
 
 
-def flat_key(value: object) -> Hashable:
+def flat_key(value: object) -> tuple[type, int] | None:
     """Determines the shape of a value with nothing inside to visit, and is None for any other."""
     if type(value) is tuple or type(value) is list:
         is_flat = SCALARS.issuperset(map(type, value))
         return (type(value), min(len(value), LONG)) if is_flat else None
-    return type(value) if hasattr(type(value), "__array__") else None
+    return (type(value), LONG) if hasattr(type(value), "__array__") else None
 
 
 def shape_of(whole: object, functions: Container[str]) -> Shape:
