@@ -2,9 +2,9 @@
 
 import shlex
 import subprocess
-import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,10 +17,14 @@ class Cost:
     megabytes: float  # Peak resident memory.
 
 
-def measure_once(command: list[str], program: Path) -> Cost:
+class CheckError(SystemExit):
+    """A process failed or gave a wrong result. Uncaught, this ends the script with its message."""
+
+
+def measure_process(command: list[str], is_right: Callable[[str], bool]) -> Cost:
     # A child's peak memory starts at its parent's, so the parent is `time` and not Python.
     with tempfile.NamedTemporaryFile("r") as peak:
-        timed = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command, str(program)]
+        timed = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
         start = time.perf_counter()
         run = subprocess.run(
             timed,
@@ -31,13 +35,19 @@ def measure_once(command: list[str], program: Path) -> Cost:
             check=False,
         )
         seconds = time.perf_counter() - start
-        if run.returncode != 0 or "✅" not in run.stdout:
+        if run.returncode != 0 or not is_right(run.stdout):
             said = run.stdout[-400:] + run.stderr[-400:]
-            sys.exit(f"{shlex.join(command)} does not pass the checks of {program}:\n{said}")
+            raise CheckError(
+                f"{shlex.join(command)} does not pass its check (status {run.returncode}):\n{said}"
+            )
         return Cost(seconds, int(peak.read()) / 1024)
 
 
+def median(costs: list[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
+
+
 def measure(command: list[str], program: Path, runs: int = 1) -> Cost:
-    """The median run by time. Ends the script if the program's own `test` does not hold."""
-    costs = [measure_once(command, program) for _ in range(runs)]
-    return sorted(costs, key=lambda cost: cost.seconds)[runs // 2]
+    """The median run by time. Raises CheckError if the program's own `test` does not hold."""
+    whole = [*command, str(program)]
+    return median([measure_process(whole, lambda output: "✅" in output) for _ in range(runs)])
