@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *_benchmark.cc)
 add_executable(micro-benchmarks ${sources})
-target_link_libraries(micro-benchmarks PRIVATE mj_seams benchmark::benchmark_main)
+target_link_libraries(micro-benchmarks PRIVATE mj_engine benchmark::benchmark_main)
 
 add_executable(seam-costs seam_costs.c)
 target_link_libraries(seam-costs PRIVATE mj_library)

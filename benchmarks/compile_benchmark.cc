@@ -2,7 +2,7 @@
 #include <absl/strings/str_replace.h>
 #include <benchmark/benchmark.h>
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 
 namespace mj {
 namespace {

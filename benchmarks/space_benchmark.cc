@@ -1,8 +1,8 @@
 #include <benchmark/benchmark.h>
 
-#include "runtime/machine/query.h"
-#include "runtime/runtime.h"
-#include "runtime/spaces/cursor.h"
+#include "runtime/execution/query.h"
+#include "runtime/machine/cursor.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 namespace {
@@ -14,7 +14,7 @@ struct Chain {
   }
   Term Edge(int64_t from) { return m.List({edge, Int(from), Int(from + 1)}); }
   void Rest() {
-    if (m.NeedsAttention()) Poll(m);
+    if (m.IsStopRequested()) Poll(m);
   }
 
   Runtime runtime{Options{}};
@@ -34,8 +34,8 @@ void MatchOneAtom(benchmark::State& state) {
   int64_t key = 0;
   for (auto _ : state) {
     key = (key + 7919) % state.range(0);
-    const Term cursor = chain.space.Open(chain.m, std::array{chain.edge, Int(key), kNone});
-    if (cursor == kFail || Advance(chain.m, cursor) == Yield::kNoAnswer) {
+    const Outcome cursor = chain.space.Open(chain.m, std::array{chain.edge, Int(key), kNone});
+    if (cursor == kFail || Advance(chain.m, *cursor) == Yield::kNoAnswer) {
       state.SkipWithError("an edge is missing");
     }
     chain.Rest();

@@ -2,10 +2,10 @@
 #include <absl/strings/str_cat.h>
 #include <benchmark/benchmark.h>
 
-#include "frontend/reader.h"
-#include "runtime/machine/query.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/unify.h"
+#include "frontend/reader/reader.h"
+#include "runtime/execution/query.h"
+#include "runtime/machine/unify.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 namespace {
@@ -55,7 +55,7 @@ void AllocateAndCollect(benchmark::State& state) {
     for (int64_t i = 0; i < kCells; ++i) {
       const Term cell = m.Cons(Int(i), *kept);
       if ((i & (state.range(0) - 1)) == 0) *kept = cell;
-      if (i % kCellsPerSafepoint == 0 && m.NeedsAttention()) Poll(m);
+      if (i % kCellsPerSafepoint == 0 && m.IsStopRequested()) Poll(m);
     }
   }
   state.SetItemsProcessed(state.iterations() * kCells);

@@ -1,3 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-add_library(mj_ir STATIC ${sources})
-target_link_libraries(mj_ir PUBLIC mj_runtime)
+mj_add_folder(ir/code USES runtime/program)
+mj_add_folder(ir/goals USES ir/code)
+mj_add_folder(ir/analysis USES ir/code)
+mj_add_folder(ir/lower USES ir/goals runtime/builtins)

@@ -1,13 +1,16 @@
+mj_add_folder(jit/interpreter USES frontend/translate)
+mj_add_folder(jit/backend USES ir/code runtime/builtins)
+mj_add_folder(jit/tiering USES jit/backend jit/interpreter)
+mj_add_folder(jit/aot USES jit/backend jit/interpreter frontend/driver LINKS mj_zlib)
+
 set(toolchain "${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}")
 add_custom_command(
   OUTPUT abi.cc DEPENDS aot/abi.cmake DEPFILE abi.cc.d VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -DOUTPUT=abi.cc
-          "-DTOOLCHAIN=${toolchain} $<TARGET_PROPERTY:mj_jit,COMPILE_DEFINITIONS>"
+          "-DTOOLCHAIN=${toolchain} $<TARGET_PROPERTY:mj_common,INTERFACE_COMPILE_DEFINITIONS>"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/aot/abi.cmake")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc aot/*.cc)
-add_library(mj_jit STATIC ${sources} abi.cc)
-target_link_libraries(mj_jit PUBLIC mj_ir ${CMAKE_DL_LIBS})
+target_sources(mj_jit_aot PRIVATE abi.cc)
 
 # LLVM lives in a module, linked statically and hidden: a program that never gets hot does not
 # load it, and it cannot clash with another LLVM in the process.
@@ -30,4 +33,4 @@ target_link_libraries(metta-jit-llvm PRIVATE ${llvm_archives} z zstd Threads::Th
 target_link_options(
   metta-jit-llvm PRIVATE "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/llvm/exports.map"
   -Wl,--wrap=__cxa_atexit,-Bsymbolic,-z,defs,-z,pack-relative-relocs,-s)
-add_dependencies(mj_jit metta-jit-llvm)
+set_property(GLOBAL APPEND_STRING PROPERTY MJ_USES "jit/llvm jit/backend\n")

@@ -12,7 +12,8 @@ set_target_properties(mj_library PROPERTIES OUTPUT_NAME metta-jit)
 set_target_properties(mj_library PROPERTIES LINKER_LANGUAGE CXX)
 # Debian's static archives are not position-independent, so this takes the engine's archives without
 # their dependencies, and the shared libraries in their place.
-foreach(part mj_seams mj_frontend mj_jit mj_ir mj_runtime)
+get_property(archives GLOBAL PROPERTY MJ_ARCHIVES)
+foreach(part IN LISTS archives)
   add_dependencies(mj_library ${part})
   target_link_libraries(mj_library PRIVATE $<TARGET_FILE:${part}>)
   set_property(TARGET mj_library APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:${part}>)

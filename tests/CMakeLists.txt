@@ -57,7 +57,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(unit-tests ${sources})
-target_link_libraries(unit-tests PRIVATE mj_seams GTest::gmock GTest::gtest_main)
+target_link_libraries(unit-tests PRIVATE mj_engine GTest::gmock GTest::gtest_main)
 # Optimising GoogleTest's macros would take longer than the tests do.
 target_compile_options(unit-tests PRIVATE -O0)
 gtest_discover_tests(unit-tests TEST_PREFIX unit/ NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST

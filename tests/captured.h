@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 
 namespace mj {
 

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/options.h"
+#include "runtime/base/options.h"
 #include "tools/subcommands.h"
 
 namespace mj::command {

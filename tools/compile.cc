@@ -3,7 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <filesystem>
 
-#include "seams/aot/compile.h"
+#include "engine/engine.h"
+#include "jit/aot/compile.h"
+#include "seams/seams.h"
 #include "tools/report.h"
 
 namespace mj::command {
@@ -31,7 +33,11 @@ int Compile(const Options& options, const std::vector<std::string>& words) {
   job.for_this_cpu = cpu == "native";
   Options all = options;
   all.library_paths.insert(all.library_paths.end(), folders.begin(), folders.end());
-  const Engine::Failure failure = aot::Compile(all, job);
+  job.has_frame_pointers = all.perf;
+  all.jit = JitMode::kOff;
+  all.perf = all.profile = false;
+  Engine engine(std::move(all));
+  const Engine::Failure failure = aot::Compile(engine.seams().frontend, job);
   if (failure) Report(*failure);
   return failure ? kError : 0;
 }

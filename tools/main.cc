@@ -2,7 +2,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 #include "tools/call.h"
 #include "tools/process.h"
 #include "tools/repl.h"

@@ -14,7 +14,7 @@
 #include <ctime>
 #include <new>
 
-#include "runtime/memory/pages.h"
+#include "runtime/base/pages.h"
 #include "tools/report.h"
 
 namespace mj::command {

@@ -4,7 +4,7 @@
 // flushes it every few hundredths of a second, and once more before a signal ends the process.
 #pragma once
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 
 namespace mj::command {
 

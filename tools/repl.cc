@@ -11,7 +11,7 @@
 #include <iostream>
 #include <span>
 
-#include "seams/inspect.h"
+#include "engine/inspect.h"
 #include "tools/line_editor.h"
 #include "tools/report.h"
 
@@ -44,7 +44,7 @@ class Repl {
       if (entry.empty()) continue;
       editor_.Remember(entry);
       ++entries_;
-      entry.size() > 1 && entry[0] == ':' ? Obey(entry) : Enter(entry);
+      entry.size() > 1 && entry[0] == ':' ? RunCommand(entry) : Enter(entry);
       std::fflush(stdout);
       // Ctrl-D at a `readln!` ends that read only.
       std::cin.clear();
@@ -80,12 +80,12 @@ class Repl {
       const LineEditor::Outcome outcome = editor_.Read(text.empty() ? "metta>" : "  ...>", text);
       if (outcome == LineEditor::Outcome::kCancelled) return "";
       ended_ = outcome == LineEditor::Outcome::kEnd;
-    } while (!ended_ && IsUnfinished(engine_.runtime(), text));
+    } while (!ended_ && IsUnfinished(engine_, text));
     return Trimmed(text);
   }
 
   std::vector<std::string> Completions(const std::string& start) {
-    std::vector<std::string> words = NamesStartingWith(engine_.runtime(), start);
+    std::vector<std::string> words = NamesStartingWith(engine_, start);
     for (const Command& command : Commands()) {
       if (std::string_view(command.name).starts_with(start)) words.emplace_back(command.name);
     }
@@ -103,12 +103,12 @@ class Repl {
   }
 
   void Enter(const std::string& text) {
-    if (RunText(text) && LooksLikeCall(engine_.runtime(), text)) {
+    if (RunText(text) && LooksLikeCall(engine_, text)) {
       Report("metta-jit: note: this was added to &self as a fact; put `!` in front to run it\n");
     }
   }
 
-  void Obey(const std::string& entry) {
+  void RunCommand(const std::string& entry) {
     const std::string name = entry.substr(0, entry.find_first_of(" \t\n("));
     const std::string operand = Trimmed(entry.substr(name.size()));
     const auto command = std::ranges::find(Commands(), name, &Command::name);
@@ -153,7 +153,7 @@ class Repl {
   template <Listing kListing>
   void Show(const std::string& name) {
     std::string text;
-    Succeeded(List(engine_.runtime(), name, kListing, text));
+    Succeeded(List(engine_, name, kListing, text));
     std::fputs(text.c_str(), stdout);
   }
 

@@ -1,7 +1,7 @@
 // The interactive session.
 #pragma once
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 
 namespace mj::command {
 

@@ -1,6 +1,6 @@
 #include "tools/subcommands.h"
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 #include "tools/compile.h"
 #include "tools/report.h"
 

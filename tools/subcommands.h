@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/options.h"
+#include "runtime/base/options.h"
 
 namespace mj::command {
 

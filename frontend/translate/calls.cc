@@ -1,191 +1,234 @@
-// Calls whose arguments are already nodes.
-#include "frontend/effect_guard.h"
-#include "frontend/translate/translator.h"
+#include "frontend/translate/calls.h"
+
+#include "frontend/translate/types.h"
 
 namespace mj {
+namespace {
 
-using ir::Goal;
-using ir::Node;
-
-Node* Translator::Internal(std::string_view spelling, std::initializer_list<Node*> arguments) {
-  return Call(program_.Internal(spelling, arguments.size()), {arguments.begin(), arguments.size()});
-}
-
-void Translator::Spend() {
-  if (program_.counts_calls) Internal("__count-call", {});
-}
-
-Node* Translator::Call(Function& function, NodeSpan arguments, Node* out) {
-  const auto given = [&](Node* result) {
-    return out == nullptr ? result : (Unify(out, result), out);
-  };
-  if (function.kind == Function::Kind::kForm && arguments.size() == 2 &&
-      frontend_.vocabulary->forms.at(function.name).translate == &Translator::Cons) {
-    Node* cell = arena_.Variable();
-    Unify(cell, arena_.List(arguments.first(1), arguments[1]));
-    return given(cell);
-  }
-  if (function.space == nullptr && !function.anonymous && function.equations.size() == 1) {
-    if (Node* result = Inline(function.equations[0], arguments)) return given(result);
-  }
-  if (Node* result = InCallersSpace(function, arguments)) return given(result);
-  if (out == nullptr) out = arena_.Variable();
-  if (function.kind != Function::Kind::kBuiltin) {
-    if (&function != proceed_) Spend();
-    Add(Goal::Kind::kCall, arguments, out).function = &function;
-    return out;
-  }
-  const Builtin& builtin = *function.builtin;
-  if (builtin.effect >= Effect::kWrites) ExpectPossibleAnswer(builtin, out);
-  if (builtin.needs != Capability::kNone) {
-    Internal("__require", {Value(Int(static_cast<int>(builtin.needs))), Value(builtin.name)});
-  }
-  // The body that an extension puts in a function's place keeps that extension's own books.
-  if (builtin.effect >= Effect::kWrites && proceed_ == nullptr) {
-    if (Function* check = m_.runtime.Get<EffectGuard>().check)
-      Call(*check, std::array{Value(builtin.name), Value(Int(static_cast<int>(builtin.effect)))});
-  }
-  if (builtin.relation == "__length") ExpectLength(out, arguments[0]);
-  ir::Nodes operands(arguments.begin(), arguments.end());
-  if (builtin.context != kNone) operands.insert(operands.begin(), Value(builtin.context));
-  if (builtin.sees_result) operands.push_back(out);
-  Goal& goal = Add(Goal::Kind::kBuiltin, operands, out);
-  goal.builtin = &builtin;
-  if (!builtin.relation.empty()) {
-    Function& relation = program_.Internal(builtin.relation, builtin.arity);
-    goal.blocks = {arena_.New(Nested([&] { Call(relation, arguments, out); })), 1};
-  }
-  if (builtin.answers == Answers::kMany && !function.hidden) Spend();
-  return out;
-}
-
-void Translator::IfExpected(Node* result, Action check) {
-  Node* is_free = Internal("is-var", {result});
-  Choose(Goal::Kind::kIf, {&is_free, 1}, std::array{Block{}, Nested(check)});
-}
-
-// As in PeTTa, to expect a length that no list can have is an error.
-void Translator::ExpectLength(Node* expected, Node* list) {
-  IfExpected(expected, [&] { Internal("__expect-length", {expected, list}); });
+void IfExpected(Translator& t, Node* result, Translator::Action check) {
+  Node* is_free = Call(t, t.core.is_variable, {result});
+  t.Choose(Goal::Kind::kIf, {&is_free, 1}, std::array{Block{}, t.Nested(check)});
 }
 
 // The pattern flows into the call, so an effect that cannot give that answer is not carried out.
-void Translator::ExpectPossibleAnswer(const Builtin& builtin, Node* expected) {
+void ExpectPossibleAnswer(Translator& t, const Builtin& builtin, Node* expected) {
   if (builtin.only_answer != kNone) {
-    Unify(expected, Value(builtin.only_answer));
+    t.Unify(expected, t.Value(builtin.only_answer));
   } else if (builtin.result != Type::kAny) {
-    Node* kinds = Value(Int(static_cast<int>(builtin.result)));
-    IfExpected(expected, [&] { Internal("__expect-kind", {expected, kinds}); });
+    Node* kinds = t.Value(Int(static_cast<int>(builtin.result)));
+    IfExpected(t, expected, [&] { Call(t, t.core.expect_kind, {expected, kinds}); });
   }
 }
 
 // A prelude equation that only rearranges its arguments, or chooses by one of them, is expanded.
-Node* Translator::Inline(const Equation& equation, NodeSpan arguments) {
+Node* Inline(Translator& t, const Equation& equation, NodeSpan arguments) {
   Terms quoted;
   Terms choice;
   const bool chooses =
-      IsForm(equation.body, m_.runtime.symbols.Intern("case"), 3, choice) && IsSlot(choice[1]);
+      IsForm(equation.body, t.m.runtime.symbols.Intern("case"), 3, choice) && IsSlot(choice[1]);
   if (!chooses && !IsSlot(equation.body) && !IsForm(equation.body, sym::kQuote, 2, quoted))
     return nullptr;
-  std::pmr::vector<Node*> own(arena_.resource());
-  slots_.swap(own);
+  Variables::Slots own = t.variables.NoSlots();
+  t.variables.Swap(own);
   auto argument = arguments.begin();
   ForEachElement(equation.parameters,
-                 [&](Term parameter) { Unify(*argument++, Pattern(parameter)); });
-  Node* out = arena_.Variable();
+                 [&](Term parameter) { t.Unify(*argument++, t.Pattern(parameter)); });
+  Node* out = t.arena.Variable();
   if (chooses) {
     // Its names mean what they do in the prelude, and its errors have the place of the call.
-    const Scope scope = std::exchange(scope_, {});
-    const Term expanding = std::exchange(expanding_, choice[0]);
-    Append(Branch(out, [&] { return Case(Arguments(choice).subspan(1)); }));
-    scope_ = scope;
-    expanding_ = expanding;
+    const Scope scope = std::exchange(t.scope, {});
+    const Term expanding = std::exchange(t.expanding, choice[0]);
+    t.Append(t.Branch(out, [&] {
+      return t.context.forms.Translate(t, choice[0], Arguments(choice).subspan(1));
+    }));
+    t.scope = scope;
+    t.expanding = expanding;
   } else {
-    Unify(out, AsWritten(quoted.empty() ? equation.body : quoted[1]));
+    t.Unify(out, t.AsWritten(quoted.empty() ? equation.body : quoted[1]));
   }
-  slots_.swap(own);
+  t.variables.Swap(own);
   return out;
 }
 
 // A shipped library's (= (f ARGUMENT...) (__inner (context-space) ...)) acts on the space of its
 // caller, which may be one that inherits the library, so it is translated in the call's place.
-Node* Translator::InCallersSpace(const Function& function, NodeSpan arguments) {
+Node* InCallersSpace(Translator& t, const Function& function, NodeSpan arguments) {
   if (function.anonymous || function.equations.size() != 1 || !function.equations[0].library) {
     return nullptr;
   }
   const Equation& equation = function.equations[0];
   Terms parts;
   if (Elements(equation.body, parts) != kNil || parts.size() < 2 || !IsSymbol(parts[0]) ||
-      !IsCons(parts[1]) || Head(parts[1]) != m_.runtime.symbols.Intern("context-space")) {
+      !IsCons(parts[1]) || Head(parts[1]) != t.m.runtime.symbols.Intern("context-space")) {
     return nullptr;
   }
-  Function* inner = program_.Find({function.space, /*library=*/true}, parts[0], parts.size() - 1);
-  if (inner == nullptr || !m_.runtime.symbols.Name(parts[0]).starts_with("__")) return nullptr;
-  code_.assumptions.AssumeEquations(function);
-  std::vector<Node*> slots;
-  Unify(arena_.List(arguments), Foreign(equation.parameters, slots));
-  ir::Nodes values{ContextSpace({})};
-  for (const Term part : Arguments(parts).subspan(2)) values.push_back(Foreign(part, slots));
-  return Call(*inner, values);
+  Function* inner = t.program.Find({function.space, /*library=*/true}, parts[0], parts.size() - 1);
+  if (inner == nullptr || !t.m.runtime.symbols.Name(parts[0]).starts_with("__")) return nullptr;
+  t.code.assumptions.AssumeEquations(function);
+  Variables::Slots slots = t.variables.NoSlots();
+  t.Unify(t.arena.List(arguments), t.AsWritten(equation.parameters, slots));
+  ir::Nodes values{t.OwnSpace()};
+  for (const Term part : Arguments(parts).subspan(2)) values.push_back(t.AsWritten(part, slots));
+  return Call(t, *inner, values);
 }
 
-Node* Translator::CallByName(Term name, NodeSpan arguments) {
-  Assume(name);
-  if (Function* function = program_.Find(scope_, name, arguments.size()))
-    return Call(*function, arguments);
-  if (Function* first = program_.FindCurried(scope_, name, arguments.size(), &code_.assumptions)) {
-    return CallValue(Call(*first, arguments.first(first->arity)), arguments.subspan(first->arity));
+// A template of a shipped library, with an argument in the place of each parameter.
+Term Substituted(Store& store, Term term, Arguments arguments) {
+  if (IsSlot(term)) return arguments[SlotNumber(term)];
+  if (!IsCons(term)) return term;
+  return store.Cons(Substituted(store, Head(term), arguments),
+                    Substituted(store, Tail(term), arguments));
+}
+
+}  // namespace
+
+void Spend(Translator& t) {
+  if (Function* counter = t.context.hooks.call_counter) Call(t, counter, {});
+}
+
+Node* Call(Translator& t, Function& function, NodeSpan arguments, Node* out) {
+  const auto given = [&](Node* result) {
+    return out == nullptr ? result : (t.Unify(out, result), out);
+  };
+  if (function.kind == Function::Kind::kForm) {
+    if (const auto apply = t.context.forms.Find(function.name)->apply)
+      return given(apply(t, arguments));
   }
-  const auto arities = program_.Arities(scope_, name);
-  if (!arities.empty() && arguments.size() < arities.back()) return arena_.Partial(name, arguments);
-  ir::Nodes all(arguments.begin(), arguments.end());
-  all.insert(all.begin(), Value(name));
-  // With too many arguments, the dispatcher raises.
-  return arities.empty() ? arena_.List(all) : Dispatch(ResolveApply, "apply", all);
+  if (function.space == nullptr && !function.anonymous && function.equations.size() == 1) {
+    if (Node* result = Inline(t, function.equations[0], arguments)) return given(result);
+  }
+  if (Node* result = InCallersSpace(t, function, arguments)) return given(result);
+  if (out == nullptr) out = t.arena.Variable();
+  if (function.kind != Function::Kind::kBuiltin) {
+    if (&function != t.proceed) Spend(t);
+    t.Add(Goal::Kind::kCall, arguments, out).function = &function;
+    return out;
+  }
+  const Builtin& builtin = *function.builtin;
+  if (builtin.effect >= Effect::kWrites) ExpectPossibleAnswer(t, builtin, out);
+  if (builtin.needs != Capability::kNone) {
+    Call(t, t.core.require, {t.Value(Int(static_cast<int>(builtin.needs))), t.Value(builtin.name)});
+  }
+  // The body that an extension puts in a function's place keeps that extension's own books.
+  if (builtin.effect >= Effect::kWrites && t.proceed == nullptr) {
+    if (Function* check = t.context.hooks.effect_guard)
+      Call(t, *check,
+           std::array{t.Value(builtin.name), t.Value(Int(static_cast<int>(builtin.effect)))});
+  }
+  CheckExpected(t, builtin, out, arguments);
+  ir::Nodes operands(arguments.begin(), arguments.end());
+
+  if (builtin.sees_result) operands.push_back(out);
+  Goal& goal = t.Add(Goal::Kind::kBuiltin, operands, out);
+  goal.builtin = &builtin;
+  if (builtin.fallback != nullptr) {
+    goal.blocks = {t.arena.New(t.Nested([&] { Call(t, *builtin.fallback, arguments, out); })), 1};
+  }
+  if (builtin.answers == Answers::kMany && !function.hidden) Spend(t);
+  return out;
 }
 
-Node* Translator::CallValue(Node* head, NodeSpan arguments) {
+void CheckExpected(Translator& t, const Builtin& builtin, Node* expected, NodeSpan arguments) {
+  if (builtin.checks_expected == nullptr) return;
+  IfExpected(t, expected, [&] { Call(t, builtin.checks_expected, {expected, arguments[0]}); });
+}
+
+Node* CallByName(Translator& t, Term name, NodeSpan arguments) {
+  t.Assume(name);
+  if (Function* function = t.program.Find(t.scope, name, arguments.size()))
+    return Call(t, *function, arguments);
+  if (Function* first =
+          t.program.FindCurried(t.scope, name, arguments.size(), &t.code.assumptions)) {
+    return CallValue(t, Call(t, *first, arguments.first(first->arity)),
+                     arguments.subspan(first->arity));
+  }
+  const auto arities = t.program.Arities(t.scope, name);
+  if (!arities.empty() && arguments.size() < arities.back())
+    return t.arena.Partial(name, arguments);
+  ir::Nodes all(arguments.begin(), arguments.end());
+  all.insert(all.begin(), t.Value(name));
+  // With too many arguments, the dispatcher raises.
+  return arities.empty() ? t.arena.List(all) : Dispatch(t, ResolveApply, "apply", all);
+}
+
+Node* CallValue(Translator& t, Node* head, NodeSpan arguments) {
   ir::Nodes all;
   if (head->kind == Node::Kind::kPartial && head->items[0]->kind == Node::Kind::kList) {
     all.assign(head->items[0]->elements().begin(), head->items[0]->elements().end());
-  } else if (head->IsConstant() && IsPartial(head->value)) {
-    ForEachElement(PartialArguments(head->value), [&](Term t) { all.push_back(Value(t)); });
+  } else if (head->IsConstant() && IsPartial(head->constant())) {
+    ForEachElement(PartialArguments(head->constant()),
+                   [&](Term term) { all.push_back(t.Value(term)); });
   }
   all.insert(all.end(), arguments.begin(), arguments.end());
-  if (head->kind == Node::Kind::kPartial) return CallByName(head->value, all);
-  if (head->IsConstant() && IsPartial(head->value))
-    return CallByName(PartialName(head->value), all);
-  if (head->IsConstant() && IsSymbol(head->value)) return CallByName(head->value, all);
+  if (head->kind == Node::Kind::kPartial) return CallByName(t, head->constant(), all);
+  if (head->IsConstant() && IsPartial(head->constant()))
+    return CallByName(t, PartialName(head->constant()), all);
+  if (head->IsConstant() && IsSymbol(head->constant())) return CallByName(t, head->constant(), all);
 
   // Most variable heads turn out to be data, which is then built in line.
   all.insert(all.begin(), head);
-  Node* out = arena_.Variable();
-  const Block data = Nested([&] {
-    Node* list = arena_.List(all);
-    Unify(out, list);
-    Add(Goal::Kind::kAcyclic, {&list, 1}).builtin = frontend_.vocabulary->acyclic;
+  Node* out = t.arena.Variable();
+  const Block data = t.Nested([&] {
+    Node* list = t.arena.List(all);
+    t.Unify(out, list);
+    t.Add(Goal::Kind::kAcyclic, {&list, 1}).builtin = t.core.acyclic->builtin.get();
   });
-  if (all.size() >= kMaxArguments) return Append(data), out;
-  Node* callable = arena_.Variable();
-  Add(Goal::Kind::kBuiltin, {&head, 1}, callable).builtin = frontend_.vocabulary->is_callable;
-  Choose(Goal::Kind::kIf, {&callable, 1},
-         std::array{Nested([&] { Dispatch(ResolveApply, "apply", all, out); }), data});
+  if (all.size() >= kMaxArguments) {
+    t.Append(data);
+    return out;
+  }
+  Node* callable = t.arena.Variable();
+  t.Add(Goal::Kind::kBuiltin, {&head, 1}, callable).builtin = t.core.is_callable->builtin.get();
+  t.Choose(Goal::Kind::kIf, {&callable, 1},
+           std::array{t.Nested([&] { Dispatch(t, ResolveApply, "apply", all, out); }), data});
   return out;
 }
 
-Node* Translator::Dispatch(Resolver resolver, std::string_view spelling, NodeSpan arguments,
-                           Node* out) {
+Node* Dispatch(Translator& t, Resolver resolver, std::string_view spelling, NodeSpan arguments,
+               Node* out) {
   if (arguments.size() >= kMaxArguments) {
-    Node* whole = arena_.List(arguments);
-    return Dispatch(ResolveReduce, "reduce", {&whole, 1}, out);
+    Node* whole = t.arena.List(arguments);
+    return Dispatch(t, ResolveReduce, "reduce", {&whole, 1}, out);
   }
-  if (out == nullptr) out = arena_.Variable();
-  Spend();
+  if (out == nullptr) out = t.arena.Variable();
+  Spend(t);
   // The prelude is handed the program's functions, so it looks where the program does.
-  const Scope scope = scope_.space != nullptr ? Scope{scope_.space} : program_.self_scope();
-  Add(Goal::Kind::kDispatch, arguments, out).dispatcher =
-      arena_.New(Dispatcher{.resolve = resolver, .spelling = spelling, .scope = scope});
+  const Scope scope = t.scope.space != nullptr ? Scope{t.scope.space} : t.program.self_scope();
+  t.Add(Goal::Kind::kDispatch, arguments, out).dispatcher =
+      t.arena.New(Dispatcher{.resolve = resolver, .spelling = spelling, .scope = scope});
   return out;
+}
+
+// A shipped library's function that runs an argument later is written like this:
+//
+//   (: after (-> Number Atom %Undefined%))
+//   (= (after $seconds $code) (__after $seconds (|-> () $code)))
+//
+// A call (after 1 (f $x)) is translated as (__after 1 (|-> () (f $x))). So the code is compiled
+// once, in the caller's space and with the caller's place, and $x is captured as a value.
+Node* WithDelayedArgument(Translator& t, const Function& function, Arguments arguments) {
+  if (function.equations.size() != 1 || !function.equations[0].library) return nullptr;
+  const Equation equation = function.equations[0];
+  Terms parts;
+  Terms thunk;
+  if (Elements(equation.body, parts) != kNil || parts.size() < 2 || !IsSymbol(parts[0]) ||
+      !IsForm(parts.back(), sym::kLambda, 3, thunk) || thunk[1] != kNil ||
+      ArrowsFor(t, function.name, function.arity).empty()) {
+    return nullptr;
+  }
+  Terms parameters;
+  Elements(equation.parameters, parameters);
+  Function* inner = t.program.Find({function.space, /*library=*/true}, parts[0], parts.size() - 1);
+  const bool has_only_parameters = std::ranges::all_of(parameters, IsSlot) &&
+                                   SlotsIn(equation.parameters).size() == parameters.size() &&
+                                   SlotsIn(equation.body).size() == parameters.size();
+  if (inner == nullptr || !has_only_parameters) return nullptr;
+  t.code.assumptions.AssumeEquations(function);
+  ir::Nodes values;
+  for (const Term part : Arguments(parts).subspan(1)) {
+    values.push_back(t.Expression(Substituted(t.m.runtime.store, part, arguments)));
+  }
+  return Call(t, *inner, values);
 }
 
 }  // namespace mj

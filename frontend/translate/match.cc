@@ -1,95 +1,97 @@
-// `match`: a written pattern becomes probes of the space's tables.
-#include "frontend/translate/translator.h"
-#include "runtime/machine/native_stack.h"
+#include "frontend/translate/match.h"
+
+#include "frontend/translate/calls.h"
+#include "runtime/base/native_stack.h"
+#include "runtime/machine/unify.h"
 
 namespace mj {
-
-using ir::Goal;
-using ir::Node;
+namespace {
 
 // A part of a pattern, with a variable in the place of each modifier.
-Node* Translator::Unmodified(Term pattern, std::vector<std::function<void()>>& guards) {
+Node* Unmodified(Translator& t, Term pattern, std::vector<std::function<void()>>& guards) {
   constexpr size_t kMostDepth = 16;
-  const auto lift = [&](const auto& self, Term t, size_t depth) -> Node* {
+  const auto lift = [&](const auto& self, Term term, size_t depth) -> Node* {
     Terms parts;
-    if (!IsCons(t) || depth == kMostDepth || Elements(t, parts) != kNil) return AsWritten(t);
-    const Term guard = frontend_.modifiers.GuardOf(m_, scope_, parts);
+    if (!IsCons(term) || depth == kMostDepth || Elements(term, parts) != kNil)
+      return t.AsWritten(term);
+    const Term guard = t.context.modifiers.GuardOf(t.m, t.scope, parts);
     ir::Nodes nodes;
     if (guard == kNone) {
       for (const Term part : parts) nodes.push_back(self(self, part, depth + 1));
-      return Data(t, nodes);
+      return t.Data(term, nodes);
     }
-    for (const Term part : parts) nodes.push_back(AsWritten(part));
-    nodes[0] = arena_.Variable();
-    guards.emplace_back([this, guard, nodes] {
-      If(CallByName(guard, nodes), [&] { return Value(kTrue); }, [&] { return Fail(); });
-    });
+    for (const Term part : parts) nodes.push_back(t.AsWritten(part));
+    nodes[0] = t.arena.Variable();
+    guards.emplace_back([&t, guard, nodes] { t.Require(CallByName(t, guard, nodes)); });
     return nodes[0];
   };
   return lift(lift, pattern, 0);
 }
 
-void Translator::MatchPattern(Node* space, Term pattern) {
+// Does evaluating it give the same expression, once?
+bool IsPlainData(Translator& t, Term term) {
+  if (!IsCons(term)) return true;
+  CheckStack();
+  const Term head = Head(term);
+  if (!IsSymbol(head)) return false;
+  t.Assume(head);
+  bool plain = !t.program.IsFunction(t.scope, head) && !t.context.rules.Has(head) &&
+               !t.context.forms.Has(head);
+  ForEachElement(term, [&](Term part) { plain = plain && IsPlainData(t, part); });
+  return plain;
+}
+
+}  // namespace
+
+void MatchPattern(Translator& t, Node* space, Term pattern) {
   CheckStack();
   Terms parts;
   const bool written = Elements(pattern, parts) == kNil && parts.size() <= Space::kMostColumns;
   if (!parts.empty() && parts[0] == sym::kComma && IsList(pattern)) {
-    for (const Term conjunct : Arguments(parts).subspan(1)) MatchPattern(space, conjunct);
+    for (const Term conjunct : Arguments(parts).subspan(1)) MatchPattern(t, space, conjunct);
   } else if (written) {
     // An equation is code, in which the same shapes are not modifiers.
     const bool literal = !parts.empty() && parts[0] == sym::kEquals;
     std::vector<std::function<void()>> guards;
     ir::Nodes columns{space};
     for (const Term part : parts) {
-      columns.push_back(literal ? AsWritten(part) : Unmodified(part, guards));
+      columns.push_back(literal ? t.AsWritten(part) : Unmodified(t, part, guards));
     }
-    Add(Goal::Kind::kMatch, columns).builtin = &frontend_.vocabulary->match;
-    Spend();
+    t.Add(Goal::Kind::kMatch, columns).builtin = &t.context.match;
+    Spend(t);
     for (const auto& guard : guards) guard();
   } else {
-    Node* atom = AsWritten(pattern);
-    If(
-        Internal("__is-conjunction", {atom}),
-        [&] { return Internal("__match-all", {space, Internal("cdr-atom", {atom})}); },
-        [&] { return Internal("__match-atom", {space, atom}); });
-    Spend();
+    Node* atom = t.AsWritten(pattern);
+    t.If(
+        Call(t, t.core.is_conjunction, {atom}),
+        [&] { return Call(t, t.core.match_all, {space, Call(t, t.core.cdr, {atom})}); },
+        [&] { return Call(t, t.core.match_atom, {space, atom}); });
+    Spend(t);
   }
 }
 
-Node* Translator::Match(Arguments a) { return MatchUpTo(a, nullptr, /*ranked=*/false); }
-
-Node* Translator::MatchUpTo(Arguments a, Node* limit, bool ranked) {
-  Node* space = SpaceOperand(a[0]);
-  if (ranked) Internal("__require-order", {space});
-  if (!program_.keeps_errors) return MatchIn(space, a, limit, ranked);
-  Node* out = arena_.Variable();
-  Choose(Goal::Kind::kOr, {},
-         std::array{Branch(out, [&] { return MatchIn(space, a, limit, ranked); }),
-                    Branch(out, [&] { return Internal("__kept-errors", {space}); })});
-  return out;
+Node* MatchResult(Translator& t, Term result) {
+  Goal& acyclic = t.Add(Goal::Kind::kAcyclic, std::array<Node*, 1>{});
+  acyclic.builtin = t.core.acyclic->builtin.get();
+  acyclic.arguments[0] = t.Expression(result);
+  return acyclic.arguments[0];
 }
 
-Node* Translator::MatchIn(Node* space, Arguments a, Node* limit, bool ranked) {
-  const bool joins = IsCons(a[1]) && Head(a[1]) == sym::kComma;
-  // Only a provider gains by seeing the query whole, so other programs pay for no test.
+bool HasModifiers(Translator& t, Term pattern) {
   std::vector<std::function<void()>> guards;
-  const bool whole = program_.has_providers && (joins || limit != nullptr || ranked) &&
-                     (Unmodified(a[1], guards), guards.empty());
-  const auto in_parts = [&] { return MatchPattern(space, a[1]), Value(kTrue); };
-  if (whole) {
-    const auto at_once = [&] {
-      Node* rest = Internal(
-          "__match-provided",
-          {space, AsWritten(a[1]), limit != nullptr ? limit : Value(kFalse), Value(Bool(ranked))});
-      return Internal("__match-all", {space, rest});
-    };
-    If(Internal("__is-provided", {space}), at_once, in_parts);
-  } else {
-    in_parts();
+  Unmodified(t, pattern, guards);
+  return !guards.empty();
+}
+
+bool AnswersAreAtoms(Translator& t, Term pattern, Term result) {
+  const bool is_plain = !HasModifiers(t, pattern);
+  if (Terms parts; IsForm(result, sym::kQuote, 2, parts) && Identical(t.m, pattern, parts[1])) {
+    t.Assume(sym::kQuote);
+    const Function* own = t.program.Find(t.scope, sym::kQuote, 1);
+    return is_plain && (own == nullptr || own->space == nullptr) &&
+           !t.context.rules.Has(sym::kQuote);
   }
-  Goal& acyclic = Add(Goal::Kind::kAcyclic, std::array<Node*, 1>{});
-  acyclic.builtin = frontend_.vocabulary->acyclic;
-  return acyclic.arguments[0] = Expression(a[2]);
+  return is_plain && Identical(t.m, pattern, result) && IsPlainData(t, result);
 }
 
 }  // namespace mj

@@ -1,16 +1,19 @@
-// What type declarations do to a call.
+#include "frontend/translate/types.h"
+
 #include <algorithm>
 
-#include "frontend/translate/translator.h"
+#include "frontend/translate/calls.h"
 
 namespace mj {
 namespace {
 
-bool IsAtomType(const ir::Node* type) { return type->IsConstant() && type->value == sym::kAtom; }
+bool IsAtomType(const ir::Node* type) {
+  return type->IsConstant() && type->constant() == sym::kAtom;
+}
 
 bool IsUnchecked(const ir::Node* type) {
-  return IsAtomType(type) || (type->IsConstant() &&
-                              (type->value == sym::kUndefined || type->value == sym::kUnderscore));
+  return IsAtomType(type) || (type->IsConstant() && (type->constant() == sym::kUndefined ||
+                                                     type->constant() == sym::kUnderscore));
 }
 
 size_t ParameterCount(Term arrow) {
@@ -19,14 +22,25 @@ size_t ParameterCount(Term arrow) {
   return count - 1;
 }
 
+// A literal has its own type exactly once, unless the program has added to `get-type`.
+const Builtin* TestFor(Translator& t, const Node* type) {
+  t.Assume(sym::kGetType);
+  if (!type->IsConstant() || t.program.HasOwnTypeRules()) return nullptr;
+  return ir::LiteralTest(t.program, type->constant());
+}
+
+// A checking version of a function knows only the types of &self.
+bool DeclaresValueOf(Translator& t, Term type) {
+  for (Space* at = t.scope.space; at != nullptr && at != &t.program.self(); at = at->parent) {
+    if (!at->Find(t.m, t.m.List({sym::kColon, t.m.NewVariable(), type})).empty()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-using ir::Goal;
-using ir::Node;
-
-// Those for exactly that many arguments, or else those that a partial application could begin.
-std::vector<Term> Translator::ArrowsFor(Term name, size_t count) {
-  std::vector<Term> arrows = program_.ArrowTypes(m_, scope_, name);
+std::vector<Term> ArrowsFor(Translator& t, Term name, size_t count) {
+  std::vector<Term> arrows = t.program.ArrowTypes(t.m, t.scope, name);
   const bool exact = std::ranges::count(arrows, count, ParameterCount) != 0;
   std::erase_if(arrows, [&](Term arrow) {
     return exact ? ParameterCount(arrow) != count : ParameterCount(arrow) < count;
@@ -34,10 +48,10 @@ std::vector<Term> Translator::ArrowsFor(Term name, size_t count) {
   return arrows;
 }
 
-bool Translator::ReturnsAtom(const Function& function) {
+bool ReturnsAtom(Translator& t, const Function& function) {
   if (function.anonymous || function.space == nullptr) return false;
-  Assume(function.name);
-  return std::ranges::any_of(ArrowsFor(function.name, function.arity), [](Term arrow) {
+  t.Assume(function.name);
+  return std::ranges::any_of(ArrowsFor(t, function.name, function.arity), [](Term arrow) {
     Term last = kNone;
     ForEachElement(arrow, [&last](Term type) { last = type; });
     return last == sym::kAtom;
@@ -45,9 +59,9 @@ bool Translator::ReturnsAtom(const Function& function) {
 }
 
 // A type variable that occurs once becomes a hole.
-ir::Nodes Translator::ArrowNodes(Term arrow) {
+ir::Nodes ArrowNodes(Translator& t, Term arrow) {
   ir::Nodes types;
-  std::vector<Node*> slots;
+  Variables::Slots slots = t.variables.NoSlots();
   Terms written;
   Elements(arrow, written);
   for (const Term type : written) {
@@ -55,84 +69,70 @@ ir::Nodes Translator::ArrowNodes(Term arrow) {
       return std::ranges::count(SlotsIn(other), type) != 0;
     };
     const bool alone = IsSlot(type) && std::ranges::count_if(written, mentions) == 1;
-    types.push_back(alone ? Value(sym::kHole) : Foreign(type, slots));
+    types.push_back(alone ? t.Value(sym::kHole) : t.AsWritten(type, slots));
   }
   return types;
 }
 
-ir::Nodes Translator::TypedArguments(Arguments arguments, NodeSpan types) {
+ir::Nodes TypedArguments(Translator& t, Arguments arguments, NodeSpan types) {
   ir::Nodes values;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    values.push_back(IsAtomType(types[i]) ? AsWritten(arguments[i]) : Expression(arguments[i]));
-    Check(values.back(), types[i]);
+    values.push_back(IsAtomType(types[i]) ? t.AsWritten(arguments[i]) : t.Expression(arguments[i]));
+    Check(t, values.back(), types[i]);
   }
   return values;
 }
 
-Node* Translator::TypedCall(Term name, Arguments arguments, std::span<const Term> arrows) {
-  Function* function = program_.Find(scope_, name, arguments.size());
-  Node* out = arena_.Variable();
+Node* TypedCall(Translator& t, Term name, Arguments arguments, std::span<const Term> arrows) {
+  Function* function = t.program.Find(t.scope, name, arguments.size());
+  Node* out = t.arena.Variable();
   absl::InlinedVector<Block, 2> branches;
   for (const Term arrow : arrows) {
-    branches.push_back(Nested([&] {
-      const ir::Nodes types = ArrowNodes(arrow);
-      const ir::Nodes values = TypedArguments(arguments, types);
+    branches.push_back(t.Nested([&] {
+      const ir::Nodes types = ArrowNodes(t, arrow);
+      const ir::Nodes values = TypedArguments(t, arguments, types);
       if (function != nullptr) {
-        Call(*function, values, out);
+        Call(t, *function, values, out);
       } else {
-        Append(Branch(out, [&] { return CallByName(name, values); }));
+        t.Append(t.Branch(out, [&] { return CallByName(t, name, values); }));
       }
       if (types.size() != arguments.size() + 1 || IsUnchecked(types.back())) return;
-      Goal& call = *block_->last;
-      const Block check = Nested([&] { Check(out, types.back()); });
-      if (call.kind != Goal::Kind::kCall || call.function != function) return Append(check);
-      call.blocks = {arena_.New(check), 1};
-      if (LiteralTest(types.back()) != nullptr && !DeclaresValueOf(types.back()->value))
-        call.check = types.back()->value;
+      Goal& call = t.last();
+      const Block check = t.Nested([&] { Check(t, out, types.back()); });
+      if (call.kind != Goal::Kind::kCall || call.function != function) return t.Append(check);
+      call.blocks = {t.arena.New(check), 1};
+      if (TestFor(t, types.back()) != nullptr && !DeclaresValueOf(t, types.back()->constant()))
+        call.check = types.back()->constant();
     }));
   }
   if (branches.size() == 1) {
-    Append(branches[0]);
+    t.Append(branches[0]);
   } else {
-    Choose(Goal::Kind::kOr, {}, branches);
+    t.Choose(Goal::Kind::kOr, {}, branches);
   }
   return out;
 }
 
-// A literal has its own type exactly once, unless the program has added to `get-type`.
-const Builtin* Translator::LiteralTest(const Node* type) {
-  Assume(sym::kGetType);
-  if (!type->IsConstant() || program_.Find({}, sym::kGetType, 1)->space != nullptr) return nullptr;
-  return ir::LiteralTest(program_, type->value);
+bool IsOutsideSelf(Translator& t) {
+  return t.scope.space != nullptr && t.scope.space != &t.program.self();
 }
 
-bool Translator::IsOutsideSelf() const {
-  return scope_.space != nullptr && scope_.space != &program_.self();
-}
-
-// A checking version of a function knows only the types of &self.
-bool Translator::DeclaresValueOf(Term type) {
-  for (Space* at = scope_.space; at != nullptr && at != &program_.self(); at = at->parent) {
-    if (!at->Find(m_, m_.List({sym::kColon, m_.NewVariable(), type})).empty()) return true;
-  }
-  return false;
-}
-
-void Translator::Check(Node* value, Node* type) {
+void Check(Translator& t, Node* value, Node* type) {
   if (IsUnchecked(type)) return;
-  const bool any = type->IsConstant() && type->value == sym::kHole;
-  const Block general = Nested([&] {
-    if (IsOutsideSelf()) {
-      Internal("__check-in", {Value(scope_.space->name()), value, any ? arena_.Variable() : type});
+  const bool any = type->IsConstant() && type->constant() == sym::kHole;
+  const Block general = t.Nested([&] {
+    if (IsOutsideSelf(t)) {
+      Call(t, t.core.check_in,
+           {t.Value(t.scope.space->name()), value, any ? t.arena.Variable() : type});
     } else {
-      any ? Internal("__check-any", {value}) : Internal("__check", {value, type});
+      any ? Call(t, t.core.check_any, {value}) : Call(t, t.core.check, {value, type});
     }
   });
-  const Builtin* test = LiteralTest(type);
-  if (test == nullptr) return Append(general);
-  Node* holds = arena_.Variable();
-  Add(Goal::Kind::kBuiltin, {&value, 1}, holds).builtin = test;
-  Choose(Goal::Kind::kIf, {&holds, 1}, std::array{Block{}, general});
+  const Builtin* test = TestFor(t, type);
+  if (test == nullptr) return t.Append(general);
+  Node* holds = t.arena.Variable();
+  t.Add(Goal::Kind::kBuiltin, {&value, 1}, holds).builtin = test;
+  t.Choose(Goal::Kind::kIf, {&holds, 1}, std::array{Block{}, general});
 }
 
 }  // namespace mj

@@ -2,40 +2,14 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <set>
-
-#include "runtime/runtime.h"
+#include "ir/analysis/answers.h"
+#include "runtime/program/runtime.h"
 
 namespace mj::ir {
 namespace {
 
 constexpr std::array<std::string_view, 5> kEffectNames{
     "pureStructural", "readOnlyLookup", "nondeterministicReadOnly", "writesState", "oracleIO"};
-
-// How a call may end.
-struct Outcome {
-  bool operator==(const Outcome&) const = default;
-
-  bool many = false;
-  bool fails = false;
-  bool opens = false;  // It may make variables.
-};
-constexpr Outcome kAnyOutcome{true, true, true};
-
-// What is known on reaching an instruction. Choice points are named by their instructions.
-struct Flow {
-  void Join(const Flow& other) {
-    if (!std::exchange(reached, true)) return void(*this = other);
-    open |= other.open;
-    possible.insert(other.possible.begin(), other.possible.end());
-    std::erase_if(certain, [&](uint32_t choice) { return !other.certain.contains(choice); });
-  }
-
-  bool reached = false;
-  bool open = false;  // Some value may hold a variable.
-  std::set<uint32_t> possible;
-  std::set<uint32_t> certain;
-};
 
 class Inference {
  public:
@@ -50,16 +24,16 @@ class Inference {
       for (size_t i = order_.size(); i-- > 0;) {
         Body& body = bodies_.at(order_[i]);
         for (const bool open : {false, true}) {
-          const Outcome now = body.code != nullptr ? Count(*body.code, open) : kAnyOutcome;
-          changed |= std::exchange(body.outcomes[open ? 1 : 0], now) != now;
+          const AnswerCount now = body.code != nullptr ? Count(*body.code, open) : kAnyCount;
+          changed |= std::exchange(body.counts[open ? 1 : 0], now) != now;
         }
       }
     }
     const Body& body = bodies_.at(&root);
-    const Outcome outcome = body.outcomes[0];
-    facts_.answers = outcome.many    ? Answers::kMany
-                     : outcome.fails ? Answers::kAtMostOne
-                                     : Answers::kOne;
+    const AnswerCount count = body.counts[0];
+    facts_.answers = count.many    ? Answers::kMany
+                     : count.fails ? Answers::kAtMostOne
+                                   : Answers::kOne;
     if (body.code != nullptr) facts_.self_calls = SelfCalls(*body.code, root.function->Source());
     return std::move(facts_);
   }
@@ -67,7 +41,7 @@ class Inference {
  private:
   struct Body {
     Code* code = nullptr;
-    std::array<Outcome, 2> outcomes;  // With ground arguments, and with any.
+    std::array<AnswerCount, 2> counts;  // With ground arguments, and with any.
   };
 
   void Reach(Version& version) {
@@ -95,9 +69,7 @@ class Inference {
 
   // Checking a type reads the declarations, which Facts::reflects accounts for.
   bool IsTypeCheck(const Function& function) const {
-    const std::string_view name = runtime_.symbols.Name(function.name);
-    return function.hidden && name.starts_with("__check") &&
-           runtime_.program.Find({}, sym::kGetType, 1)->space == nullptr;
+    return function.checks_type && !runtime_.program.HasOwnTypeRules();
   }
 
   void Visit(Version& version) {
@@ -131,87 +103,27 @@ class Inference {
     const Effect declared = named != nullptr ? NoteDeclared(*named) : Effect::kPure;
     facts_.reads_outside |=
         builtin.is_foreign && std::max(builtin.effect, declared) != Effect::kPure;
-    facts_.reflects |= builtin.spelling == "get-metatype" || builtin.spelling == "parse" ||
-                       builtin.spelling.starts_with("__check");
+    facts_.reflects |= builtin.reads == Reads::kProgram;
     if (builtin.effect == Effect::kPure || builtin.effect > Effect::kNondeterministic) return;
-    const bool reads_space =
-        at.op == Op::kOpen || builtin.spelling == "get-atoms" || builtin.spelling == "__match-atom";
-    if (!reads_space || !IsSymbol(at.operands()[0])) {
+    if (builtin.reads != Reads::kSpace || !at.a.Is(IsSymbol)) {
       facts_.reads_elsewhere = true;
       return;
     }
-    const bool has_head = at.op == Op::kOpen && IsSymbol(at.b);
-    const Facts::Read read{at.a, has_head ? at.b : kNone};
+    const bool has_head = at.op == Op::kOpen && at.b.Is(IsSymbol);
+    const Facts::Read read{at.a.constant(), has_head ? at.b.constant() : kNone};
     if (std::ranges::count(facts_.reads, read) == 0) facts_.reads.push_back(read);
   }
 
-  Outcome OutcomeOf(const Instruction& at, bool open) const {
-    switch (at.op) {
-      case Op::kCall: {
-        const auto callee = bodies_.find(at.callee);
-        return callee != bodies_.end() ? callee->second.outcomes[open ? 1 : 0] : kAnyOutcome;
-      }
-      case Op::kDispatch:
-        return kAnyOutcome;
-      case Op::kNext:
-        return {.many = true, .fails = true};
-      case Op::kNewVariable:
-        return {.opens = true};
-      case Op::kUnify:
-      case Op::kFail:
-        return {.fails = true};
-      case Op::kAcyclic:
-        return {.fails = open};
-      default:
-        if (!RunsBuiltin(at.op)) return {};
-        const bool from_outside =
-            at.builtin->effect != Effect::kPure || at.builtin->spelling == "parse";
-        return {.fails = at.builtin->answers != Answers::kOne,
-                .opens = from_outside && !Excludes(at.builtin->result, Type::kExpression)};
-    }
-  }
-
-  // Follows the choice points that may still stand when the body returns.
-  Outcome Count(const Code& code, bool open) const {
-    Outcome outcome;
-    std::vector<Flow> flows(code.instructions.size() + 1);
-    flows[0] = {.reached = true, .open = open};
-    absl::flat_hash_map<Term, uint32_t> made_at;  // Of each barrier and choice point register.
-    for (uint32_t i = 0; i < code.instructions.size(); ++i) {
-      const Instruction& at = code.instructions[i];
-      Flow flow = std::move(flows[i]);
-      if (!flow.reached) continue;
-      if (at.otherwise != 0) flows[i + at.otherwise].Join(flow);
-      // A builtin may also give up on ground arguments, such as a `member` that is found twice.
-      if (at.unbound != 0 && (flow.open || RunsBuiltin(at.op))) flows[i + at.unbound].Join(flow);
-
-      const Outcome step = OutcomeOf(at, flow.open);
-      outcome.fails |= step.fails && flow.certain.empty();
-      flow.open |= step.opens;
-      if (step.many || at.op == Op::kTry) flow.possible.insert(i);
-      if (at.op == Op::kTry) flow.certain.insert(i);
-      if ((at.op == Op::kTry || at.op == Op::kMark) && at.results != 0) made_at[Slot(at.dst)] = i;
-      if (at.op == Op::kCut || at.op == Op::kDrop || at.op == Op::kEndCatch) {
-        const auto made = made_at.find(at.operands()[0]);
-        const auto goes = [&](uint32_t choice) {
-          return at.op == Op::kCut ? choice > made->second : choice == made->second;
-        };
-        if (made == made_at.end()) {
-          flow.certain.clear();
-        } else {
-          std::erase_if(flow.possible, goes);
-          std::erase_if(flow.certain, goes);
-        }
-      }
-      // The other branch of a catch is taken only after an error.
-      if (at.op == Op::kTry && at.operand_count != 0) flow.certain.erase(i);
-      if (at.op == Op::kReturn) {
-        outcome.many |= !flow.possible.empty();
-        outcome.opens |= flow.open;
-      }
-      if (!EndsPath(at.op)) flows[i + at.next].Join(flow);
-    }
-    return outcome;
+  AnswerCount Count(const Code& code, bool open) const {
+    const auto of_call = [this](const Instruction& at, bool open_arguments) {
+      const auto callee = at.op == Op::kCall ? bodies_.find(at.callee) : bodies_.end();
+      return callee != bodies_.end() ? callee->second.counts[open_arguments ? 1 : 0] : kAnyCount;
+    };
+    // A builtin may also give up on ground arguments, such as a `member` that is found twice.
+    const auto meets_unbound = [](const Instruction& at, bool open_values) {
+      return open_values || RunsBuiltin(at.op);
+    };
+    return CountAnswers(code, open, of_call, meets_unbound);
   }
 
   static uint32_t SelfCalls(const Code& code, const Function& function) {

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "ir/code.h"
+#include "ir/code/code.h"
 #include "runtime/terms/lists.h"
 
 namespace mj::ir {

@@ -2,7 +2,7 @@
 # the engine below ROOT, since any of them may decide a layout that native code has built in.
 set(digest "${TOOLCHAIN}")
 set(rule "${OUTPUT}:")
-foreach(folder runtime ir frontend jit seams)
+foreach(folder runtime ir frontend jit seams library engine)
   set(tree "${ROOT}/${folder}")
   file(GLOB_RECURSE sources "${tree}/*.h" "${tree}/*.cc" "${tree}/*.def")
   foreach(source IN LISTS sources)

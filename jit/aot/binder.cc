@@ -2,11 +2,11 @@
 
 #include <absl/strings/str_format.h>
 
-#include "ir/interpreter/interpreter.h"
-#include "jit/aot/bytes.h"
 #include "jit/aot/references.h"
-#include "jit/module.h"
-#include "runtime/assert.h"
+#include "jit/backend/module.h"
+#include "jit/interpreter/interpreter.h"
+#include "runtime/base/assert.h"
+#include "runtime/base/bytes.h"
 
 namespace mj::aot {
 namespace {
@@ -22,13 +22,13 @@ void Rebind(Machine& m, Entry& entry) {
 
 }  // namespace
 
-void BoundCode::NoteExit(Machine& m) {
+void BoundCode::NoteDeoptimisation(Machine& m) {
   if (entry.native != this) return;
   const auto has_come = [&m](const Version* callee) {
     return IsLowered(m.runtime.program, *callee);
   };
   if (std::ranges::any_of(awaited, has_come)) return Rebind(m, entry);
-  if (++exits == kMostExits) m.runtime.Get<Binder>().Retire(m, entry);
+  if (++deoptimisations == kMostDeoptimisations) binder_.Retire(m, entry);
 }
 
 // One body of a recipe.
@@ -79,7 +79,7 @@ bool Binder::Fill(BoundCode& bound, const Loaded& owner, std::string_view recipe
 
   ir::Code& own = ir::CodeOf(bound.entry);
   if (!Enter(bound, parts[0], own)) return false;
-  if (!bound.entry.is_site || parts[0].guard != 0) bound.called.push_back(&own);
+  if (!bound.entry.is_resume_point || parts[0].guard != 0) bound.called.push_back(&own);
   if (parts[0].guard != 0) bound.slots[parts[0].guard - 1] = 1;
   // A callee is known once some body that calls it has been entered.
   for (bool more = true; std::exchange(more, false);) {
@@ -113,7 +113,7 @@ BoundCode* Binder::Find(Entry& entry) {
     const uint64_t function = in.Number();
     const std::string_view recipe = in.Text();
     if (place != PlaceOf(entry)) continue;
-    auto* bound = runtime_.New<BoundCode>(entry);
+    auto* bound = runtime_.New<BoundCode>(entry, *this);
     bound->code = owner.library.functions[function];
     bound->memory = owner.library.memory;
     return Fill(*bound, owner, recipe) ? bound : nullptr;
@@ -133,8 +133,8 @@ void Binder::Watch(Entry& entry) {
   }
 }
 
-// The interpreter takes the entry first, since the JIT needs its notes on the paths that did not
-// exit too.
+// The interpreter takes the entry first, since the JIT needs its profile of the paths that did not
+// deoptimise too.
 void Binder::Retire(Machine& m, Entry& entry) {
   if (jit_ == nullptr) return;
   ++retired_;

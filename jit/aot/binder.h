@@ -1,8 +1,9 @@
 // Gives entries the precompiled code that was made for bodies of their shape; see references.h.
 //
 // It stands in front of the JIT, and is asked about each entry that would be interpreted. Nothing
-// is lowered for its sake, so the program sees no difference but speed. Code that has a callee in
-// place exits there until the interpreter has reached that callee, and then gets a fuller table.
+// is lowered for its sake, so the program sees no difference but speed. Code that has inlined a
+// callee deoptimises there until the interpreter has reached that callee, and then gets a fuller
+// table.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -10,7 +11,7 @@
 #include <deque>
 
 #include "jit/aot/catalogue.h"
-#include "jit/plan.h"
+#include "jit/backend/plan.h"
 
 namespace mj::aot {
 
@@ -19,13 +20,16 @@ class Binder;
 // One function of a library, with its table for one entry. A table never changes once it is in use.
 class BoundCode final : public jit::Native {
  public:
-  using Native::Native;
+  BoundCode(Entry& target, Binder& binder) : Native(target), binder_(binder) {}
 
   size_t Bytes() const override { return sizeof(BoundCode) + slots.size() * sizeof(uint64_t); }
-  void NoteExit(Machine& m) override;
+  void NoteDeoptimisation(Machine& m) override;
 
   std::vector<uint64_t> slots;
-  std::vector<const Version*> awaited;  // Callees in place that had no body yet.
+  std::vector<const Version*> awaited;  // Inlined callees that had no body yet.
+
+ private:
+  Binder& binder_;
 };
 
 class Binder final : public Jit, public Extension {

@@ -2,9 +2,9 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "jit/aot/bytes.h"
 #include "jit/aot/catalogue.h"
 #include "jit/aot/references.h"
+#include "runtime/base/bytes.h"
 
 namespace mj::aot {
 namespace {
@@ -83,7 +83,7 @@ std::string Builder::Add(Entry& entry, const Lines& lines) {
   plan.relocator = &table;
   plan.file = lines.file;
   for (size_t i = 0; i < lines.numbers.size(); ++i)
-    plan.bodies[0]->notes[i].line = lines.numbers[i];
+    plan.bodies[0]->details[i].line = lines.numbers[i];
   std::string fault = object_.Add(plan);
   const std::string recipe = fault.empty() ? Recipe(plan, table) : "";
   if (recipe.empty()) {

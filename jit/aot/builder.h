@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/plan.h"
+#include "jit/backend/plan.h"
 
 namespace mj::aot {
 
@@ -20,7 +20,7 @@ class Builder {
  public:
   Builder(Runtime& runtime, jit::ObjectWriter& object) : runtime_(runtime), object_(object) {}
 
-  // Compiles the entry on its body's notes, unless one of that shape has been. Returns the fault,
+  // Compiles the entry on its body's profile, unless one of that shape has been. Returns the fault,
   // or nothing.
   std::string Add(Entry& entry, const Lines& lines);
   std::string Catalogue() const;

@@ -2,7 +2,7 @@
 //
 //   catalogue  (SHAPE ENTRIES)...                    shapes are numbered in this order
 //   entries    (place function RECIPE)...            `function` is a number in the library's array
-//   recipe     slots (shape version guard USES)...   the entry's own body, then those in place
+//   recipe     slots (shape version guard USES)...   the entry's own body, then the inlined ones
 //   uses       (kind index slot)...                  the references that fill the table
 //
 // `version` is the slot that holds the body's version. `guard` is one more than the slot that says
@@ -18,7 +18,7 @@ namespace mj::aot {
 
 // Where in its body an entry is.
 inline uint32_t PlaceOf(const Entry& entry) {
-  return entry.is_site ? static_cast<const Site&>(entry).instruction + 1 : 0;
+  return entry.is_resume_point ? static_cast<const ResumePoint&>(entry).instruction + 1 : 0;
 }
 
 // A library that has been loaded.

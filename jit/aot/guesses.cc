@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "ir/analysis/answers.h"
 #include "runtime/terms/lists.h"
 
 namespace mj::aot {
@@ -11,36 +12,37 @@ namespace {
 
 using ir::Instruction;
 using ir::Op;
+using ir::Operand;
 using Role = Subject::Role;
-namespace seen = ir::seen;
+namespace profile = ir::profile;
 
-// What a value is, or has anywhere inside it.
-using Kinds = uint8_t;
-constexpr Kinds kInt = 1;
-constexpr Kinds kFloat = 2;
-constexpr Kinds kOther = 4;
-constexpr Kinds kVariable = 8;
-constexpr Kinds kNumber = kInt | kFloat;
-constexpr Kinds kUnknown = kNumber | kOther;
+// Here a Type stands for what a value is, or has anywhere inside it.
+constexpr Type kVariable = Type::kOther;
+constexpr Type kNonNumber = Type::kSymbol;  // It stands for strings and expressions too.
+constexpr Type kNumber = Type::kInt | Type::kFloat;
+constexpr Type kUnknown = kNumber | kNonNumber;
 
-void Also(Instruction& at, uint8_t notes) { at.seen = at.seen | notes; }
+void Also(Instruction& at, ir::profile::Bits bits) { at.profile = at.profile | bits; }
 
-Kinds KindsOfConstant(Term constant) {
+Type KindsOfConstant(Term constant) {
   constexpr int kMostParts = 256;
-  Kinds kinds = 0;
+  Type kinds = Type::kNothing;
   Terms work{constant};
   for (int parts = 0; !work.empty() && parts < kMostParts; ++parts) {
     const Term t = work.back();
     work.pop_back();
-    kinds |= IsInt(t) ? kInt : IsFloat(t) ? kFloat : IsNumber(t) ? kUnknown : kOther;
+    kinds |= IsInt(t)      ? Type::kInt
+             : IsFloat(t)  ? Type::kFloat
+             : IsNumber(t) ? kUnknown
+                           : kNonNumber;
     if (IsCons(t)) work.insert(work.end(), {Tail(t), Head(t)});
   }
   return kinds;
 }
 
 // An operand of arithmetic that shows no number could be either kind.
-Kinds AsNumber(Kinds kinds) {
-  return (kinds & kNumber) == 0 || (kinds & kVariable) != 0 ? kNumber : kinds & kNumber;
+Type AsNumber(Type kinds) {
+  return !MayBe(kinds, kNumber) || MayBe(kinds, kVariable) ? kNumber : kinds & kNumber;
 }
 
 bool Recurses(const ir::Code& code, const Instruction& at) {
@@ -52,8 +54,8 @@ bool IsCounter(const ir::Code& code, uint32_t parameter) {
   const bool recursive = std::ranges::any_of(
       code.instructions, [&code](const Instruction& at) { return Recurses(code, at); });
   return std::ranges::any_of(code.instructions, [&](const Instruction& at) {
-    const bool steps = (at.op == Op::kAdd || at.op == Op::kSubtract) && IsInt(at.b);
-    return at.a == Slot(parameter) && (at.op == Op::kModulo || (steps && recursive));
+    const bool steps = (at.op == Op::kAdd || at.op == Op::kSubtract) && at.b.Is(IsInt);
+    return at.a == Operand::Register(parameter) && (at.op == Op::kModulo || (steps && recursive));
   });
 }
 
@@ -66,8 +68,8 @@ bool DividesExactly(const Instruction& division) {
 
 struct Summary {
   Subject* subject;
-  std::vector<Kinds> parameters;
-  Kinds result = 0;
+  std::vector<Type> parameters;
+  Type result = Type::kNothing;
   bool leaves_choices = false;
   bool answers_again = false;  // Not counting variable heads, which seldom do.
   bool reached = false;
@@ -85,7 +87,7 @@ class Flow {
     }
     for (Summary& caller : summaries_) {
       for (Instruction& at : caller.subject->code->instructions) {
-        at.seen = 0;
+        at.profile = 0;
         if (at.op != Op::kCall) continue;
         for (Summary* callee : by_version_[at.callee]) callee->callers.push_back(&caller);
       }
@@ -111,13 +113,6 @@ class Flow {
   }
 
  private:
-  // What is known on the way to an instruction.
-  struct Path {
-    bool reached = false;
-    bool has_choices = false;
-    bool has_sure_choices = false;
-  };
-
   void Enqueue(Summary& summary) {
     if (summary.reached && !std::exchange(summary.queued, true)) queue_.push_back(&summary);
   }
@@ -130,18 +125,18 @@ class Flow {
   }
 
   void CallFromOutside(Summary& callee) {
-    std::vector<Kinds> arguments(callee.parameters.size(), kUnknown);
+    std::vector<Type> arguments(callee.parameters.size(), kUnknown);
     if (callee.subject->code->version->mode.expecting) arguments.back() |= kVariable;
     Call(callee, arguments);
   }
 
-  void Call(Summary& callee, std::span<const Kinds> arguments) {
+  void Call(Summary& callee, std::span<const Type> arguments) {
     bool changed = !std::exchange(callee.reached, true);
     for (uint32_t i = 0; i < arguments.size(); ++i) {
-      Kinds kinds = arguments[i];
-      if ((kinds & kInt) != 0 && kinds != kInt && IsCounter(*callee.subject->code, i))
-        kinds &= kInt | kVariable;
-      changed |= (kinds & ~callee.parameters[i]) != 0;
+      Type kinds = arguments[i];
+      if (MayBe(kinds, Type::kInt) && kinds != Type::kInt && IsCounter(*callee.subject->code, i))
+        kinds = kinds & (Type::kInt | kVariable);
+      changed |= !Within(kinds, callee.parameters[i]);
       callee.parameters[i] |= kinds;
     }
     if (changed) Enqueue(callee);
@@ -151,52 +146,55 @@ class Flow {
     Subject& subject = *summary.subject;
     ir::Code& code = *subject.code;
     subject.starts = subject.role != Role::kForm;
-    subject.sites.clear();
-    std::vector<Kinds> registers = summary.parameters;
+    subject.resume_points.clear();
+    std::vector<Type> registers = summary.parameters;
     registers.resize(code.types.size());
-    std::vector<Path> paths(code.instructions.size());
-    paths[0].reached = true;
+    std::vector<bool> reached(code.instructions.size());
+    reached[0] = true;
     const auto before = std::tuple(summary.result, summary.leaves_choices, summary.answers_again);
     for (Instruction& at : code.instructions) {
       const uint32_t index = code.IndexOf(at);
-      if (!paths[index].reached) continue;
-      std::vector<Kinds> operands;
-      for (const Term t : at.operands())
-        operands.push_back(IsSlot(t) ? registers[SlotNumber(t)] : KindsOfConstant(t));
-      const Kinds result = Note(at, operands);
-      for (uint32_t i = 0; i < at.results; ++i) registers[at.dst + i] |= result;
-
-      const bool chooses = LeavesChoices(at);
-      const bool surely = at.op == Op::kCall
-                              ? std::ranges::any_of(by_version_[at.callee], &Summary::answers_again)
-                              : chooses && at.op != Op::kDispatch;
-      if (surely && at.op == Op::kCall) Also(at, seen::kLeft);
-      const bool had_sure_choices = paths[index].has_sure_choices;
-      const bool had_choices = paths[index].has_choices;
-      if ((chooses && !at.tail) || RecursesDeeply(code, at)) subject.sites.push_back(index);
-      if (at.op == Op::kReturn) {
-        summary.result |= operands[0];
-        summary.leaves_choices |= had_choices;
-        summary.answers_again |= had_sure_choices;
+      if (!reached[index]) continue;
+      std::vector<Type> operands;
+      for (const Operand operand : at.operands()) {
+        operands.push_back(operand.IsRegister() ? registers[operand.reg()]
+                                                : KindsOfConstant(operand.constant()));
       }
+      const Type result = Note(at, operands);
+      for (uint32_t i = 0; i < at.results; ++i) registers[at.dst + i] |= result;
+      if (CallAnswersAgain(at)) Also(at, profile::kUnwound);
+      if ((LeavesChoices(at) && !at.tail) || RecursesDeeply(code, at))
+        subject.resume_points.push_back(index);
+      if (at.op == Op::kReturn) summary.result |= operands[0];
       if (ir::EndsPath(at.op)) continue;
-      const auto follow = [&](uint32_t distance, bool has_choices) {
-        if (distance == 0) return;
-        paths[index + distance].reached = true;
-        paths[index + distance].has_choices |= has_choices;
-        paths[index + distance].has_sure_choices |=
-            has_choices && (had_sure_choices || (surely && distance == at.next));
-      };
-      follow(at.next, chooses || (had_choices && at.op != Op::kCut && at.op != Op::kDrop));
-      follow(at.otherwise, had_choices);
-      if ((at.seen & seen::kUnbound) != 0) follow(at.unbound, had_choices);
+      reached[index + at.next] = reached[index + at.otherwise] = true;
+      if ((at.profile & profile::kUnbound) != 0) reached[index + at.unbound] = true;
     }
+    summary.leaves_choices |= HasManyAnswers(code, &Flow::LeavesChoices);
+    summary.answers_again |= HasManyAnswers(code, &Flow::CallAnswersAgain);
     code.searches = summary.answers_again ? 1 : 0;
     for (Instruction& at : code.instructions) {
-      if (at.op == Op::kTry && at.seen != 0 && !summary.answers_again) Also(at, seen::kFailed);
+      if (at.op == Op::kTry && at.profile != 0 && !summary.answers_again)
+        Also(at, profile::kFailed);
     }
     if (before == std::tuple(summary.result, summary.leaves_choices, summary.answers_again)) return;
     for (Summary* caller : summary.callers) Enqueue(*caller);
+  }
+
+  // On the paths that have been guessed, given which calls have many.
+  bool HasManyAnswers(const ir::Code& code, bool (Flow::*has_many)(const Instruction& call)) {
+    const auto of_call = [&](const Instruction& at, bool) {
+      return ir::AnswerCount{.many = (this->*has_many)(at)};
+    };
+    const auto meets_unbound = [](const Instruction& at, bool) {
+      return (at.profile & profile::kUnbound) != 0;
+    };
+    return ir::CountAnswers(code, /*open=*/false, of_call, meets_unbound).many;
+  }
+
+  bool CallAnswersAgain(const Instruction& at) {
+    return at.op == Op::kCall &&
+           std::ranges::any_of(by_version_[at.callee], &Summary::answers_again);
   }
 
   bool LeavesChoices(const Instruction& at) {
@@ -213,29 +211,29 @@ class Flow {
     return waits(at) && std::ranges::count_if(code.instructions, waits) == 1;
   }
 
-  // Sets the instruction's notes, and returns the kinds of its results.
-  Kinds Note(Instruction& at, std::span<const Kinds> operands) {
-    Kinds all = 0;
-    for (const Kinds kinds : operands) all |= kinds;
-    const bool open = (all & kVariable) != 0;
-    at.seen = seen::kNext;
-    if (at.otherwise != 0) Also(at, seen::kOtherwise);
-    if (open && at.unbound != 0) Also(at, seen::kUnbound);
-    if (open) Also(at, seen::kSlow);
+  // Sets the instruction's profile, and returns the kinds of its results.
+  Type Note(Instruction& at, std::span<const Type> operands) {
+    Type all = Type::kNothing;
+    for (const Type kinds : operands) all |= kinds;
+    const bool open = MayBe(all, kVariable);
+    at.profile = profile::kNext;
+    if (at.otherwise != 0) Also(at, profile::kOtherwise);
+    if (open && at.unbound != 0) Also(at, profile::kUnbound);
+    if (open) Also(at, profile::kSlow);
     if (ir::IsPrimitive(at.op)) return NotePrimitive(at, operands.front(), operands.back());
-    if (at.MayLeave() && (at.op != Op::kBuiltin || at.builtin->answers != Answers::kOne))
-      Also(at, seen::kFailed);
+    if (at.MayUnwind() && (at.op != Op::kBuiltin || at.builtin->answers != Answers::kOne))
+      Also(at, profile::kFailed);
     switch (at.op) {
       case Op::kNewVariable:
       case Op::kOpen:
         return kUnknown | kVariable;
       case Op::kList:
       case Op::kPartial:
-        return all | kOther;
+        return all | kNonNumber;
       case Op::kUnify:
-        if ((operands[0] & kVariable) != 0) Also(at, seen::kBindsFirst);
-        if ((operands[1] & kVariable) != 0) Also(at, seen::kBindsSecond);
-        return 0;
+        if (MayBe(operands[0], kVariable)) Also(at, profile::kBindsFirst);
+        if (MayBe(operands[1], kVariable)) Also(at, profile::kBindsSecond);
+        return Type::kNothing;
       case Op::kCall:
         return NoteCall(at, operands);
       case Op::kBuiltin:
@@ -248,56 +246,57 @@ class Flow {
     }
   }
 
-  Kinds NoteCall(Instruction& at, std::span<const Kinds> arguments) {
-    Kinds result = 0;
+  Type NoteCall(Instruction& at, std::span<const Type> arguments) {
+    Type result = Type::kNothing;
     for (Summary* callee : by_version_[at.callee]) {
       Call(*callee, arguments);
       result |= callee->result;
     }
-    // An extension's body comes and goes, so it is not compiled in place.
-    if (at.callee->intercepted && !Recurses(*at.code, at)) at.seen = 0;
+    // An extension's body comes and goes, so it is not inlined.
+    if (at.callee->intercepted && !Recurses(*at.code, at)) at.profile = 0;
     return result;
   }
 
-  static Kinds ResultOf(const Builtin& builtin, Kinds operands) {
-    if (Within(builtin.result, Type::kInteger)) return kInt;
-    if (builtin.result == Type::kFloat) return kFloat;
+  static Type ResultOf(const Builtin& builtin, Type operands) {
+    if (Within(builtin.result, Type::kInteger)) return Type::kInt;
+    if (builtin.result == Type::kFloat) return Type::kFloat;
     if (Within(builtin.result, Type::kNumber)) return kNumber;
-    if (Excludes(builtin.result, Type::kExpression | Type::kNumber)) return kOther;
+    if (Excludes(builtin.result, Type::kExpression | Type::kNumber)) return kNonNumber;
     return operands | kUnknown;
   }
 
-  static Kinds NotePrimitive(Instruction& at, Kinds a, Kinds b) {
-    if (at.op <= Op::kAbsolute || (at.op >= Op::kLess && at.op <= Op::kGreaterOrEqual))
-      return NoteArithmetic(at, a, b);
+  static Type NotePrimitive(Instruction& at, Type a, Type b) {
+    if (ir::TakesNumbers(at.op)) return NoteArithmetic(at, a, b);
     const bool compares = at.op == Op::kEqual || at.op == Op::kNotEqual;
-    const bool on_ints = (a | b) == kInt;
-    Also(at, on_ints || !(compares || at.op == Op::kIsNumber) ? seen::kInts : seen::kFloats);
-    const bool by_word = on_ints || IsImmediate(at.a) || IsImmediate(at.b);
+    const bool on_ints = (a | b) == Type::kInt;
+    Also(at,
+         on_ints || !(compares || at.op == Op::kIsNumber) ? profile::kInts : profile::kOtherKinds);
+    const bool by_word = on_ints || at.a.Is(IsImmediate) || at.b.Is(IsImmediate);
     if ((compares && !by_word) || at.op == Op::kAcyclic || at.op == Op::kIsVariable)
-      Also(at, seen::kSlow);
-    return at.op == Op::kCar || at.op == Op::kCdr ? a : kOther;
+      Also(at, profile::kSlow);
+    return at.op == Op::kCar || at.op == Op::kCdr ? a : kNonNumber;
   }
 
-  static Kinds NoteArithmetic(Instruction& at, Kinds a, Kinds b) {
-    const Kinds left = at.op == Op::kModulo ? kInt : AsNumber(a);
-    const Kinds right = at.op == Op::kModulo ? kInt : AsNumber(b);
-    Kinds result = 0;
-    const auto pair = [&](Kinds first, Kinds second, uint8_t note) {
-      if ((left & first) == 0 || (right & second) == 0) return;
-      Also(at, note);
-      result |= note == seen::kInts ? kInt : kFloat;
+  static Type NoteArithmetic(Instruction& at, Type a, Type b) {
+    const Type left = at.op == Op::kModulo ? Type::kInt : AsNumber(a);
+    const Type right = at.op == Op::kModulo ? Type::kInt : AsNumber(b);
+    Type result = Type::kNothing;
+    const auto pair = [&](Type first, Type second, ir::profile::Bits bits) {
+      if (!MayBe(left, first) || !MayBe(right, second)) return;
+      Also(at, bits);
+      result |= bits == profile::kInts ? Type::kInt : Type::kFloat;
     };
-    pair(kInt, kInt, seen::kInts);
-    pair(kFloat, kFloat, seen::kFloats);
-    pair(kInt, kFloat, seen::kIntThenFloat);
-    pair(kFloat, kInt, seen::kFloatThenInt);
-    const bool inexact = at.op == Op::kDivide && (result & kInt) != 0 && !DividesExactly(at);
-    const bool by_builtin = (at.op == Op::kMinimum || at.op == Op::kMaximum) && result != kInt;
-    if (inexact || by_builtin) Also(at, seen::kSlow);
-    if (ir::IsTest(at.op)) return kOther;
+    pair(Type::kInt, Type::kInt, profile::kInts);
+    pair(Type::kFloat, Type::kFloat, profile::kFloats);
+    pair(Type::kInt, Type::kFloat, profile::kIntThenFloat);
+    pair(Type::kFloat, Type::kInt, profile::kFloatThenInt);
+    const bool inexact = at.op == Op::kDivide && MayBe(result, Type::kInt) && !DividesExactly(at);
+    const bool by_builtin =
+        (at.op == Op::kMinimum || at.op == Op::kMaximum) && result != Type::kInt;
+    if (inexact || by_builtin) Also(at, profile::kSlow);
+    if (ir::IsTest(at.op)) return kNonNumber;
     // An operand of no kind awaits a callee's answer, and must not spoil the guess meanwhile.
-    if (a == 0 || b == 0) return 0;
+    if (a == Type::kNothing || b == Type::kNothing) return Type::kNothing;
     return inexact ? kNumber : result;
   }
 

@@ -1,14 +1,14 @@
-// The notes that the interpreter would take, guessed without running anything.
+// The profile that the interpreter would record, guessed without running anything.
 //
 // Kinds of value flow from constants and from the program's own calls, through all bodies, until
 // nothing changes. Where that shows integers, floats, or no variable, the code is compiled for
-// those and exits on anything else. Where it shows nothing, the code is general.
+// those and deoptimises on anything else. Where it shows nothing, the code is general.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "ir/code.h"
+#include "ir/code/code.h"
 
 namespace mj::aot {
 
@@ -22,12 +22,12 @@ struct Subject {
 
   ir::Code* code;
   Role role;
-  // What Guess() finds: whether its start, and which of its sites, may get hot.
+  // What Guess() finds: whether its start, and which of its resume points, may get hot.
   bool starts = false;
-  std::vector<uint32_t> sites;
+  std::vector<uint32_t> resume_points;
 };
 
-// Overwrites Instruction::seen in every body.
+// Overwrites Instruction::profile in every body.
 void Guess(std::span<Subject> subjects);
 
 }  // namespace mj::aot

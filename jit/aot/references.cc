@@ -1,6 +1,6 @@
 #include "jit/aot/references.h"
 
-#include "jit/aot/bytes.h"
+#include "runtime/base/bytes.h"
 
 namespace mj::aot {
 namespace {
@@ -8,23 +8,29 @@ namespace {
 using ir::Op;
 using Kind = Reference::Kind;
 
-bool IsRunTimeTerm(Term operand) { return !IsSlot(operand) && !jit::IsPortable(operand); }
+bool IsRunTimeTerm(ir::Operand operand) {
+  return !operand.IsRegister() && !jit::IsPortable(operand.constant());
+}
 
-void PutOperand(std::string& shape, Term operand) {
-  if (!IsRunTimeTerm(operand)) return PutNumber(shape, Bits(operand));
+void PutOperand(std::string& shape, ir::Operand operand) {
+  if (operand.IsRegister()) return PutNumber(shape, Bits(Slot(operand.reg())));
+  const Term constant = operand.constant();
+  if (jit::IsPortable(constant)) return PutNumber(shape, Bits(constant));
   // No portable term has the tag of a variable.
-  PutNumber(shape, (static_cast<uint64_t>(TypeOf(operand)) << 8) |
-                       ((Bits(operand) & tag::kMask) << 4) | tag::kVariable);
-  if (IsFloat(operand)) PutNumber(shape, std::bit_cast<uint64_t>(FloatValue(operand)));
+  PutNumber(shape, (static_cast<uint64_t>(TypeOf(constant)) << tag::kPayloadShift) |
+                       ((Bits(constant) & tag::kMask) << tag::kIdShift) | tag::kVariable);
+  if (IsFloat(constant)) PutNumber(shape, std::bit_cast<uint64_t>(FloatValue(constant)));
 }
 
 // Naming every field makes whoever adds one decide whether generated code depends on it.
 void PutBuiltin(std::string& shape, const Builtin& builtin) {
-  [[maybe_unused]] const auto& [spelling, arity, run, result, effect, answers, relation, needs,
-                                name, primitive, context, sees_result, needs_lock, only_answer,
-                                is_foreign, keeper] = builtin;
+  [[maybe_unused]] const auto& [spelling, shown, arity, run, result, effect, answers, only_answer,
+                                needs, needs_lock, primitive, relation, reads, makes_variables,
+                                checks_expected, sees_result, is_foreign, keeper, name, fallback] =
+      builtin;
   PutText(shape, spelling);
   PutNumber(shape, needs_lock ? 1 : 0);
+  PutNumber(shape, run.method != nullptr ? 1 : 0);
   for (const int fact :
        {static_cast<int>(result), static_cast<int>(effect), static_cast<int>(answers)})
     PutNumber(shape, fact);
@@ -48,7 +54,7 @@ void TakeShape(const Symbols& symbols, const ir::Code& code, std::string& shape)
                                  at.otherwise, at.unbound, at.operand_count}) {
       PutNumber(shape, field);
     }
-    for (const Term operand : at.operands()) PutOperand(shape, operand);
+    for (const ir::Operand operand : at.operands()) PutOperand(shape, operand);
     if (at.op == Op::kBuiltin) PutBuiltin(shape, *at.builtin);
   }
 }
@@ -57,19 +63,20 @@ std::vector<Reference> ReferencesOf(const ir::Code& code) {
   std::vector<Reference> all{{Kind::kVersion}};
   for (const ir::Instruction& at : code.instructions) {
     const uint32_t index = code.IndexOf(at);
-    for (const Term& operand : at.operands()) {
+    for (const ir::Operand& operand : at.operands()) {
       const auto place = static_cast<uint32_t>(&operand - code.operands.data());
       if (IsRunTimeTerm(operand)) all.push_back({Kind::kOperand, place});
       if (at.op == Op::kPartial && &operand == at.first_operand)
         all.push_back({Kind::kPartialHeader, place});
     }
     if (at.op == Op::kCall) all.push_back({Kind::kCallee, index});
-    if (at.op == Op::kBuiltin) all.push_back({Kind::kBuiltin, index});
+    if (at.op == Op::kBuiltin)
+      all.insert(all.end(), {{Kind::kBuiltin, index}, {Kind::kBuiltinRow, index}});
     if (at.op == Op::kDispatch)
       all.insert(all.end(), {{Kind::kDispatcher, index}, {Kind::kResolver, index}});
-    if (at.site != nullptr)
-      all.insert(all.end(), {{Kind::kSite, index}, {Kind::kFrameHeader, index}});
-    all.push_back({Kind::kSiteBefore, index});
+    if (at.resume_point != nullptr)
+      all.insert(all.end(), {{Kind::kResumePoint, index}, {Kind::kFrameHeader, index}});
+    all.push_back({Kind::kResumePointBefore, index});
   }
   return all;
 }
@@ -90,21 +97,23 @@ uint64_t WordFor(Reference reference, ir::Code& code, const NativeCode& native) 
     case Kind::kCallee:
       return address(code.instructions[i].callee);
     case Kind::kOperand:
-      return Bits(code.operands[i]);
+      return Bits(code.operands[i].constant());
     case Kind::kPartialHeader:
-      return Bits(Header(Box::kPartial, SymbolId(code.operands[i])));
+      return Bits(Header(Box::kPartial, SymbolId(code.operands[i].constant())));
     case Kind::kBuiltin:
-      return address(code.instructions[i].builtin->run);
+      return address(code.instructions[i].builtin->run.address());
+    case Kind::kBuiltinRow:
+      return address(code.instructions[i].builtin);
     case Kind::kDispatcher:
       return address(code.instructions[i].dispatcher);
     case Kind::kResolver:
       return address(code.instructions[i].dispatcher->resolve);
-    case Kind::kSite:
-      return address(&code.SiteFor(code.instructions[i]));
+    case Kind::kResumePoint:
+      return address(&code.ResumePointFor(code.instructions[i]));
     case Kind::kFrameHeader:
-      return Bits(FrameHeader(&code.SiteFor(code.instructions[i])));
-    case Kind::kSiteBefore:
-      return address(&code.SiteBefore(i));
+      return Bits(FrameHeader(&code.ResumePointFor(code.instructions[i])));
+    case Kind::kResumePointBefore:
+      return address(&code.ResumePointBefore(i));
     case Kind::kNative:
       return address(&native);
     case Kind::kHelper:

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/plan.h"
+#include "jit/backend/plan.h"
 
 namespace mj::aot {
 
@@ -26,11 +26,12 @@ struct Reference {
     kPartialHeader,
     // `index` is an instruction's.
     kBuiltin,
+    kBuiltinRow,
     kDispatcher,
     kResolver,
-    kSite,
+    kResumePoint,
     kFrameHeader,
-    kSiteBefore,
+    kResumePointBefore,
     // These belong to no body.
     kNative,
     kHelper,

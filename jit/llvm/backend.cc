@@ -1,5 +1,5 @@
 // Compiles plans for the processor that it runs on.
-#include "jit/backend.h"
+#include "jit/backend/backend.h"
 
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/Verifier.h>

@@ -9,7 +9,7 @@
 #include <llvm/ExecutionEngine/Orc/RTDyldObjectLinkingLayer.h>
 #include <llvm/Support/Memory.h>
 
-#include "jit/backend.h"
+#include "jit/backend/backend.h"
 
 namespace mj::jit {
 

@@ -37,7 +37,7 @@ llvm::DISubprogram* Describe(llvm::Module& module, llvm::DIBuilder& debug, const
                             llvm::DICompileUnit::FullDebug);
     module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
   }
-  const uint32_t line = plan.bodies[0]->notes[0].line;
+  const uint32_t line = plan.bodies[0]->details[0].line;
   return debug.createFunction(file, plan.name, "", file, line,
                               debug.createSubroutineType(debug.getOrCreateTypeArray({})), line,
                               llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition);

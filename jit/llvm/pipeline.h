@@ -5,7 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include "jit/backend.h"
+#include "jit/backend/backend.h"
 
 namespace mj::jit {
 

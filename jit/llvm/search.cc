@@ -1,169 +1,121 @@
 // Choice points, and the code of bodies that usually leave them behind.
 //
 // Such a body runs only at the bottom of the native stack, where Machine::continuation is all that
-// follows it. So nothing has to leave: a choice point is linked as it is pushed, a call saves its
-// frame first, and an answer or a failure jumps straight to the site that takes it.
-#include <llvm/IR/Intrinsics.h>
-
-#include "jit/llvm/codegen.h"
-#include "runtime/spaces/cursor.h"
+// follows it. So nothing has to unwind: a choice point is linked as it is pushed, a call saves its
+// frame first, and an answer or a failure jumps straight to the resume point that takes it.
+#include "jit/llvm/operations.h"
+#include "runtime/machine/cursor.h"
 
 namespace mj::jit {
+namespace {
 
 using ir::Op;
 
-llvm::Value* Codegen::IsAtBottom() {
-  llvm::Value* caller = b_.CreateIntrinsic(llvm::Intrinsic::returnaddress, {}, {b_.getInt32(0)});
-  return b_.CreateICmpEQ(b_.CreatePtrToInt(caller, b_.getInt64Ty()),
-                         Load(Field(offsetof(Registers, bottom))));
-}
-
 // A frame with its header, its parent and its values.
-Codegen::Word Codegen::NewFrame(const Site& site, Word parent) {
-  for (const uint32_t reg : site.live) Boxed(state_.registers[reg]);
-  Word frame = Allocate(site.words);
-  b_.CreateStore(Constant(FrameHeader(&site)), At(frame, 0));
-  b_.CreateStore(parent, At(frame, frame::kParent));
-  int word = site.FirstValue();
-  for (const uint32_t reg : site.live)
-    b_.CreateStore(state_.registers[reg].word, At(frame, word++));
-  if (word != static_cast<int>(site.words)) b_.CreateStore(Constant(kNil), At(frame, word));
+Word NewFrame(ControlFlow& c, const ResumePoint& point, Word parent) {
+  for (const uint32_t reg : point.live) c.Boxed(c.path.registers[reg]);
+  Word frame = c.Allocate(point.words);
+  c.build.CreateStore(c.Constant(FrameHeader(&point)), c.At(frame, 0));
+  c.build.CreateStore(parent, c.At(frame, frame::kParent));
+  int word = point.FirstValue();
+  for (const uint32_t reg : point.live)
+    c.build.CreateStore(c.path.registers[reg].word, c.At(frame, word++));
+  if (word != static_cast<int>(point.words))
+    c.build.CreateStore(c.Constant(kNil), c.At(frame, word));
   return frame;
 }
 
-// Returns the continuation as it was.
-Codegen::Word Codegen::PushContinuation(const Site& site) {
-  Word parent = Load(Field(offsetof(Registers, continuation)));
-  b_.CreateStore(b_.CreateAdd(NewFrame(site, parent), Constant(tag::kBox)),
-                 Field(offsetof(Registers, continuation)));
-  NoteEffect();
-  return parent;
-}
-
-// Resumes the next frame as the query would, which spares a return and gives each site an indirect
-// jump of its own to predict.
-void Codegen::Continue(Word answer) {
-  llvm::Value* continuation = Field(offsetof(Registers, continuation));
-  Word frame = Load(continuation);
-  Word words = b_.CreateSub(frame, Constant(tag::kBox));
-  Word site = b_.CreateLShr(Load(At(words, 0)), 8);
-  Word code = CodeOf(site);
-  Unless(b_.CreateAnd(b_.CreateIsNotNull(code),
-                      b_.CreateICmpNE(StackLimit(), Constant(Machine::kAttention))),
-         [&] { Deliver(answer); });
-  b_.CreateStore(Load(At(words, frame::kParent)), continuation);
-  DeliverCall(code, site, std::array{frame, answer, Choice()}, /*rarely=*/true);
-}
-
-Codegen::Word Codegen::PushChoice(const Site& site, Word height) {
-  Word previous = Choice();
-  Word frame =
-      NewFrame(site, Searches() ? Load(Field(offsetof(Registers, continuation))) : Constant(kNil));
-  b_.CreateStore(previous, At(frame, frame::kPrevious));
-  b_.CreateStore(b_.CreateShl(height, tag::kIntShift), At(frame, frame::kTrail));
-  b_.CreateStore(Load(Field(offsetof(Registers, serial))), At(frame, frame::kSerial));
-  Word choice = b_.CreateAdd(frame, Constant(tag::kBox));
-  b_.CreateStore(choice, Field(offsetof(Registers, choice)));
-  if (state_.base == nullptr && !Searches()) state_.base = previous;
-  state_.newest = nullptr;
-  NoteEffect();
+Word PushChoice(ControlFlow& c, const ResumePoint& point, Word height) {
+  Word previous = c.Choice();
+  Word frame = NewFrame(
+      c, point,
+      c.Searches() ? c.Load(c.Field(offsetof(Registers, continuation))) : c.Constant(kNil));
+  c.build.CreateStore(previous, c.At(frame, frame::kPrevious));
+  c.build.CreateStore(c.build.CreateShl(height, tag::kIntShift), c.At(frame, frame::kTrail));
+  c.build.CreateStore(c.Load(c.Field(offsetof(Registers, serial))), c.At(frame, frame::kSerial));
+  Word choice = c.build.CreateAdd(frame, c.Constant(tag::kBox));
+  c.build.CreateStore(choice, c.Field(offsetof(Registers, choice)));
+  if (c.path.base == nullptr && !c.Searches()) c.path.base = previous;
+  c.path.newest = nullptr;
+  c.NoteEffect();
   return choice;
 }
 
-void Codegen::EmitTry(const Instruction& at) {
-  for (const uint32_t reg : at.site->live) Boxed(state_.registers[reg]);
-  const bool comes_back = at.operand_count == 0 && (at.seen & ir::seen::kFailed) != 0;
-  Try& pushed = tries_.emplace_back(Try{.activation = activation_,
-                                        .alternative = comes_back ? index_ + at.otherwise : 0,
-                                        .before = state_,
-                                        .previous = Choice(),
-                                        .height = Load(Field(offsetof(Registers, trail_height)))});
-  Word choice = PushChoice(*at.site, pushed.height);
-  state_.newest = &pushed;
-  if (at.results != 0) Define(at, {.word = choice, .newest = &pushed});
+}  // namespace
+
+// Returns the continuation as it was.
+Word PushContinuation(ControlFlow& c, const ResumePoint& point) {
+  Word parent = c.Load(c.Field(offsetof(Registers, continuation)));
+  c.build.CreateStore(c.build.CreateAdd(NewFrame(c, point, parent), c.Constant(tag::kBox)),
+                      c.Field(offsetof(Registers, continuation)));
+  c.NoteEffect();
+  return parent;
 }
 
-void Codegen::Pop(const Try& pushed) {
-  b_.CreateStore(pushed.previous, Field(offsetof(Registers, choice)));
-  state_.base = pushed.before.base;
-  state_.newest = pushed.before.newest;
-  NoteEffect();
+void EmitTry(ControlFlow& c, const Instruction& at) {
+  for (const uint32_t reg : at.resume_point->live) c.Boxed(c.path.registers[reg]);
+  const bool comes_back = at.operand_count == 0 && (at.profile & ir::profile::kFailed) != 0;
+  Try& pushed =
+      c.tries.emplace_back(Try{.activation = c.current,
+                               .alternative = comes_back ? c.position + at.otherwise : 0,
+                               .before = c.path,
+                               .previous = c.Choice(),
+                               .height = c.Load(c.Field(offsetof(Registers, trail_height)))});
+  Word choice = PushChoice(c, *at.resume_point, pushed.height);
+  c.path.newest = &pushed;
+  if (at.results != 0) c.Define(at, {.word = choice, .newest = &pushed});
 }
 
-void Codegen::Fail() {
-  Try* newest = state_.newest;
-  if (newest != nullptr && newest->activation == activation_ && newest->alternative > index_) {
-    return Retry(*newest);
-  }
-  Word unused = llvm::PoisonValue::get(b_.getInt64Ty());
-  if (Searches()) return DeliverCall(Stub(Helper::kBacktrackAtBottom), unused, {}, true);
-  if (state_.base == nullptr) return Deliver(Constant(kFail));
-  DeliverCall(Stub(Helper::kBacktrack), unused, std::array{unused, unused, state_.base}, true);
-}
-
-// Backtracks to a choice point of this very path, which is a jump forward.
-void Codegen::Retry(Try& pushed) {
-  if (pushed.retry == nullptr) {
-    Aside(pushed.retry = NewBlock(), [&] {
-      state_ = pushed.before;
-      Word height = Load(Field(offsetof(Registers, trail_height)));
-      Sometimes(b_.CreateICmpNE(height, pushed.height),
-                [&] { Help(Helper::kUndo, {pushed.height}); });
-      Pop(pushed);
-      Goto(pushed.alternative - index_);
-    });
-  }
-  b_.CreateBr(pushed.retry);
-  EndPath();
-}
-
-void Codegen::EmitCut(const Instruction& at) {
-  const Val subject = Operand(at.a);
-  NoteEffect();
+void EmitCut(ControlFlow& c, const Instruction& at) {
+  const Value subject = c.ValueOf(at.a);
+  c.NoteEffect();
   if (at.op == Op::kCut) {
-    b_.CreateStore(subject.word, Field(offsetof(Registers, choice)));
-    state_.newest = subject.newest;
-    if (subject.is_floor) state_.base = nullptr;
-    if (state_.base == nullptr || subject.newest != nullptr) return;
-    Word parent = Load(At(b_.CreateSub(subject.word, Constant(tag::kBox)), frame::kParent));
-    state_.base = b_.CreateSelect(Equals(parent, kNil), state_.base, subject.word);
+    c.build.CreateStore(subject.word, c.Field(offsetof(Registers, choice)));
+    c.path.newest = subject.newest;
+    if (subject.is_floor) c.path.base = nullptr;
+    if (c.path.base == nullptr || subject.newest != nullptr) return;
+    Word parent =
+        c.Load(c.At(c.build.CreateSub(subject.word, c.Constant(tag::kBox)), frame::kParent));
+    c.path.base = c.build.CreateSelect(c.Equals(parent, kNil), c.path.base, subject.word);
     return;
   }
-  if (subject.newest != nullptr && subject.newest == state_.newest) return Pop(*subject.newest);
-  Word base = at.op == Op::kDrop ? Help(Helper::kDropChoice, {subject.word, Base()})
-                                 : Help(Helper::kEndCatch, {subject.word, Boxed(at.b), Base()});
-  state_.base = Searches() ? nullptr : base;
-  state_.newest = nullptr;
+  if (subject.newest != nullptr && subject.newest == c.path.newest) return c.Pop(*subject.newest);
+  Word base = at.op == Op::kDrop
+                  ? c.CallHelper(Helper::kDropChoice, {subject.word, c.Base()})
+                  : c.CallHelper(Helper::kEndCatch, {subject.word, c.Boxed(at.b), c.Base()});
+  c.path.base = c.Searches() ? nullptr : base;
+  c.path.newest = nullptr;
 }
 
 // `retried` is the choice point that has just been popped to come here, if one has.
-void Codegen::EmitNext(const Instruction& at, Word retried) {
-  NoteEffect();
-  Word height = Load(Field(offsetof(Registers, trail_height)));
-  Word cursor = b_.CreateSub(Boxed(at.a), Constant(tag::kBox));
-  Word advance = Load(At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
-  Word step = Invoke(b_.getInt8Ty(), advance, {cursor});
+void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
+  c.NoteEffect();
+  Word height = c.Load(c.Field(offsetof(Registers, trail_height)));
+  Word cursor = c.build.CreateSub(c.Boxed(at.a), c.Constant(tag::kBox));
+  Word advance = c.Load(c.At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
+  Word step = c.Invoke(c.build.getInt8Ty(), advance, {cursor});
   const auto is = [&](Yield yield) {
-    return b_.CreateICmpEQ(step, b_.getInt8(static_cast<uint8_t>(yield)));
+    return c.build.CreateICmpEQ(step, c.build.getInt8(static_cast<uint8_t>(yield)));
   };
   const auto take_outputs = [&] {
-    for (uint32_t i = 0; i < at.results; ++i) Define(at, {.word = Load(Argument(i))}, i);
-    Goto(at.next);
+    for (uint32_t i = 0; i < at.results; ++i) c.Define(at, {.word = c.Load(c.Argument(i))}, i);
+    c.Goto(at.next);
   };
   const auto no_answer = [&] {
-    Unless(is(Yield::kNoAnswer), [&] {
-      Help(Helper::kNoteError, {Address(at.site)});
-      PassLeave();
+    c.Unless(is(Yield::kNoAnswer), [&] {
+      c.CallHelper(Helper::kNoteError, {c.Address(at.resume_point)});
+      c.KeepUnwinding();
     });
-    Fail();
+    c.Fail();
   };
-  Unless(b_.CreateICmpUGT(step, b_.getInt8(static_cast<uint8_t>(Yield::kError))), no_answer,
-         /*likely=*/false);
-  Unless(is(Yield::kAnswer), take_outputs, /*likely=*/false);
+  c.Unless(c.build.CreateICmpUGT(step, c.build.getInt8(static_cast<uint8_t>(Yield::kError))),
+           no_answer,
+           /*likely=*/false);
+  c.Unless(is(Yield::kAnswer), take_outputs, /*likely=*/false);
   if (retried != nullptr) {
-    b_.CreateStore(retried, Field(offsetof(Registers, choice)));
+    c.build.CreateStore(retried, c.Field(offsetof(Registers, choice)));
   } else {
-    PushChoice(*at.site, height);
+    PushChoice(c, *at.resume_point, height);
   }
   take_outputs();
 }

@@ -2,9 +2,9 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 
@@ -12,7 +12,7 @@ constexpr std::string_view kTextOfAtom = "the text of this atom";
 
 size_t MostTextBytes(const Machine& m) { return m.runtime.options.limits.memory_bytes / 2; }
 
-Term RaiseOverLimit(Machine& m, std::string_view what) {
+Outcome RaiseOverLimit(Machine& m, std::string_view what) {
   return m.Raise(Formal(m, "resource_error", {m.runtime.symbols.Intern("memory")}),
                  absl::StrCat(std::string(what), " would take over half of the limit of ",
                               m.runtime.options.limits.memory_bytes >> 20, " MB of memory"),
@@ -20,7 +20,8 @@ Term RaiseOverLimit(Machine& m, std::string_view what) {
 }
 
 bool CheckSpellable(Machine& m, Term term) {
-  return !HasMorePartsThan(term, MostTextBytes(m)) || RaiseOverLimit(m, kTextOfAtom) != kLeave;
+  return LeastTextSize(term, MostTextBytes(m)) <= MostTextBytes(m) ||
+         RaiseOverLimit(m, kTextOfAtom) != kUnwind;
 }
 
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term, Notation notation) {
@@ -32,7 +33,7 @@ std::optional<std::string> PrintWithinLimit(Machine& m, Term term, Notation nota
   return std::nullopt;
 }
 
-Term InternWithinLimit(Machine& m, std::string_view name) {
+Outcome InternWithinLimit(Machine& m, std::string_view name) {
   if (name.size() > MostTextBytes(m)) return RaiseOverLimit(m, "this symbol");
   Symbols& symbols = m.runtime.symbols;
   const size_t before = symbols.bytes();

@@ -13,8 +13,8 @@ namespace mj {
 
 // How much text may be held at once outside the heap.
 size_t MostTextBytes(const Machine& m);
-// Says that `what` would pass the memory limit, and returns kLeave.
-Term RaiseOverLimit(Machine& m, std::string_view what);
+// Says that `what` would pass the memory limit, and returns kUnwind.
+Outcome RaiseOverLimit(Machine& m, std::string_view what);
 
 // Refuses at once a term whose shared parts would make any text of it too long. False after
 // raising.
@@ -22,8 +22,8 @@ bool CheckSpellable(Machine& m, Term term);
 // Nothing after raising.
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term,
                                             Notation notation = Notation::kMetta);
-// For a name that the program has computed. kLeave after raising.
-Term InternWithinLimit(Machine& m, std::string_view name);
+// For a name that the program has computed. kUnwind after raising.
+Outcome InternWithinLimit(Machine& m, std::string_view name);
 // The term is being turned into text that may be read back; see Symbols.
 void NoteSpelled(Machine& m, Term term);
 

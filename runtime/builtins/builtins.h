@@ -9,17 +9,19 @@
 
 namespace mj {
 
+// Adds all of the following, and declares the functions of prelude.metta that the compiler calls.
+void AddCoreBuiltins(Runtime& runtime);
+
 void AddLogicBuiltins(Program& program);
 void AddTypeBuiltins(Program& program);
 void AddMathBuiltins(Program& program);
 void AddRelationBuiltins(Program& program);
 void AddListBuiltins(Program& program);
 void AddSetBuiltins(Program& program);
-void AddSpaceBuiltins(Program& program);
+void AddSpaceBuiltins(Runtime& runtime);
 void AddTextBuiltins(Program& program);
 void AddSystemBuiltins(Program& program);
-void AddAssertionBuiltins(Program& program);
-void AddCountdownBuiltins(Runtime& runtime);
+void AddCapabilityBuiltins(Program& program);
 
 // The characters of a string, a symbol or a number.
 std::optional<std::string> TextOf(const Symbols& symbols, Term term);
@@ -29,7 +31,7 @@ std::optional<std::string> PathArgument(Machine& m, Term term);
 Space* SpaceArgument(Machine& m, Term name);
 
 // The cursor for a written pattern. Machine::args holds the space, then `count` columns.
-Term OpenMatch(Machine& m, uint32_t count);
+Outcome OpenMatch(Machine& m, uint32_t count);
 // Adds a copy of an answer to the reversed list in a cell.
 void Gather(Machine& m, Term cell, Term answer);
 

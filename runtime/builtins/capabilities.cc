@@ -8,9 +8,9 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kNames{"", "file", "process", "network"};
 
-Term Require(Machine& m, const Term* args) {
+Outcome Require(Machine& m, const Term* args) {
   const auto capability = static_cast<Capability>(IntValue(args[0]));
-  return Permits(m, capability, m.runtime.symbols.Name(args[1])) ? kTrue : kLeave;
+  return Permits(m, capability, m.runtime.symbols.Name(args[1])) ? kTrue : kUnwind;
 }
 
 }  // namespace
@@ -71,15 +71,13 @@ Term ConfinementOf(Machine& m) {
   return serials;
 }
 
-void AddCapabilityBuiltins(Runtime& runtime) {
-  Program& program = runtime.program;
-  program.AddBuiltin({"__require", 2, Require, Type::kBool, Effect::kReads});
-  program.Internal("exists_file", 1).builtin->needs = Capability::kFile;
-  program.Internal("readln!", 0).builtin->needs = Capability::kProcess;
-  program.Internal("new-space", 0).builtin->needs = Capability::kProcess;
-  Builtin& arguments = *program.Internal("__arguments", 0).builtin;
-  arguments.needs = Capability::kProcess;
-  arguments.name = runtime.symbols.Intern("argv");
+void AddCapabilityBuiltins(Program& program) {
+  CoreFunctions& core = program.core;
+  core.require = &program.AddBuiltin({.spelling = "__require",
+                                      .arity = 2,
+                                      .run = Require,
+                                      .result = Type::kBool,
+                                      .effect = Effect::kReads});
 }
 
 }  // namespace mj

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime/runtime.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 
@@ -34,7 +34,5 @@ class Confinement {
 
 // A term that is the same for two calls only if they run under the same restrictions. () for none.
 Term ConfinementOf(Machine& m);
-
-void AddCapabilityBuiltins(Runtime& runtime);
 
 }  // namespace mj

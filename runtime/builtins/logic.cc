@@ -1,61 +1,60 @@
 // Equality, booleans, kinds of atom, and the cells behind `collapse` and `foldall`.
 #include "runtime/builtins/builtins.h"
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/machine/unify.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 namespace {
 
-Term Equal(Machine& m, const Term* args) { return Bool(Identical(m, args[0], args[1])); }
-Term NotEqual(Machine& m, const Term* args) { return Bool(!Identical(m, args[0], args[1])); }
-Term Unifies(Machine& m, const Term* args) { return Bool(TryUnify(m, args[0], args[1])); }
-Term CouldUnify(Machine& m, const Term* args) { return Bool(Unifiable(m, args[0], args[1])); }
-Term AlphaEqual(Machine& m, const Term* args) { return Bool(Variant(m, args[0], args[1])); }
+Outcome Equal(Machine& m, const Term* args) { return Bool(Identical(m, args[0], args[1])); }
+Outcome NotEqual(Machine& m, const Term* args) { return Bool(!Identical(m, args[0], args[1])); }
+Outcome Unifies(Machine& m, const Term* args) { return Bool(TryUnify(m, args[0], args[1])); }
+Outcome CouldUnify(Machine& m, const Term* args) { return Bool(Unifiable(m, args[0], args[1])); }
+Outcome AlphaEqual(Machine& m, const Term* args) { return Bool(Variant(m, args[0], args[1])); }
 
-// `kTable` has a bit for each row of the truth table, from (false false) up.
-template <unsigned kTable>
-Term Connective(Machine&, const Term* args) {
+template <class Operation>
+Outcome Connective(Machine&, const Term* args) {
   const Term a = Deref(args[0]);
   const Term b = Deref(args[1]);
   if (!IsBool(a) || !IsBool(b)) return kUndecided;
-  return Bool(((kTable >> (2 * SymbolId(a) + SymbolId(b))) & 1) != 0);
+  return Bool(Operation()(a == kTrue, b == kTrue));
 }
 
-Term Not(Machine&, const Term* args) {
+Outcome Not(Machine&, const Term* args) {
   const Term a = Deref(args[0]);
   return IsBool(a) ? Bool(a == kFalse) : kUndecided;
 }
 
 template <bool (*kHolds)(Term)>
-Term Test(Machine&, const Term* args) {
+Outcome Test(Machine&, const Term* args) {
   return Bool(kHolds(Deref(args[0])));
 }
 
-Term Ground(Machine& m, const Term* args) { return Bool(IsGround(m, args[0])); }
+Outcome Ground(Machine& m, const Term* args) { return Bool(IsGround(m, args[0])); }
 
-Term IsSpaceName(Machine& m, const Term* args) {
+Outcome IsSpaceName(Machine& m, const Term* args) {
   const Term t = Deref(args[0]);
   return Bool(IsSymbol(t) && m.runtime.symbols.Name(t).starts_with('&'));
 }
 
-Term MayBeCallable(Machine& m, const Term* args) {
+Outcome MayBeCallable(Machine& m, const Term* args) {
   const Term t = Deref(args[0]);
   return Bool(IsPartial(t) || Is(Box::kHandle, t) ||
               (IsSymbol(t) && SymbolId(t) < m.callable_count && m.callable[SymbolId(t)] != 0));
 }
 
-Term CopyTerm(Machine& m, const Term* args) { return Copy(m, args[0]); }
-Term Acyclic(Machine& m, const Term* args) { return IsCyclic(m, args[0]) ? kFail : kTrue; }
-Term Hash(Machine& m, const Term* args) {
+Outcome CopyTerm(Machine& m, const Term* args) { return Copy(m, args[0]); }
+Outcome Acyclic(Machine& m, const Term* args) { return IsCyclic(m, args[0]) ? kFail : kTrue; }
+Outcome Hash(Machine& m, const Term* args) {
   constexpr uint64_t kRange = uint64_t{1} << 24;
   if (!IsGround(m, args[0])) return m.NewVariable();
   return Int(static_cast<int64_t>(HashTerm(m, args[0], HashBy::kName) % kRange));
 }
 
 // The list of a term's unbound variables, from left to right.
-Term VariablesOf(Machine& m, const Term* args) {
+Outcome VariablesOf(Machine& m, const Term* args) {
   if (IsCyclic(m, args[0])) return RaiseCyclic(m);
   VariableNumbers numbers;
   ForEachVariable(args[0], [&](Term variable) { numbers.NumberOf(variable); });
@@ -65,27 +64,27 @@ Term VariablesOf(Machine& m, const Term* args) {
 }
 
 // (TERM KINDS), where the kinds are a Type.
-Term ExpectKind(Machine&, const Term* args) {
+Outcome ExpectKind(Machine&, const Term* args) {
   return Within(TypeOf(Deref(args[0])), static_cast<Type>(IntValue(args[1]))) ? kTrue : kFail;
 }
 
-Term NewCell(Machine& m, const Term* args) { return m.NewCell(Deref(args[0])); }
-Term GetCell(Machine&, const Term* args) { return Tail(args[0]); }
-Term SetCell(Machine& m, const Term* args) {
+Outcome NewCell(Machine& m, const Term* args) { return m.NewCell(Deref(args[0])); }
+Outcome GetCell(Machine&, const Term* args) { return CellContent(args[0]); }
+Outcome SetCell(Machine& m, const Term* args) {
   m.SetCell(args[0], Copy(m, args[1]));
   return kTrue;
 }
-Term GatherAnswer(Machine& m, const Term* args) {
+Outcome GatherAnswer(Machine& m, const Term* args) {
   Gather(m, args[0], args[1]);
   return kTrue;
 }
-Term Count(Machine&, const Term* args) {
-  Words(args[0])[1] = Int(IntValue(Tail(args[0])) + 1);
+Outcome Count(Machine&, const Term* args) {
+  Words(args[0])[1] = Int(IntValue(CellContent(args[0])) + 1);
   return kTrue;
 }
-Term Gathered(Machine& m, const Term* args) {
+Outcome Gathered(Machine& m, const Term* args) {
   Term list = kNil;
-  for (Term at = Tail(args[0]); at != kNil; at = Tail(at)) list = m.Cons(Head(at), list);
+  for (Term at = CellContent(args[0]); at != kNil; at = Tail(at)) list = m.Cons(Head(at), list);
   return list;
 }
 
@@ -93,45 +92,155 @@ Term Gathered(Machine& m, const Term* args) {
 
 void Gather(Machine& m, Term cell, Term answer) {
   const Term copy = Copy(m, answer);
-  m.SetCell(cell, m.Cons(copy, Tail(cell)));
+  m.SetCell(cell, m.Cons(copy, CellContent(cell)));
 }
 
 void AddLogicBuiltins(Program& program) {
-  program.AddBuiltin({"__variables-of", 1, VariablesOf, Type::kExpression});
+  CoreFunctions& core = program.core;
+  core.variables_of = &program.AddBuiltin({.spelling = "__variables-of",
+                                           .arity = 1,
+                                           .run = VariablesOf,
+                                           .result = Type::kExpression,
+                                           .needs_lock = false});
+  core.expect_kind = &program.AddBuiltin({.spelling = "__expect-kind",
+                                          .arity = 2,
+                                          .run = ExpectKind,
+                                          .result = Type::kBool,
+                                          .answers = Answers::kAtMostOne,
+                                          .needs_lock = false});
+  core.equal = &program.AddBuiltin({.spelling = "==",
+                                    .arity = 2,
+                                    .run = Equal,
+                                    .result = Type::kBool,
+                                    .needs_lock = false,
+                                    .primitive = Primitive::kEqual});
+  program.AddBuiltin({.spelling = "!=",
+                      .arity = 2,
+                      .run = NotEqual,
+                      .result = Type::kBool,
+                      .needs_lock = false,
+                      .primitive = Primitive::kNotEqual});
   program.AddBuiltin(
-      {"__expect-kind", 2, ExpectKind, Type::kBool, Effect::kPure, Answers::kAtMostOne});
-  const auto test = [&](std::string_view name, uint32_t arity, BuiltinCode run,
-                        std::string_view relation = {}) {
-    program.AddBuiltin({name, arity, run, Type::kBool, Effect::kPure, Answers::kOne, relation});
-  };
-  test("==", 2, Equal);
-  test("!=", 2, NotEqual);
-  test("=", 2, Unifies);
-  test("=?", 2, CouldUnify);
-  test("=alpha", 2, AlphaEqual);
-  test("and", 2, Connective<0b1000>, "__and");
-  test("or", 2, Connective<0b1110>, "__or");
-  test("xor", 2, Connective<0b0110>, "__xor");
-  test("implies", 2, Connective<0b1011>, "__implies");
-  test("not", 1, Not, "__not");
-  test("is-var", 1, Test<IsVariable>);
-  test("is-expr", 1, Test<IsList>);
-  test("is-ground", 1, Ground);
-  test("is-space", 1, IsSpaceName);
-  test("__is-number", 1, Test<IsPlainNumber>);
-  test("__is-string", 1, Test<IsString>);
-  test("__is-bool", 1, Test<IsBool>);
-  test("__is-callable", 1, MayBeCallable);
-
-  program.AddBuiltin({"copy_term", 1, CopyTerm});
-  program.AddBuiltin({"term_hash", 1, Hash});
-  program.AddBuiltin({"__acyclic", 1, Acyclic, Type::kBool, Effect::kPure, Answers::kAtMostOne});
-  program.AddBuiltin({"__new-cell", 1, NewCell});
-  program.AddBuiltin({"__get-cell", 1, GetCell});
-  program.AddBuiltin({"__set-cell", 2, SetCell, Type::kBool});
-  program.AddBuiltin({"__count", 1, Count, Type::kBool});
-  program.AddBuiltin({"__gather", 2, GatherAnswer, Type::kBool});
-  program.AddBuiltin({"__gathered", 1, Gathered, Type::kExpression});
+      {.spelling = "=", .arity = 2, .run = Unifies, .result = Type::kBool, .needs_lock = false});
+  program.AddBuiltin({.spelling = "=?",
+                      .arity = 2,
+                      .run = CouldUnify,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "=alpha",
+                      .arity = 2,
+                      .run = AlphaEqual,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "and",
+                      .arity = 2,
+                      .run = Connective<std::logical_and<>>,
+                      .result = Type::kBool,
+                      .needs_lock = false,
+                      .primitive = Primitive::kAnd,
+                      .relation = "__and"});
+  program.AddBuiltin({.spelling = "or",
+                      .arity = 2,
+                      .run = Connective<std::logical_or<>>,
+                      .result = Type::kBool,
+                      .needs_lock = false,
+                      .primitive = Primitive::kOr,
+                      .relation = "__or"});
+  program.AddBuiltin({.spelling = "xor",
+                      .arity = 2,
+                      .run = Connective<std::not_equal_to<>>,
+                      .result = Type::kBool,
+                      .needs_lock = false,
+                      .relation = "__xor"});
+  program.AddBuiltin({.spelling = "implies",
+                      .arity = 2,
+                      .run = Connective<std::less_equal<>>,
+                      .result = Type::kBool,
+                      .needs_lock = false,
+                      .relation = "__implies"});
+  program.AddBuiltin({.spelling = "not",
+                      .arity = 1,
+                      .run = Not,
+                      .result = Type::kBool,
+                      .needs_lock = false,
+                      .primitive = Primitive::kNot,
+                      .relation = "__not"});
+  core.is_variable = &program.AddBuiltin({.spelling = "is-var",
+                                          .arity = 1,
+                                          .run = Test<IsVariable>,
+                                          .result = Type::kBool,
+                                          .needs_lock = false,
+                                          .primitive = Primitive::kIsVariable});
+  program.AddBuiltin({.spelling = "is-expr",
+                      .arity = 1,
+                      .run = Test<IsList>,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "is-ground",
+                      .arity = 1,
+                      .run = Ground,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "is-space",
+                      .arity = 1,
+                      .run = IsSpaceName,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  core.is_number = &program.AddBuiltin({.spelling = "__is-number",
+                                        .arity = 1,
+                                        .run = Test<IsPlainNumber>,
+                                        .result = Type::kBool,
+                                        .needs_lock = false,
+                                        .primitive = Primitive::kIsNumber});
+  core.is_string = &program.AddBuiltin({.spelling = "__is-string",
+                                        .arity = 1,
+                                        .run = Test<IsString>,
+                                        .result = Type::kBool,
+                                        .needs_lock = false});
+  core.is_bool = &program.AddBuiltin({.spelling = "__is-bool",
+                                      .arity = 1,
+                                      .run = Test<IsBool>,
+                                      .result = Type::kBool,
+                                      .needs_lock = false});
+  core.is_callable = &program.AddBuiltin({.spelling = "__is-callable",
+                                          .arity = 1,
+                                          .run = MayBeCallable,
+                                          .result = Type::kBool,
+                                          .needs_lock = false,
+                                          .primitive = Primitive::kIsCallable});
+  program.AddBuiltin({.spelling = "copy_term", .arity = 1, .run = CopyTerm, .needs_lock = false});
+  program.AddBuiltin({.spelling = "term_hash", .arity = 1, .run = Hash, .needs_lock = false});
+  core.acyclic = &program.AddBuiltin({.spelling = "__acyclic",
+                                      .arity = 1,
+                                      .run = Acyclic,
+                                      .result = Type::kBool,
+                                      .answers = Answers::kAtMostOne,
+                                      .needs_lock = false,
+                                      .primitive = Primitive::kAcyclic});
+  core.new_cell = &program.AddBuiltin(
+      {.spelling = "__new-cell", .arity = 1, .run = NewCell, .needs_lock = false});
+  core.get_cell = &program.AddBuiltin(
+      {.spelling = "__get-cell", .arity = 1, .run = GetCell, .needs_lock = false});
+  core.set_cell = &program.AddBuiltin({.spelling = "__set-cell",
+                                       .arity = 2,
+                                       .run = SetCell,
+                                       .result = Type::kBool,
+                                       .needs_lock = false});
+  core.count = &program.AddBuiltin({.spelling = "__count",
+                                    .arity = 1,
+                                    .run = Count,
+                                    .result = Type::kBool,
+                                    .needs_lock = false});
+  core.gather = &program.AddBuiltin({.spelling = "__gather",
+                                     .arity = 2,
+                                     .run = GatherAnswer,
+                                     .result = Type::kBool,
+                                     .needs_lock = false});
+  core.gathered = &program.AddBuiltin({.spelling = "__gathered",
+                                       .arity = 1,
+                                       .run = Gathered,
+                                       .result = Type::kExpression,
+                                       .needs_lock = false});
 }
 
 }  // namespace mj

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/builtins/capabilities.h"
-#include "runtime/runtime.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 
@@ -16,12 +16,12 @@ class OwnStateCells final : public Extension {
  public:
   explicit OwnStateCells(Runtime& runtime) : states_(runtime.states) {}
 
-  // The name under which a cell is kept, or kLeave.
-  static Term NameOf(Machine& m, Term name, std::string_view operation) {
+  // The name under which a cell is kept, or kUnwind.
+  Outcome NameOf(Machine& m, Term name, std::string_view operation) {
     if (m.runtime.confined_to == nullptr) [[likely]] {
       return name;
     }
-    return m.runtime.Get<OwnStateCells>().Confined(m, name, operation);
+    return Confined(m, name, operation);
   }
 
   void Trace(Marker& marker) const override {
@@ -39,10 +39,10 @@ class OwnStateCells final : public Extension {
   }
 
  private:
-  [[gnu::noinline]] Term Confined(Machine& m, Term name, std::string_view operation) {
+  [[gnu::noinline]] Outcome Confined(Machine& m, Term name, std::string_view operation) {
     const Space* space = m.runtime.confined_to;
     if ((space->grants & GrantBit(Capability::kProcess)) != 0) {
-      return Permits(m, Capability::kProcess, operation) ? name : kLeave;
+      return Permits(m, Capability::kProcess, operation) ? name : kUnwind;
     }
     const auto [own, added] = names_.try_emplace({space, name});
     if (added) own->second = m.runtime.symbols.Private("state");

@@ -1,9 +1,9 @@
 // `#+` and its kin: integer arithmetic that runs in any direction.
 #include "runtime/builtins/builtins.h"
+#include "runtime/machine/constraints.h"
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/terms/constraints.h"
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/machine/unify.h"
 
 namespace mj {
 namespace {
@@ -17,10 +17,10 @@ bool CheckOperands(Machine& m, Term a, Term b) {
 }
 
 template <Relation kRelation>
-Term Relate(Machine& m, const Term* args) {
+Outcome Relate(Machine& m, const Term* args) {
   const Term a = Plain(Deref(args[0]));
   const Term b = Plain(Deref(args[1]));
-  if (!CheckOperands(m, a, b)) return kLeave;
+  if (!CheckOperands(m, a, b)) return kUnwind;
   if (!IsVariable(a) && !IsVariable(b)) return Solve(m, kRelation, a, b);
   const Term result = kRelation >= Relation::kLess ? Int(0) : m.NewVariable();
   return Constrain(m, kRelation, a, b, result) ? Deref(result) : kFail;
@@ -28,31 +28,34 @@ Term Relate(Machine& m, const Term* args) {
 
 // True if it holds, or can be made to.
 template <Relation kRelation>
-Term Comparison(Machine& m, const Term* args) {
+Outcome Comparison(Machine& m, const Term* args) {
   const uint64_t height = m.trail_height;
-  const Term outcome = Relate<kRelation>(m, args);
+  const Outcome outcome = Relate<kRelation>(m, args);
   if (outcome == kFail) m.Undo(height);
-  return outcome == kLeave ? kLeave : Bool(outcome != kFail);
+  return outcome == kUnwind ? kUnwind : Bool(outcome != kFail);
 }
 
-Term Equal(Machine& m, const Term* args) {
+Outcome Equal(Machine& m, const Term* args) {
   const Term a = Deref(args[0]);
   const Term b = Deref(args[1]);
-  return CheckOperands(m, a, b) ? Bool(TryUnify(m, a, b)) : kLeave;
+  return CheckOperands(m, a, b) ? Bool(TryUnify(m, a, b)) : kUnwind;
 }
 
 // What a cache keeps must not depend on the relations of the call that filled it.
-Term SetAside(Machine& m, const Term*) { return SetRelationsAside(m), kTrue; }
+Outcome SetAside(Machine& m, const Term*) {
+  SetRelationsAside(m);
+  return kTrue;
+}
 
 // (ANSWER VARIABLES), for an answer that is about to be copied. Relations that wait on either go
 // with it, under a head that no program can spell.
-Term Pack(Machine& m, const Term* args) {
+Outcome Pack(Machine& m, const Term* args) {
   if (m.constraints == kNil) return Deref(args[0]);
   const Term relations = WaitingRelations(m, m.Cons(args[0], args[1]));
   return relations == kNil ? Deref(args[0]) : m.List({sym::kHole, args[0], relations});
 }
 
-Term Unpack(Machine& m, const Term* args) {
+Outcome Unpack(Machine& m, const Term* args) {
   Terms parts;
   if (!IsForm(args[0], sym::kHole, 3, parts)) return Deref(args[0]);
   return ResumeRelations(m, parts[2]) ? Deref(parts[1]) : kFail;
@@ -61,25 +64,75 @@ Term Unpack(Machine& m, const Term* args) {
 }  // namespace
 
 void AddRelationBuiltins(Program& program) {
-  const auto arithmetic = [&](std::string_view name, BuiltinCode run) {
-    program.AddBuiltin({name, 2, run, Type::kAny, Effect::kPure, Answers::kAtMostOne});
-  };
-  arithmetic("#+", Relate<Relation::kSum>);
-  arithmetic("#-", Relate<Relation::kDifference>);
-  arithmetic("#*", Relate<Relation::kProduct>);
-  arithmetic("#div", Relate<Relation::kFlooredQuotient>);
-  arithmetic("#//", Relate<Relation::kQuotient>);
-  arithmetic("#mod", Relate<Relation::kModulo>);
-  arithmetic("#min", Relate<Relation::kMinimum>);
-  arithmetic("#max", Relate<Relation::kMaximum>);
-  program.AddBuiltin({"#<", 2, Comparison<Relation::kLess>, Type::kBool});
-  program.AddBuiltin({"#>", 2, Comparison<Relation::kGreater>, Type::kBool});
-  program.AddBuiltin({"#\\=", 2, Comparison<Relation::kUnequal>, Type::kBool});
-  program.AddBuiltin({"#=", 2, Equal, Type::kBool});
-  program.AddBuiltin({"__set-relations-aside", 0, SetAside, Type::kBool, Effect::kReads});
-  program.AddBuiltin({"__with-relations", 2, Pack, Type::kAny, Effect::kReads});
+  program.AddBuiltin({.spelling = "#+",
+                      .arity = 2,
+                      .run = Relate<Relation::kSum>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#-",
+                      .arity = 2,
+                      .run = Relate<Relation::kDifference>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#*",
+                      .arity = 2,
+                      .run = Relate<Relation::kProduct>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#div",
+                      .arity = 2,
+                      .run = Relate<Relation::kFlooredQuotient>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#//",
+                      .arity = 2,
+                      .run = Relate<Relation::kQuotient>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#mod",
+                      .arity = 2,
+                      .run = Relate<Relation::kModulo>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#min",
+                      .arity = 2,
+                      .run = Relate<Relation::kMinimum>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#max",
+                      .arity = 2,
+                      .run = Relate<Relation::kMaximum>,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#<",
+                      .arity = 2,
+                      .run = Comparison<Relation::kLess>,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#>",
+                      .arity = 2,
+                      .run = Comparison<Relation::kGreater>,
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "#\\=",
+                      .arity = 2,
+                      .run = Comparison<Relation::kUnequal>,
+                      .result = Type::kBool,
+                      .needs_lock = false});
   program.AddBuiltin(
-      {"__resume-relations", 1, Unpack, Type::kAny, Effect::kReads, Answers::kAtMostOne});
+      {.spelling = "#=", .arity = 2, .run = Equal, .result = Type::kBool, .needs_lock = false});
+  program.core.set_relations_aside = &program.AddBuiltin({.spelling = "__set-relations-aside",
+                                                          .arity = 0,
+                                                          .run = SetAside,
+                                                          .result = Type::kBool,
+                                                          .effect = Effect::kReads});
+  program.core.with_relations = &program.AddBuiltin(
+      {.spelling = "__with-relations", .arity = 2, .run = Pack, .effect = Effect::kReads});
+  program.core.resume_relations = &program.AddBuiltin({.spelling = "__resume-relations",
+                                                       .arity = 1,
+                                                       .run = Unpack,
+                                                       .effect = Effect::kReads,
+                                                       .answers = Answers::kAtMostOne});
 }
 
 }  // namespace mj

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "runtime/builtins/builtins.h"
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
+#include "runtime/machine/unify.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/handle.h"
-#include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
@@ -38,19 +38,22 @@ struct TermEqual {
 
 // The `-atom` spellings answer () for what is not a list, and the others raise.
 template <void (*kChange)(Machine&, Terms&), bool kLenient>
-Term OnElements(Machine& m, const Term* args) {
-  const Term list = Viewed(m, args[0]);
-  if (list == kLeave) return list;
-  if (kLenient && CannotBeList(list)) return kNil;
+Outcome OnElements(Machine& m, const Term* args) {
+  const Outcome list = Viewed(m, args[0]);
+  if (list == kUnwind) return list;
+  if (kLenient && CannotBeList(*list)) return kNil;
   Terms items;
-  const Term end = Elements(list, items);
+  const Term end = Elements(*list, items);
   if (end != kNil) return RaiseTypeError(m, "list", IsVariable(end) ? end : args[0]);
   kChange(m, items);
   return m.List(items);
 }
 
 void Sort(Machine& m, Terms& items) {
-  if (std::ranges::all_of(items, IsInt)) return std::ranges::sort(items, {}, IntValue), void();
+  if (std::ranges::all_of(items, IsInt)) {
+    std::ranges::sort(items, {}, IntValue);
+    return void();
+  }
   std::ranges::stable_sort(items, [&m](Term a, Term b) { return Compare(m, a, b) < 0; });
 }
 
@@ -83,7 +86,8 @@ void KeepFirsts(Machine& m, Terms& items) {
     for (const Term item : items) {
       if (std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })) *kept++ = item;
     }
-    return items.erase(kept, items.end()), void();
+    items.erase(kept, items.end());
+    return void();
   }
   const TermHash hash{&m, kVariants};
   absl::flat_hash_set<Term, KnownHash, HashedEqual> seen(0, KnownHash{hash}, HashedEqual{same});
@@ -105,7 +109,7 @@ void KeepFirsts(Machine& m, Terms& items) {
 // Pairs each element of the first list with the first unpaired one of the second that unifies,
 // and keeps those that found a partner, or those that did not.
 template <bool kKeepPaired>
-Term PairOff(Machine& m, const Term* args) {
+Outcome PairOff(Machine& m, const Term* args) {
   if (kKeepPaired && (CannotBeList(args[0]) || CannotBeList(args[1]))) return kNil;
   Terms items;
   Terms partners;
@@ -138,17 +142,55 @@ Term PairOff(Machine& m, const Term* args) {
 }  // namespace
 
 void AddSetBuiltins(Program& program) {
-  const auto add = [&](std::string_view name, uint32_t arity, BuiltinCode run) {
-    program.AddBuiltin({name, arity, run, Type::kExpression, Effect::kPure, Answers::kAtMostOne});
-  };
-  add("sort-atom", 1, OnElements<Sort, true>);
-  add("msort", 1, OnElements<Sort, false>);
-  add("sort", 1, OnElements<SortDistinct, false>);
-  add("unique-atom", 1, OnElements<KeepFirsts<false>, true>);
-  add("list_to_set", 1, OnElements<KeepFirsts<false>, false>);
-  add("alpha-unique-atom", 1, OnElements<KeepFirsts<true>, true>);
-  add("intersection-atom", 2, PairOff<true>);
-  add("subtraction-atom", 2, PairOff<false>);
+  CoreFunctions& core = program.core;
+  program.AddBuiltin({.spelling = "sort-atom",
+                      .arity = 1,
+                      .run = OnElements<Sort, true>,
+                      .result = Type::kExpression,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "msort",
+                      .arity = 1,
+                      .run = OnElements<Sort, false>,
+                      .result = Type::kExpression,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "sort",
+                      .arity = 1,
+                      .run = OnElements<SortDistinct, false>,
+                      .result = Type::kExpression,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  core.unique = &program.AddBuiltin({.spelling = "unique-atom",
+                                     .arity = 1,
+                                     .run = OnElements<KeepFirsts<false>, true>,
+                                     .result = Type::kExpression,
+                                     .answers = Answers::kAtMostOne,
+                                     .needs_lock = false});
+  program.AddBuiltin({.spelling = "list_to_set",
+                      .arity = 1,
+                      .run = OnElements<KeepFirsts<false>, false>,
+                      .result = Type::kExpression,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
+  core.alpha_unique = &program.AddBuiltin({.spelling = "alpha-unique-atom",
+                                           .arity = 1,
+                                           .run = OnElements<KeepFirsts<true>, true>,
+                                           .result = Type::kExpression,
+                                           .answers = Answers::kAtMostOne,
+                                           .needs_lock = false});
+  core.intersection = &program.AddBuiltin({.spelling = "intersection-atom",
+                                           .arity = 2,
+                                           .run = PairOff<true>,
+                                           .result = Type::kExpression,
+                                           .answers = Answers::kAtMostOne,
+                                           .needs_lock = false});
+  core.subtraction = &program.AddBuiltin({.spelling = "subtraction-atom",
+                                          .arity = 2,
+                                          .run = PairOff<false>,
+                                          .result = Type::kExpression,
+                                          .answers = Answers::kAtMostOne,
+                                          .needs_lock = false});
 }
 
 }  // namespace mj

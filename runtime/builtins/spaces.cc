@@ -4,22 +4,22 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
 #include "runtime/builtins/reach.h"
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/print.h"
 
 namespace mj {
 namespace {
 
-Term AddAtom(Machine& m, const Term* args) {
+Outcome AddAtom(Machine& m, const Term* args) {
   Space* space = SpaceArgument(m, args[0]);
-  return space != nullptr ? m.runtime.program.Add(m, *space, args[1]) : kLeave;
+  return space != nullptr ? m.runtime.program.Add(m, *space, args[1]) : kUnwind;
 }
 
-Term RemoveAtom(Machine& m, const Term* args) {
+Outcome RemoveAtom(Machine& m, const Term* args) {
   Space* space = SpaceArgument(m, args[0]);
-  return space != nullptr ? m.runtime.program.Remove(m, *space, args[1]) : kLeave;
+  return space != nullptr ? m.runtime.program.Remove(m, *space, args[1]) : kUnwind;
 }
 
 bool ReadsPlainly(Machine& m, const Space* space) {
@@ -27,66 +27,69 @@ bool ReadsPlainly(Machine& m, const Space* space) {
 }
 
 // Reads anything but plain storage. A name that nothing has written to is an empty space.
-[[gnu::noinline]] Term OpenSlowly(Machine& m, Term name, std::span<const Term> given, bool whole) {
+[[gnu::noinline]] Outcome OpenSlowly(Machine& m, Term name, std::span<const Term> given,
+                                     bool whole) {
   Program& program = m.runtime.program;
   const Terms columns(given.begin(), given.end());
-  if (!PermitsReading(m, program.FindSpace(name), "match")) return kLeave;
+  if (!PermitsReading(m, program.FindSpace(name), "match")) return kUnwind;
   Space* space = program.SpaceToRead(name);
   if (space == nullptr) return IsName(name) ? kFail : RaiseTypeError(m, "space", name);
   if (space->routes_reads) return program.router->Open(m, *space, columns, whole);
   return whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);
 }
 
-Term OpenAtom(Machine& m, Term name, Term pattern) {
+Outcome OpenAtom(Machine& m, Term name, Term pattern) {
   Space* space = m.runtime.program.FindSpace(Deref(name));
   if (ReadsPlainly(m, space)) return space->OpenAtom(m, pattern);
   return OpenSlowly(m, Deref(name), {&pattern, 1}, /*whole=*/true);
 }
 
-Term GetAtoms(Machine& m, const Term* args) { return OpenAtom(m, args[0], kNone); }
-Term MatchAtom(Machine& m, const Term* args) { return OpenAtom(m, args[0], args[1]); }
+Outcome GetAtoms(Machine& m, const Term* args) { return OpenAtom(m, args[0], kNone); }
+Outcome MatchAtom(Machine& m, const Term* args) { return OpenAtom(m, args[0], args[1]); }
 
-Term IsConjunction(Machine&, const Term* args) {
+Outcome IsConjunction(Machine&, const Term* args) {
   const Term pattern = Deref(args[0]);
   return Bool(IsCons(pattern) && Deref(Head(pattern)) == sym::kComma);
 }
 
-Term NewSpace(Machine& m, const Term*) { return m.runtime.program.NewSpace().name(); }
+Outcome NewSpace(Machine& m, const Term*) { return m.runtime.program.NewSpace().name(); }
 
-Term SetState(Machine& m, Term name, Term value) {
+Outcome SetState(OwnStateCells& cells, Machine& m, Term name, Term value) {
   if (!IsName(name)) return RaiseTypeError(m, "symbol", name);
-  const Term cell = OwnStateCells::NameOf(m, name, "change-state!");
-  if (cell == kLeave) return kLeave;
+  const Outcome cell = cells.NameOf(m, name, "change-state!");
+  if (cell == kUnwind) return kUnwind;
   if (!m.runtime.program.NoteWrite(m, nullptr, kNone)) return m.Defer();
   StateCells& states = m.runtime.states;
   if (states.shared && IsCyclic(m, value)) return RaiseCyclic(m);
-  states.Set(cell, states.shared ? m.runtime.store.Intern(value) : Copy(m, value));
+  states.Set(*cell, states.shared ? m.runtime.store.Intern(value) : Copy(m, value));
   return kTrue;
 }
 
-Term ChangeState(Machine& m, const Term* args) { return SetState(m, Deref(args[0]), args[1]); }
+Outcome ChangeState(OwnStateCells& cells, Machine& m, const Term* args) {
+  return SetState(cells, m, Deref(args[0]), args[1]);
+}
 
-Term GetState(Machine& m, const Term* args) {
+Outcome GetState(OwnStateCells& cells, Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   if (!IsName(name)) return RaiseTypeError(m, "symbol", name);
-  const Term cell = OwnStateCells::NameOf(m, name, "get-state");
-  if (cell == kLeave) return kLeave;
-  const Term value = m.runtime.states.Get(cell);
+  const Outcome cell = cells.NameOf(m, name, "get-state");
+  if (cell == kUnwind) return kUnwind;
+  const Term value = m.runtime.states.Get(*cell);
   if (value != kNone) return IsOnHeap(value) ? Copy(m, value) : Instantiate(m, value);
   return m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("variable"), name}),
                  absl::StrCat("finds no state named ", Quoted(m.runtime.symbols, name)));
 }
 
-Term BindName(Machine& m, const Term* args) {
+Outcome BindName(OwnStateCells& cells, Machine& m, const Term* args) {
   Program& program = m.runtime.program;
   const Term name = Deref(args[0]);
   Terms parts;
-  if (IsForm(args[1], sym::kNewState, 2, parts)) return SetState(m, name, parts[1]);
+  if (IsForm(args[1], sym::kNewState, 2, parts)) return SetState(cells, m, name, parts[1]);
   if (Is(Box::kHandle, Deref(args[1]))) return kUndecided;
   Space* space = program.FindSpace(Deref(args[1]));
   if (space == nullptr || !IsSymbol(name) || name == sym::kSelf) return kFail;
   if (name == sym::kMetta) return kFail;
-  if (!Permits(m, Capability::kProcess, "bind!")) return kLeave;
+  if (!Permits(m, Capability::kProcess, "bind!")) return kUnwind;
   // Binding a name to a new space twice, as files that share it do, must not lose its atoms.
   if (space->size() != 0 || program.FindSpace(name) == nullptr) program.BindSpace(name, *space);
   return kTrue;
@@ -103,7 +106,7 @@ Space* SpaceArgument(Machine& m, Term name) {
   return nullptr;
 }
 
-Term OpenMatch(Machine& m, uint32_t count) {
+Outcome OpenMatch(Machine& m, uint32_t count) {
   m.Lock();
   const Term name = Deref(m.args[0]);
   Space* space = m.runtime.program.FindSpace(name);
@@ -111,17 +114,58 @@ Term OpenMatch(Machine& m, uint32_t count) {
   return OpenSlowly(m, name, {m.args + 1, count}, /*whole=*/false);
 }
 
-void AddSpaceBuiltins(Program& program) {
-  program.AddBuiltin(AlwaysTrue({"add-atom", 2, AddAtom, Type::kBool, Effect::kWrites}));
-  program.AddBuiltin({"remove-atom", 2, RemoveAtom, Type::kBool, Effect::kWrites});
-  program.AddBuiltin({"get-atoms", 1, GetAtoms, Type::kAny, Effect::kReads, Answers::kMany});
-  program.AddBuiltin({"__match-atom", 2, MatchAtom, Type::kAny, Effect::kReads, Answers::kMany});
-  program.AddBuiltin({"__is-conjunction", 1, IsConjunction, Type::kBool});
-  program.AddBuiltin({"new-space", 0, NewSpace, Type::kSymbol, Effect::kWrites});
-  program.AddBuiltin(AlwaysTrue({"change-state!", 2, ChangeState, Type::kBool, Effect::kWrites}));
-  program.AddBuiltin({"get-state", 1, GetState, Type::kAny, Effect::kReads});
-  program.AddBuiltin(
-      AlwaysTrue({"bind!", 2, BindName, Type::kBool, Effect::kWrites, Answers::kAtMostOne}));
+void AddSpaceBuiltins(Runtime& runtime) {
+  Program& program = runtime.program;
+  auto& cells = runtime.Add<OwnStateCells>(runtime);
+  CoreFunctions& core = program.core;
+  core.add_atom = &program.AddBuiltin({.spelling = "add-atom",
+                                       .arity = 2,
+                                       .run = AddAtom,
+                                       .result = Type::kBool,
+                                       .effect = Effect::kWrites,
+                                       .only_answer = kTrue});
+  core.remove_atom = &program.AddBuiltin({.spelling = "remove-atom",
+                                          .arity = 2,
+                                          .run = RemoveAtom,
+                                          .result = Type::kBool,
+                                          .effect = Effect::kWrites});
+  program.AddBuiltin({.spelling = "get-atoms",
+                      .arity = 1,
+                      .run = GetAtoms,
+                      .effect = Effect::kReads,
+                      .answers = Answers::kMany,
+                      .reads = Reads::kSpace});
+  core.match_atom = &program.AddBuiltin({.spelling = "__match-atom",
+                                         .arity = 2,
+                                         .run = MatchAtom,
+                                         .effect = Effect::kReads,
+                                         .answers = Answers::kMany,
+                                         .reads = Reads::kSpace});
+  core.is_conjunction = &program.AddBuiltin(
+      {.spelling = "__is-conjunction", .arity = 1, .run = IsConjunction, .result = Type::kBool});
+  program.AddBuiltin({.spelling = "new-space",
+                      .arity = 0,
+                      .run = NewSpace,
+                      .result = Type::kSymbol,
+                      .effect = Effect::kWrites,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "change-state!",
+                      .arity = 2,
+                      .run = Method<ChangeState>(cells),
+                      .result = Type::kBool,
+                      .effect = Effect::kWrites,
+                      .only_answer = kTrue});
+  program.AddBuiltin({.spelling = "get-state",
+                      .arity = 1,
+                      .run = Method<GetState>(cells),
+                      .effect = Effect::kReads});
+  core.bind = &program.AddBuiltin({.spelling = "bind!",
+                                   .arity = 2,
+                                   .run = Method<BindName>(cells),
+                                   .result = Type::kBool,
+                                   .effect = Effect::kWrites,
+                                   .answers = Answers::kAtMostOne,
+                                   .only_answer = kTrue});
 }
 
 }  // namespace mj

@@ -4,31 +4,31 @@
 #include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/numbers.h"
 #include "runtime/terms/print.h"
 
 namespace mj {
 namespace {
 
-Term Repr(Machine& m, const Term* args) {
+Outcome Repr(Machine& m, const Term* args) {
   NoteSpelled(m, args[0]);
   const std::optional<std::string> text = PrintWithinLimit(m, args[0]);
-  return text ? m.String(*text) : kLeave;
+  return text ? m.String(*text) : kUnwind;
 }
 
-Term ReprAsSymbol(Machine& m, const Term* args) {
+Outcome ReprAsSymbol(Machine& m, const Term* args) {
   NoteSpelled(m, args[0]);
   const std::optional<std::string> text = PrintWithinLimit(m, args[0], Notation::kProlog);
-  return text ? InternWithinLimit(m, *text) : kLeave;
+  return text ? InternWithinLimit(m, *text) : kUnwind;
 }
 
-Term Parse(Machine& m, const Term* args) {
+Outcome Parse(Machine& m, const Term* args) {
   const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
   return text ? m.runtime.compiler->Parse(m, *text) : RaiseTypeError(m, "string", args[0]);
 }
 
-Term Concatenate(Machine& m, const Term* args) {
+Outcome Concatenate(Machine& m, const Term* args) {
   const std::optional<std::string> front = TextOf(m.runtime.symbols, args[0]);
   const std::optional<std::string> back = TextOf(m.runtime.symbols, args[1]);
   if (front && back) {
@@ -39,7 +39,7 @@ Term Concatenate(Machine& m, const Term* args) {
   return IsVariable(culprit) ? kUndecided : RaiseTypeError(m, "symbol", culprit);
 }
 
-Term Characters(Machine& m, const Term* args) {
+Outcome Characters(Machine& m, const Term* args) {
   const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
   if (!text) return IsVariable(Deref(args[0])) ? kUndecided : RaiseTypeError(m, "symbol", args[0]);
   NoteSpelled(m, args[0]);
@@ -52,7 +52,7 @@ Term Characters(Machine& m, const Term* args) {
   return m.List(characters);
 }
 
-Term Unbound(Machine& m, const Term*) { return RaiseUnbound(m); }
+Outcome Unbound(Machine& m, const Term*) { return RaiseUnbound(m); }
 
 }  // namespace
 
@@ -66,7 +66,10 @@ std::optional<std::string> TextOf(const Symbols& symbols, Term term) {
 
 std::optional<std::string> PathArgument(Machine& m, Term term) {
   std::optional<std::string> path = TextOf(m.runtime.symbols, term);
-  if (!path) return RaiseTypeError(m, "path", term), std::nullopt;
+  if (!path) {
+    RaiseTypeError(m, "path", term);
+    return std::nullopt;
+  }
   if (path->find('\0') == std::string::npos) return path;
   m.Raise(Formal(m, "domain_error", {m.runtime.symbols.Intern("path"), term}),
           "has a NUL character in a path");
@@ -74,10 +77,21 @@ std::optional<std::string> PathArgument(Machine& m, Term term) {
 }
 
 void AddTextBuiltins(Program& program) {
-  program.AddBuiltin({"repr", 1, Repr, Type::kString});
-  program.AddBuiltin({"repra", 1, ReprAsSymbol, Type::kSymbol | Type::kBool});
-  program.AddBuiltin({"parse", 1, Parse});
-  program.AddBuiltin({"sread", 1, Parse});
+  program.AddBuiltin({.spelling = "repr", .arity = 1, .run = Repr, .result = Type::kString});
+  program.AddBuiltin({.spelling = "repra",
+                      .arity = 1,
+                      .run = ReprAsSymbol,
+                      .result = Type::kSymbol | Type::kBool});
+  program.AddBuiltin({.spelling = "parse",
+                      .arity = 1,
+                      .run = Parse,
+                      .reads = Reads::kProgram,
+                      .makes_variables = true});
+  program.AddBuiltin({.spelling = "sread",
+                      .arity = 1,
+                      .run = Parse,
+                      .reads = Reads::kProgram,
+                      .makes_variables = true});
   program.AddBuiltin({.spelling = "atom_concat",
                       .arity = 2,
                       .run = Concatenate,
@@ -88,7 +102,7 @@ void AddTextBuiltins(Program& program) {
                       .run = Characters,
                       .result = Type::kExpression,
                       .relation = "__spell-symbol"});
-  program.AddBuiltin({"__raise-unbound", 0, Unbound});
+  program.AddBuiltin({.spelling = "__raise-unbound", .arity = 0, .run = Unbound});
 }
 
 }  // namespace mj

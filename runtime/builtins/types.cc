@@ -5,10 +5,10 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "runtime/builtins/builtins.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
+#include "runtime/machine/copy.h"
+#include "runtime/machine/unify.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/handle.h"
-#include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
@@ -132,7 +132,7 @@ class Checker {
   int depth_ = 0;
 };
 
-Term Metatype(Machine& m, const Term* args) {
+Outcome Metatype(Machine& m, const Term* args) {
   const Term t = Deref(args[0]);
   Program& program = m.runtime.program;
   if (IsVariable(t)) return sym::kVariable;
@@ -143,10 +143,9 @@ Term Metatype(Machine& m, const Term* args) {
   return IsCompound(t) ? kFail : sym::kGrounded;
 }
 
-Term Check(Machine& m, const Term* args) {
+Outcome Check(Machine& m, const Term* args) {
   const Program& program = m.runtime.program;
-  if (!program.declared_types().IsComplete() ||
-      program.Find({}, sym::kGetType, 1)->space != nullptr) {
+  if (!program.declared_types().IsComplete() || program.HasOwnTypeRules()) {
     return kUndecided;
   }
   const uint64_t height = m.trail_height;
@@ -154,26 +153,26 @@ Term Check(Machine& m, const Term* args) {
   if (verdict == Verdict::kOnce) return kTrue;
   m.Undo(height);
   if (verdict == Verdict::kUnknown) return kUndecided;
-  const Term metatype = Metatype(m, args);
-  return metatype != kFail && Unify(m, args[1], metatype) ? kTrue : kFail;
+  const Outcome metatype = Metatype(m, args);
+  return metatype != kFail && Unify(m, args[1], *metatype) ? kTrue : kFail;
 }
 
 // For a type variable that occurs once, only the number of answers matters.
-Term CheckAny(Machine& m, const Term* args) {
+Outcome CheckAny(Machine& m, const Term* args) {
   const std::array<Term, 2> pair{args[0], kNone};
   return Check(m, pair.data());
 }
 
-Term LiteralType(Machine&, const Term* args) { return LiteralTypeOf(Deref(args[0])); }
-Term TestOwnTypes(Machine&, const Term* args) { return Bool(HasOwnTypes(Deref(args[0]))); }
-Term OwnTypes(Machine& m, const Term* args) { return Handle::Of(Deref(args[0])).Types(m); }
-Term TestBuiltinArrow(Machine& m, const Term* args) {
+Outcome LiteralType(Machine&, const Term* args) { return LiteralTypeOf(Deref(args[0])); }
+Outcome TestOwnTypes(Machine&, const Term* args) { return Bool(HasOwnTypes(Deref(args[0]))); }
+Outcome OwnTypes(Machine& m, const Term* args) { return Handle::Of(Deref(args[0])).Types(m); }
+Outcome TestBuiltinArrow(Machine& m, const Term* args) {
   return Bool(FitsBuiltinArrow(m, Deref(args[0]), Deref(args[1])));
 }
-Term Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
+Outcome Declarations(Machine& m, const Term*) { return m.runtime.program.declarations().name(); }
 
 // (SPACE ATOM), as is the next. The types of &self are all in Declarations().
-Term DeclaredIn(Machine& m, const Term* args) {
+Outcome DeclaredIn(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   const Term atom = Deref(args[1]);
   if (name == sym::kSelf || !IsSymbol(atom)) return kNil;
@@ -184,7 +183,7 @@ Term DeclaredIn(Machine& m, const Term* args) {
   return m.List(types);
 }
 
-Term MentionsDeclared(Machine& m, const Term* args) {
+Outcome MentionsDeclared(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   if (name == sym::kSelf) return kFalse;
   absl::flat_hash_set<Term> seen;
@@ -201,18 +200,58 @@ Term MentionsDeclared(Machine& m, const Term* args) {
 }  // namespace
 
 void AddTypeBuiltins(Program& program) {
-  constexpr Answers kMaybe = Answers::kAtMostOne;
-  program.AddBuiltin({"get-metatype", 1, Metatype, Type::kSymbol, Effect::kPure, kMaybe});
-  program.AddBuiltin({"__check", 2, Check, Type::kBool, Effect::kPure, kMaybe, "__check-each-way"});
+  CoreFunctions& core = program.core;
+  program.AddBuiltin({.spelling = "get-metatype",
+                      .arity = 1,
+                      .run = Metatype,
+                      .result = Type::kSymbol,
+                      .answers = Answers::kAtMostOne,
+                      .reads = Reads::kProgram});
+  core.check = &program.AddBuiltin({.spelling = "__check",
+                                    .arity = 2,
+                                    .run = Check,
+                                    .result = Type::kBool,
+                                    .answers = Answers::kAtMostOne,
+                                    .relation = "__check-each-way",
+                                    .reads = Reads::kProgram});
+  core.check_any = &program.AddBuiltin({.spelling = "__check-any",
+                                        .arity = 1,
+                                        .run = CheckAny,
+                                        .result = Type::kBool,
+                                        .answers = Answers::kAtMostOne,
+                                        .relation = "__check-any-way",
+                                        .reads = Reads::kProgram});
+  program.AddBuiltin({.spelling = "__literal-type",
+                      .arity = 1,
+                      .run = LiteralType,
+                      .result = Type::kSymbol | Type::kExpression});
   program.AddBuiltin(
-      {"__check-any", 1, CheckAny, Type::kBool, Effect::kPure, kMaybe, "__check-any-way"});
-  program.AddBuiltin({"__literal-type", 1, LiteralType, Type::kSymbol | Type::kExpression});
-  program.AddBuiltin({"__has-own-types", 1, TestOwnTypes, Type::kBool});
-  program.AddBuiltin({"__own-types", 1, OwnTypes, Type::kExpression}).builtin->name = sym::kGetType;
-  program.AddBuiltin({"__fits-builtin-arrow", 2, TestBuiltinArrow, Type::kBool});
-  program.AddBuiltin({"__declarations", 0, Declarations, Type::kSymbol});
-  program.AddBuiltin({"__declared-in", 2, DeclaredIn, Type::kExpression});
-  program.AddBuiltin({"__mentions-declared", 2, MentionsDeclared, Type::kBool});
+      {.spelling = "__has-own-types", .arity = 1, .run = TestOwnTypes, .result = Type::kBool});
+  program.AddBuiltin({.spelling = "__own-types",
+                      .shown = "get-type",
+                      .arity = 1,
+                      .run = OwnTypes,
+                      .result = Type::kExpression});
+  program.AddBuiltin({.spelling = "__fits-builtin-arrow",
+                      .arity = 2,
+                      .run = TestBuiltinArrow,
+                      .result = Type::kBool});
+  program.AddBuiltin(
+      {.spelling = "__declarations", .arity = 0, .run = Declarations, .result = Type::kSymbol});
+  program.AddBuiltin(
+      {.spelling = "__declared-in", .arity = 2, .run = DeclaredIn, .result = Type::kExpression});
+  program.AddBuiltin({.spelling = "__mentions-declared",
+                      .arity = 2,
+                      .run = MentionsDeclared,
+                      .result = Type::kBool});
+  core.type_of = &program.Declare("__type-of", 2);
+  core.type_in = &program.Declare("__type-in", 2);
+  core.check_in = &program.Declare("__check-in", 3);
+  core.checked = &program.Declare("__checked", 2);
+  for (Function* check : {core.check_in, core.checked, core.check->builtin->fallback,
+                          core.check_any->builtin->fallback}) {
+    check->checks_type = true;
+  }
 }
 
 }  // namespace mj

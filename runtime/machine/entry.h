@@ -2,15 +2,15 @@
 //
 // Every entry has one signature, so any of them can tail-call any other, whichever tier it is in.
 // A function's entry takes its first arguments in registers and the rest in Machine::args.
-// A Site, the entry in the middle of a body, takes (frame, value, base): the frame that holds the
-// body's live values, the answer that it waited for, and the newest choice point that is not its
-// own. Each returns an answer, kFail or kLeave.
+// A ResumePoint, the entry in the middle of a body, takes (frame, value, base): the frame that
+// holds the body's live values, the answer that it waited for, and the newest choice point that is
+// not its own. Each returns an answer, kFail or kUnwind.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "runtime/machine/shared.h"
+#include "runtime/base/shared.h"
 #include "runtime/memory/managed.h"
 #include "runtime/terms/term.h"
 
@@ -27,7 +27,7 @@ struct ProfileRow;
 constexpr uint32_t kRegisterArguments = 6;
 constexpr uint32_t kMaxArguments = 256;
 
-using EntryCode = Term (*)(Machine&, Entry*, Term, Term, Term, Term, Term, Term) MJ_ENTRY;
+using EntryCode = Outcome (*)(Machine&, Entry*, Term, Term, Term, Term, Term, Term) MJ_ENTRY;
 
 // A form inside a top-level form. Finding its column waits until an error needs it.
 struct Origin {
@@ -49,7 +49,7 @@ class Assuming : public Managed {
 class NativeCode : public Assuming {
  public:
   EntryCode code = nullptr;
-  uint32_t exits = 0;  // Times it has met something that it was not compiled for.
+  uint32_t deoptimisations = 0;  // Times it has met a case that it was not compiled for.
 };
 
 struct Entry {
@@ -61,7 +61,7 @@ struct Entry {
   Shared<uint32_t> heat;             // Entries into the interpreter since `body` was made.
   Shared<uint32_t> hot_at;           // The heat at which the JIT hears of it.
   uint16_t attempts = 0;             // Times it was compiled. Many make the JIT wary.
-  bool is_site = false;
+  bool is_resume_point = false;
 };
 
 // The words of a frame. A continuation has its values at kValues, a choice point at kSaved.
@@ -82,7 +82,7 @@ enum class ChoiceRole : uint8_t {
   kNegation,   // `not-provable`.
 };
 
-struct Site : Entry {
+struct ResumePoint : Entry {
   enum class Kind : uint8_t {
     kAfter,        // Receives the answer of a call.
     kBefore,       // Runs an instruction that native code gave up on.
@@ -109,12 +109,12 @@ struct Site : Entry {
   uint64_t* resumptions = nullptr;
 };
 
-inline Term FrameHeader(const Site* site) {
-  return Header(Box::kFrame, std::bit_cast<uint64_t>(site));
+inline Term FrameHeader(const ResumePoint* point) {
+  return Header(Box::kFrame, std::bit_cast<uint64_t>(point));
 }
-inline Site* SiteOf(Term frame) {
+inline ResumePoint* ResumePointOf(Term frame) {
   MJ_ASSERT(Is(Box::kFrame, frame), "SiteOf needs a frame");
-  return std::bit_cast<Site*>(Payload(frame));
+  return std::bit_cast<ResumePoint*>(Payload(frame));
 }
 
 // Registers that carry no argument. Leaving them undefined costs no instruction.

@@ -2,7 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "runtime/runtime.h"
+#include "runtime/base/native_stack.h"
+#include "runtime/machine/shared_state.h"
 #include "runtime/terms/print.h"
 
 namespace mj {
@@ -16,34 +17,48 @@ std::string WithArticle(std::string_view noun) {
 }  // namespace
 
 Term Formal(Machine& m, std::string_view name, std::initializer_list<Term> parts) {
-  return m.Cons(m.runtime.symbols.Intern(name), m.List(parts));
+  return m.Cons(m.shared.symbols.Intern(name), m.List(parts));
 }
 
-Term RaiseUnbound(Machine& m) {
-  return m.Raise(m.runtime.symbols.Intern("instantiation_error"),
+Outcome RaiseUnbound(Machine& m) {
+  return m.Raise(m.shared.symbols.Intern("instantiation_error"),
                  "needs a value where it has an unbound variable");
 }
 
-Term RaiseCyclic(Machine& m) {
-  return m.Raise(Formal(m, "representation_error", {m.runtime.symbols.Intern("acyclic_term")}),
+Outcome RaiseCyclic(Machine& m) {
+  return m.Raise(Formal(m, "representation_error", {m.shared.symbols.Intern("acyclic_term")}),
                  "cannot take an atom that contains itself");
 }
 
-Term RaiseBadArgument(Machine& m, int position, std::string_view expected, Term culprit) {
+Outcome RaiseBadArgument(Machine& m, int position, std::string_view expected, Term culprit) {
   if (IsVariable(Deref(culprit))) return RaiseUnbound(m);
   m.Lock();  // A handle prints by its own code.
-  Symbols& symbols = m.runtime.symbols;
+  Symbols& symbols = m.shared.symbols;
   return m.Raise(Formal(m, "BadArgType", {Int(position), symbols.Intern(expected), culprit}),
                  absl::StrCat("needs ", WithArticle(expected), " as argument ", position, ", not ",
                               Quoted(symbols, culprit)));
 }
 
-Term RaiseTypeError(Machine& m, std::string_view expected, Term culprit) {
+Outcome RaiseTypeError(Machine& m, std::string_view expected, Term culprit) {
   if (IsVariable(Deref(culprit))) return RaiseUnbound(m);
   m.Lock();
-  Symbols& symbols = m.runtime.symbols;
+  Symbols& symbols = m.shared.symbols;
   return m.Raise(Formal(m, "type_error", {symbols.Intern(expected), culprit}),
                  absl::StrCat("needs ", WithArticle(expected), ", not ", Quoted(symbols, culprit)));
+}
+
+Outcome RaiseResourceError(Machine& m, std::string_view what, std::string message) {
+  return m.Raise(Formal(m, "resource_error", {m.shared.symbols.Intern(what)}), std::move(message),
+                 Error::Kind::kBare);
+}
+
+Outcome RaiseStackExhausted(Machine& m) {
+  return RaiseResourceError(m, "stack", std::string(StackExhausted::kMessage));
+}
+
+Outcome Refuse(Machine& m, std::string_view name, std::initializer_list<Term> parts,
+               std::string message) {
+  return m.Raise(Formal(m, name, parts), std::move(message), Error::Kind::kBare);
 }
 
 }  // namespace mj

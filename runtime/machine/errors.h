@@ -1,4 +1,4 @@
-// The errors that several builtins raise. Each returns kLeave.
+// The errors that several builtins raise. Each returns kUnwind.
 //
 // A message continues a sentence that starts with the operation's name, which is put in front
 // when the error is delivered: "`+` needs a Number as argument 2, not `a`".
@@ -14,10 +14,18 @@ namespace mj {
 Term Formal(Machine& m, std::string_view name, std::initializer_list<Term> parts);
 
 // (BadArgType POSITION EXPECTED CULPRIT), or instantiation_error for an unbound culprit.
-Term RaiseBadArgument(Machine& m, int position, std::string_view expected, Term culprit);
+Outcome RaiseBadArgument(Machine& m, int position, std::string_view expected, Term culprit);
 // (type_error EXPECTED CULPRIT), or instantiation_error for an unbound culprit.
-Term RaiseTypeError(Machine& m, std::string_view expected, Term culprit);
-Term RaiseUnbound(Machine& m);
-Term RaiseCyclic(Machine& m);
+Outcome RaiseTypeError(Machine& m, std::string_view expected, Term culprit);
+Outcome RaiseUnbound(Machine& m);
+Outcome RaiseCyclic(Machine& m);
+Outcome RaiseStackExhausted(Machine& m);
+
+// (resource_error WHAT), with a message that stands by itself.
+Outcome RaiseResourceError(Machine& m, std::string_view what, std::string message);
+
+// Raises (NAME PART...) with a message that stands by itself.
+Outcome Refuse(Machine& m, std::string_view name, std::initializer_list<Term> parts,
+               std::string message);
 
 }  // namespace mj

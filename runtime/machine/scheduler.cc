@@ -1,8 +1,8 @@
 #include "runtime/machine/scheduler.h"
 
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
+#include "runtime/machine/shared_state.h"
 
 namespace mj {
 namespace {
@@ -18,31 +18,31 @@ constexpr size_t kMostIdleMachines = 8;
 
 void Ask(Machine& m) {
   m.asked = true;
-  m.Pause();
+  m.RequestStop();
 }
 
 }  // namespace
 
-void Machine::LockSlowly() { runtime.scheduler->Lock(*this); }
-void Machine::ExcludeSlowly() { runtime.scheduler->Exclude(*this); }
+void Machine::LockSlowly() { shared.scheduler->Lock(*this); }
+void Machine::ExcludeSlowly() { shared.scheduler->Exclude(*this); }
 
-Scheduler::Scheduler(Runtime& runtime)
-    : runtime_(runtime), holder_(&runtime.machine), running_{holder_} {
-  runtime.symbols.Share();
+Scheduler::Scheduler(SharedState& shared)
+    : shared_(shared), holder_(&shared.machine), running_{holder_} {
+  shared.symbols.Share();
 }
 
-Scheduler& Scheduler::Of(Runtime& runtime) {
-  if (runtime.scheduler == nullptr) runtime.scheduler = std::make_shared<Scheduler>(runtime);
-  return *runtime.scheduler;
+Scheduler& Scheduler::Of(SharedState& shared) {
+  if (shared.scheduler == nullptr) shared.scheduler = std::make_shared<Scheduler>(shared);
+  return *shared.scheduler;
 }
 
 void Scheduler::Take(Machine& m, bool exclusive) {
-  holder_ = runtime_.running = &m;
+  holder_ = shared_.running = &m;
   holder_is_exclusive_ = m.exclusive = exclusive;
   m.locked = true;
   held_since_ = Clock::now();
   // It may have collected without the lock.
-  runtime_.store.ForgetAddresses();
+  shared_.store.ForgetAddresses();
   changed_.notify_all();
 }
 
@@ -75,13 +75,13 @@ void Scheduler::AwaitHolder(Guard& guard) {
   changed_.wait_for(guard, kAskAgain);
 }
 
-void Scheduler::RunErrand(Machine& m, Guard& guard) {
-  if (m.is_thread || errand_ == nullptr) return;
+void Scheduler::RunHostTask(Machine& m, Guard& guard) {
+  if (m.is_thread || host_task_ == nullptr) return;
   guard.unlock();
-  const RunningOnThisThread in_its_place(*runtime_.running);
-  (*errand_)();
+  const RunningOnThisThread in_its_place(shared_.running->access());
+  (*host_task_)();
   guard.lock();
-  errand_ = nullptr;
+  host_task_ = nullptr;
   changed_.notify_all();
 }
 
@@ -90,11 +90,11 @@ bool Scheduler::IsHostWaiting() {
   return host_is_waiting_;
 }
 
-void Scheduler::RunOnHostThread(Errand errand) {
+void Scheduler::RunOnHostThread(HostTask task) {
   Guard guard(mutex_);
-  errand_ = &errand;
+  host_task_ = &task;
   changed_.notify_all();
-  changed_.wait(guard, [this] { return errand_ == nullptr; });
+  changed_.wait(guard, [this] { return host_task_ == nullptr; });
 }
 
 void Scheduler::Lock(Machine& m) {
@@ -113,7 +113,7 @@ void Scheduler::Exclude(Machine& m) {
   // Only the first of a long queue is woken at each change.
   if (m.is_thread) waiter.signal.wait(guard, [&] { return excluders_.front() == &waiter; });
   while (excluders_.front() != &waiter || !running_.empty()) {
-    RunErrand(m, guard);
+    RunHostTask(m, guard);
     if (excluders_.front() != &waiter || stopping_) {
       changed_.wait(guard);
     } else if (holder_is_exclusive_) {
@@ -139,7 +139,7 @@ void Scheduler::GiveWay(Machine& m) {
   Leave(m);
   paused_.push_back(&m);
   while (std::ranges::count(paused_, &m) != 0) {
-    RunErrand(m, guard);
+    RunHostTask(m, guard);
     holder_is_exclusive_ ? AwaitHolder(guard) : changed_.wait(guard);
   }
   if (!m.is_thread) host_is_waiting_ = false;
@@ -148,7 +148,7 @@ void Scheduler::GiveWay(Machine& m) {
 void Scheduler::Stop(Machine& m) {
   const Guard guard(mutex_);
   Leave(m);
-  // It will not look for errands.
+  // It will not look for tasks.
   if (!m.is_thread) host_is_waiting_ = false;
 }
 
@@ -158,11 +158,11 @@ void Scheduler::Sleep(Machine& m, Clock::time_point deadline) {
     Leave(m);
     Waiter waiter;
     sleepers_[&m] = &waiter;
-    // Attend() may come from a signal handler, which cannot notify.
+    // RequestSafepoint() may come from a signal handler, which cannot notify.
     const Clock::duration look_every = m.is_thread ? Clock::duration(1h) : 1ms;
-    while (!waiter.woken && !m.summoned && Clock::now() < deadline) {
+    while (!waiter.woken && !m.safepoint_requested && Clock::now() < deadline) {
       waiter.signal.wait_until(guard, std::min(deadline, Clock::now() + look_every));
-      RunErrand(m, guard);
+      RunHostTask(m, guard);
     }
     sleepers_.erase(&m);
   }
@@ -184,9 +184,9 @@ void Scheduler::HandOver(Machine& from, Machine& to) {
   to.locked = to.exclusive = true;
   to.atomic = from.atomic;
   if (from.asked.exchange(false)) Ask(to);
-  holder_ = runtime_.running = &to;
+  holder_ = shared_.running = &to;
   running_ = {&to};
-  runtime_.store.ForgetAddresses();
+  shared_.store.ForgetAddresses();
 }
 
 Machine& Scheduler::TakeMachine() {
@@ -196,20 +196,21 @@ Machine& Scheduler::TakeMachine() {
     return m;
   }
   if (emptied_.empty()) {
-    emptied_.push_back(others_.emplace_back(std::make_unique<Machine>(runtime_)).get());
+    emptied_.push_back(
+        others_.emplace_back(std::make_unique<Machine>(shared_, shared_.machine.runtime)).get());
   }
   Machine& m = *emptied_.back();
   emptied_.pop_back();
-  const Machine& first = runtime_.machine;
+  const Machine& first = shared_.machine;
   m.locked = m.exclusive = false;
   m.callable = first.callable;
   m.callable_count = first.callable_count;
-  m.profile = first.profile;
+  m.profiler = first.profiler;
   m.occurs_check = first.occurs_check;
   m.GrowTrail();
   m.heap.full_at = first.heap.full_at;
-  if (runtime_.options.gc_stress) m.heap.young_budget = first.heap.young_budget;
-  runtime_.machines.push_back(&m);
+  if (shared_.options.gc_stress) m.heap.young_budget = first.heap.young_budget;
+  shared_.machines.push_back(&m);
   return m;
 }
 
@@ -224,25 +225,28 @@ void Scheduler::ReturnMachine(Machine& m) {
     idle_.push_back(&m);
     return;
   }
-  std::erase(runtime_.machines, &m);
+  std::erase(shared_.machines, &m);
   std::destroy_at(&m);
-  emptied_.push_back(std::construct_at(&m, runtime_));
+  emptied_.push_back(std::construct_at(&m, shared_, shared_.machine.runtime));
 }
 
 // No machine may read another's heap, so state cells move to the store.
 bool Scheduler::BeginSharing(Machine& m) {
   if (sharers_ == 0) {
-    for (Term& value : runtime_.states.Cells(/*only_new=*/false)) {
+    for (Term& value : shared_.states.Cells(/*only_new=*/false)) {
       if (!IsOnHeap(value)) continue;
-      if (IsCyclic(m, value)) return RaiseCyclic(m), false;
-      value = runtime_.store.Intern(value);
+      if (IsCyclic(m, value)) {
+        RaiseCyclic(m);
+        return false;
+      }
+      value = shared_.store.Intern(value);
     }
-    runtime_.states.shared = true;
+    shared_.states.shared = true;
   }
   ++sharers_;
   return true;
 }
 
-void Scheduler::EndSharing() { runtime_.states.shared = --sharers_ != 0; }
+void Scheduler::EndSharing() { shared_.states.shared = --sharers_ != 0; }
 
 }  // namespace mj

@@ -1,8 +1,8 @@
 // How the machines of one runtime share it.
 //
 // A machine computes on its own heap with no lock. To touch what machines share (the store, spaces,
-// builtins with state) it takes the engine lock. To be at rest, where the program may change and
-// all heaps may be collected, it must be exclusive: every other machine has stopped at a safepoint.
+// builtins with state) it takes the engine lock. To change the program or to collect all heaps, it
+// must be exclusive: it is at a safepoint, and every other machine has stopped at one.
 //
 // Neither is given back after use. The holder keeps it until another machine has waited for a slice
 // of time and asks, and then lets go at its next safepoint. So a lone machine is exclusive for
@@ -26,19 +26,20 @@ class Scheduler {
   using Clock = std::chrono::steady_clock;
 
   // The runtime's first machine is exclusive.
-  explicit Scheduler(Runtime& runtime);
-  static Scheduler& Of(Runtime& runtime);
+  explicit Scheduler(SharedState& shared);
+  static Scheduler& Of(SharedState& shared);
 
   // Returns once `m` has the lock. It may be in the middle of a body.
   void Lock(Machine& m);
-  // In the rest `m` is at rest, so its heap may be collected meanwhile.
+  // For all that follow, `m` is at a safepoint, so its heap may be collected meanwhile.
   // Returns once it is exclusive. This is also how an idle machine starts.
   void Exclude(Machine& m);
   // Gives up what it holds, and stands still while another machine is exclusive.
   void GiveWay(Machine& m);
   // From exclusive to idle.
   void Stop(Machine& m);
-  // The same, and back after Wake() or the deadline. The host's also after Machine::Attend().
+  // The same, and back after Wake() or the deadline. The host's also after
+  // Machine::RequestSafepoint().
   void Sleep(Machine& m, Clock::time_point deadline);
   void Wake(Machine& m);
   // Makes an idle machine exclusive in the place of `from`, on the same thread.
@@ -50,15 +51,15 @@ class Scheduler {
   void ReturnMachine(Machine& m);
   // Is the caller keeping the host's thread from running?
   bool IsHostWaiting();
-  // Has that thread run `errand` in the caller's place, and waits for it.
-  void RunOnHostThread(absl::FunctionRef<void()> errand);
+  // Has that thread run `task` in the caller's place, and waits for it.
+  void RunOnHostThread(absl::FunctionRef<void()> task);
   // Brackets the time in which a second machine has work. BeginSharing returns false after raising.
   bool BeginSharing(Machine& m);
   void EndSharing();
 
  private:
   using Guard = std::unique_lock<std::mutex>;
-  using Errand = absl::FunctionRef<void()>;
+  using HostTask = absl::FunctionRef<void()>;
   struct Waiter {
     std::condition_variable signal;
     bool woken = false;
@@ -68,9 +69,9 @@ class Scheduler {
   void Release(Machine& m);
   void Leave(Machine& m);
   void AwaitHolder(Guard& guard);
-  void RunErrand(Machine& m, Guard& guard);
+  void RunHostTask(Machine& m, Guard& guard);
 
-  Runtime& runtime_;
+  SharedState& shared_;
   // A plugin may keep a machine's address as its engine, so a machine that is no longer needed
   // stays, emptied of its heap.
   std::vector<std::unique_ptr<Machine>> others_;
@@ -91,7 +92,7 @@ class Scheduler {
   std::deque<Waiter*> excluders_;
   absl::flat_hash_map<Machine*, Waiter*> sleepers_;
   bool host_is_waiting_ = false;
-  const Errand* errand_ = nullptr;
+  const HostTask* host_task_ = nullptr;
 };
 
 }  // namespace mj

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "runtime/memory/pages.h"
+#include "runtime/base/pages.h"
 #include "runtime/terms/term.h"
 
 namespace mj {

@@ -15,12 +15,12 @@ void Marker::Mark(Location where) {
 
 void Marker::MarkStored(Term term) {
   while (true) {
-    for (; IsStored(term) && Store::SetMark(term); term = Tail(term)) {
+    for (; IsStored(term) && Store::SetMark(term); term = SecondPart(term)) {
       if (!IsCompound(term)) {
         if (IsHandle(term)) Mark(Handle::Of(term).state);
         break;
       }
-      const Term first = IsCons(term) ? Head(term) : PartialName(term);
+      const Term first = FirstPart(term);
       if (IsStored(first)) terms_.push_back(first);
       if (IsSymbol(first)) MarkSymbol(first);
     }

@@ -60,6 +60,7 @@ class Marker {
   // Marks all that the marked things reach. `mark_meaning` is given each marked symbol once.
   void Finish(const std::function<void(Term symbol)>& mark_meaning);
 
+  const std::vector<bool>& symbols() const { return symbols_; }
   bool HasSymbol(uint32_t id) const { return symbols_[id]; }
   bool HasSource(uint32_t number) const { return number < sources_.size() && sources_[number]; }
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <new>
 
-#include "runtime/machine/access.h"
+#include "runtime/base/access.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/sharing.h"
 
@@ -43,20 +43,6 @@ struct Store::Chunk {
   size_t used = kFirstCell;
 };
 
-uint32_t VariableNumbers::NumberOf(Term variable) {
-  constexpr size_t kMostToScan = 16;
-  const size_t scanned = std::min(variables_.size(), kMostToScan);
-  for (uint32_t i = 0; i < scanned; ++i) {
-    if (variables_[i] == variable) return i;
-  }
-  if (scanned == kMostToScan) {
-    const auto [entry, added] = numbers_.try_emplace(variable, size());
-    if (!added) return entry->second;
-  }
-  variables_.push_back(variable);
-  return size() - 1;
-}
-
 Store::Store() : cells_(kFirstCapacity) {}
 
 Store::~Store() {
@@ -80,13 +66,13 @@ Term Store::FindPair(Term first, Term second) {
   for (size_t at = hash & mask; cells_[at] != 0; at = (at + 1) & mask) {
     if (((cells_[at] ^ hash) & ~kAddressMask) != 0) continue;
     const Term candidate{cells_[at] & kAddressMask};
-    if (Head(candidate) == first && Tail(candidate) == second) return candidate;
+    if (Words(candidate)[0] == first && Words(candidate)[1] == second) return candidate;
   }
-  return kFail;
+  return kNotStored;
 }
 
 void Store::PrefetchFloat(Term box) const {
-  __builtin_prefetch(&cells_[HashCell(Head(box), Tail(box)) & (cells_.size() - 1)]);
+  __builtin_prefetch(&cells_[HashCell(HeaderOf(box), Words(box)[1]) & (cells_.size() - 1)]);
 }
 
 void Store::Insert(uint64_t hash, Term term) {
@@ -122,7 +108,7 @@ Term Store::Pair(Term first, Term second, uint64_t tags) {
   const bool is_float = boxed && HeaderKind(first) == Box::kFloat;
   const bool open = !is_float && (IsOpen(second) || (!boxed && IsOpen(first)));
   if (!open) {
-    if (const Term found = FindPair(first, second); found != kFail) return found;
+    if (const Term found = FindPair(first, second); found != kNotStored) return found;
     if (++cell_count_ * 4 > cells_.size() * 3) Rebuild(cells_.size() * 2);
   }
   Term* cell = NewCell();
@@ -147,11 +133,12 @@ Term Store::Leaf(Term box, bool create) {
   box = Plain(box);
   if (IsInt(box)) return box;
   if (BoxKind(box) == Box::kFloat) {
-    return create ? Pair(Head(box), Tail(box), tag::kBox) : FindPair(Head(box), Tail(box));
+    return create ? Pair(HeaderOf(box), Words(box)[1], tag::kBox)
+                  : FindPair(HeaderOf(box), Words(box)[1]);
   }
   const std::string_view bytes = LeafBytes(box);
   if (const auto found = leaves_.find(bytes); found != leaves_.end()) return found->second;
-  if (!create) return kFail;
+  if (!create) return kNotStored;
   Term* words = static_cast<Term*>(operator new(kCellBytes + bytes.size(), kLeafAlignment)) + 2;
   std::memcpy(words, bytes.data(), bytes.size());
   const Term leaf = Tagged(words, tag::kBox | tag::kStored);
@@ -180,7 +167,7 @@ Term Store::ConvertSmall(Term ground, int& cells) {
   const Term tail = ConvertSmall<kCreate>(Tail(ground), cells);
   if (IsStatus(tail)) return tail;
   const Term stored = kCreate ? Pair(head, tail, tag::kCons) : FindPair(head, tail);
-  if (stored != kFail) MemoryOf(ground) = {ground, stored}, remembers_ = true;
+  if (stored != kNotStored) MemoryOf(ground) = {ground, stored}, remembers_ = true;
   return stored;
 }
 
@@ -201,20 +188,20 @@ Term Store::Convert(Term term, VariableNumbers* variables) {
     Term t = Deref(work_.back());
     work_.pop_back();
     if (IsStatus(t)) {
-      const bool is_noted = t == kUndecided;
+      const bool is_noted = t == kSharedPartsDone;
       t = work_.back();
       work_.pop_back();
       const Term second = done_.back();
       if (IsCons(t)) done_.pop_back();
-      const Term first = IsCons(t) ? done_.back() : Head(t);
+      const Term first = IsCons(t) ? done_.back() : HeaderOf(t);
       const Term stored = kCreate ? Pair(first, second, Bits(t) & tag::kBox)
-                          : first == kFail || second == kFail ? kFail
-                                                              : FindPair(first, second);
-      if (!IsOpen(t) && stored != kFail) {
+                          : first == kNotStored || second == kNotStored ? kNotStored
+                                                                        : FindPair(first, second);
+      if (!IsOpen(t) && stored != kNotStored) {
         MemoryOf(t) = {t, stored};
         remembers_ = true;
       }
-      if (!kCreate && stored == kFail && !IsOpen(term)) return kFail;
+      if (!kCreate && stored == kNotStored && !IsOpen(term)) return kNotStored;
       if (is_noted) shared.SetResult(t, stored);
       done_.back() = stored;
     } else if (!IsOnHeap(t)) {
@@ -235,8 +222,8 @@ Term Store::Convert(Term term, VariableNumbers* variables) {
         continue;
       }
       work_.push_back(t);
-      work_.push_back(meeting == Meeting::kFirst ? kUndecided : kNone);
-      work_.push_back(Tail(t));
+      work_.push_back(meeting == Meeting::kFirst ? kSharedPartsDone : kPartsDone);
+      work_.push_back(SecondPart(t));
       if (IsCons(t)) work_.push_back(Head(t));
     }
   }

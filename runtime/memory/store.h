@@ -12,24 +12,16 @@
 #include <span>
 #include <vector>
 
-#include "runtime/memory/pages.h"
+#include "runtime/base/pages.h"
 #include "runtime/terms/term.h"
+#include "runtime/terms/variable_numbers.h"
 
 namespace mj {
 
 class Handle;
 
-// Numbers the unbound variables of a term as it becomes a template.
-class VariableNumbers {
- public:
-  uint32_t NumberOf(Term variable);
-  uint32_t size() const { return static_cast<uint32_t>(variables_.size()); }
-  Term operator[](uint32_t number) const { return variables_[number]; }
-
- private:
-  std::vector<Term> variables_;
-  absl::flat_hash_map<Term, uint32_t> numbers_;  // Only once a scan would be slow.
-};
+// What Store::Find() gives for a term that it does not have. It equals no stored term.
+constexpr Term kNotStored{0x4D};
 
 class Store {
  public:
@@ -56,7 +48,7 @@ class Store {
   // Starts the cache miss that interning a float will have.
   void PrefetchFloat(Term box) const;
 
-  // The stored twin of a term: kFail if it is ground and has none, kNone if it is not ground.
+  // The stored twin of a term: kNotStored if it is ground and has none, kNone if it is not ground.
   Term Find(Term term);
 
   // Heap terms are remembered by address, so every collection must call this.

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
+#include "runtime/machine/unify.h"
 #include "runtime/program/program.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 namespace {
@@ -85,7 +85,7 @@ void Program::NoteDeclarationChanged(Space& space, Space::Row row) {
   if (space.gives_types) ++changes_;
 }
 
-void Program::Declare(Machine& m, Space::Row row) {
+void Program::DeclareType(Machine& m, Space::Row row) {
   const Term pair = PairOf(m, row);
   if (!declarations().FindSame(m, pair).empty()) return;
   const Term* added = declarations().Add(pair).columns();
@@ -107,7 +107,7 @@ void Program::DeclareAllAgain(Machine& m) {
   declared_types_ = {};
   const Term pattern = m.List({sym::kColon, m.NewVariable(), m.NewVariable()});
   for (const Space::Row row : self().Find(m, pattern)) {
-    if (IsDeclarationRow(self(), row)) Declare(m, row);
+    if (IsDeclarationRow(self(), row)) DeclareType(m, row);
   }
 }
 
@@ -124,7 +124,7 @@ bool Program::TouchWatches(Machine& m, const Space* space, Term head) {
     return watch.space == 0 || (space != nullptr && watch.space == space->serial &&
                                 (watch.head == kNone || !IsSymbol(head) || watch.head == head));
   };
-  if (!m.at_rest) return std::ranges::none_of(watches_, is_due);
+  if (!m.at_safepoint) return std::ranges::none_of(watches_, is_due);
   for (const Watch& watch : watches_) {
     if (is_due(watch)) Touch(watch.name);
   }
@@ -141,8 +141,8 @@ bool Program::IsEquation(Term atom) {
   return IsForm(atom, sym::kEquals, 3, parts) && IsEquationForm(parts.data());
 }
 
-Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool library,
-                    Space::Row* added) {
+Outcome Program::Store(Machine& m, Space& space, Term atom, Location where, bool library,
+                       Space::Row* added) {
   atom = Deref(atom);
   if (IsCyclic(m, atom)) return RaiseCyclic(m);
   const Term first = IsCons(atom) ? Deref(Head(atom)) : kNil;
@@ -161,7 +161,7 @@ Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool li
                    Error::Kind::kBare);
   }
   const bool retypes = first == sym::kColon && MayBeFunction(parts[1]) && IsArrow(parts[2]);
-  if ((arity >= 0 || retypes) && !m.at_rest) return m.Defer();
+  if ((arity >= 0 || retypes) && !m.at_safepoint) return m.Defer();
   const Space::Row row = space.Add(atom);
   if (added != nullptr) *added = row;
   const Term left = row.columns()[1];
@@ -169,15 +169,15 @@ Term Program::Store(Machine& m, Space& space, Term atom, Location where, bool li
   if (arity >= 0)
     AddEquation(&space, Head(left), arity, {Tail(left), right, where, library, row.born()});
   if (first == sym::kColon) NoteDeclarationChanged(space, row);
-  if (first == sym::kColon && &space == &self()) Declare(m, row);
+  if (first == sym::kColon && &space == &self()) DeclareType(m, row);
   return kTrue;
 }
 
-Term Program::Discard(Machine& m, Space& space, Term pattern,
-                      std::vector<Space::Removed>* removed) {
+Outcome Program::Discard(Machine& m, Space& space, Term pattern,
+                         std::vector<Space::Removed>* removed) {
   const Space::Rows rows = space.Find(m, pattern);
   for (const Space::Row row : rows) {
-    if (m.at_rest) break;
+    if (m.at_safepoint) break;
     if (IsEquationRow(space, row) || !NoteWrite(m, space, row) ||
         (IsDeclarationRow(space, row) && MayBeFunction(row.columns()[1]))) {
       // Finding the rows has used the arguments' place.

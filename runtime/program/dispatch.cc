@@ -3,17 +3,17 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
+#include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
-#include "runtime/runtime.h"
-#include "runtime/terms/copy.h"
+#include "runtime/machine/unify.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/print.h"
-#include "runtime/terms/unify.h"
 
 namespace mj {
 namespace {
 
-Term RaiseTooMany(Machine& m, Term name, std::span<const uint32_t> arities, size_t given) {
+Outcome RaiseTooMany(Machine& m, Term name, std::span<const uint32_t> arities, size_t given) {
   Terms known;
   for (const uint32_t arity : arities) known.push_back(Int(arity));
   const Term domain = Formal(m, "function_input_arities", {name, m.List(known)});
@@ -41,9 +41,9 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
   const Program& program = m.runtime.program;
   if (IsHandle(head)) [[unlikely]] {
     site.varies = true;
-    const Term applier = Handle::Of(head).Applier(m);
-    if (applier == kLeave) return Resolved(m, kLeave, kNone);
-    if (Function* function = program.Find(site.scope, applier, 2)) {
+    const Outcome applier = Handle::Of(head).Applier(m);
+    if (applier == kUnwind) return Resolved(m, kUnwind, kNone);
+    if (Function* function = program.Find(site.scope, *applier, 2)) {
       return Enter(m, *function, std::array{head, m.List(given)}, expected);
     }
   }
@@ -62,7 +62,7 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
     site.captured = captured;
     site.from_partial = IsPartial(head);
     site.version = version;
-    RecentFor(m, site, name) = {&site, IsPartial(head) ? Head(head) : head, captured,
+    RecentFor(m, site, name) = {&site, IsPartial(head) ? HeaderOf(head) : head, captured,
                                 program.epoch(), version};
     return version;
   }
@@ -78,7 +78,7 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
     const std::span<const Term> all(arguments);
     const std::array parts{m.Cons(name, m.List(all.first(first->arity))),
                            m.List(all.subspan(first->arity))};
-    return Enter(m, program.Internal("__apply-to-answer", 2), parts, expected);
+    return Enter(m, *program.core.apply_to_answer, parts, expected);
   }
   if (count < arities.back()) return Resolved(m, m.Partial(name, m.List(arguments)), expected);
   m.outcome = RaiseTooMany(m, name, arities, count);
@@ -96,7 +96,7 @@ bool IsFor(Machine& m, const Machine::RecentCall& recent, const Dispatcher& site
     // A partial application's list is always built whole.
     uint32_t captured = 0;
     for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) ++captured;
-    if (IsFor(m, recent, site, Head(head)) && captured == recent.captured) {
+    if (IsFor(m, recent, site, HeaderOf(head)) && captured == recent.captured) {
       const uint32_t rest = site.count - 1 + (site.expecting ? 1 : 0);
       if (captured != 1) std::memmove(args + captured, args + 1, rest * sizeof(Term));
       for (Term at = PartialArguments(head); at != kNil; at = Tail(at)) *args++ = Head(at);
@@ -109,8 +109,8 @@ bool IsFor(Machine& m, const Machine::RecentCall& recent, const Dispatcher& site
 
 }  // namespace
 
-Version* Resolved(Machine& m, Term answer, Term expected) {
-  m.outcome = expected == kNone || IsStatus(answer) || Unify(m, answer, expected) ? answer : kFail;
+Version* Resolved(Machine& m, Outcome answer, Term expected) {
+  m.outcome = expected == kNone || IsStatus(answer) || Unify(m, *answer, expected) ? answer : kFail;
   return nullptr;
 }
 
@@ -138,7 +138,7 @@ Version* ResolveCall(Machine& m, Dispatcher& site) {
   const Program& program = m.runtime.program;
   if (IsPartial(head) || IsHandle(head) || program.IsFunction(site.scope, head))
     return ResolveApply(m, site);
-  if (Function* foreign = program.Find(site.scope, m.runtime.symbols.Intern("call-foreign"), 1)) {
+  if (Function* foreign = program.Find(site.scope, sym::kCallForeign, 1)) {
     site.varies = true;
     return Enter(m, *foreign, std::array{m.List({m.args, site.count})},
                  site.expecting ? m.args[site.count] : kNone);

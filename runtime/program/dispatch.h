@@ -2,7 +2,7 @@
 //
 // A resolver takes the engine lock if it needs it, and finds the arguments in Machine::args, the
 // expected result last if there is one. It either rearranges them for a version and returns that,
-// or returns null with the call's outcome (an answer, kFail or kLeave) in Machine::outcome.
+// or returns null with the call's outcome (an answer, kFail or kUnwind) in Machine::outcome.
 #pragma once
 
 #include "runtime/program/function.h"
@@ -37,6 +37,6 @@ Version* ResolveReduce(Machine& m, Dispatcher& site);
 Version* ResolveCall(Machine& m, Dispatcher& site);
 
 // Ends a resolver with an answer, which it unifies with `expected` unless that is kNone.
-Version* Resolved(Machine& m, Term answer, Term expected);
+Version* Resolved(Machine& m, Outcome answer, Term expected);
 
 }  // namespace mj

@@ -1,17 +1,17 @@
 #include "runtime/program/function.h"
 
-#include "runtime/runtime.h"
+#include "runtime/program/runtime.h"
 
 namespace mj {
 namespace {
 
 // The entry of a version that is new, or that has not run since the program changed.
-MJ_ENTRY Term LinkAndCall(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
-                          Term a5) {
+MJ_ENTRY Outcome LinkAndCall(Machine& m, Entry* entry, Term a0, Term a1, Term a2, Term a3, Term a4,
+                             Term a5) {
   const Term* a = m.args;
   m.PassArguments(a0, a1, a2, a3, a4, a5);
-  if (!m.exclusive) return m.LeaveToCall(static_cast<Version*>(entry));
-  if (!m.runtime.compiler->Link(m, static_cast<Version&>(*entry))) return kLeave;
+  if (!m.exclusive) return m.UnwindToCall(static_cast<Version*>(entry));
+  if (!m.runtime.linker->Link(m, static_cast<Version&>(*entry))) return kUnwind;
   [[clang::musttail]] return entry->code(m, entry, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 

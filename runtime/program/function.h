@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/machine/builtin.h"
 #include "runtime/machine/entry.h"
-#include "runtime/program/builtin.h"
 
 namespace mj {
 
@@ -84,6 +84,7 @@ struct Function final : Managed {
   Space* space;
   Kind kind = Kind::kEquations;
   bool hidden = false;       // Only the prelude and shipped libraries can name it.
+  bool checks_type = false;  // It answers as a type check does, from the declarations alone.
   bool published = false;    // A lambda: every scope can call it.
   bool anonymous = false;    // A lambda, a loop, or made for an `eval` or a `!` form.
   bool evaluated = false;    // Made for an `eval`; see EvalCache.

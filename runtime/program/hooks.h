@@ -11,53 +11,12 @@
 #include <span>
 #include <vector>
 
+#include "runtime/base/handlers.h"
 #include "runtime/program/function.h"
 
 namespace mj {
 
 class Assumptions;
-
-// Names a handler, for removal. Later handlers have greater ids, and zero is none.
-using HandlerId = uint64_t;
-
-// Handlers may be added and removed at any time, also by a handler that is running.
-template <class Signature>
-class Handlers {
- public:
-  struct Handler {
-    HandlerId id;
-    std::function<Signature> run;
-  };
-
-  HandlerId Add(std::function<Signature> run) {
-    handlers_.push_back(std::make_shared<Handler>(Handler{++last_id_, std::move(run)}));
-    return last_id_;
-  }
-  void Remove(HandlerId id) {
-    std::erase_if(handlers_, [id](const auto& handler) { return handler->id == id; });
-  }
-  bool empty() const { return handlers_.empty(); }
-
-  // Visits the handlers after `id` in order, until `visit` returns true.
-  template <class Visit>
-  bool Any(Visit visit, HandlerId id = 0) const {
-    while (true) {
-      const auto next = std::ranges::find_if(handlers_, [id](const auto& h) { return h->id > id; });
-      if (next == handlers_.end()) return false;
-      const std::shared_ptr<const Handler> handler = *next;
-      id = handler->id;
-      if (visit(*handler)) return true;
-    }
-  }
-  template <class... Arguments>
-  void Notify(Arguments&&... arguments) const {
-    if (!empty()) Any([&](const Handler& handler) { return handler.run(arguments...), false; });
-  }
-
- private:
-  std::vector<std::shared_ptr<Handler>> handlers_;
-  HandlerId last_id_ = 0;
-};
 
 // A function that is about to be compiled for some of its callers.
 struct Interception {
@@ -73,12 +32,12 @@ struct Interception {
 struct Hooks {
   // Ownership. Takes over every call of a function, by answering a body to run in its place: a
   // template whose first slots are the arguments. There `(__proceed)` runs the function itself, as
-  // later handlers leave it, and `(__again)` makes the whole call anew. kNone declines, and kLeave
-  // asks to be consulted again at rest.
-  Handlers<Term(Machine&, const Interception&)> intercept;
+  // later handlers leave it, and `(__again)` makes the whole call anew. kNone declines, and kUnwind
+  // asks to be consulted again at a safepoint.
+  Handlers<Outcome(Machine&, const Interception&)> intercept;
   // Declaration. An effect that a function has beyond what its code shows.
   Handlers<Effect(const Function&)> declared_effect;
-  // Ownership. (CHOICE REASON) for `explain`, or kNone. The machine is at rest.
+  // Ownership. (CHOICE REASON) for `explain`, or kNone. The machine is at a safepoint.
   Handlers<Term(Machine&, Function&)> explain_cache;
 
   // Events.
@@ -93,11 +52,12 @@ struct Hooks {
   Handlers<void(bool started)> form_run;  // Around each `!` form.
   // An error has ended all that began at or after that Machine::serial.
   Handlers<void(int64_t serial)> unwound;
-  // At a safepoint that Machine::Attend() asked for. A handler returns false if it has raised.
+  // At a safepoint that Machine::RequestSafepoint() asked for. A handler returns false if it has
+  // raised.
   Handlers<bool(Machine&)> safepoint;
 };
 
-// The state of an extension, which its runtime makes at first need; see Runtime::Get.
+// The state of an extension, which the collector must know of; see Runtime::Add.
 class Extension {
  public:
   Extension() = default;
@@ -123,9 +83,9 @@ class SpaceRouter {
   virtual void NoteCreated(Space& space) = 0;
   // A cursor whose outputs are the columns that are kNone. With `whole`, the one column is the
   // atom. It must not defer.
-  virtual Term Open(Machine& m, Space& space, std::span<const Term> columns, bool whole) = 0;
-  virtual Term Add(Machine& m, Space& space, Term atom, Location where, bool library) = 0;
-  virtual Term Remove(Machine& m, Space& space, Term pattern) = 0;
+  virtual Outcome Open(Machine& m, Space& space, std::span<const Term> columns, bool whole) = 0;
+  virtual Outcome Add(Machine& m, Space& space, Term atom, Location where, bool library) = 0;
+  virtual Outcome Remove(Machine& m, Space& space, Term pattern) = 0;
 };
 
 }  // namespace mj

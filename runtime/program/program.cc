@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/runtime.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/lists.h"
 
 namespace mj {
@@ -21,19 +21,21 @@ void Assumptions::AssumeEquations(const Function& function) {
   revisions_.emplace_back(&function, function.revision);
 }
 
-void Assumptions::AssumeRegime(const Program& program) { regime_ = program.regime(); }
+void Assumptions::AssumeSettings(const Program& program) {
+  settings_epoch_ = program.settings_epoch();
+}
 
 void Assumptions::AssumeNoChange(const Program& program) { revision_ = program.revision(); }
 
 void Assumptions::Include(const Assumptions& other) {
   names_.insert(names_.end(), other.names_.begin(), other.names_.end());
   revisions_.insert(revisions_.end(), other.revisions_.begin(), other.revisions_.end());
-  if (!regime_) regime_ = other.regime_;
+  if (!settings_epoch_) settings_epoch_ = other.settings_epoch_;
   if (!revision_) revision_ = other.revision_;
 }
 
 bool Assumptions::Hold(const Program& program) const {
-  return regime_.value_or(program.regime()) == program.regime() &&
+  return settings_epoch_.value_or(program.settings_epoch()) == program.settings_epoch() &&
          revision_.value_or(program.revision()) == program.revision() &&
          std::ranges::all_of(revisions_, [](auto r) { return r.first->revision == r.second; }) &&
          std::ranges::all_of(names_,
@@ -195,11 +197,8 @@ Function* Program::FindCurried(Scope scope, Term name, uint32_t arity,
   return longest;
 }
 
-Function& Program::Internal(std::string_view spelling, uint32_t arity) const {
-  for (Function* function : names_[SymbolId(runtime_.symbols.Intern(spelling))]->functions) {
-    if (function->space == nullptr && function->arity == arity) return *function;
-  }
-  std::abort();
+Function& Program::Declare(std::string_view spelling, uint32_t arity) {
+  return Own(nullptr, runtime_.symbols.Intern(spelling), arity);
 }
 
 Function& Program::Own(Space* space, Term name, uint32_t arity) {
@@ -243,8 +242,9 @@ void Program::NoteCallable(const Name& record) {
 }
 
 Function& Program::AddBuiltin(Builtin builtin) {
-  builtin.name = runtime_.symbols.Intern(builtin.spelling);
-  Function& function = Own(nullptr, builtin.name, builtin.Written());
+  builtin.name = runtime_.symbols.Intern(builtin.shown.empty() ? builtin.spelling : builtin.shown);
+  if (!builtin.relation.empty()) builtin.fallback = &Declare(builtin.relation, builtin.arity);
+  Function& function = Declare(builtin.spelling, builtin.Written());
   function.kind = Function::Kind::kBuiltin;
   function.builtin = std::make_unique<Builtin>(builtin);
   NoteExistenceChanged(function);
@@ -259,7 +259,7 @@ std::unique_ptr<Builtin> Program::RemoveBuiltin(Function& function) {
 }
 
 void Program::AddForm(std::string_view spelling, uint32_t arity) {
-  Function& function = Own(nullptr, runtime_.symbols.Intern(spelling), arity);
+  Function& function = Declare(spelling, arity);
   function.kind = Function::Kind::kForm;
   NoteExistenceChanged(function);
 }
@@ -319,7 +319,7 @@ void Program::Touch(Term name) {
 
 void Program::TouchAll() {
   MJ_ASSERT(IsAtSafepoint(), "how code is translated changes at a safepoint");
-  ++regime_;
+  ++settings_epoch_;
   UnlinkAll();
 }
 

@@ -1,9 +1,9 @@
 // What names mean: the functions and spaces of one runtime.
 //
-// The program changes only at rest. A change resets every entry cell that has been linked since
-// the last one. At its next use an entry checks what its code assumed, and most carry on as they
-// were. A name's fingerprint sums up all that a caller may assume about it, so a function that is
-// removed and defined again disturbs nobody.
+// The program changes only at a safepoint. A change resets every entry cell that has been linked
+// since the last one. At its next use an entry checks what its code assumed, and most carry on as
+// they were. A name's fingerprint sums up all that a caller may assume about it, so a function that
+// is removed and defined again disturbs nobody.
 //
 // A space that a program has named lives until it is dropped, and holds its functions. An anonymous
 // space and a lambda live for as long as something mentions the symbol that stands for them.
@@ -14,10 +14,12 @@
 #include <ranges>
 #include <vector>
 
+#include "runtime/program/core_functions.h"
 #include "runtime/program/declared_types.h"
 #include "runtime/program/function.h"
 #include "runtime/program/hooks.h"
 #include "runtime/spaces/space.h"
+#include "runtime/terms/symbols.h"
 
 namespace mj {
 
@@ -26,7 +28,7 @@ class Assumptions {
  public:
   void AssumeName(const Program& program, Term name);
   void AssumeEquations(const Function& function);
-  void AssumeRegime(const Program& program);
+  void AssumeSettings(const Program& program);
   // For code that rests on calls which cannot be followed: no equation or type changes at all.
   void AssumeNoChange(const Program& program);
   void Include(const Assumptions& other);
@@ -36,7 +38,7 @@ class Assumptions {
  private:
   absl::InlinedVector<std::pair<Term, uint64_t>, 8> names_;
   absl::InlinedVector<std::pair<const Function*, uint64_t>, 1> revisions_;
-  std::optional<uint64_t> regime_;
+  std::optional<uint64_t> settings_epoch_;
   std::optional<uint64_t> revision_;
 };
 
@@ -82,6 +84,8 @@ class Program {
   std::vector<Term> ArrowTypes(Machine& m, Scope scope, Term name);
   // The distinct types, as templates, that a space or its nearest parent short of &self declares.
   std::vector<Term> OwnTypes(Machine& m, Space& space, Term symbol);
+  // Has the program given `get-type` equations of its own, which may give anything any type?
+  bool HasOwnTypeRules() const { return Find({}, sym::kGetType, 1)->space != nullptr; }
   uint64_t Fingerprint(Term name) const {
     const Name* record = FindRecord(name);
     return record != nullptr ? record->fingerprint : 0;
@@ -95,8 +99,9 @@ class Program {
     return record != nullptr ? record->functions : std::span<Function* const>();
   }
 
-  // A function of the prelude or the engine, which must exist.
-  Function& Internal(std::string_view spelling, uint32_t arity) const;
+  // A handle to a function that the engine's own MeTTa files define, now or later. Handles are
+  // taken at start-up, so that no compilation looks such a name up.
+  Function& Declare(std::string_view spelling, uint32_t arity);
   Function& AddBuiltin(Builtin builtin);
   // Its row is returned, and must outlive the code that may still call it.
   std::unique_ptr<Builtin> RemoveBuiltin(Function& function);
@@ -108,22 +113,22 @@ class Program {
   void AddEquation(Space* space, Term name, uint32_t arity, const Equation& equation);
 
   // Adding and removing atoms, with what they mean. If that changes the program and the machine
-  // is not at rest, these do nothing and return kLeave from Machine::Defer.
-  Term Add(Machine& m, Space& space, Term atom, Location where = {}, bool library = false) {
+  // is not at a safepoint, these do nothing and return kUnwind from Machine::Defer.
+  Outcome Add(Machine& m, Space& space, Term atom, Location where = {}, bool library = false) {
     return RoutesWrites(space) ? router->Add(m, space, atom, where, library)
                                : Store(m, space, atom, where, library);
   }
-  Term Remove(Machine& m, Space& space, Term pattern) {
+  Outcome Remove(Machine& m, Space& space, Term pattern) {
     return RoutesWrites(space) ? router->Remove(m, space, pattern) : Discard(m, space, pattern);
   }
   // The same on the space's own storage, past the router. They say which rows they touch.
-  Term Store(Machine& m, Space& space, Term atom, Location where = {}, bool library = false,
-             Space::Row* added = nullptr);
-  Term Discard(Machine& m, Space& space, Term pattern,
-               std::vector<Space::Removed>* removed = nullptr);
+  Outcome Store(Machine& m, Space& space, Term atom, Location where = {}, bool library = false,
+                Space::Row* added = nullptr);
+  Outcome Discard(Machine& m, Space& space, Term pattern,
+                  std::vector<Space::Removed>* removed = nullptr);
   // What Restore() needs, to be taken before the row is removed.
   Space::Removed Remember(Space& space, Space::Row row);
-  // These two need the machine at rest.
+  // These two need the machine at a safepoint.
   void Erase(Machine& m, Space& space, const Space::Rows& rows);
   void Restore(Machine& m, Space& space, const std::vector<Space::Removed>& removed);
   static bool IsEquation(Term atom);
@@ -133,7 +138,8 @@ class Program {
   // For code that was made from what a space holds: a name to assume, which the next write of an
   // atom with that head touches. kNone is any head, and a null space any space or state cell.
   Term WatchWrites(const Space* space, Term head);
-  // Before such a write. Returns false, having done nothing, if that needs the machine at rest.
+  // Before such a write. Returns false, having done nothing, if that needs the machine at a
+  // safepoint.
   bool NoteWrite(Machine& m, const Space* space, Term head) {
     return watches_.empty() || TouchWatches(m, space, head);
   }
@@ -143,7 +149,12 @@ class Program {
   uint64_t epoch() const { return epoch_; }
   // Has all code lowered again.
   void TouchAll();
-  uint64_t regime() const { return regime_; }
+  // Turns on a setting that changes how code is translated.
+  void Enable(bool& setting) {
+    if (!std::exchange(setting, true)) TouchAll();
+  }
+
+  uint64_t settings_epoch() const { return settings_epoch_; }
   // Counts the changes to what names mean and to the type declarations.
   uint64_t changes() const { return changes_ + declarations().clock(); }
   // The same with the changes to equations.
@@ -156,11 +167,7 @@ class Program {
 
   SpaceRouter* router = nullptr;
   uint32_t routes_all_writes = 0;  // The number of reasons to.
-  // These change how calls and matches are translated, so TouchAll() must follow.
-  bool counts_calls = false;
-  bool has_providers = false;
-  bool has_annotations = false;
-  bool keeps_errors = false;  // Some provider's failures are answers of `match`.
+  CoreFunctions core;
 
  private:
   struct Name {
@@ -203,7 +210,7 @@ class Program {
   void RemoveEquation(Space& space, Space::Row row);
   // Each of these is given a row (: SUBJECT TYPE), and the last two a row of &self.
   void NoteDeclarationChanged(Space& space, Space::Row row);
-  void Declare(Machine& m, Space::Row row);
+  void DeclareType(Machine& m, Space::Row row);
   // The row has gone. Returns false if a later copy is left, whose place the pair must take.
   bool Undeclare(Machine& m, Space::Row row);
   void DeclareAllAgain(Machine& m);
@@ -218,7 +225,7 @@ class Program {
   std::vector<Watch> watches_;
   absl::flat_hash_map<Term, Space*> parametric_;
   uint64_t epoch_ = 1;
-  uint64_t regime_ = 0;
+  uint64_t settings_epoch_ = 0;
   uint64_t changes_ = 0;
   uint64_t equation_changes_ = 0;
   uint64_t last_serial_ = 0;  // Of a space or a function.

@@ -6,7 +6,7 @@ namespace mj {
 namespace {
 
 // The term at a path: an open one if it is unknown, kFail if the row has another shape.
-Term At(const Term* columns, Path path) {
+Outcome At(const Term* columns, Path path) {
   Term t = columns[path & 0xFF];
   while ((path >>= 8) != 0) {
     for (uint32_t i = 1; i < (path & 0xFF) && IsCons(t); ++i) t = Tail(t);
@@ -34,18 +34,18 @@ Index::Index(const Paths& paths, bool coarse)
 
 uint32_t Index::HashRow(const Table& table, uint32_t row) {
   if (table.IsDead(row)) return 0;
-  const Term first = At(table.Columns(row), paths_.at[0]);
+  const Outcome first = At(table.Columns(row), paths_.at[0]);
   uint64_t hash = 0;
   bool wild = false;
   for (uint32_t i = 0; i < paths_.count; ++i) {
-    const Term key = At(table.Columns(row), paths_.at[i]);
+    const Outcome key = At(table.Columns(row), paths_.at[i]);
     if (key == kFail) return 0;
-    wild |= IsOpen(key);
-    hash = Fold(hash, key);
+    wild |= IsOpen(*key);
+    hash = Fold(hash, *key);
   }
   if (!wild) return Shorten(hash);
   has_wild_ = true;
-  return IsOpen(first) && !coarse_ ? kNeedsCoarse : HashWild(first);
+  return IsOpen(*first) && !coarse_ ? kNeedsCoarse : HashWild(*first);
 }
 
 bool Index::CatchUp(const Table& table) {

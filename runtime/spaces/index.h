@@ -8,7 +8,8 @@
 #include <array>
 #include <cstdint>
 
-#include "runtime/memory/pages.h"
+#include "runtime/base/pages.h"
+#include "runtime/machine/cursor.h"
 #include "runtime/terms/term.h"
 
 namespace mj {
@@ -28,8 +29,6 @@ struct Paths {
   uint32_t count = 0;
   std::array<Path, kMost> at{};
 };
-
-constexpr uint32_t kNoRow = UINT32_MAX;
 
 class Index {
  public:

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime/runtime.h"
-#include "runtime/spaces/cursor.h"
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/machine/copy.h"
+#include "runtime/machine/shared_state.h"
+#include "runtime/machine/unify.h"
+#include "runtime/spaces/scan.h"
 
 namespace mj {
 namespace {
@@ -32,7 +32,7 @@ void SortByAge(Space::Rows& rows) { std::ranges::sort(rows, {}, &Space::Row::bor
 void Space::NoteChange() {
   MJ_ASSERT(HoldsEngineLock(), "spaces are written under the engine lock");
   ++clock_;
-  ++runtime_.space_changes;
+  ++shared_.space_changes;
 }
 
 Space::Row Space::Add(Term atom) {
@@ -43,14 +43,14 @@ Space::Row Space::Add(Term atom) {
   if (shape != Shape::kRow) columns.assign(1, Deref(atom));
   if (columns.size() >= tables_.size()) tables_.resize(columns.size() + 1);
   Table*& table = shape == Shape::kRow ? tables_[columns.size()] : others_;
-  if (table == nullptr) table = runtime_.New<Table>(columns.size());
+  if (table == nullptr) table = shared_.New<Table>(columns.size());
 
   VariableNumbers variables;
   for (Term& column : columns) {
-    if (IsOnHeap(column)) column = runtime_.store.Intern(column, variables);
+    if (IsOnHeap(column)) column = shared_.store.Intern(column, variables);
   }
   table->Append(columns, clock_);
-  runtime_.NoteGrowth((columns.size() + 3) * sizeof(Term));
+  shared_.NoteGrowth((columns.size() + 3) * sizeof(Term));
   ++size_;
   return {table, table->rows() - 1};
 }
@@ -63,19 +63,19 @@ void Space::Remove(const Rows& rows) {
 }
 
 void Space::Compact(Table*& table) {
-  auto* compact = runtime_.New<Table>(table->width());
+  auto* compact = shared_.New<Table>(table->width());
   table->CopyLiveRowsTo(*compact);
-  runtime_.NoteGrowth(compact->Bytes());
+  shared_.NoteGrowth(compact->Bytes());
   table = compact;
 }
 
 void Space::FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const {
-  const Term cursor = table != nullptr ? OpenTable(m, *table, clock_, columns) : kFail;
+  const Outcome cursor = table != nullptr ? OpenTable(m, *table, clock_, columns) : kFail;
   if (cursor == kFail) return;
   const uint64_t height = m.trail_height;
   for (Yield step = Yield::kAnswer; step == Yield::kAnswer; m.Undo(height)) {
-    step = Advance(m, cursor);
-    if (step != Yield::kNoAnswer) rows.push_back({table, Cursor::Of(cursor).last_row});
+    step = Advance(m, *cursor);
+    if (step != Yield::kNoAnswer) rows.push_back({table, Cursor::Of(*cursor).last_row});
   }
 }
 
@@ -154,9 +154,9 @@ void Space::Restore(std::vector<Removed> removed) {
       if (!table->IsDead(row)) merged.push_back({table, row});
     }
     std::ranges::inplace_merge(merged, merged.begin() + restored, {}, &Row::born);
-    *slot = runtime_.New<Table>(table->width());
+    *slot = shared_.New<Table>(table->width());
     for (const Row& row : merged) (*slot)->Append({row.columns(), table->width()}, row.born());
-    runtime_.NoteGrowth((*slot)->Bytes());
+    shared_.NoteGrowth((*slot)->Bytes());
   }
 }
 
@@ -177,7 +177,7 @@ Term Space::ListOf(Machine& m, const Rows& rows) const {
   return m.List(atoms);
 }
 
-Term Space::Open(Machine& m, std::span<const Term> columns) {
+Outcome Space::Open(Machine& m, std::span<const Term> columns) {
   MJ_ASSERT(m.locked, "spaces are read under the engine lock");
   if (has_loose_atoms_) [[unlikely]] {
     const Terms kept(columns.begin(), columns.end());
@@ -193,7 +193,7 @@ Term Space::Open(Machine& m, std::span<const Term> columns) {
   return ReadTable(m, *table, clock_, columns);
 }
 
-Term Space::OpenAtom(Machine& m, Term pattern) {
+Outcome Space::OpenAtom(Machine& m, Term pattern) {
   if (pattern == kNone) return OpenList(m, ListOf(m, AllRows()), {&pattern, 1}, /*whole=*/true);
   Terms columns;
   if (ShapeOf(pattern, columns) == Shape::kRow) return Open(m, columns);

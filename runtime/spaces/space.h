@@ -38,8 +38,8 @@ class Space final : public Managed {
     bool library = false;
   };
 
-  Space(Runtime& runtime, Term name, uint64_t number)
-      : serial(number), runtime_(runtime), name_(name) {}
+  Space(SharedState& shared, Term name, uint64_t number)
+      : serial(number), shared_(shared), name_(name) {}
 
   Term name() const { return name_; }
   size_t size() const { return size_; }
@@ -66,13 +66,13 @@ class Space final : public Managed {
   }
 
   // A cursor over the expressions that match these columns, or kFail.
-  Term Open(Machine& m, std::span<const Term> columns);
+  Outcome Open(Machine& m, std::span<const Term> columns);
   // The table that alone answers patterns of this length, or null.
   Table* OnlyTableFor(size_t length) const {
     return has_loose_atoms_ || routes_reads || length >= tables_.size() ? nullptr : tables_[length];
   }
   // A cursor for any pattern. kNone as the pattern makes each atom an output.
-  Term OpenAtom(Machine& m, Term pattern);
+  Outcome OpenAtom(Machine& m, Term pattern);
 
   void Trace(Marker& marker) const override;
   size_t Bytes() const override { return 2 * sizeof(Space); }  // With the record of its name.
@@ -103,7 +103,7 @@ class Space final : public Managed {
   void NoteChange();
   void FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const;
 
-  Runtime& runtime_;
+  SharedState& shared_;
   Term name_;
   std::vector<Table*> tables_;  // By length.
   Table* others_ = nullptr;

@@ -12,22 +12,11 @@
 #include "runtime/memory/managed.h"
 #include "runtime/spaces/index.h"
 #include "runtime/spaces/sieve.h"
+#include "runtime/terms/signature.h"
 
 namespace mj {
 
-class Runtime;
-
-// A few bits about each of the first columns of a row or a pattern: what it is, and what its first
-// elements are. Most rows with variables that cannot unify fail this one comparison.
-struct Signature {
-  static Signature Of(std::span<const Term> columns);
-  bool Admits(const Signature& other) const {
-    return ((bits ^ other.bits) & known & other.known) == 0;
-  }
-
-  uint64_t bits = 0;
-  uint64_t known = 0;
-};
+class SharedState;
 
 class Table final : public Managed {
  public:
@@ -79,12 +68,12 @@ class Table final : public Managed {
   }
   // Following a chain through a large table misses the cache at every row. Once that has cost
   // more than a copy would, and while the table stays as it is, this gives one sorted by the key.
-  Table& ClusteredBy(Index& index, Runtime& runtime) {
+  Table& ClusteredBy(Index& index, SharedState& shared) {
     if (index.clustering.changes != Changes()) index.clustering = {.changes = Changes()};
     if (index.clustering.copy != nullptr) return *index.clustering.copy;
     constexpr uint32_t kLeastRows = 1 << 13;
     return rows_ >= kLeastRows && index.clustering.jumps > uint64_t{rows_} * 2
-               ? Cluster(index, runtime)
+               ? Cluster(index, shared)
                : *this;
   }
 
@@ -106,7 +95,7 @@ class Table final : public Managed {
   }
   const Sieve* BuildSieve();
   Index* BuildIndex(const Paths& paths);
-  Table& Cluster(Index& index, Runtime& runtime);
+  Table& Cluster(Index& index, SharedState& shared);
   uint64_t Changes() const { return uint64_t{rows_} + dead_; }
 
   uint32_t width_;

@@ -4,7 +4,7 @@
 // size, and it is equal only to itself. The full collection that finds it unused destroys it.
 //
 // The builtins ask a handle only where they would otherwise give up, so programs without handles
-// pay nothing. A method that returns a Term returns kNone to decline, or kLeave after raising.
+// pay nothing. A method that returns a Term returns kNone to decline, or kUnwind after raising.
 #pragma once
 
 #include <span>
@@ -32,17 +32,17 @@ class Handle {
 
   virtual std::string Print() const = 0;
   // The expression that the list builtins see in its place.
-  virtual Term Elements(Machine&) const { return kNone; }
+  virtual Outcome Elements(Machine&) const { return kNone; }
   // The size of that expression, or a negative number if it must be made to tell.
   virtual int64_t Length() const { return -1; }
   // Is `type` all that there is to say? If not, Types() is a list of them.
   virtual bool HasOneType() const { return true; }
-  virtual Term Types(Machine&) const { return kNone; }
+  virtual Outcome Types(Machine&) const { return kNone; }
   // The function that a call with the handle as its head goes to, with the list of arguments.
-  virtual Term Applier(Machine&) const { return kNone; }
+  virtual Outcome Applier(Machine&) const { return kNone; }
   virtual bool IsNumber() const { return false; }
   // Does the work of an arithmetic builtin that has it among its arguments.
-  virtual Term Operate(Machine&, std::string_view /*operation*/, std::span<const Term>) const {
+  virtual Outcome Operate(Machine&, std::string_view /*operation*/, std::span<const Term>) const {
     return kNone;
   }
 
@@ -54,13 +54,13 @@ class Handle {
 
 inline bool IsHandle(Term t) { return Is(Box::kHandle, t); }
 
-// The term, dereferenced, or the expression that it reads as if it is such a handle, or kLeave.
-inline Term Viewed(Machine& m, Term t) {
+// The term, dereferenced, or the expression that it reads as if it is such a handle, or kUnwind.
+inline Outcome Viewed(Machine& m, Term t) {
   t = Deref(t);
   if (!IsHandle(t)) [[likely]] {
     return t;
   }
-  const Term view = Handle::Of(t).Elements(m);
+  const Outcome view = Handle::Of(t).Elements(m);
   return view == kNone ? t : view;
 }
 

@@ -46,4 +46,11 @@ inline bool IsForm(Term t, Term head, size_t size, Terms& parts) {
   return Elements(t, parts) == kNil && parts.size() == size;
 }
 
+// The elements of a proper list, and none for any other term.
+inline Terms PartsOf(Term t) {
+  Terms parts;
+  if (Elements(t, parts) != kNil) parts.clear();
+  return parts;
+}
+
 }  // namespace mj

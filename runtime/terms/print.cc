@@ -8,10 +8,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "runtime/memory/store.h"
 #include "runtime/terms/handle.h"
 #include "runtime/terms/lists.h"
 #include "runtime/terms/numbers.h"
+#include "runtime/terms/variable_numbers.h"
 
 namespace mj {
 namespace {

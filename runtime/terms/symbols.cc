@@ -145,21 +145,21 @@ void Symbols::ForgetSpelling(Term symbol) {
   flags_[SymbolId(symbol)] &= ~kSpelled;
 }
 
-void Symbols::Trace(Marker& marker) const {
+void Symbols::ForEachPermanent(absl::FunctionRef<void(Term)> visit) const {
   for (uint32_t id = 0; id < flags_.size(); ++id) {
     const bool kept =
         keeps_all_ ? flags_[id] != kFree : (flags_[id] & (kPermanent | kSpelled)) != 0;
-    if (kept) marker.Mark(Symbol(id));
+    if (kept) visit(Symbol(id));
   }
 }
 
-void Symbols::Sweep(const Marker& marker, bool reuse) {
+void Symbols::Sweep(const std::vector<bool>& marked, bool reuse) {
   outgrown_.clear();
   const size_t before = live_;
   // Backwards, so that the lowest indexes are used again first.
   for (uint32_t id = names_.size(); id-- > 0;) {
-    MJ_ASSERT(flags_[id] != kFree || !marker.HasSymbol(id), "a freed symbol is still in use");
-    if (marker.HasSymbol(id) || flags_[id] == kFree) continue;
+    MJ_ASSERT(flags_[id] != kFree || !marked[id], "a freed symbol is still in use");
+    if (marked[id] || flags_[id] == kFree) continue;
     const std::string_view name = std::exchange(names_[id], "<freed symbol>");
     text_.deallocate(const_cast<char*>(name.data()), name.size(), 1);
     bytes_ = bytes_ - name.size() - kTableBytesPerSymbol;

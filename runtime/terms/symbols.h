@@ -10,15 +10,15 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <memory_resource>
 #include <mutex>
 #include <string_view>
 #include <vector>
 
-#include "runtime/machine/shared.h"
-#include "runtime/memory/managed.h"
-#include "runtime/memory/pages.h"
+#include "runtime/base/pages.h"
+#include "runtime/base/shared.h"
 #include "runtime/terms/term.h"
 
 namespace mj {
@@ -70,8 +70,8 @@ class Symbols {
   size_t count() const { return names_.size(); }
   size_t bytes() const { return bytes_; }
   // These two are for a full collection. Without `reuse`, a stale symbol stays recognisable.
-  void Trace(Marker& marker) const;
-  void Sweep(const Marker& marker, bool reuse);
+  void ForEachPermanent(absl::FunctionRef<void(Term)> visit) const;
+  void Sweep(const std::vector<bool>& marked, bool reuse);
 
  private:
   enum Flag : uint8_t { kPermanent = 1, kPrivate = 2, kReference = 4, kSpelled = 8, kFree = 16 };

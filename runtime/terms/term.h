@@ -16,9 +16,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
-#include "runtime/assert.h"
+#include "runtime/base/assert.h"
 
 namespace mj {
 
@@ -35,33 +36,87 @@ constexpr uint64_t kSlot = 5;
 constexpr uint64_t kBox = 6;
 constexpr uint64_t kStored = 8;
 constexpr uint64_t kStatus = 13;
+constexpr uint64_t kNil = 12;
 constexpr uint64_t kMask = 15;
+constexpr uint64_t kPointerMask = 6;  // Tells a cons cell from a box, whatever its other bits.
+constexpr uint64_t kWordMask = 7;     // Tells an integer or a variable, which use bit 3 themselves.
+constexpr uint64_t kImmediateMask = 3;
+constexpr int kIdShift = 4;       // Of a symbol's index, a slot's number or a header's kind.
+constexpr int kPayloadShift = 8;  // In a header.
+
+// A set of tags, with one bit for each, so that asking for any of them is one test.
+constexpr uint32_t SetOf(std::initializer_list<uint64_t> tags) {
+  uint32_t set = 0;
+  for (const uint64_t one : tags) set |= 1U << one;
+  return set;
+}
+constexpr uint32_t kOnHeapSet = SetOf({kVariable, kCons, kCons | kOpen, kBox, kBox | kOpen});
+constexpr uint32_t kCanonicalSet =
+    SetOf({0, kStored, kSymbol, kNil, kCons | kStored, kBox | kStored});
 constexpr int kIntShift = 3;
 }  // namespace tag
 
-constexpr Term kNil{12};
+constexpr Term kNil{tag::kNil};
 
-constexpr Term kFail{0x0D};       // No answer.
-constexpr Term kLeave{0x1D};      // The native stack is being moved to the heap; see Machine.
-constexpr Term kUndecided{0x2D};  // A builtin needs its relational definition.
-constexpr Term kNone{0x3D};       // No term here.
+constexpr Term kNone{0x3D};  // No term here, as in an optional field.
+// On the work stack of a walk, these say that the compound below has had its parts done. With the
+// second, its result is also to be remembered, since the compound is shared.
+constexpr Term kPartsDone{0x5D};
+constexpr Term kSharedPartsDone{0x6D};
+
 // What the collector writes over freed memory, in test builds and under --gc-stress.
 constexpr Term kPoison{0xB2};
 
-constexpr bool IsStatus(Term t) { return (Bits(t) & tag::kMask) == tag::kStatus; }
+// What a computation ends with: an answer, or one of the statuses below. A term converts to an
+// Outcome, and the way back is checked:
+//
+//   const Outcome number = NumberArgument(m, args[0], 1);
+//   if (number == kUnwind) return kUnwind;
+//   return m.Float(ToDouble(*number));
+class Outcome {
+ public:
+  Outcome() = default;
+  constexpr Outcome(Term answer) : word_(answer) {}  // NOLINT(google-explicit-constructor)
+
+  constexpr Term operator*() const {
+    MJ_ASSERT((Bits(word_) & tag::kMask) != tag::kStatus || word_ == kNone, "a status is no term");
+    return word_;
+  }
+  // With no check, for the machine's registers, which may hold kFail.
+  constexpr Term word() const { return word_; }
+  friend constexpr bool operator==(Outcome, Outcome) = default;
+  friend constexpr uint64_t Bits(Outcome outcome) { return Bits(outcome.word_); }
+
+ private:
+  Term word_;
+};
+
+// Is it kFail, kUnwind, kUndecided or kNone?
+constexpr bool IsStatus(Outcome outcome) { return (Bits(outcome) & tag::kMask) == tag::kStatus; }
+
+constexpr Outcome kFail{Term{0x0D}};  // No answer.
+constexpr Outcome kUnwind{
+    Term{0x1D}};  // The native stack is being moved to the heap; see control.h.
+constexpr Outcome kUndecided{Term{0x2D}};  // A builtin needs its relational definition.
+
 constexpr bool IsOpen(Term t) { return (Bits(t) & tag::kOpen) != 0; }
-constexpr bool IsInt(Term t) { return (Bits(t) & 7) == 0; }
-constexpr bool IsVariable(Term t) { return (Bits(t) & 7) == tag::kVariable; }
-constexpr bool IsCons(Term t) { return (Bits(t) & 6) == tag::kCons; }
-constexpr bool IsBox(Term t) { return (Bits(t) & 6) == tag::kBox; }
+constexpr bool IsInt(Term t) { return (Bits(t) & tag::kWordMask) == 0; }
+constexpr bool IsVariable(Term t) { return (Bits(t) & tag::kWordMask) == tag::kVariable; }
+constexpr bool IsCons(Term t) { return (Bits(t) & tag::kPointerMask) == tag::kCons; }
+constexpr bool IsBox(Term t) { return (Bits(t) & tag::kPointerMask) == tag::kBox; }
 constexpr bool IsSymbol(Term t) { return (Bits(t) & tag::kMask) == tag::kSymbol; }
 constexpr bool IsSlot(Term t) { return (Bits(t) & tag::kMask) == tag::kSlot; }
-constexpr bool IsImmediate(Term t) { return (Bits(t) & 3) == 0; }
-constexpr bool IsStored(Term t) { return (Bits(t) & 10) == 10; }
+constexpr bool IsImmediate(Term t) { return (Bits(t) & tag::kImmediateMask) == 0; }
+constexpr bool IsStored(Term t) {
+  constexpr uint64_t kStoredPointer = tag::kCons | tag::kStored;
+  return (Bits(t) & kStoredPointer) == kStoredPointer;
+}
 constexpr bool IsStoredBox(Term t) { return (Bits(t) & tag::kMask) == (tag::kBox | tag::kStored); }
-constexpr bool IsOnHeap(Term t) { return ((0xCEU >> (Bits(t) & tag::kMask)) & 1) != 0; }
+constexpr bool IsOnHeap(Term t) { return ((tag::kOnHeapSet >> (Bits(t) & tag::kMask)) & 1) != 0; }
 // Two canonical terms are equal only if they are the same word.
-constexpr bool IsCanonical(Term t) { return ((0x5511U >> (Bits(t) & tag::kMask)) & 1) != 0; }
+constexpr bool IsCanonical(Term t) {
+  return ((tag::kCanonicalSet >> (Bits(t) & tag::kMask)) & 1) != 0;
+}
 
 constexpr int64_t kMaxInt = (int64_t{1} << 60) - 1;
 constexpr int64_t kMinInt = -kMaxInt - 1;
@@ -72,20 +127,20 @@ constexpr int64_t IntValue(Term t) {
   return static_cast<int64_t>(t) >> tag::kIntShift;
 }
 
-constexpr Term Symbol(uint32_t id) { return Term{(uint64_t{id} << 4) | tag::kSymbol}; }
+constexpr Term Symbol(uint32_t id) { return Term{(uint64_t{id} << tag::kIdShift) | tag::kSymbol}; }
 constexpr uint32_t SymbolId(Term t) {
   MJ_ASSERT(IsSymbol(t), "SymbolId needs a symbol");
-  return static_cast<uint32_t>(Bits(t) >> 4);
+  return static_cast<uint32_t>(Bits(t) >> tag::kIdShift);
 }
 constexpr Term kFalse = Symbol(0);
 constexpr Term kTrue = Symbol(1);
 constexpr Term Bool(bool b) { return b ? kTrue : kFalse; }
-constexpr bool IsBool(Term t) { return (Bits(t) | 16) == Bits(kTrue); }
+constexpr bool IsBool(Term t) { return t == kTrue || t == kFalse; }
 
-constexpr Term Slot(uint32_t n) { return Term{(uint64_t{n} << 4) | tag::kSlot}; }
+constexpr Term Slot(uint32_t n) { return Term{(uint64_t{n} << tag::kIdShift) | tag::kSlot}; }
 constexpr uint32_t SlotNumber(Term t) {
   MJ_ASSERT(IsSlot(t), "SlotNumber needs a slot");
-  return static_cast<uint32_t>(Bits(t) >> 4);
+  return static_cast<uint32_t>(Bits(t) >> tag::kIdShift);
 }
 
 inline Term* AddressIn(Term word) { return std::bit_cast<Term*>(Bits(word) & ~tag::kMask); }
@@ -98,13 +153,12 @@ inline Term Tagged(const Term* at, uint64_t tags) {
   return Term{std::bit_cast<uint64_t>(at) | tags};
 }
 
-// These also read the two words of a box.
 inline Term Head(Term cons) {
-  MJ_ASSERT(IsCons(cons) || IsBox(cons), "Head needs a cell or a box");
+  MJ_ASSERT(IsCons(cons), "Head needs a cons cell");
   return Words(cons)[0];
 }
 inline Term Tail(Term cons) {
-  MJ_ASSERT(IsCons(cons) || IsBox(cons), "Tail needs a cell or a box");
+  MJ_ASSERT(IsCons(cons), "Tail needs a cons cell");
   return Words(cons)[1];
 }
 
@@ -135,22 +189,25 @@ enum class Box : uint8_t {
   kBigInt,   // Payload: limb count << 1 | sign. Then the limbs.
   kString,   // Payload: byte count. Then UTF-8.
   kPartial,  // Payload: the function's symbol id. Then the list of arguments so far.
-  kFrame,    // Payload: its Site. A continuation or a choice point.
+  kFrame,    // Payload: its ResumePoint. A continuation or a choice point.
   kCell,     // One mutable term that survives backtracking.
   kCursor,   // Payload: column count. The state of a generator.
   kHandle,   // One pointer to a Handle. It is always stored.
 };
 
 constexpr Term Header(Box kind, uint64_t payload) {
-  return Term{(payload << 8) | (static_cast<uint64_t>(kind) << 4) | tag::kSlot};
+  return Term{(payload << tag::kPayloadShift) | (static_cast<uint64_t>(kind) << tag::kIdShift) |
+              tag::kSlot};
 }
 constexpr uint64_t kStandInFlag = 128;  // In a header, above the kind.
-constexpr Box HeaderKind(Term header) { return static_cast<Box>((Bits(header) >> 4) & 7); }
+constexpr Box HeaderKind(Term header) {
+  return static_cast<Box>((Bits(header) >> tag::kIdShift) & 7);
+}
 inline Box BoxKind(Term box) {
   MJ_ASSERT(IsBox(box), "BoxKind needs a box");
   return HeaderKind(Words(box)[0]);
 }
-inline uint64_t Payload(Term box) { return Bits(Words(box)[0]) >> 8; }
+inline uint64_t Payload(Term box) { return Bits(Words(box)[0]) >> tag::kPayloadShift; }
 inline bool Is(Box kind, Term t) { return IsBox(t) && BoxKind(t) == kind; }
 
 inline bool IsFloat(Term t) { return Is(Box::kFloat, t); }
@@ -177,6 +234,39 @@ inline Term PartialArguments(Term t) {
   MJ_ASSERT(IsPartial(t), "PartialArguments needs a partial application");
   return Words(t)[1];
 }
+
+inline Term CellContent(Term cell) {
+  MJ_ASSERT(Is(Box::kCell, cell), "CellContent needs a cell");
+  return Words(cell)[1];
+}
+inline Term HeaderOf(Term box) {
+  MJ_ASSERT(IsBox(box), "HeaderOf needs a box");
+  return Words(box)[0];
+}
+
+// The two parts of a compound, for walks that treat both kinds alike. A partial application is its
+// name, followed by its arguments.
+inline Term FirstPart(Term compound) {
+  return IsCons(compound) ? Head(compound) : PartialName(compound);
+}
+inline Term SecondPart(Term compound) {
+  MJ_ASSERT(IsCompound(compound), "SecondPart needs a cons cell or a partial application");
+  return Words(compound)[1];
+}
+
+// The address of a C++ object, as an integer that code can hold and pass to a builtin.
+template <class T>
+class Address {
+ public:
+  explicit Address(T& object) : object_(&object) {}
+  explicit Address(Term term) : object_(std::bit_cast<T*>(IntValue(Deref(term)))) {}
+  Term term() const { return Int(std::bit_cast<int64_t>(object_)); }
+  T& operator*() const { return *object_; }
+  T* operator->() const { return object_; }
+
+ private:
+  T* object_;
+};
 
 // What may name a space or a state cell without being declared.
 constexpr bool IsName(Term t) { return IsSymbol(t) || t == kNil; }

@@ -1,109 +1,37 @@
 // Extensions that load on first use, and what extensions take over of loading a source.
 //
-// A control file, metta-extensions/NAME.metta, lists the names and the import suffixes that mean
-// its extension. The files are read when a symbol that is no function is first compiled.
+// The control files are read when a symbol that is no function is first compiled.
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include <filesystem>
 
-#include "frontend/frontend.h"
-#include "frontend/guests.h"
-#include "frontend/reader.h"
-#include "runtime/builtins/builtins.h"
+#include "seams/abi/control_file.h"
 #include "seams/abi/host.h"
-#include "seams/spaces/snapshots.h"
 
 namespace mj::abi {
-namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
-struct Control {
-  fs::path folder;  // The one that holds metta-extensions/.
-  std::string title;
-  std::string remedy;
-  Words entry;
-  Words suffixes;
-  Words needs_extensions;
-  Words needs_platform;
-  Words functions;
-  std::string fault;                   // Of the file itself.
-  std::optional<std::string> why_not;  // Once first use has tried it. Empty if it loaded.
-
-  // Returns false if it is none of the facts.
-  bool Take(const Words& fact) {
-    const std::string& head = fact[0];
-    const auto append = [&](Words& to, int from) {
-      return to.insert(to.end(), fact.begin() + from, fact.end()), true;
-    };
-    if (head == "functions") return append(functions, 1);
-    if (head == "imports") return append(suffixes, 1);
-    if (head == "title" && fact.size() == 2) return title = fact[1], true;
-    if (head == "remedy" && fact.size() == 2) return remedy = fact[1], true;
-    if (head == "entry") {
-      return entry.empty() && (fact.size() == 2 || fact.size() == 3) && append(entry, 1);
-    }
-    if (head != "needs" || fact.size() < 3) return false;
-    return (fact[1] == "extension" && append(needs_extensions, 2)) ||
-           (fact[1] == "platform" && append(needs_platform, 2));
-  }
-};
-
-Control ReadControl(Machine& m, const fs::path& path) {
-  Control control{.folder = path.parent_path().parent_path()};
-  const auto spoil = [&](const std::string& why) {
-    if (control.fault.empty()) control.fault = "its control file `" + path.string() + "` " + why;
-  };
-  Source source(path);
-  if (const std::error_code failure = source.Open()) spoil("cannot be read: " + failure.message());
-  Reader reader(m, source.text());
-  reader.StartFile();
-  while (const std::optional<Reader::Form> form = reader.NextForm()) {
-    const Terms parts = PartsOf(form->term);
-    Words fact;
-    for (const Term part : parts) {
-      if (std::optional<std::string> word = TextOf(m.runtime.symbols, part)) fact.push_back(*word);
-    }
-    if (fact.empty() || fact.size() != parts.size() || !control.Take(fact)) {
-      spoil(absl::StrCat("has the unknown fact ", Quoted(m, form->term), " on line ",
-                         source.PositionOf(form->offset).line));
-    }
-  }
-  if (const auto& error = reader.error()) {
-    spoil(absl::StrCat("has a syntax error on line ", source.PositionOf(error->offset).line, ": ",
-                       error->message));
-  }
-  if (control.entry.empty()) spoil("has no `entry`");
-  return control;
-}
-
-class Loader final : public Extension, public Guests {
+class ExtensionLoader final : public Extension, public Autoloader {
  public:
-  struct Importer {
+  struct Claim {
     std::string suffix;
     mj_module* module;
     void* data;
     bool (*import)(mj_engine*, void*, mj_term, const char*);
   };
 
-  explicit Loader(Runtime&) {}
-  static Loader& Of(Machine& m) { return m.runtime.Get<Loader>(); }
-
-  Standing StandingOf(Machine& m, Term name) override {
+  State StateOf(Machine& m, Term name) override {
     Scan(m);
     const auto found = listed_.find(name);
-    if (found == listed_.end() || FindModule(m, found->second) != nullptr)
-      return Standing::kOrdinary;
+    if (found == listed_.end() || FindModule(m, found->second) != nullptr) return State::kOrdinary;
     const std::optional<std::string>& why_not = controls_.at(found->second).why_not;
-    return !why_not           ? Standing::kAwaited
-           : why_not->empty() ? Standing::kOrdinary
-                              : Standing::kAbsent;
+    return !why_not ? State::kNotTried : why_not->empty() ? State::kOrdinary : State::kMissing;
   }
 
-  void Summon(Machine& m, Term name) override {
+  void Load(Machine& m, Term name) override {
     const std::string extension = listed_.at(name);
     Control& control = controls_.at(extension);
     // Its `install` may compile the name, which is no second use.
@@ -116,35 +44,32 @@ class Loader final : public Extension, public Guests {
   }
 
   // (NAME)
-  Term RaiseAbsent(Machine& m, const Term* args) {
+  Outcome RaiseMissing(Machine& m, const Term* args) {
     const std::string& extension = listed_.at(args[0]);
     return RaiseRequired(m, args[0], extension, *controls_.at(extension).why_not);
   }
 
-  Term Import(Machine& m, Space& space, const std::string& path) override {
-    if (path.ends_with(".gz")) return ImportCompressed(m, space, path);
+  Outcome Import(Machine& m, Space& space, const std::string& path) {
     const auto ends_it = [&](const std::string& suffix) { return path.ends_with(suffix); };
-    const auto claimed = [&] {
-      return std::ranges::find_if(importers, ends_it, &Importer::suffix);
-    };
-    if (claimed() == importers.end() && !path.ends_with(".metta")) {
+    const auto claimed = [&] { return std::ranges::find_if(claims, ends_it, &Claim::suffix); };
+    if (claimed() == claims.end() && !path.ends_with(".metta")) {
       Scan(m);
       for (const auto& [name, control] : controls_) {
         if (std::ranges::none_of(control.suffixes, ends_it)) continue;
-        if (!PermitsNativeCode(m)) return kLeave;
+        if (!PermitsNativeCode(m)) return kUnwind;
         const std::string why = WhyMissing(m, name);
         if (!why.empty()) return RaiseRequired(m, m.String(path), name, why);
         break;
       }
     }
-    if (claimed() == importers.end()) return kNone;
-    if (!PermitsNativeCode(m)) return kLeave;
-    const Importer importer = *claimed();
-    const std::shared_ptr<mj_module> module = importer.module->shared_from_this();
+    if (claimed() == claims.end()) return kNone;
+    if (!PermitsNativeCode(m)) return kUnwind;
+    const Claim claim = *claimed();
+    const std::shared_ptr<mj_module> module = claim.module->shared_from_this();
     std::error_code ignored;
     const fs::path whole = fs::absolute(path, ignored).lexically_normal();
     const Callback callback(m, /*may_run=*/true);
-    return importer.import(EngineOf(m), importer.data, Bits(space.name()), whole.c_str())
+    return claim.import(EngineOf(m), claim.data, Bits(space.name()), whole.c_str())
                ? kTrue
                : Failed(m, "the extension `" + module->name + "`");
   }
@@ -170,7 +95,7 @@ class Loader final : public Extension, public Guests {
     return why.empty() || control.remedy.empty() ? why : why + "; " + control.remedy;
   }
 
-  std::vector<Importer> importers;
+  std::vector<Claim> claims;
 
  private:
   // Reads the control files of the folders that have not been looked in. The engine's come first,
@@ -232,7 +157,7 @@ class Loader final : public Extension, public Guests {
     return module->name == name ? "" : "its descriptor is named `" + module->name + "`";
   }
 
-  Term RaiseRequired(Machine& m, Term user, const std::string& name, const std::string& why) {
+  Outcome RaiseRequired(Machine& m, Term user, const std::string& name, const std::string& why) {
     const std::string& title = controls_.at(name).title;
     return Refuse(m, "metta_extension_required", {user, Word(m, name)},
                   Quoted(m, user) + " needs the extension `" + name + "`" +
@@ -247,27 +172,29 @@ class Loader final : public Extension, public Guests {
   size_t scanned_paths_ = 0;
 };
 
+namespace {
+
 bool ClaimImport(mj_module* module, const char* suffix, void* data,
                  bool (*import)(mj_engine*, void*, mj_term, const char*)) {
   if (!MayDefine(*module, "claim_import")) return false;
   Machine& m = module->machine();
-  std::vector<Loader::Importer>& importers = Loader::Of(m).importers;
+  std::vector<ExtensionLoader::Claim>& claims = Host::Of(m).extension_loader->claims;
   const std::string own = suffix;
   const auto overlaps = [&](const std::string& other) {
     return own.ends_with(other) || other.ends_with(own);
   };
-  const auto rival = std::ranges::find_if(importers, overlaps, &Loader::Importer::suffix);
+  const auto rival = std::ranges::find_if(claims, overlaps, &ExtensionLoader::Claim::suffix);
   const bool engines = std::ranges::any_of(Words{".metta", ".so", ".gz"}, overlaps);
-  if (engines || rival != importers.end()) {
+  if (engines || rival != claims.end()) {
     Refuse(m, "permission_error", {Word(m, "claim_import"), Word(m, module->name), m.String(own)},
            "`" + module->name + "` cannot take the imports of `" + own +
                "`: " + (engines ? "the engine" : "the extension `" + rival->module->name + "`") +
                " has them");
-    return Spoil(*module);
+    return FailDefinition(*module);
   }
-  importers.push_back({own, module, data, import});
-  module->undo.emplace_back([&importers, own](Machine&) {
-    std::erase_if(importers, [&](const Loader::Importer& one) { return one.suffix == own; });
+  claims.push_back({own, module, data, import});
+  module->undo.emplace_back([&claims, own](Machine&) {
+    std::erase_if(claims, [&](const ExtensionLoader::Claim& one) { return one.suffix == own; });
   });
   return true;
 }
@@ -275,13 +202,13 @@ bool ClaimImport(mj_module* module, const char* suffix, void* data,
 bool DefineRewriter(mj_module* module, void* data,
                     mj_term (*rewrite)(mj_engine*, void*, mj_term, bool)) {
   if (!MayDefine(*module, "define_rewriter")) return false;
-  auto& rewriters = Loader::Of(module->machine()).rewriters;
+  auto& rewriters = Host::Of(module->machine()).frontend.loader.rewriters;
   const HandlerId id = rewriters.Add([data, rewrite](Machine& m, Term form, bool runs) {
     const Root held(m, form);
     const Callback callback(m, /*may_run=*/true);
-    const Term other = In(rewrite(EngineOf(m), data, Bits(form), runs));
-    if (other == kLeave) return Failed(m, "a rewriter");
-    return IsStatus(other) ? *held : IsCyclic(m, other) ? RaiseCyclic(m) : other;
+    const Outcome other = In(rewrite(EngineOf(m), data, Bits(form), runs));
+    if (other == kUnwind) return Failed(m, "a rewriter");
+    return IsStatus(other) ? *held : IsCyclic(m, *other) ? RaiseCyclic(m) : other;
   });
   module->undo.emplace_back([&rewriters, id](Machine&) { rewriters.Remove(id); });
   return true;
@@ -290,15 +217,25 @@ bool DefineRewriter(mj_module* module, void* data,
 }  // namespace
 
 std::string WhyMissing(Machine& m, const std::string& name) {
-  return Loader::Of(m).WhyMissing(m, name);
+  return Host::Of(m).extension_loader->WhyMissing(m, name);
 }
 
-bool IsKnownExtension(Machine& m, const std::string& name) { return Loader::Of(m).Knows(m, name); }
+bool IsKnownExtension(Machine& m, const std::string& name) {
+  return Host::Of(m).extension_loader->Knows(m, name);
+}
 
-void InstallAutoloading(Runtime& runtime) {
-  Frontend::Of(runtime.machine).guests = &runtime.Get<Loader>();
-  runtime.program.AddBuiltin(
-      {"__absent", 1, Method<Loader, &Loader::RaiseAbsent, 1>, Type::kAny, Effect::kIo});
+void InstallAutoloading(Host& host) {
+  Frontend& frontend = host.frontend;
+  Program& program = frontend.runtime.program;
+  auto& loader = frontend.runtime.Add<ExtensionLoader>();
+  loader.raise_missing = &program.AddBuiltin({.spelling = "__absent",
+                                              .arity = 1,
+                                              .run = Method<&ExtensionLoader::RaiseMissing>(loader),
+                                              .effect = Effect::kIo});
+
+  host.extension_loader = &loader;
+  frontend.translation.hooks.autoloader = &loader;
+  frontend.importer.other_formats.Add(std::bind_front(&ExtensionLoader::Import, &loader));
 }
 
 void AddSourceCalls(mj_api& api) {

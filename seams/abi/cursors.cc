@@ -2,6 +2,7 @@
 //
 // A cursor is a paused machine, so any number can be open and step in any order. Terms cross
 // between its machine and its caller's through the store.
+#include "runtime/execution/query.h"
 #include "runtime/machine/scheduler.h"
 #include "seams/abi/host.h"
 
@@ -18,29 +19,24 @@ struct mj_cursor {
 namespace mj::abi {
 namespace {
 
-struct Cursors final : Extension {
-  explicit Cursors(Runtime&) {}
-  std::vector<mj_cursor*> closed;  // Where they could not be ended at once.
-};
-
 // While one exists, a cursor's machine runs in the place of its caller's.
-class Deputation {
+class Delegation {
  public:
-  Deputation(Machine& caller, Machine& deputy) : caller_(caller), deputy_(deputy) {
-    caller.runtime.scheduler->HandOver(caller, deputy);
-    caller.deputy = &deputy;
-    if (caller.summoned) deputy.Attend();
+  Delegation(Machine& caller, Machine& delegate) : caller_(caller), delegate_(delegate) {
+    caller.runtime.scheduler->HandOver(caller, delegate);
+    caller.delegate = &delegate;
+    if (caller.safepoint_requested) delegate.RequestSafepoint();
   }
-  Deputation(const Deputation&) = delete;
-  Deputation& operator=(const Deputation&) = delete;
-  ~Deputation() {
-    caller_.deputy = nullptr;
-    caller_.runtime.scheduler->HandOver(deputy_, caller_);
+  Delegation(const Delegation&) = delete;
+  Delegation& operator=(const Delegation&) = delete;
+  ~Delegation() {
+    caller_.delegate = nullptr;
+    caller_.runtime.scheduler->HandOver(delegate_, caller_);
   }
 
  private:
   Machine& caller_;
-  Machine& deputy_;
+  Machine& delegate_;
 };
 
 void End(Machine& m, mj_cursor& cursor) {
@@ -50,7 +46,7 @@ void End(Machine& m, mj_cursor& cursor) {
   host.kept.erase(cursor.term);
   if (cursor.machine == nullptr) return;
   {
-    const Deputation deputation(m, *cursor.machine);
+    const Delegation delegation(m, *cursor.machine);
     cursor.query.reset();
     cursor.machine->AbandonIterations();
   }
@@ -59,7 +55,7 @@ void End(Machine& m, mj_cursor& cursor) {
 }
 
 void EndClosed(Machine& m) {
-  std::vector<mj_cursor*>& closed = m.runtime.Get<Cursors>().closed;
+  std::vector<mj_cursor*>& closed = Host::Of(m).closed_cursors;
   for (mj_cursor* cursor : std::exchange(closed, {})) {
     if (cursor->stepping) {
       closed.push_back(cursor);
@@ -73,7 +69,7 @@ void EndClosed(Machine& m) {
 mj_cursor* Open(mj_engine* engine, const mj_run* how, mj_term term) {
   Machine& m = MachineOf(engine);
   const std::optional<Run> run = MayRun(m, "query") ? Run::Of(m, how) : std::nullopt;
-  const uint64_t key = run ? Api().keep(engine, term) : 0;
+  const uint64_t key = run ? Host::Of(m).api.keep(engine, term) : 0;
   if (key == 0) return nullptr;
   EndClosed(m);
   return Host::Of(m).cursors.emplace_back(
@@ -89,17 +85,17 @@ bool Begin(Machine& m, mj_cursor& cursor) {
 }
 
 // The next answer, stored, or a status.
-Term Step(Machine& own, mj_cursor& cursor) {
-  return cursor.run.Step(own, [&own, &cursor] {
+Outcome Step(Machine& own, mj_cursor& cursor) {
+  return cursor.run.Step(own, [&own, &cursor]() -> Outcome {
     if (!cursor.query) {
       Terms arguments;
       const Term term = Instantiate(own, Host::Of(own).kept.at(cursor.term));
       Function& function = cursor.run.Prepare(own, term, arguments);
       cursor.query.emplace(own, function.Plain(), arguments);
     }
-    const Term answer = cursor.query->Next();
+    const Outcome answer = cursor.query->Next();
     if (IsStatus(answer)) return answer;
-    return IsCyclic(own, answer) ? RaiseCyclic(own) : own.runtime.store.Intern(answer);
+    return IsCyclic(own, *answer) ? RaiseCyclic(own) : own.runtime.store.Intern(*answer);
   });
 }
 
@@ -107,23 +103,23 @@ mj_term Next(mj_cursor* cursor) {
   if (cursor->ended) return MJ_NO_ANSWER;
   Machine& m = *cursor->runtime.running;
   // The step collects only on the cursor's own machine, and the answers are made on this one.
-  if (!MayRun(m, "next") || !Api().collect(EngineOf(m))) return MJ_ERROR;
+  if (!MayRun(m, "next") || !Host::Of(m).api.collect(EngineOf(m))) return MJ_ERROR;
   if (cursor->stepping) {
     return Bits(Refuse(m, "metta_plugin_error", {}, "a cursor cannot step inside its own step"));
   }
   if (cursor->machine == nullptr && !Begin(m, *cursor)) return MJ_ERROR;
   Machine& own = *cursor->machine;
-  Term answer = kFail;
+  Outcome answer = kFail;
   {
-    const Deputation deputation(m, own);
+    const Delegation delegation(m, own);
     cursor->stepping = true;
     answer = Step(own, *cursor);
     cursor->stepping = false;
-    if (answer == kLeave)
+    if (answer == kUnwind)
       own.value = IsCyclic(own, own.value) ? kNil : own.runtime.store.Intern(own.value);
   }
-  if (!IsStatus(answer)) return Bits(Instantiate(m, answer));
-  const Term formal = answer == kLeave ? Instantiate(m, own.value) : kNil;
+  if (!IsStatus(answer)) return Bits(Instantiate(m, *answer));
+  const Term formal = answer == kUnwind ? Instantiate(m, own.value) : kNil;
   const Error error = std::exchange(own.error, {});
   End(m, *cursor);
   if (answer == kFail) return MJ_NO_ANSWER;
@@ -137,8 +133,8 @@ void Close(mj_cursor* cursor) {
   if (cursor->ended) return delete cursor;
   Machine& m = *cursor->runtime.running;
   if (Host::Of(m).IsInherited()) return;
-  m.runtime.Get<Cursors>().closed.push_back(cursor);
-  if (m.at_rest && Host::Of(m).may_run) EndClosed(m);
+  Host::Of(m).closed_cursors.push_back(cursor);
+  if (m.at_safepoint && Host::Of(m).may_run) EndClosed(m);
 }
 
 }  // namespace

@@ -1,29 +1,27 @@
 // A plugin's functions, expanders and token classes.
 //
-// A function is a builtin whose context operand is the address of its Foreign, so compiled code
-// reaches the plugin in two calls.
+// A function is a builtin whose row points at its Foreign, so compiled code reaches the plugin in
+// two calls.
 #include <absl/cleanup/cleanup.h>
 
-#include "frontend/frontend.h"
-#include "frontend/guests.h"
-#include "frontend/translate/translator.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
 namespace {
 
-const Foreign& ForeignOf(const Term* args) { return *std::bit_cast<const Foreign*>(args[0]); }
+const Foreign& ForeignOf(const Builtin& row) { return *static_cast<const Foreign*>(row.run.owner); }
 
-[[gnu::noinline]] Term Unanswered(Machine& m, const Foreign& foreign, Term status) {
-  if (status == kLeave) return Failed(m);
+[[gnu::noinline]] Outcome Unanswered(Machine& m, const Foreign& foreign, Outcome status) {
+  if (status == kUnwind) return Failed(m);
   if ((foreign.function.flags & MJ_ALWAYS_ANSWERS) == 0) return kFail;
   return m.Raise(Formal(m, "determinism_error", {Word(m, foreign.spelling)}),
                  "has no answer, though it is declared to have one always");
 }
 
-Term CallQuickly(Machine& m, const Term* args) {
-  const Foreign& foreign = ForeignOf(args);
-  Term* own = const_cast<Term*>(args) + 1;
+// For a function with one answer that runs no code.
+Outcome CallPlain(Machine& m, const Term* args, const Builtin& row) {
+  const Foreign& foreign = ForeignOf(row);
+  Term* own = const_cast<Term*>(args);
 #pragma clang loop vectorize(disable) unroll(disable)
   for (uint32_t i = 0; i < foreign.operands; ++i) own[i] = Deref(own[i]);
   ForgetError(m);
@@ -38,15 +36,16 @@ mj_term CallUnloaded(mj_engine* engine, void* data, const mj_term*) {
                       "belongs to an extension that has been unloaded"));
 }
 
-Term CallCarefully(Machine& m, const Term* args) {
-  const Foreign& foreign = ForeignOf(args);
-  if (foreign.module == nullptr) return CallQuickly(m, args);
+// For one that has many answers, or may run code.
+Outcome CallInCallback(Machine& m, const Term* args, const Builtin& row) {
+  const Foreign& foreign = ForeignOf(row);
+  if (foreign.module == nullptr) return CallPlain(m, args, row);
   const mj_function function = foreign.function;
   const bool runs = (function.flags & MJ_RUNS) != 0;
-  if (runs && !m.at_rest) return m.Defer();
+  if (runs && !m.at_safepoint) return m.Defer();
   const std::shared_ptr<mj_module> module = foreign.module->shared_from_this();
   Terms own;
-  for (uint32_t i = 1; i <= foreign.operands; ++i) own.push_back(Deref(args[i]));
+  for (uint32_t i = 0; i < foreign.operands; ++i) own.push_back(Deref(args[i]));
   const Root arguments(m, m.List(own));
   const Callback callback(m, runs, &arguments);
   if (function.call != nullptr) {
@@ -63,7 +62,7 @@ bool Reject(mj_module& module, std::string_view name, const std::string& why) {
   Machine& m = module.machine();
   Refuse(m, "permission_error", {Word(m, "register"), Word(m, module.name), Word(m, name)},
          "`" + module.name + "` cannot define `" + std::string(name) + "`: " + why);
-  return Spoil(module);
+  return FailDefinition(module);
 }
 
 // Empty if the module may have the name.
@@ -76,22 +75,22 @@ std::string WhyTaken(mj_module& module, Term name, uint32_t arity) {
     if (other != &module) return "the extension `" + other->name + "` has that name";
     return std::ranges::count(arities, arity) != 0 ? "it has defined it already" : "";
   }
-  if (Frontend::Of(m).vocabulary->forms.contains(name)) return "that is a special form";
+  if (Host::Of(m).frontend.translation.forms.Has(name)) return "that is a special form";
   if (program.IsFunction({}, name)) return "that is a builtin";
   if (WordOf(m, name).starts_with("__")) return "names that start so are the engine's";
-  return Frontend::Of(m).rules.Has(name) ? "that is a translator rule" : "";
+  return Host::Of(m).frontend.translation.rules.Has(name) ? "that is a translator rule" : "";
 }
 
 // Puts an atom in a space for as long as the module is loaded.
 bool Declare(mj_module& module, Space& space, Term atom) {
   Machine& m = module.machine();
   Program& program = m.runtime.program;
-  const uint64_t key = Api().keep(EngineOf(m), Bits(atom));
-  if (program.Store(m, space, atom) == kLeave) return Spoil(module);
+  const uint64_t key = Host::Of(m).api.keep(EngineOf(m), Bits(atom));
+  if (program.Store(m, space, atom) == kUnwind) return FailDefinition(module);
   module.undo.emplace_back([&program, &space, key](Machine& m) {
-    const Space::Rows same = space.FindSame(m, Term{Api().recall(EngineOf(m), key)});
+    const Space::Rows same = space.FindSame(m, Term{Host::Of(m).api.recall(EngineOf(m), key)});
     if (!same.empty()) program.Erase(m, space, {same.back()});
-    Api().forget(EngineOf(m), key);
+    Host::Of(m).api.forget(EngineOf(m), key);
   });
   return true;
 }
@@ -109,16 +108,17 @@ Term AddRow(mj_module& module, const mj_function& function, const std::string& s
   const auto effect = static_cast<Effect>(function.effect - MJ_PURE);
   Function& added = program.AddBuiltin(
       {.spelling = WordOf(m, name),
-       .arity = foreign.operands + 1,
-       .run = many || (function.flags & MJ_RUNS) != 0 ? CallCarefully : CallQuickly,
+       .shown = foreign.spelling,
+       .arity = foreign.operands,
+       .run = {many || (function.flags & MJ_RUNS) != 0 ? CallInCallback : CallPlain, &foreign},
        .effect = many ? std::max(effect, Effect::kNondeterministic) : effect,
        .answers = many ? Answers::kMany : Answers::kAtMostOne,
        .needs = static_cast<Capability>(function.needs),
-       .context = std::bit_cast<Term>(&foreign),
+
        .sees_result = sees_result,
        .is_foreign = true,
        .keeper = &foreign});
-  added.builtin->name = Word(m, function.name);
+
   program.Touch(name);
   module.undo.emplace_back([&program, &foreign, &added](Machine& m) {
     std::erase(Host::Of(m).functions, &foreign);
@@ -159,10 +159,13 @@ void AddRunningStream(mj_module& module, mj_function function, Term name) {
   // It stays after an unload, for the streams that are open.
   Function* puller = program.Find({}, next, 2);
   if (puller == nullptr) {
-    puller =
-        &program.AddBuiltin({WordOf(m, next), 2, PullStream, Type::kAny, {}, Answers::kAtMostOne});
+    puller = &program.AddBuiltin({.spelling = WordOf(m, next),
+                                  .shown = WordOf(m, name),
+                                  .arity = 2,
+                                  .run = PullStream,
+                                  .answers = Answers::kAtMostOne});
   }
-  puller->builtin->name = name;
+
   puller->builtin->effect = program.Find({}, open, function.arity)->builtin->effect;
   const Term stream = m.NewVariable();
   const Term retire = m.List({Word(m, "__retire-stream"), stream});
@@ -185,7 +188,7 @@ void AddRunningStream(mj_module& module, mj_function function, Term name) {
 // An expander is a translator rule whose one equation calls the plugin.
 bool AddExpander(mj_module& module, const mj_function& function, Term name) {
   Machine& m = module.machine();
-  Space*& expanders = Frontend::Of(m).guests->expanders;
+  Space*& expanders = Host::Of(m).frontend.translation.hooks.expanders;
   if (expanders == nullptr) {
     expanders = &m.runtime.program.SpaceNamed(m.runtime.symbols.Private("&expanders"));
   }
@@ -201,8 +204,8 @@ bool AddExpander(mj_module& module, const mj_function& function, Term name) {
   if (!Declare(module, home, m.List({sym::kEquals, m.Cons(name, list), m.Cons(helper, list)}))) {
     return false;
   }
-  Rules& rules = Frontend::Of(m).rules;
-  if (rules.Add(m, home, name, kNil) == kLeave) return Spoil(module);
+  Rules& rules = Host::Of(m).frontend.translation.rules;
+  if (rules.Add(m, home, name, kNil) == kUnwind) return FailDefinition(module);
   module.undo.emplace_back([&rules, &home, name](Machine& m) {
     const auto is_own = [&](uint32_t arity) {
       return m.runtime.program.Find({&home}, name, arity)->space == &home;
@@ -263,14 +266,14 @@ bool Define(mj_module* module, const mj_function* function) {
     }
   };
   if (function->type != nullptr) {
-    const Term type = m.runtime.compiler->Parse(m, function->type);
-    if (type == kLeave) return reject("the reader " + m.error.message);
-    const Terms parts = PartsOf(type);
+    const Outcome type = m.runtime.compiler->Parse(m, function->type);
+    if (type == kUnwind) return reject("the reader " + m.error.message);
+    const Terms parts = PartsOf(*type);
     if (parts.size() != size_t{2} + function->arity || parts[0] != sym::kArrow) {
-      return reject(absl::StrCat("its type ", Quoted(m, type), " is not an arrow of ",
+      return reject(absl::StrCat("its type ", Quoted(m, *type), " is not an arrow of ",
                                  function->arity, " parameters"));
     }
-    if (!Declare(*module, m.runtime.program.self(), m.List({sym::kColon, name, type})))
+    if (!Declare(*module, m.runtime.program.self(), m.List({sym::kColon, name, *type})))
       return false;
   }
   Own(*module, name, function->arity);
@@ -292,22 +295,22 @@ bool DefineToken(mj_module* module, const char* pattern, void* data,
   if (const auto owner = owners.find(text); owner != owners.end() && owner->second != module) {
     return Reject(*module, text, "the extension `" + owner->second->name + "` has that token");
   }
-  const auto construct = [data, build](Machine& machine, std::string_view token) {
+  const auto construct = [data, build](Machine& machine, std::string_view token) -> Outcome {
     const Callback callback(machine, /*may_run=*/false);
     const Term atom = In(build(EngineOf(machine), data, token.data(), token.size()));
     if (!IsStatus(atom)) return atom;
     const std::string why = machine.error.message.empty() ? "has no atom" : machine.error.message;
     return Refuse(machine, "syntax_error", {}, "the token `" + std::string(token) + "` " + why);
   };
-  const std::string fault = Frontend::Of(m).tokens.Register(text, kNone, construct);
+  const std::string fault = Host::Of(m).frontend.tokens.Register(text, kNone, construct);
   if (!fault.empty()) return Reject(*module, text, fault);
   owners[text] = module;
-  m.runtime.program.Touch(Word(m, "parse"));
+  NoteSyntaxChanged(m);
   module->undo.emplace_back(
       [&owners, text](Machine& m) {
         owners.erase(text);
-        Frontend::Of(m).tokens.Unregister(text);
-        m.runtime.program.Touch(Word(m, "parse"));
+        Host::Of(m).frontend.tokens.Unregister(text);
+        NoteSyntaxChanged(m);
       },
       TokenKey(pattern));
   return true;

@@ -6,11 +6,14 @@
 // shared object.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 
-#include "runtime/machine/query.h"
+#include "runtime/execution/nested_query.h"
 #include "seams/abi/metta.h"
-#include "seams/support.h"
+#include "seams/extension/ending.h"
+#include "seams/routing/router.h"
 
 namespace mj {
 class Engine;
@@ -43,7 +46,7 @@ struct mj_module : std::enable_shared_from_this<mj_module> {
 
 namespace mj::abi {
 
-static_assert(Bits(kFail) == MJ_NO_ANSWER && Bits(kLeave) == MJ_ERROR);
+static_assert(Bits(kFail) == MJ_NO_ANSWER && Bits(kUnwind) == MJ_ERROR);
 
 // Code that was built for an earlier ABI may keep any symbol that it has seen.
 constexpr uint32_t kFirstMinorThatFreesSymbols = 2;
@@ -70,10 +73,28 @@ struct Foreign final : Managed {
   std::unique_ptr<Builtin> retired;
 };
 
+// What the C interface offers of features in library/. Each feature fills in its part.
+struct Features {
+  using Step = std::function<Outcome()>;
+  // Runs `step` as one more part of a computation that may make `budget` calls in all and has made
+  // `spent`. A step counts as a call itself.
+  std::function<Outcome(Machine&, int64_t budget, int64_t& spent, const Step& step)> within_budget;
+  // The same for a computation that may take so many seconds in all.
+  std::function<Outcome(Machine&, double seconds, double& spent, const Step& step)> within_time;
+  // Does evaluating in the space have to go through `evalc`?
+  std::function<bool(const Space&)> is_guarded;
+  std::function<void(const std::string& function, bool on)> trace;
+};
+
+class ExtensionLoader;
+class Poller;
+struct PluginHandle;
+struct Redirections;
+
 class Host final : public Extension {
  public:
-  explicit Host(Runtime& runtime);
-  static Host& Of(Machine& m) { return m.runtime.Get<Host>(); }
+  Host(Frontend& front, Router& spaces, Ending& end, const mj_api& table);
+  static Host& Of(Machine& m) { return *m.runtime.host; }
   void Trace(Marker& marker) const override {
     for (const auto& [key, term] : kept) marker.Mark(term);
     for (const Foreign* function : functions) marker.Mark(function);
@@ -81,6 +102,12 @@ class Host final : public Extension {
   // Was the engine made before a fork() of which this process is the child? Its threads are then
   // gone, and its files and connections are the parent's.
   bool IsInherited() const;
+
+  Frontend& frontend;
+  Router& router;
+  Ending& ending;
+  const mj_api& api;
+  Features features;
 
   std::vector<std::shared_ptr<mj_module>> modules;
   std::vector<Foreign*> functions;  // Those that are defined.
@@ -93,7 +120,11 @@ class Host final : public Extension {
   absl::flat_hash_map<uint64_t, Term> kept;
   uint64_t last_key = 0;
   uint64_t last_handle = 0;
-  std::vector<mj_cursor*> cursors;  // The open ones, oldest first.
+  // Those that have not been released. Each handle shares the set, since it may outlive the Host.
+  using Handles = absl::flat_hash_set<PluginHandle*>;
+  const std::shared_ptr<Handles> handles = std::make_shared<Handles>();
+  std::vector<mj_cursor*> cursors;         // The open ones, oldest first.
+  std::vector<mj_cursor*> closed_cursors;  // Where they could not be ended at once.
   int callbacks = 0;
   bool may_run = true;
   const Root* arguments = nullptr;  // Of the function whose callback is the innermost.
@@ -105,12 +136,17 @@ class Host final : public Extension {
   std::string report;        // The last error of run(), with its place.
   Engine* engine = nullptr;  // If create() made it.
 
+  ExtensionLoader* extension_loader = nullptr;
+  // These are made at their first use.
+  Poller* poller = nullptr;
+  mj_alarm* alarm = nullptr;
+  Redirections* redirections = nullptr;
+
  private:
   unsigned forks_;
 };
 
-// Surrounds a call into a plugin that the machine may be at rest for, and says whether the plugin
-// may run code.
+// Surrounds a call into a plugin, and says whether the plugin may run code.
 class Callback {
  public:
   Callback(Machine& m, bool may_run, const Root* arguments = nullptr);
@@ -139,7 +175,7 @@ bool IsOwnProcess(Machine& m);
 // Returns false after raising, where the calls that are marked RUNS are not allowed.
 bool MayRun(Machine& m, std::string_view call);
 // Passes on what a callback has raised, or raises if it has failed without a word.
-Term Failed(Machine& m, std::string_view who = "the plugin");
+Outcome Failed(Machine& m, std::string_view who = "the plugin");
 // Before a callback, so that Failed() can tell.
 inline void ForgetError(Machine& m) { m.error.message.clear(); }
 
@@ -155,7 +191,7 @@ struct Run {
   static std::optional<Run> Of(Machine& m, const mj_run* how);
   // The function that evaluates a term in the space, with its arguments.
   Function& Prepare(Machine& m, Term term, Terms& arguments) const;
-  Term Step(Machine& m, const std::function<Term()>& step);
+  Outcome Step(Machine& m, const std::function<Outcome()>& step);
 
   Space* space;
   double seconds = 0;
@@ -167,8 +203,8 @@ struct Run {
 // cursors.cc. Ends all that are open.
 void EndCursors(Machine& m);
 
-// The table, in embedding.cc, and its parts.
-const mj_api& Api();
+// The table, but for the calls that make and end an engine, and then its parts.
+mj_api MakeApi();
 void AddHandleCalls(mj_api& api);
 void AddRunningCalls(mj_api& api);
 void AddCursorCalls(mj_api& api);
@@ -180,10 +216,12 @@ void AddFunctionCalls(mj_api& api);
 void AddProviderCalls(mj_api& api);
 void AddModuleCalls(mj_api& api);
 // Notes a definition's failure in its module, and returns false.
-bool Spoil(mj_module& module);
+bool FailDefinition(mj_module& module);
 bool MayDefine(mj_module& module, std::string_view call);
 
 // modules.cc
+// Lets programs load plugins, and calls the other Install functions of this folder.
+void InstallPlugins(Host& host);
 mj_module* FindModule(Machine& m, std::string_view name);
 // Null after raising. It does not ask what a restricted space has been granted.
 mj_module* LoadModule(Machine& m, const std::string& path, const std::string& entry);
@@ -196,27 +234,31 @@ const std::string& EngineFolder();
 std::string ShippedPlugin(const std::string& name);
 
 // autoload.cc
-void InstallAutoloading(Runtime& runtime);
+void InstallAutoloading(Host& host);
 // Loads an extension by its control file or as a shipped plugin. Empty if it is then loaded.
 std::string WhyMissing(Machine& m, const std::string& name);
 bool IsKnownExtension(Machine& m, const std::string& name);
 
-// handles.cc
-void InstallHandles(Runtime& runtime);
+// handles.cc. For a process that ends without destroying its engine.
+void ReleaseHandles(Machine& m);
+// These are in matchers.cc, handle_names.cc and meters.cc.
+void InstallMatchers(Host& host);
+void InstallHandleNames(Host& host);
+void InstallMeters(Host& host);
 
 // streams.cc
 // A cursor with one answer for each PullStream() that the stream may still have one for.
 Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream);
-// (ANSWER-OF-THAT-CURSOR ARGUMENTS), at rest.
-Term PullStream(Machine& m, const Term* args);
+// (ANSWER-OF-THAT-CURSOR ARGUMENTS), at a safepoint.
+Outcome PullStream(Machine& m, const Term* args);
 // (ANSWER-OF-THAT-CURSOR). If it answers True, the cursor must be cut next.
-Term RetireStream(Machine& m, const Term* args);
+Outcome RetireStream(Machine& m, const Term* args);
 // A cursor over a stream, which is given the elements of `arguments` at each step.
 Term OpenStream(Machine& m, mj_module& module, const mj_stream& stream, Term arguments,
                 Term each = kNone);
 
 // wire.cc. Encode() returns false after raising.
 bool Encode(Machine& m, Term term, std::string& out);
-Term Decode(Machine& m, std::string_view text);
+Outcome Decode(Machine& m, std::string_view text);
 
 }  // namespace mj::abi

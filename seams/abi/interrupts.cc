@@ -16,6 +16,8 @@ bool IsHoldingUpHost(Machine& m) {
   return m.atomic != 0 && m.runtime.scheduler != nullptr && m.runtime.scheduler->IsHostWaiting();
 }
 
+}  // namespace
+
 class Poller final : public Extension {
  public:
   using Check = bool (*)(mj_engine*, void*);
@@ -36,7 +38,7 @@ class Poller final : public Extension {
       std::unique_lock lock(mutex);
       while (!stopped.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
         due_ = true;
-        runtime_.machine.Attend();
+        runtime_.machine.RequestSafepoint();
       }
     });
   }
@@ -57,7 +59,7 @@ class Poller final : public Extension {
 
   bool Poll(Machine& m) {
     const Callback callback(m, /*may_run=*/false);
-    return check_(EngineOf(m), data_) || Failed(m, "the poll") != kLeave;
+    return check_(EngineOf(m), data_) || Failed(m, "the poll") != kUnwind;
   }
 
   // The poll runs on the host's thread, which may be the only one that sees signals.
@@ -68,7 +70,7 @@ class Poller final : public Extension {
         formal_ = IsCyclic(m, m.value) ? kNil : runtime_.store.Intern(m.value);
         message_ = m.error.message;
         kind_ = m.error.kind;
-        runtime_.machine.Attend();
+        runtime_.machine.RequestSafepoint();
       });
     }
     if (formal_ == kNone) return true;
@@ -90,12 +92,11 @@ class Poller final : public Extension {
   std::jthread ticker_;
 };
 
-}  // namespace
 }  // namespace mj::abi
 
 struct mj_alarm final : mj::Extension {
   explicit mj_alarm(mj::Runtime& runtime)
-      : machine(runtime.machine), interrupted(runtime.Get<mj::abi::Host>().interrupted) {
+      : machine(runtime.machine), interrupted(runtime.host->interrupted) {
     runtime.hooks.safepoint.Add([this](mj::Machine& m) {
       if (!interrupted) return true;
       if (!mj::abi::IsHoldingUpHost(m)) {
@@ -113,13 +114,21 @@ struct mj_alarm final : mj::Extension {
 };
 
 void mj::abi::AddInterruptCalls(mj_api& api) {
-  api.alarm = [](mj_engine* e) { return &MachineOf(e).runtime.Get<mj_alarm>(); };
+  api.alarm = [](mj_engine* e) {
+    Runtime& runtime = MachineOf(e).runtime;
+    mj_alarm*& alarm = runtime.host->alarm;
+    if (alarm == nullptr) alarm = &runtime.Add<mj_alarm>(runtime);
+    return alarm;
+  };
   api.interrupt = [](mj_alarm* alarm) {
     alarm->interrupted = true;
-    alarm->machine.Attend();
+    alarm->machine.RequestSafepoint();
   };
   api.set_poll = [](mj_engine* e, double seconds, void* data, Poller::Check check) {
     Machine& m = MachineOf(e);
-    if (IsOwnProcess(m)) m.runtime.Get<Poller>().Set(seconds, data, check);
+    if (!IsOwnProcess(m)) return;
+    Poller*& poller = Host::Of(m).poller;
+    if (poller == nullptr) poller = &m.runtime.Add<Poller>(m.runtime);
+    poller->Set(seconds, data, check);
   };
 }

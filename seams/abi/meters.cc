@@ -7,7 +7,6 @@
 #include <chrono>
 
 #include "seams/abi/host.h"
-#include "seams/install.h"
 
 namespace mj::abi {
 namespace {
@@ -69,9 +68,7 @@ bool Open(mj_engine* engine, void* data, const mj_term* args, mj_stream* answers
 
 class Meters final : public Extension {
  public:
-  explicit Meters(Runtime&) {}
-
-  Term Start(Machine& m, const Term*) {
+  Outcome Start(Machine& m, const Term*) {
     if (std::exchange(on_, true))
       return Refuse(m, "permission_error", {}, "the meters are on already");
     for (Foreign* foreign : Host::Of(m).functions) {
@@ -84,7 +81,7 @@ class Meters final : public Extension {
   }
 
   // A list of (NAME ARITY EXTENSION CALLS REDOS SECONDS DETERMINISM).
-  Term Stop(Machine& m, const Term*) {
+  Outcome Stop(Machine& m, const Term*) {
     on_ = false;
     Terms rows;
     for (Foreign* foreign : Host::Of(m).functions) {
@@ -108,19 +105,19 @@ class Meters final : public Extension {
 };
 
 }  // namespace
-}  // namespace mj::abi
 
-namespace mj {
-
-void InstallMeters(Runtime& runtime) {
-  using abi::Meters;
-  for (Builtin builtin :
-       {Builtin{"start-extension-meters!", 0, Method<Meters, &Meters::Start, 0>, Type::kBool},
-        Builtin{"stop-extension-meters!", 0, Method<Meters, &Meters::Stop, 0>}}) {
-    builtin.effect = Effect::kIo;
-    builtin.needs = Capability::kProcess;
-    runtime.program.AddBuiltin(builtin);
-  }
+void InstallMeters(Host& host) {
+  Program& program = host.frontend.runtime.program;
+  auto& meters = host.frontend.runtime.Add<Meters>();
+  program.AddBuiltin({.spelling = "start-extension-meters!",
+                      .run = Method<&Meters::Start>(meters),
+                      .result = Type::kBool,
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "stop-extension-meters!",
+                      .run = Method<&Meters::Stop>(meters),
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
 }
 
-}  // namespace mj
+}  // namespace mj::abi

@@ -15,9 +15,9 @@
 // return its own such value. A constructor that is given MJ_ERROR returns it. No callback may throw
 // or longjmp.
 //
-// Rest. Calls that are marked RUNS may run MeTTa code or change the program. They are allowed
-// outside all callbacks, in `install`, in watchers and in functions that have MJ_RUNS, and raise
-// elsewhere.
+// Running code. Calls that are marked RUNS may run MeTTa code or change the program. They are
+// allowed outside all callbacks, in `install`, in watchers and in functions that have MJ_RUNS, and
+// raise elsewhere.
 //
 // An engine is used by one thread at a time; only interrupt() is for any. Text is UTF-8. Text that
 // the engine returns is good until the next call that returns text, or for as long as its term if

@@ -5,13 +5,9 @@
 
 #include <filesystem>
 
-#include "frontend/frontend.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
 #include "seams/abi/host.h"
-#include "seams/ending.h"
-#include "seams/install.h"
-#include "seams/spaces/spaces.h"
 
 void mj_module::TakeBack(const std::string& definition) {
   const auto others = [&](const Undo& one) { return one.definition != definition; };
@@ -26,8 +22,7 @@ mj_module::~mj_module() {
   if (library != nullptr) dlclose(library);
 }
 
-namespace mj {
-namespace abi {
+namespace mj::abi {
 namespace {
 
 namespace fs = std::filesystem;
@@ -56,9 +51,9 @@ mj_module* Reject(Machine& m, const std::string& what, const std::string& why) {
 }
 
 void DropClaims(Machine& m, const mj_module& module) {
-  Spaces& spaces = m.runtime.Get<Spaces>();
-  for (const Spaces::Claimed& claim : std::vector(spaces.claims())) {
-    if (claim.owner == module.name) spaces.Disclaim(m, claim.extent, claim.owner);
+  Claims& claims = Host::Of(m).router.claims;
+  for (const Claim& claim : std::vector(claims.all())) {
+    if (claim.owner == module.name) claims.Remove(m, claim.names, claim.owner);
   }
 }
 
@@ -125,7 +120,8 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
   Host::Of(m).modules.push_back(module);
   {
     const Callback callback(m, /*may_run=*/true);
-    module->installed = extension.install(&Api(), EngineOf(m), module.get(), &module->data);
+    module->installed =
+        extension.install(&Host::Of(m).api, EngineOf(m), module.get(), &module->data);
   }
   if (module->installed && module->fault.empty() && !module->unloaded) return module.get();
   const std::string why = !module->fault.empty()     ? module->fault
@@ -139,7 +135,7 @@ mj_module* Load(Machine& m, const std::string& path, const std::string& entry) {
   return PermitsNativeCode(m) ? LoadModule(m, path, entry) : nullptr;
 }
 
-Term Unload(Machine& m, const std::string& name) {
+Outcome Unload(Machine& m, const std::string& name) {
   mj_module* module = FindModule(m, name);
   if (module == nullptr) {
     return Refuse(m, "existence_error", {Word(m, "extension"), Word(m, name)},
@@ -154,35 +150,35 @@ Term Unload(Machine& m, const std::string& name) {
   return kTrue;
 }
 
-Term LoadExtension(Machine& m, const Term* args) {
+Outcome LoadExtension(Machine& m, const Term* args) {
   const std::optional<std::string> path = TextOf(m.runtime.symbols, args[0]);
   const std::optional<std::string> entry = TextOf(m.runtime.symbols, args[1]);
   if (!path || !entry) return RaiseBadArgument(m, path ? 2 : 1, "String", args[path ? 1 : 0]);
-  if (!m.at_rest) return m.Defer();
-  return Load(m, *path, *entry) != nullptr ? kTrue : kLeave;
+  if (!m.at_safepoint) return m.Defer();
+  return Load(m, *path, *entry) != nullptr ? kTrue : kUnwind;
 }
 
-template <Term (*kRun)(Machine&, const std::string&)>
-Term OnName(Machine& m, const Term* args) {
+template <Outcome (*kRun)(Machine&, const std::string&)>
+Outcome OnName(Machine& m, const Term* args) {
   const std::optional<std::string> name = TextOf(m.runtime.symbols, args[0]);
   if (!name) return RaiseBadArgument(m, 1, "Symbol", args[0]);
-  return m.at_rest ? kRun(m, *name) : m.Defer();
+  return m.at_safepoint ? kRun(m, *name) : m.Defer();
 }
 
-Term RequireExtension(Machine& m, const std::string& name) {
+Outcome RequireExtension(Machine& m, const std::string& name) {
   if (FindModule(m, name) != nullptr) return kNil;
   if (!IsKnownExtension(m, name)) {
     return m.Raise(
         Formal(m, "existence_error", {Word(m, "extension"), Word(m, name)}),
         "finds no extension `" + name + "` loaded or shipped; import its .so file first");
   }
-  if (!PermitsNativeCode(m)) return kLeave;
+  if (!PermitsNativeCode(m)) return kUnwind;
   const std::string why = WhyMissing(m, name);
-  return why.empty() ? kNil : (Reject(m, name, why), kLeave);
+  return why.empty() ? kNil : (Reject(m, name, why), kUnwind);
 }
 
-Term TestExtension(Machine& m, const std::string& name) {
-  if (RequireExtension(m, name) == kLeave) return kLeave;
+Outcome TestExtension(Machine& m, const std::string& name) {
+  if (RequireExtension(m, name) == kUnwind) return kUnwind;
   const std::shared_ptr<mj_module> module = FindModule(m, name)->shared_from_this();
   if (module->descriptor.self_test == nullptr) {
     return m.Raise(Formal(m, "existence_error", {Word(m, "self_test"), Word(m, name)}),
@@ -193,12 +189,12 @@ Term TestExtension(Machine& m, const std::string& name) {
                                                                  : Failed(m, "the self-test");
 }
 
-Term RequirePlatform(Machine& m, const std::string& name) {
+Outcome RequirePlatform(Machine& m, const std::string& name) {
   const std::string why = WhyPlatformLacks(name);
   return why.empty() ? kNil : m.Raise(Formal(m, "metta_platform_required", {Word(m, name)}), why);
 }
 
-Term Platform(Machine& m, const Term*) {
+Outcome Platform(Machine& m, const Term*) {
   Terms rows;
   for (const auto& [name, absence] : kPlatform) {
     rows.push_back(m.List({Word(m, name), Bool(absence.empty())}));
@@ -206,7 +202,7 @@ Term Platform(Machine& m, const Term*) {
   return m.List(rows);
 }
 
-Term Loaded(Machine& m, const Term*) {
+Outcome Loaded(Machine& m, const Term*) {
   Terms rows;
   for (const auto& module : Host::Of(m).modules) {
     const char* version = module->descriptor.version;
@@ -276,7 +272,7 @@ std::string ShippedPlugin(const std::string& name) {
   return fs::is_regular_file(path, ignored) ? path.string() : "";
 }
 
-bool Spoil(mj_module& module) {
+bool FailDefinition(mj_module& module) {
   if (module.fault.empty()) module.fault = module.machine().error.message;
   return false;
 }
@@ -300,36 +296,66 @@ void AddModuleCalls(mj_api& api) {
                    named ? extension->name : "extension");
   };
   api.unload = [](mj_engine* e, const char* name) {
-    return MayRun(MachineOf(e), "unload") && Unload(MachineOf(e), name) != kLeave;
+    return MayRun(MachineOf(e), "unload") && Unload(MachineOf(e), name) != kUnwind;
   };
 }
 
-}  // namespace abi
-
-void InstallPlugins(Runtime& runtime) {
-  Frontend& frontend = Frontend::Of(runtime.machine);
-  frontend.shipped_plugin = abi::ShippedPlugin;
-  frontend.load_plugin = [](Machine& m, const std::string& path) {
-    return abi::Load(m, path, "mj_plugin") != nullptr ? kTrue : kLeave;
-  };
-  for (Builtin builtin : {Builtin{"load-extension!", 2, abi::LoadExtension},
-                          Builtin{"unload-extension!", 1, abi::OnName<abi::Unload>},
-                          Builtin{"test-extension!", 1, abi::OnName<abi::TestExtension>},
-                          Builtin{"require-extension!", 1, abi::OnName<abi::RequireExtension>}}) {
-    builtin.effect = Effect::kIo;
-    builtin.needs = Capability::kProcess;
-    runtime.program.AddBuiltin(builtin);
-  }
+void InstallPlugins(Host& host) {
+  Runtime& runtime = host.frontend.runtime;
   Program& program = runtime.program;
-  program.AddBuiltin({"loaded-extensions", 0, abi::Loaded, Type::kExpression, Effect::kIo});
-  program.AddBuiltin({"platform-capabilities", 0, abi::Platform, Type::kExpression});
+  program.AddBuiltin({.spelling = "load-extension!",
+                      .arity = 2,
+                      .run = LoadExtension,
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "unload-extension!",
+                      .arity = 1,
+                      .run = OnName<Unload>,
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "test-extension!",
+                      .arity = 1,
+                      .run = OnName<TestExtension>,
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "require-extension!",
+                      .arity = 1,
+                      .run = OnName<RequireExtension>,
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "loaded-extensions",
+                      .run = Loaded,
+                      .result = Type::kExpression,
+                      .effect = Effect::kIo});
   program.AddBuiltin(
-      {"require-platform!", 1, abi::OnName<abi::RequirePlatform>, Type::kExpression, Effect::kIo});
-  program.AddBuiltin(
-      {"__retire-stream", 1, abi::RetireStream, Type::kBool, Effect::kPure, Answers::kAtMostOne});
-  abi::InstallAutoloading(runtime);
-  abi::InstallHandles(runtime);
-  runtime.Get<Ending>().closing.Add([&runtime] { abi::CloseModules(runtime.machine); });
+      {.spelling = "platform-capabilities", .run = Platform, .result = Type::kExpression});
+  program.AddBuiltin({.spelling = "require-platform!",
+                      .arity = 1,
+                      .run = OnName<RequirePlatform>,
+                      .result = Type::kExpression,
+                      .effect = Effect::kIo});
+  program.AddBuiltin({.spelling = "__retire-stream",
+                      .arity = 1,
+                      .run = RetireStream,
+                      .result = Type::kBool,
+                      .answers = Answers::kAtMostOne});
+
+  host.frontend.importer.other_libraries.Add([](Machine& m, const std::string& name) {
+    const std::string path = ShippedPlugin(name);
+    return path.empty() ? kNone : Word(m, path);
+  });
+  host.frontend.importer.other_formats.Add(
+      [](Machine& m, Space&, const std::string& path) -> Outcome {
+        if (fs::path(path).extension() != ".so") return kNone;
+        return Load(m, path, "mj_plugin") != nullptr ? kTrue : kUnwind;
+      });
+  for (const auto install :
+       {InstallAutoloading, InstallMatchers, InstallHandleNames, InstallMeters})
+    install(host);
+  host.ending.closing.Add([&runtime] {
+    ReleaseHandles(runtime.machine);
+    CloseModules(runtime.machine);
+  });
 }
 
-}  // namespace mj
+}  // namespace mj::abi

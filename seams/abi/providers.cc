@@ -2,21 +2,21 @@
 #include <absl/strings/str_join.h>
 #include <sha2.h>
 
+#include "runtime/builtins/builtins.h"
 #include "runtime/builtins/reach.h"
 #include "seams/abi/host.h"
-#include "seams/spaces/spaces.h"
 
 namespace mj::abi {
 namespace {
 
 // Puts the space's name in front of what a provider has raised.
-Term Blame(Machine& m, Term space) {
+Outcome Blame(Machine& m, Term space) {
   Failed(m, "its provider");
   if (!m.error.complete) {
     m.error.message = Quoted(m, space) + " " + m.error.message;
     if (m.error.kind == Error::Kind::kInOperation) m.error.kind = Error::Kind::kBare;
   }
-  return kLeave;
+  return kUnwind;
 }
 
 class StreamCandidates final : public Candidates {
@@ -27,18 +27,21 @@ class StreamCandidates final : public Candidates {
     if (stream_.close != nullptr) stream_.close(stream_.state);
   }
 
-  Term Next(Machine& m) override {
+  Outcome Next(Machine& m) override {
     if (stream_.next == nullptr) return kFail;
     const Callback callback(m, /*may_run=*/false);
-    const Term atom = PullForCursor(m, stream_, nullptr);
-    return atom == kLeave ? Blame(m, space_) : IsStatus(atom) ? kFail : atom;
+    const Outcome atom = PullForCursor(m, stream_, nullptr);
+    return atom == kUnwind ? Blame(m, space_) : IsStatus(atom) ? kFail : atom;
   }
-  Term Annotation(Machine& m) override {
+  Outcome Annotation(Machine& m) override {
     if (stream_.annotation_term == nullptr)
       return stream_.annotation != nullptr ? m.Float(stream_.annotation(stream_.state)) : kNone;
     const Callback callback(m, /*may_run=*/false);
-    const Term annotation = In(stream_.annotation_term(EngineOf(m), stream_.state));
-    if (annotation == kLeave) return Failed(m), Blame(m, space_);
+    const Outcome annotation = In(stream_.annotation_term(EngineOf(m), stream_.state));
+    if (annotation == kUnwind) {
+      Failed(m);
+      return Blame(m, space_);
+    }
     return IsStatus(annotation) ? kNone : annotation;
   }
 
@@ -71,12 +74,13 @@ class PluginProvider final : public SpaceProvider,
   std::unique_ptr<Candidates> Match(Machine& m, Term space, Term pattern,
                                     std::optional<size_t> limit) override {
     mj_stream stream{};
-    const Term outcome = Do(m, c_.match, space, Bits(pattern), limit.value_or(SIZE_MAX), &stream);
-    return outcome == kLeave ? nullptr : Wrap(space, stream);
+    const Outcome outcome =
+        Do(m, c_.match, space, Bits(pattern), limit.value_or(SIZE_MAX), &stream);
+    return outcome == kUnwind ? nullptr : Wrap(space, stream);
   }
   std::unique_ptr<Candidates> Enumerate(Machine& m, Term space) override {
     mj_stream stream{};
-    return Do(m, c_.enumerate, space, &stream) == kLeave ? nullptr : Wrap(space, stream);
+    return Do(m, c_.enumerate, space, &stream) == kUnwind ? nullptr : Wrap(space, stream);
   }
   bool IsExact(Machine& m, Term space, Term pattern) override {
     return c_.is_exact != nullptr && Ask(m, c_.is_exact, space, Bits(Deref(pattern)));
@@ -94,20 +98,20 @@ class PluginProvider final : public SpaceProvider,
     return join;
   }
 
-  Term Add(Machine& m, Term space, Term atom) override {
+  Outcome Add(Machine& m, Term space, Term atom) override {
     return Do(m, c_.add, space, Bits(Deref(atom)));
   }
-  Term AddMany(Machine& m, Term space, std::span<const Term> atoms) override {
+  Outcome AddMany(Machine& m, Term space, std::span<const Term> atoms) override {
     return Do(m, c_.add_many, space, Out(atoms.data()), atoms.size());
   }
-  Term Clear(Machine& m, Term space) override { return Do(m, c_.clear, space); }
-  Term Remove(Machine& m, Term space, Term atom) override {
+  Outcome Clear(Machine& m, Term space) override { return Do(m, c_.clear, space); }
+  Outcome Remove(Machine& m, Term space, Term atom) override {
     bool found = false;
-    return Do(m, c_.remove, space, Bits(Deref(atom)), &found) == kLeave ? kLeave : Bool(found);
+    return Do(m, c_.remove, space, Bits(Deref(atom)), &found) == kUnwind ? kUnwind : Bool(found);
   }
   const void* Connection() const override { return c_.connection; }
-  Term Begin(Machine& m, Term space) override { return Do(m, c_.begin, space); }
-  Term Commit(Machine& m, Term space) override { return Do(m, c_.commit, space); }
+  Outcome Begin(Machine& m, Term space) override { return Do(m, c_.begin, space); }
+  Outcome Commit(Machine& m, Term space) override { return Do(m, c_.commit, space); }
   void Rollback(Machine& m, Term space) override { Ask(m, c_.rollback, space); }
 
   std::optional<Delivery> Delivers(Term) const override { return delivery_; }
@@ -121,7 +125,7 @@ class PluginProvider final : public SpaceProvider,
     return run(EngineOf(m), c_.data, Bits(space), arguments...);
   }
   template <class Run, class... Arguments>
-  Term Do(Machine& m, Run run, Term space, Arguments... arguments) {
+  Outcome Do(Machine& m, Run run, Term space, Arguments... arguments) {
     return Ask(m, run, space, arguments...) ? kTrue : Blame(m, space);
   }
   std::unique_ptr<Candidates> Wrap(Term space, const mj_stream& stream) {
@@ -146,11 +150,11 @@ bool Provide(mj_module* module, const char* name, bool prefix, const mj_provider
       (callbacks->begin == nullptr) != (callbacks->rollback == nullptr)) {
     Refuse(m, "metta_plugin_error", {},
            absl::StrCat("the provider of `", name, "` needs all of begin, commit and rollback"));
-    return Spoil(*module);
+    return FailDefinition(*module);
   }
-  return m.runtime.Get<Spaces>().Claim(m, {{name, prefix}, module->name, std::move(provider)}) !=
-             kLeave ||
-         Spoil(*module);
+  return Host::Of(m).router.claims.Add(m, {{name, prefix}, module->name, std::move(provider)}) !=
+             kUnwind ||
+         FailDefinition(*module);
 }
 
 // Null after raising.
@@ -160,7 +164,7 @@ Space* Reach(mj_engine* engine, std::string_view call, mj_term space, mj_term& a
   // A program that only reads and writes spaces has no other safepoint.
   const Root name(m, In(space));
   const Root held(m, In(atom));
-  if (!Api().collect(engine)) return nullptr;
+  if (!Host::Of(m).api.collect(engine)) return nullptr;
   atom = Bits(*held);
   return SpaceArgument(m, *name);
 }
@@ -169,22 +173,25 @@ Space* Reach(mj_engine* engine, std::string_view call, mj_term space) {
   return Reach(engine, call, space, no_atom);
 }
 
-Spaces& SpacesOf(mj_engine* engine) { return MachineOf(engine).runtime.Get<Spaces>(); }
+Router& RouterOf(mj_engine* engine) { return Host::Of(MachineOf(engine)).router; }
 
 std::string WatcherKey(uint64_t id) { return absl::StrCat("watcher ", id); }
 
 // `changed` takes the engine and the event.
 template <class Changed>
 uint64_t AddWatcher(mj_module& module, Space* space, Changed changed) {
-  Spaces& spaces = module.runtime.Get<Spaces>();
+  Watchers& watchers = module.runtime.host->router.watchers;
   const HandlerId id =
-      spaces.Watch(module.machine(), space,
+      watchers.Add(module.machine(), space,
                    [changed, owner = module.shared_from_this()](Machine& m, const auto& event) {
                      const Callback callback(m, /*may_run=*/true);
-                     return changed(EngineOf(m), event) || Failed(m, "a watcher") != kLeave;
+                     return changed(EngineOf(m), event) || Failed(m, "a watcher") != kUnwind;
                    });
-  if (id == 0) return Spoil(module), 0;
-  module.undo.emplace_back([&spaces, id](Machine&) { spaces.Unwatch(id); }, WatcherKey(id));
+  if (id == 0) {
+    FailDefinition(module);
+    return 0;
+  }
+  module.undo.emplace_back([&watchers, id](Machine&) { watchers.Remove(id); }, WatcherKey(id));
   return id;
 }
 
@@ -192,8 +199,11 @@ uint64_t Watch(mj_module* module, mj_term name, void* data,
                bool (*changed)(mj_engine*, void*, mj_term, bool)) {
   if (!MayDefine(*module, "watch")) return 0;
   Space* space = Reach(EngineOf(module->machine()), "watch", name);
-  if (space == nullptr) return Spoil(*module), 0;
-  return AddWatcher(*module, space, [data, changed](mj_engine* e, const Spaces::Event& event) {
+  if (space == nullptr) {
+    FailDefinition(*module);
+    return 0;
+  }
+  return AddWatcher(*module, space, [data, changed](mj_engine* e, const AtomEvent& event) {
     return changed(e, data, Bits(Deref(event.atom)), event.added);
   });
 }
@@ -201,7 +211,7 @@ uint64_t Watch(mj_module* module, mj_term name, void* data,
 uint64_t WatchAll(mj_module* module, void* data,
                   bool (*changed)(mj_engine*, void*, mj_term, mj_term, bool)) {
   if (!MayDefine(*module, "watch_all")) return 0;
-  return AddWatcher(*module, nullptr, [data, changed](mj_engine* e, const Spaces::Event& event) {
+  return AddWatcher(*module, nullptr, [data, changed](mj_engine* e, const AtomEvent& event) {
     return changed(e, data, Bits(event.space.name()), Bits(Deref(event.atom)), event.added);
   });
 }
@@ -209,28 +219,27 @@ uint64_t WatchAll(mj_module* module, void* data,
 bool DefineAdvisor(mj_module* module, void* data,
                    mj_trust (*advise)(mj_engine*, void*, mj_term, mj_term, const char**)) {
   if (!MayDefine(*module, "define_advisor")) return false;
-  Spaces& spaces = module->runtime.Get<Spaces>();
-  const HandlerId id =
-      spaces.AddAdvisor([data, advise](Machine& m, const Space& space, Term pattern) {
-        const Callback callback(m, /*may_run=*/false);
-        const char* reason = nullptr;
-        const mj_trust trust =
-            advise(EngineOf(m), data, Bits(space.name()), Bits(Deref(pattern)), &reason);
-        return Spaces::Advice{static_cast<Spaces::Trust>(std::min(trust, MJ_EXACT)),
-                              reason != nullptr ? reason : ""};
-      });
-  module->undo.emplace_back([&spaces, id](Machine&) { spaces.RemoveAdvisor(id); });
+  Routes& routes = module->runtime.host->router.routes;
+  const HandlerId id = routes.AddAdvisor([data, advise](Machine& m, const Space& space,
+                                                        Term pattern) {
+    const Callback callback(m, /*may_run=*/false);
+    const char* reason = nullptr;
+    const mj_trust trust =
+        advise(EngineOf(m), data, Bits(space.name()), Bits(Deref(pattern)), &reason);
+    return Advice{static_cast<Trust>(std::min(trust, MJ_EXACT)), reason != nullptr ? reason : ""};
+  });
+  module->undo.emplace_back([&routes, id](Machine&) { routes.RemoveAdvisor(id); });
   return true;
 }
 
 const char* Digest(mj_engine* engine, mj_term name) {
   Machine& m = MachineOf(engine);
   Space* space = Reach(engine, "digest", name);
-  const Term atoms =
-      space != nullptr ? SpacesOf(engine).Stored(m, *space, m.NewVariable()) : kLeave;
-  if (atoms == kLeave) return nullptr;
+  const Outcome atoms =
+      space != nullptr ? RouterOf(engine).reader.Stored(m, *space, m.NewVariable()) : kUnwind;
+  if (atoms == kUnwind) return nullptr;
   std::vector<std::string> forms;
-  for (const Term atom : PartsOf(atoms)) {
+  for (const Term atom : PartsOf(*atoms)) {
     if (!Encode(m, atom, forms.emplace_back())) return nullptr;
   }
   std::ranges::sort(forms);
@@ -245,9 +254,10 @@ int64_t Count(mj_engine* engine, mj_term name) {
   Space* space = Reach(engine, "count", name);
   if (space == nullptr || !PermitsReading(m, space, "count")) return -1;
   if (!space->foreign) return static_cast<int64_t>(space->size());
-  const Term atoms = SpacesOf(engine).Stored(m, *space, m.NewVariable());
+  const Outcome atoms = RouterOf(engine).reader.Stored(m, *space, m.NewVariable());
   int64_t count = 0;
-  return atoms != kLeave && ForEachElement(atoms, [&count](Term) { ++count; }) == kNil ? count : -1;
+  return atoms != kUnwind && ForEachElement(*atoms, [&count](Term) { ++count; }) == kNil ? count
+                                                                                         : -1;
 }
 
 mj_term Names(mj_engine* engine) {
@@ -277,21 +287,22 @@ void AddProviderCalls(mj_api& api) {
   api.may_continue = [](mj_engine* e) {
     Machine& m = MachineOf(e);
     const auto stops = [&m](const auto& handler) { return !handler.run(m); };
-    return !m.summoned || !m.runtime.hooks.safepoint.Any(stops);
+    return !m.safepoint_requested || !m.runtime.hooks.safepoint.Any(stops);
   };
   api.load_rules = [](mj_engine* e, mj_term name) {
     Space* space = Reach(e, "load_rules", name);
-    return space != nullptr && SpacesOf(e).LoadRules(MachineOf(e), *space) != kLeave;
+    return space != nullptr && RouterOf(e).writer.LoadRules(MachineOf(e), *space) != kUnwind;
   };
   api.spaces = Names;
   api.add_many = [](mj_engine* e, mj_term name, mj_term atoms) {
     Space* space = Reach(e, "add_many", name, atoms);
     if (space != nullptr && !IsList(In(atoms))) return Mismatch(e, atoms, 2, "Expression");
-    return space != nullptr && SpacesOf(e).AddAll(MachineOf(e), *space, In(atoms)) != kLeave;
+    return space != nullptr &&
+           RouterOf(e).writer.AddAll(MachineOf(e), *space, In(atoms)) != kUnwind;
   };
   api.clear = [](mj_engine* e, mj_term name) {
     Space* space = Reach(e, "clear", name);
-    return space != nullptr && SpacesOf(e).Clear(MachineOf(e), *space) != kLeave;
+    return space != nullptr && RouterOf(e).writer.Clear(MachineOf(e), *space) != kUnwind;
   };
   api.provide = Provide;
   api.withdraw = [](mj_module* module, const char* name, bool prefix) {
@@ -299,7 +310,7 @@ void AddProviderCalls(mj_api& api) {
     if (!MayRun(m, "withdraw")) return false;
     // A space that has never been used is made now, so that it is closed too.
     if (!prefix) m.runtime.program.SpaceToRead(Word(m, name));
-    return m.runtime.Get<Spaces>().Disclaim(m, {name, prefix}, module->name) != kLeave;
+    return Host::Of(m).router.claims.Remove(m, {name, prefix}, module->name) != kUnwind;
   };
   api.watch = Watch;
   api.watch_all = WatchAll;
@@ -307,27 +318,28 @@ void AddProviderCalls(mj_api& api) {
   api.add = [](mj_engine* e, mj_term name, mj_term atom) {
     Machine& m = MachineOf(e);
     Space* space = Reach(e, "add", name, atom);
-    return space != nullptr && m.runtime.program.Add(m, *space, In(atom)) != kLeave;
+    return space != nullptr && m.runtime.program.Add(m, *space, In(atom)) != kUnwind;
   };
   api.remove = [](mj_engine* e, mj_term name, mj_term atom, bool* found) {
     Space* space = Reach(e, "remove", name, atom);
-    const Term outcome =
-        space != nullptr ? SpacesOf(e).RemoveOne(MachineOf(e), *space, In(atom)) : kLeave;
+    const Outcome outcome =
+        space != nullptr ? RouterOf(e).writer.RemoveOne(MachineOf(e), *space, In(atom)) : kUnwind;
     if (found != nullptr) *found = outcome == kTrue;
-    return outcome != kLeave;
+    return outcome != kUnwind;
   };
   api.atoms = [](mj_engine* e, mj_term name, mj_term pattern) {
     Space* space = Reach(e, "atoms", name, pattern);
-    return Bits(space != nullptr ? SpacesOf(e).Stored(MachineOf(e), *space, In(pattern)) : kLeave);
+    return Bits(space != nullptr ? RouterOf(e).reader.Stored(MachineOf(e), *space, In(pattern))
+                                 : kUnwind);
   };
   api.announce = [](mj_engine* e, mj_term name, mj_term atom, bool added) {
     Space* space = Reach(e, "announce", name, atom);
     return space != nullptr &&
-           SpacesOf(e).Announce(MachineOf(e), *space, In(atom), added) != kLeave;
+           RouterOf(e).writer.Announce(MachineOf(e), *space, In(atom), added) != kUnwind;
   };
   api.transaction = [](mj_engine* e, void* data, bool (*body)(mj_engine*, void*)) {
     Machine& m = MachineOf(e);
-    return MayRun(m, "transaction") && SpacesOf(e).Transact(m, [&] {
+    return MayRun(m, "transaction") && RouterOf(e).transactions.Run(m, [&] {
       const Callback callback(m, /*may_run=*/true);
       return body(e, data) ? kTrue : Failed(m, "the transaction's body");
     }) == kTrue;

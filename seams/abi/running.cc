@@ -1,20 +1,17 @@
 // Running sources and evaluating terms, as C sees them.
-#include "frontend/diagnostics.h"
-#include "frontend/frontend.h"
-#include "runtime/builtins/capabilities.h"
+#include "frontend/reader/diagnostics.h"
+#include "runtime/builtins/builtins.h"
 #include "seams/abi/host.h"
-#include "seams/aot/libraries.h"
-#include "seams/spaces/spaces.h"
 
 namespace mj::abi {
 namespace {
 
-// An expression of a function's answers, or kLeave.
-Term AnswersOf(Machine& m, Function& function, std::span<const Term> arguments) {
-  const Term pairs = AllAnswers(m, function, arguments, kNil);
+// An expression of a function's answers, or kUnwind.
+Outcome AnswersOf(Machine& m, Function& function, std::span<const Term> arguments) {
+  const Outcome pairs = AllAnswers(m, function, arguments, kNil);
   m.AbandonIterations();
-  if (pairs == kLeave) return kLeave;
-  Terms answers = PartsOf(pairs);
+  if (pairs == kUnwind) return kUnwind;
+  Terms answers = PartsOf(*pairs);
   for (Term& answer : answers) answer = Head(answer);
   // An error that was caught on the way is not the call's.
   ForgetError(m);
@@ -35,62 +32,42 @@ mj_term Eval(mj_engine* engine, const mj_run* how, mj_term given) {
   }));
 }
 
-bool RunSource(Machine& m, const mj_run* how, Run& run, uint32_t source) {
-  Frontend& frontend = Frontend::Of(m);
-  Load load{source, {run.space}};
-  load.on_answers = [&m](const std::vector<std::string>& answers) {
-    for (const std::string& answer : answers) m.runtime.WriteLine(answer);
-    std::fflush(m.runtime.options.output);
-  };
+// `start` hands the source to the loader.
+bool RunSource(Machine& m, const mj_run* how, std::string_view call,
+               absl::FunctionRef<bool(Loader&, const Load&)> start) {
+  std::optional<Run> run = MayRun(m, call) ? Run::Of(m, how) : std::nullopt;
+  if (!run) return false;
+  Load load{.scope = {run->space},
+            .on_answers = std::bind_front(PrintAnswers, std::cref(m.runtime))};
   if (how != nullptr && how->answered != nullptr) {
     load.run_form = [&m, own = *how](Term written, Function& function) {
       const Root form(m, written);
-      const Term answers = AnswersOf(m, function, {});
-      if (answers == kLeave) return false;
+      const Outcome answers = AnswersOf(m, function, {});
+      if (answers == kUnwind) return false;
       const Callback callback(m, /*may_run=*/true);
       return own.answered(EngineOf(m), own.data, Bits(*form), Bits(answers)) ||
-             Failed(m, "the taker of the answers") != kLeave;
+             Failed(m, "the taker of the answers") != kUnwind;
     };
   }
-  // Other threads must not come under its restriction.
-  std::optional<Atomic> alone;
-  if (run.space->restricted) alone.emplace(m);
-  const Confinement confinement(m.runtime, *run.space);
-  if (run.Step(m, [&] { return frontend.Run(load) ? kTrue : kLeave; }) == kTrue) {
-    return ForgetError(m), true;
+  Host& host = Host::Of(m);
+  if (run->Step(m, [&] { return start(host.frontend.loader, load) ? kTrue : kUnwind; }) == kTrue) {
+    ForgetError(m);
+    return true;
   }
-  Host::Of(m).report = Describe(m, frontend.sources, m.error);
+  host.report = m.error.origin.top.source != 0 ? Describe(m, host.frontend.sources, m.error) : "";
   return false;
 }
 
 bool RunText(mj_engine* engine, const mj_run* how, const char* text, size_t size,
              const char* name) {
-  Machine& m = MachineOf(engine);
-  std::optional<Run> run = MayRun(m, "run") ? Run::Of(m, how) : std::nullopt;
-  if (!run) return false;
-  Sources& sources = Frontend::Of(m).sources;
-  const uint32_t source = sources.Add(name != nullptr ? name : "<text>");
-  sources[source].SetText({text, size});
-  return RunSource(m, how, *run, source);
+  return RunSource(MachineOf(engine), how, "run", [&](Loader& loader, const Load& load) {
+    return loader.RunText(load, {text, size}, name != nullptr ? name : "<text>");
+  });
 }
 
 bool RunFile(mj_engine* engine, const mj_run* how, const char* path) {
-  Machine& m = MachineOf(engine);
-  std::optional<Run> run = MayRun(m, "run_file") ? Run::Of(m, how) : std::nullopt;
-  if (!run) return false;
-  if (aot::IsCompiledLibrary(path)) {
-    return aot::RunAsProgram(m, *run->space, path,
-                             [&](uint32_t source) { return RunSource(m, how, *run, source); });
-  }
-  Sources& sources = Frontend::Of(m).sources;
-  const uint32_t source = sources.Add(path);
-  if (const std::error_code failure = sources[source].Open()) {
-    Refuse(m, "existence_error", {Word(m, "file"), m.String(path)},
-           absl::StrCat("cannot read `", path, "`: ", failure.message()));
-    return false;
-  }
-  Frontend::Of(m).loaded.Note(*run->space, path);
-  return RunSource(m, how, *run, source);
+  return RunSource(MachineOf(engine), how, "run_file",
+                   [&](Loader& loader, const Load& load) { return loader.RunFile(load, path); });
 }
 
 bool Within(mj_engine* engine, const mj_run* how, void* data, bool (*body)(mj_engine*, void*)) {
@@ -119,21 +96,22 @@ std::optional<Run> Run::Of(Machine& m, const mj_run* how) {
 
 Function& Run::Prepare(Machine& m, Term term, Terms& arguments) const {
   Scope scope{space};
-  if (space != &m.runtime.program.self() && IsGuarded(m, *space)) {
+  if (space != &m.runtime.program.self() && Host::Of(m).features.is_guarded(*space)) {
     term = m.List({Word(m, "evalc"), term, m.List({sym::kQuote, space->name()})});
     // As a library's code, so that a program's own `evalc` is not what it means.
     scope = {&m.runtime.program.self(), /*library=*/true};
   }
-  Function& function = Frontend::Of(m).evals.FunctionFor(m, term, scope, {});
+  Function& function = Host::Of(m).frontend.translation.evals.FunctionFor(m, term, scope, {});
   arguments.assign(m.args, m.args + function.arity);
   return function;
 }
 
-Term Run::Step(Machine& m, const std::function<Term()>& step) {
+Outcome Run::Step(Machine& m, const std::function<Outcome()>& step) {
+  const Features& features = Host::Of(m).features;
   const auto counted = [&] {
-    return inferences > 0 ? WithinBudget(m, inferences, inferences_spent, step) : step();
+    return inferences > 0 ? features.within_budget(m, inferences, inferences_spent, step) : step();
   };
-  return seconds > 0 ? WithinTime(m, seconds, seconds_spent, counted) : counted();
+  return seconds > 0 ? features.within_time(m, seconds, seconds_spent, counted) : counted();
 }
 
 void AddRunningCalls(mj_api& api) {

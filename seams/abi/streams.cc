@@ -1,5 +1,5 @@
 // A plugin's streams of answers, as cursors.
-#include "runtime/spaces/cursor.h"
+#include "runtime/machine/cursor.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
@@ -17,8 +17,8 @@ class Stream : public Iterator {
  protected:
   bool GaveLast() const { return stream_.is_last != nullptr && stream_.is_last(stream_.state); }
   const mj_stream& stream() const { return stream_; }
-  static Term Checked(Machine& m, Term answer) {
-    return answer == kLeave ? Failed(m) : IsStatus(answer) ? kFail : answer;
+  static Outcome Checked(Machine& m, Outcome answer) {
+    return answer == kUnwind ? Failed(m) : IsStatus(answer) ? kFail : answer;
   }
   void Close() {
     const mj_stream stream = std::exchange(stream_, {});
@@ -43,9 +43,9 @@ class PlainStream final : public Stream {
                                   [this](const auto& one) { return one.iterator == this; });
     const Term arguments = Cursor::Of(own->cursor).columns()[1];
     ForgetError(m);
-    const Term answer = Checked(m, PullForCursor(m, stream(), PartsOf(arguments).data()));
+    const Outcome answer = Checked(m, PullForCursor(m, stream(), PartsOf(arguments).data()));
     if (IsStatus(answer)) return {answer};
-    return {m.List({each_ != kNone ? each_ : answer, arguments}), GaveLast()};
+    return {m.List({each_ != kNone ? each_ : *answer, arguments}), GaveLast()};
   }
 
  private:
@@ -58,13 +58,13 @@ class RunningStream final : public Stream {
  public:
   using Stream::Stream;
 
-  Item Next(Machine&) override { return {IsOpen() ? std::bit_cast<Term>(this) : kFail}; }
-  Term Pull(Machine& m, Term arguments) {
+  Item Next(Machine&) override { return {IsOpen() ? Address(*this).term() : kFail}; }
+  Outcome Pull(Machine& m, Term arguments) {
     const Root held(m, arguments);
     const Callback callback(m, /*may_run=*/true, &held);
-    const Term answer =
+    const Outcome answer =
         Checked(m, In(stream().next(EngineOf(m), stream().state, Out(PartsOf(arguments).data()))));
-    if (answer == kFail || (answer != kLeave && GaveLast())) Close();
+    if (answer == kFail || (answer != kUnwind && GaveLast())) Close();
     return answer;
   }
 };
@@ -81,12 +81,12 @@ Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream) {
                       /*whole=*/true);
 }
 
-Term PullStream(Machine& m, const Term* args) {
-  return m.at_rest ? std::bit_cast<RunningStream*>(Deref(args[0]))->Pull(m, args[1]) : m.Defer();
+Outcome PullStream(Machine& m, const Term* args) {
+  return m.at_safepoint ? Address<RunningStream>(args[0])->Pull(m, args[1]) : m.Defer();
 }
 
-Term RetireStream(Machine& m, const Term* args) {
-  auto& stream = *std::bit_cast<RunningStream*>(Deref(args[0]));
+Outcome RetireStream(Machine& m, const Term* args) {
+  auto& stream = *Address<RunningStream>(args[0]);
   if (stream.IsOpen()) return kFalse;
   m.EndIteration(stream);
   return kTrue;

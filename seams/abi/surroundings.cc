@@ -1,9 +1,7 @@
 // What a program that embeds the engine puts around it: output and paths.
 #include <filesystem>
 
-#include "frontend/frontend.h"
 #include "seams/abi/host.h"
-#include "seams/trace.h"
 
 namespace mj::abi {
 namespace {
@@ -42,17 +40,21 @@ class Redirection {
   std::string line_;
 };
 
+}  // namespace
+
 struct Redirections final : Extension {
-  explicit Redirections(Runtime&) {}
   std::optional<Redirection> output;
   std::optional<Redirection> diagnostics;
 };
 
+namespace {
+
 void SetOutput(mj_engine* engine, mj_channel channel, void* data, Redirection::Write write) {
   Runtime& runtime = MachineOf(engine).runtime;
-  Redirections& all = runtime.Get<Redirections>();
+  Redirections*& all = runtime.host->redirections;
+  if (all == nullptr) all = &runtime.Add<Redirections>();
   const bool output = channel == MJ_OUTPUT;
-  std::optional<Redirection>& own = output ? all.output : all.diagnostics;
+  std::optional<Redirection>& own = output ? all->output : all->diagnostics;
   own.reset();
   if (write == nullptr) return;
   own.emplace(output ? runtime.options.output : runtime.options.diagnostics, data, write);
@@ -68,7 +70,7 @@ bool AddLibraryPath(mj_engine* engine, const char* folder, const char* alias) {
   }
   std::string path = std::filesystem::absolute(folder, ignored);
   if (alias != nullptr) {
-    Frontend::Of(m).library_aliases.emplace_back(alias, std::move(path));
+    Host::Of(m).frontend.importer.library_aliases.emplace_back(alias, std::move(path));
   } else {
     m.runtime.options.library_paths.push_back(std::move(path));
   }
@@ -77,9 +79,9 @@ bool AddLibraryPath(mj_engine* engine, const char* folder, const char* alias) {
 
 const char* Locate(mj_engine* engine, const char* name) {
   Machine& m = MachineOf(engine);
-  Frontend& frontend = Frontend::Of(m);
+  Frontend& frontend = Host::Of(m).frontend;
   std::vector<std::filesystem::path> neighbours;
-  if (const std::vector<uint32_t>& loading = frontend.loading(); !loading.empty()) {
+  if (const std::vector<uint32_t>& loading = frontend.loader.loading(); !loading.empty()) {
     neighbours = {frontend.sources[loading.back()].name(),
                   frontend.sources[loading.front()].name()};
   }
@@ -108,20 +110,20 @@ void AddSurroundingCalls(mj_api& api) {
     Machine& m = MachineOf(e);
     Terms words;
     for (const std::string& word : m.runtime.options.arguments) {
-      words.push_back(In(Api().string(e, word.data(), word.size())));
+      words.push_back(In(Host::Of(m).api.string(e, word.data(), word.size())));
     }
     return Bits(m.List(words));
   };
   api.add_library_path = AddLibraryPath;
   api.current_file = [](mj_engine* e) {
-    Frontend& frontend = Frontend::Of(MachineOf(e));
-    const std::vector<uint32_t>& loading = frontend.loading();
+    Frontend& frontend = Host::Of(MachineOf(e)).frontend;
+    const std::vector<uint32_t>& loading = frontend.loader.loading();
     return loading.empty() ? nullptr : frontend.sources[loading.back()].name().c_str();
   };
   api.locate = Locate;
   api.trace = [](mj_engine* e, const char* name, bool on) {
     Machine& m = MachineOf(e);
-    return MayRun(m, "trace") && (m.runtime.Get<Tracer>().Set(name, on), true);
+    return MayRun(m, "trace") && (Host::Of(m).features.trace(name, on), true);
   };
 }
 

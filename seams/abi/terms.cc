@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "frontend/diagnostics.h"
-#include "frontend/frontend.h"
-#include "frontend/reader.h"
+#include "frontend/reader/diagnostics.h"
+#include "frontend/reader/reader.h"
 #include "runtime/builtins/bounded_text.h"
+#include "runtime/machine/arithmetic.h"
+#include "runtime/machine/constraints.h"
 #include "runtime/terms/handle.h"
-#include "runtime/terms/numbers.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
@@ -31,7 +31,7 @@ mj_term MakeExpression(mj_engine* engine, const mj_term* elements, size_t count)
 [[gnu::noinline]] mj_term MakeBigInteger(Machine& m, int64_t value) {
   Big big;
   mpz_set_si(big.get(), value);
-  return Bits(big.ToTerm(m));
+  return Bits(IntegerOf(m, big));
 }
 
 [[gnu::noinline]] bool GetBigInteger(mj_engine* engine, Term t, int position, int64_t* value) {
@@ -66,14 +66,18 @@ mj_age AgeOf(mj_engine* engine, mj_term term) {
 mj_term Substitute(mj_engine* engine, mj_term whole, mj_term pairs) {
   Machine& m = MachineOf(engine);
   if (IsStatus(In(whole)) || IsStatus(In(pairs))) return MJ_ERROR;
-  if (!IsList(In(pairs))) return Mismatch(engine, pairs, 2, "Expression"), MJ_ERROR;
+  if (!IsList(In(pairs))) {
+    Mismatch(engine, pairs, 2, "Expression");
+    return MJ_ERROR;
+  }
   if (IsCyclic(m, In(whole))) return Bits(RaiseCyclic(m));
   absl::flat_hash_map<Term, Term> replacements;
   for (const Term pair : PartsOf(In(pairs))) {
     const Terms parts = PartsOf(pair);
-    if (parts.size() != 2 || !(IsSymbol(parts[0]) || IsVariable(parts[0])))
-      return Mismatch(engine, Bits(pair), 2, "a pair that starts with a symbol or a variable"),
-             MJ_ERROR;
+    if (parts.size() != 2 || !(IsSymbol(parts[0]) || IsVariable(parts[0]))) {
+      Mismatch(engine, Bits(pair), 2, "a pair that starts with a symbol or a variable");
+      return MJ_ERROR;
+    }
     replacements.try_emplace(parts[0], parts[1]);
   }
   // kNone says that the two terms on top of `done` are the head and the tail of a cell.
@@ -129,14 +133,17 @@ void AddConstructors(mj_api& api) {
       return Bits(Refuse(m, "syntax_error", {m.String(text)},
                          absl::StrCat("`", text, "` is no integer in base ", base)));
     }
-    return Bits(big.ToTerm(m));
+    return Bits(IntegerOf(m, big));
   };
   api.cons = [](mj_engine* e, mj_term head, mj_term tail) {
     if (IsStatus(In(head))) return head;
     return IsStatus(In(tail)) ? tail : Bits(MachineOf(e).Cons(In(head), In(tail)));
   };
   api.closure = [](mj_engine* e, mj_term function, const mj_term* args, size_t count) {
-    if (!IsSymbol(In(function))) return Mismatch(e, function, 1, "Symbol"), MJ_ERROR;
+    if (!IsSymbol(In(function))) {
+      Mismatch(e, function, 1, "Symbol");
+      return MJ_ERROR;
+    }
     const Term list{MakeExpression(e, args, count)};
     return Bits(IsStatus(list) ? list : MachineOf(e).Partial(In(function), list));
   };
@@ -173,8 +180,14 @@ void AddAccessors(mj_api& api) {
     return true;
   };
   api.digits = [](mj_engine* e, mj_term t, int base, size_t* size) -> const char* {
-    if (!IsInteger(In(t))) return Mismatch(e, t, 1, "Integer"), nullptr;
-    if (base < 2 || base > 36) return Mismatch(e, Bits(Int(base)), 2, "Base"), nullptr;
+    if (!IsInteger(In(t))) {
+      Mismatch(e, t, 1, "Integer");
+      return nullptr;
+    }
+    if (base < 2 || base > 36) {
+      Mismatch(e, Bits(Int(base)), 2, "Base");
+      return nullptr;
+    }
     const BigView view(In(t));
     std::string text(mpz_sizeinbase(view.get(), base) + 2, '\0');
     text.resize(std::strlen(mpz_get_str(text.data(), base, view.get())));
@@ -211,7 +224,10 @@ void AddAccessors(mj_api& api) {
   api.keep = [](mj_engine* e, mj_term t) -> uint64_t {
     Machine& m = MachineOf(e);
     if (IsStatus(In(t))) return 0;
-    if (IsCyclic(m, In(t))) return RaiseCyclic(m), 0;
+    if (IsCyclic(m, In(t))) {
+      RaiseCyclic(m);
+      return 0;
+    }
     Host& host = Host::Of(m);
     if (IsSymbol(In(t))) m.runtime.symbols.NoteHeld(In(t), /*held=*/true);
     host.kept[++host.last_key] = m.runtime.store.Intern(In(t));
@@ -232,28 +248,25 @@ void AddAccessors(mj_api& api) {
 }
 
 // The builtins that carry relations between threads do the same for a plugin.
-Term RunBuiltin(Machine& m, std::string_view name, std::initializer_list<Term> args) {
-  const Scope as_library{.library = true};
-  return m.runtime.program.Find(as_library, Word(m, name), args.size())
-      ->builtin->run(m, args.begin());
-}
-
 void AddRelations(mj_api& api) {
   api.pack_relations = [](mj_engine* e, mj_term t) {
-    return IsStatus(In(t)) ? t : Bits(RunBuiltin(MachineOf(e), "__with-relations", {kNil, In(t)}));
+    Machine& m = MachineOf(e);
+    return IsStatus(In(t)) ? t
+                           : Bits(m.runtime.program.core.with_relations->builtin->Run(
+                                 m, std::array{kNil, In(t)}.data()));
   };
-  api.resume_relations = [](mj_engine* e, mj_term packed) {
-    return !IsStatus(In(packed)) &&
-           !IsStatus(RunBuiltin(MachineOf(e), "__resume-relations", {In(packed)}));
+  api.resume_relations = [](mj_engine* e, mj_term term) {
+    Machine& m = MachineOf(e);
+    const Term packed = In(term);
+    return !IsStatus(packed) &&
+           !IsStatus(m.runtime.program.core.resume_relations->builtin->Run(m, &packed));
   };
-  api.set_relations_aside = [](mj_engine* e) {
-    RunBuiltin(MachineOf(e), "__set-relations-aside", {});
-  };
+  api.set_relations_aside = [](mj_engine* e) { SetRelationsAside(MachineOf(e)); };
 }
 
 mj_term ParseNamed(mj_engine* engine, const char* text, size_t size, mj_term* names) {
   Machine& m = MachineOf(engine);
-  Reader reader(m, {text, size}, &Frontend::Of(m).tokens);
+  Reader reader(m, {text, size}, &Host::Of(m).frontend.tokens);
   const std::optional<Term> atom = reader.OnlyAtom();
   if (!atom) return Bits(m.runtime.compiler->Parse(m, {text, size}));
   std::vector<std::pair<std::string_view, Term>> variables(reader.variables().begin(),
@@ -284,7 +297,7 @@ bool GetError(mj_engine* engine, mj_error* out) {
   if (!error.complete || !IsForm(whole, sym::kError, 3, parts)) {
     parts = {sym::kError, Deref(whole), sym::kNoContext};
   }
-  Frontend& frontend = Frontend::Of(m);
+  Frontend& frontend = Host::Of(m).frontend;
   const Compiler::Line line = frontend.LineOf(error.origin);
   const std::string report = Describe(m, frontend.sources, error);
   m.error = error;
@@ -315,8 +328,8 @@ void AddText(mj_api& api) {
   api.reads_back = [](mj_engine* e, mj_term t) {
     Machine& m = MachineOf(e);
     if (IsStatus(In(t))) return false;
-    const Term read = m.runtime.compiler->Parse(m, Print(m.runtime.symbols, In(t)));
-    return read != kLeave && Variant(m, read, In(t));
+    const Outcome read = m.runtime.compiler->Parse(m, Print(m.runtime.symbols, In(t)));
+    return read != kUnwind && Variant(m, *read, In(t));
   };
   api.encode = [](mj_engine* e, mj_term t, size_t* size) -> const char* {
     std::string text;
@@ -332,7 +345,7 @@ void AddText(mj_api& api) {
 }  // namespace
 
 [[gnu::noinline]] bool Mismatch(mj_engine* engine, mj_term t, int position, const char* expected) {
-  if (Term{t} == kLeave) return false;
+  if (Term{t} == kUnwind) return false;
   RaiseBadArgument(MachineOf(engine), position, expected, IsStatus(Term{t}) ? sym::kEmpty : In(t));
   return false;
 }
@@ -355,7 +368,8 @@ void AddTermCalls(mj_api& api) {
                         severity == MJ_SIGNAL ? Error::Kind::kFatal : Error::Kind::kInOperation));
   };
   api.bad_argument = [](mj_engine* e, int position, const char* expected, mj_term culprit) {
-    return Mismatch(e, culprit, position, expected), MJ_ERROR;
+    Mismatch(e, culprit, position, expected);
+    return MJ_ERROR;
   };
   api.get_error = GetError;
   api.last_error = [](mj_engine* e) {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "runtime/builtins/bounded_text.h"
-#include "runtime/terms/numbers.h"
+#include "runtime/machine/arithmetic.h"
 #include "seams/abi/host.h"
 
 namespace mj::abi {
@@ -57,8 +57,8 @@ bool EncodeLeaf(Machine& m, Term t, VariableNumbers& variables, std::string& out
 }
 
 // Takes one leaf off the front of the text. A status if there is none.
-Term DecodeLeaf(Machine& m, std::string_view& text,
-                absl::flat_hash_map<uint64_t, Term>& variables) {
+Outcome DecodeLeaf(Machine& m, std::string_view& text,
+                   absl::flat_hash_map<uint64_t, Term>& variables) {
   if (const char quote = text[0]; quote == '"' || quote == '|') {
     std::string content;
     size_t at = 1;
@@ -87,7 +87,10 @@ Term DecodeLeaf(Machine& m, std::string_view& text,
 }  // namespace
 
 bool Encode(Machine& m, Term term, std::string& out) {
-  if (IsCyclic(m, term)) return RaiseCyclic(m), false;
+  if (IsCyclic(m, term)) {
+    RaiseCyclic(m);
+    return false;
+  }
   if (!CheckSpellable(m, term)) return false;
   VariableNumbers variables;
   Terms rests;
@@ -110,7 +113,7 @@ bool Encode(Machine& m, Term term, std::string& out) {
   }
 }
 
-Term Decode(Machine& m, std::string_view text) {
+Outcome Decode(Machine& m, std::string_view text) {
   const std::string_view whole = text;
   absl::flat_hash_map<uint64_t, Term> variables;
   Terms items;
@@ -135,8 +138,10 @@ Term Decode(Machine& m, std::string_view text) {
       text.remove_prefix(1);
     } else if (text.starts_with(". ")) {
       text.remove_prefix(1);
-    } else if (item = DecodeLeaf(m, text, variables); IsStatus(item)) {
-      break;
+    } else {
+      const Outcome leaf = DecodeLeaf(m, text, variables);
+      if (IsStatus(leaf)) break;
+      item = *leaf;
     }
     items.push_back(item);
     if (starts.empty() && text.empty() && items.size() == 1) return item;

@@ -1,5 +1,4 @@
 // An algebra's laws are tried on its whole carrier when it is declared.
-#include "frontend/frontend.h"
 #include "seams/contract/catalog.h"
 
 namespace mj {
@@ -21,7 +20,7 @@ bool Faulty(Machine& m, Term name, Term culprit, const std::string& fault) {
 
 }  // namespace
 
-bool CheckAlgebra(Machine& m, Term row) {
+bool Catalog::CheckAlgebra(Machine& m, Term row) const {
   const Runtime::Pin pin(m.runtime);
   const Terms parts = PartsOf(m.runtime.store.Intern(row));
   if (parts.size() != 9) return true;
@@ -32,24 +31,23 @@ bool CheckAlgebra(Machine& m, Term row) {
     return Faulty(m, name, row,
                   "must be ground, and end in (laws ...) (carrier ...) (requires ...)");
   }
-  Frontend::Of(m).LoadBuiltins("laws");
-  Function& breach = m.runtime.program.Internal("__breach", 3);
+  shipped_.LoadBuiltins("laws");
   const Term operations = m.runtime.store.List(std::span<const Term>(parts).subspan(2, 4));
   for (const Term law : *laws) {
-    const Term found = FirstAnswer(m, breach, std::array{law, operations, Tail(parts[7])});
-    if (found == kLeave) return false;
+    const Outcome found = FirstAnswer(m, find_breach_, std::array{law, operations, Tail(parts[7])});
+    if (found == kUnwind) return false;
     if (found == kFail) continue;
-    if (IsSymbol(found)) return Faulty(m, name, law, "claims the unknown law " + Quoted(m, law));
-    return Faulty(m, name, m.Cons(law, found),
-                  "breaks its law " + Quoted(m, law) + " at " + Quoted(m, found));
+    if (IsSymbol(*found)) return Faulty(m, name, law, "claims the unknown law " + Quoted(m, law));
+    return Faulty(m, name, m.Cons(law, *found),
+                  "breaks its law " + Quoted(m, law) + " at " + Quoted(m, *found));
   }
   return true;
 }
 
-bool CheckAnnotations(Machine& m, Term row) {
+bool Catalog::CheckAnnotations(Machine& m, Term row) const {
   const Terms parts = PartsOf(row);
   if (parts.size() < 3) return true;
-  const std::vector<Terms> algebras = m.runtime.Get<Catalog>().About("algebra", parts[2]);
+  const std::vector<Terms> algebras = About("algebra", parts[2]);
   if (algebras.empty()) return Faulty(m, parts[2], row, "has not been declared");
   const auto offered = parts.size() > 3 ? Section(m, parts[3], "capabilities") : Terms();
   if (!offered) return Faulty(m, parts[2], parts[3], "can be followed only by (capabilities ...)");

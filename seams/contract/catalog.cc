@@ -1,8 +1,7 @@
 #include "seams/contract/catalog.h"
 
-#include "frontend/library.h"
-#include "frontend/reader.h"
-#include "seams/contract/derivation.h"
+#include "frontend/reader/reader.h"
+#include "frontend/reader/shipped.h"
 
 namespace mj {
 namespace {
@@ -75,7 +74,7 @@ std::vector<Terms> Catalog::About(std::string_view head, const Space& space) con
   return found;
 }
 
-Term Catalog::Route(Machine& m, std::string_view head, const Space& space, Term query) const {
+Outcome Catalog::Route(Machine& m, std::string_view head, const Space& space, Term query) const {
   if (Rows(head).empty() || About("routed-by-shape", Word(m, head)).empty()) return kNone;
   const bool global = Setting("routed-by-shape", Word(m, head)) == "global";
   struct Entry {
@@ -200,7 +199,7 @@ bool Catalog::Check(Machine& m, Term atom) const {
 }
 
 void Catalog::LoadPresets(Space& metta) {
-  Reader reader(*runtime_.running, ShippedText("catalog").value());
+  Reader reader(*runtime_.running, shipped_.TextOf("catalog").value());
   while (const std::optional<Reader::Form> form = reader.NextForm()) {
     const Term row = runtime_.store.Intern(form->term);
     metta.Add(row);
@@ -223,7 +222,7 @@ void Catalog::Note(Machine& m, Term atom, bool added) {
     if (rows.empty()) rows_.erase(parts[0]);
   }
   const std::string_view head = WordOf(m, parts[0]);
-  if (added && head == "annotations") EnableAnnotations(m);
+  if (added) row_added.Notify(m, parts);
   const bool policy = head == "cache" || head == "tabled";
   const size_t subject = head == "tabled" ? 2 : 1;
   if (parts.size() <= subject || !IsSymbol(parts[subject])) return;

@@ -1,18 +1,22 @@
 // The declarations in &metta, and the checker that every write there passes.
 //
 // What a row must look like is said by other rows: `kind`, `vocabulary` and `routed-by-shape`.
-// The shipped ones are in frontend/library/catalog.metta, and come when &metta is first used.
+// The shipped ones are in catalog.metta, and come when &metta is first used.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
-#include "seams/support.h"
+#include "frontend/reader/shipped.h"
+#include "runtime/execution/nested_query.h"
 
 namespace mj {
 
 class Catalog final : public Extension {
  public:
-  explicit Catalog(Runtime& runtime) : runtime_(runtime) {}
+  Catalog(Runtime& runtime, ShippedFiles& shipped)
+      : runtime_(runtime),
+        shipped_(shipped),
+        find_breach_(runtime.program.Declare("__breach", 3)) {}
 
   // The rows with this head, as stored templates, in the order they came.
   std::span<const Term> Rows(std::string_view head) const;
@@ -27,10 +31,10 @@ class Catalog final : public Extension {
   }
 
   // The most specific row of a kind that is routed by shape whose pattern covers the query. kNone
-  // if there is none, and kLeave after raising because two disagree.
-  Term Route(Machine& m, std::string_view head, const Space& space, Term query) const;
+  // if there is none, and kUnwind after raising because two disagree.
+  Outcome Route(Machine& m, std::string_view head, const Space& space, Term query) const;
 
-  // Returns false after raising. The machine is at rest.
+  // Returns false after raising. The machine is at a safepoint.
   bool Check(Machine& m, Term atom) const;
   void LoadPresets(Space& metta);
   // Keeps up with a change to &metta.
@@ -40,24 +44,22 @@ class Catalog final : public Extension {
 
   void Trace(Marker& marker) const override;
 
+  // It is given the parts of the new row.
+  Handlers<void(Machine&, const Terms&)> row_added;
+
  private:
   bool Fits(Machine& m, Term value, Term spec) const;
   bool CheckAgainst(Machine& m, Term atom, const Terms& parts, std::span<const Term> specs) const;
   bool CheckKind(Machine& m, Term atom, const Terms& parts) const;
 
+  // These two are in algebra.cc.
+  bool CheckAlgebra(Machine& m, Term row) const;
+  bool CheckAnnotations(Machine& m, Term row) const;
+
   Runtime& runtime_;
+  ShippedFiles& shipped_;
+  Function& find_breach_;                              // In laws.metta.
   absl::flat_hash_map<Term, std::vector<Term>> rows_;  // By head.
 };
-
-// algebra.cc. These return false after raising.
-bool CheckAlgebra(Machine& m, Term row);
-bool CheckAnnotations(Machine& m, Term row);
-
-// reflection.cc. &metta's answer to a pattern that asks for `effect`, `op` or `defined` rows,
-// which are worked out on demand. kNone for any other pattern.
-Term ReflectedRows(Machine& m, Term pattern);
-// The strongest class among the arities of a name, or kNone if it is no function.
-Term EffectClassOf(Machine& m, Scope scope, Term name);
-Term OperationRow(Machine& m, const Function& builtin);
 
 }  // namespace mj

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "frontend/reader.h"
-#include "seams/support.h"
+#include "frontend/reader/reader.h"
+#include "runtime/execution/nested_query.h"
 #include "tests/captured.h"
 
 namespace mj {

@@ -1,4 +1,5 @@
 // The dispatch and function-change hooks.
+#include "seams/extension/interception.h"
 #include "tests/extend/fixture.h"
 
 namespace mj {

@@ -1,7 +1,7 @@
 // The router, as a provider sees it.
 #include <absl/strings/str_join.h>
 
-#include "seams/spaces/spaces.h"
+#include "seams/seams.h"
 #include "tests/extend/fixture.h"
 
 namespace mj {
@@ -32,16 +32,16 @@ class ListProvider final : public SpaceProvider {
     if (claimed.empty()) return std::nullopt;
     return Join{claimed, rest, std::make_unique<Each>(*this, rows)};
   }
-  Term Add(Machine& m, Term, Term atom) override {
+  Outcome Add(Machine& m, Term, Term atom) override {
     if (Text(m, atom) == "unwanted") return kFail;
     Log("add " + atoms.emplace_back(Text(m, atom)));
     return kTrue;
   }
-  Term AddMany(Machine& m, Term, std::span<const Term> batch) override {
+  Outcome AddMany(Machine& m, Term, std::span<const Term> batch) override {
     for (const Term atom : batch) atoms.push_back(Text(m, atom));
     return Log(absl::StrCat("add-many ", batch.size()));
   }
-  Term Remove(Machine& m, Term, Term atom) override {
+  Outcome Remove(Machine& m, Term, Term atom) override {
     if (thefts > 0) {
       --thefts;
       atoms.erase(atoms.begin());
@@ -49,9 +49,9 @@ class ListProvider final : public SpaceProvider {
     const auto found = std::ranges::find(atoms, Text(m, atom));
     return Bool(found != atoms.end() && (atoms.erase(found), true));
   }
-  Term Clear(Machine&, Term) override { return atoms.clear(), Log("clear"); }
-  Term Begin(Machine&, Term) override { return before_ = atoms, Log("begin"); }
-  Term Commit(Machine&, Term) override { return commits ? Log("commit") : kFail; }
+  Outcome Clear(Machine&, Term) override { return atoms.clear(), Log("clear"); }
+  Outcome Begin(Machine&, Term) override { return before_ = atoms, Log("begin"); }
+  Outcome Commit(Machine&, Term) override { return commits ? Log("commit") : kFail; }
   void Rollback(Machine&, Term) override { atoms = before_, Log("rollback"); }
 
   std::string TakeLog() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
@@ -74,14 +74,14 @@ class ListProvider final : public SpaceProvider {
    public:
     Each(ListProvider& owner, std::vector<std::string> texts)
         : owner_(owner), texts_(std::move(texts)) {}
-    Term Next(Machine& m) override {
+    Outcome Next(Machine& m) override {
       if (next_ == texts_.size()) return kFail;
       ++owner_.pulled;
       const std::string& text = texts_[next_++];
       if (text == "fault") return m.Raise(Word(m, "disk-fault"), "met a disk fault");
       return Reader(m, text).OnlyAtom().value();
     }
-    Term Annotation(Machine&) override { return Int(std::ssize(texts_[next_ - 1])); }
+    Outcome Annotation(Machine&) override { return Int(std::ssize(texts_[next_ - 1])); }
 
    private:
     ListProvider& owner_;
@@ -99,11 +99,11 @@ class ListProvider final : public SpaceProvider {
 class Provider : public ExtensionTest {
  protected:
   Provider() : ExtensionTest({.jit = JitMode::kOff, .gc_stress = true}) {
-    EXPECT_EQ(spaces.Claim(m, {{"&db"}, "list", shared}), kTrue);
+    EXPECT_EQ(router.claims.Add(m, {{"&db"}, "list", shared}), kTrue);
     db.atoms = {"(e a b)", "(e b ccc)", "(e c dd)"};
   }
 
-  Spaces& spaces = runtime.Get<Spaces>();
+  Router& router = engine.seams().router;
   std::shared_ptr<ListProvider> shared = std::make_shared<ListProvider>();
   ListProvider& db = *shared;
 };
@@ -116,26 +116,26 @@ TEST_F(Provider, CandidatesAreUnifiedAgainAndWritesReachIt) {
 }
 
 TEST_F(Provider, ClaimsClashByOwnerAndGiveWayToNativeStorage) {
-  EXPECT_EQ(spaces.Claim(m, {{"&d", true}, "rival", shared}), kLeave);
+  EXPECT_EQ(router.claims.Add(m, {{"&d", true}, "rival", shared}), kUnwind);
   EXPECT_THAT(m.error.message, testing::AllOf(HasSubstr("`rival`"), HasSubstr("`list`")));
-  EXPECT_EQ(spaces.Claim(m, {{"db"}, "list", shared}), kLeave);
-  EXPECT_EQ(spaces.Claim(m, {{"&db"}, "list", shared}), kTrue);
-  EXPECT_EQ(spaces.Claim(m, {{"&db:", true}, "list", shared}), kTrue);
+  EXPECT_EQ(router.claims.Add(m, {{"db"}, "list", shared}), kUnwind);
+  EXPECT_EQ(router.claims.Add(m, {{"&db"}, "list", shared}), kTrue);
+  EXPECT_EQ(router.claims.Add(m, {{"&db:", true}, "list", shared}), kTrue);
   EXPECT_EQ(
       Run("!(import! &self (library lib_reflect)) !(space-claims) !(match &db:x (e a $y) $y)"),
       "true (&db list) ((prefix &db:) list) b");
-  EXPECT_EQ(spaces.Disclaim(m, {"&db"}, "rival"), kLeave);
-  EXPECT_EQ(spaces.Disclaim(m, {"&db"}, "list"), kTrue);
-  EXPECT_EQ(spaces.Disclaim(m, {"&db"}, "list"), kTrue);
+  EXPECT_EQ(router.claims.Remove(m, {"&db"}, "rival"), kUnwind);
+  EXPECT_EQ(router.claims.Remove(m, {"&db"}, "list"), kTrue);
+  EXPECT_EQ(router.claims.Remove(m, {"&db"}, "list"), kTrue);
   EXPECT_EQ(Run("!(collapse (get-atoms &db))"), "()");
 }
 
 TEST_F(Provider, NativeAtomsOutlastAClaimAndItsEquationsDoNot) {
   Run("!(add-atom &late mine)");
-  spaces.Claim(m, {{"&late"}, "list", shared});
+  router.claims.Add(m, {{"&late"}, "list", shared});
   EXPECT_EQ(Run("!(add-atom &late (= (f) 1)) !(match &late mine hidden) !(evalc (f) &late)"),
             "true 1");
-  spaces.Disclaim(m, {"&late"}, "list");
+  router.claims.Remove(m, {"&late"}, "list");
   EXPECT_EQ(Run("!(get-atoms &late) !(evalc (f) &late)"), "mine (f)");
 }
 
@@ -185,17 +185,17 @@ TEST_F(Provider, ALimitReachesOnlyAnExactPatternThatIsItsOwnTemplate) {
 
 TEST_F(Provider, TheMostCautiousAdvisorWins) {
   db.exact = true;
-  const auto advise = [&](Spaces::Trust trust) {
-    return spaces.AddAdvisor([trust](Machine&, const Space& space, Term) {
-      return space.foreign ? Spaces::Advice{trust, "it is stale"} : Spaces::Advice{};
+  const auto advise = [&](Trust trust) {
+    return router.routes.AddAdvisor([trust](Machine&, const Space& space, Term) {
+      return space.foreign ? Advice{trust, "it is stale"} : Advice{};
     });
   };
-  advise(Spaces::Trust::kInexact);
-  const HandlerId refuser = advise(Spaces::Trust::kRefuse);
-  advise(Spaces::Trust::kExact);
+  advise(Trust::kInexact);
+  const HandlerId refuser = advise(Trust::kRefuse);
+  advise(Trust::kExact);
   EXPECT_THAT(Run("!(match &db (e a $y) $y)"),
               HasSubstr("refuses the query `(e a $_0)`: it is stale"));
-  spaces.RemoveAdvisor(refuser);
+  router.routes.RemoveAdvisor(refuser);
   EXPECT_THAT(Run("!(explain (match &db (e a b) (e a b)))"), HasSubstr("inexact advisor"));
 }
 
@@ -269,7 +269,7 @@ TEST_F(Provider, ATransactionReadsOneThatCannotJoinIt) {
 TEST_F(Provider, APartialCommitNamesItsSpacesAndKeepsTheirEquations) {
   const auto other = std::make_shared<ListProvider>();
   other->commits = false;
-  spaces.Claim(m, {{"&other"}, "list", other});
+  router.claims.Add(m, {{"&other"}, "list", other});
   const std::string both =
       "(transaction (progn (add-atom &db (= (f) 1)) (add-atom &other x) (add-atom &own x)))";
   EXPECT_EQ(Run("!(let (Error $formal $_) (catch " + both + ") $formal)"),
@@ -292,7 +292,7 @@ TEST_F(Provider, SubtractingLooksAgainWhenItsAtomHasBeenTaken) {
 
 TEST_F(Provider, AClosedSpaceRefusesWritesUntilItIsMadeAgain) {
   Run("!(add-atom &db x)");
-  spaces.Disclaim(m, {"&db"}, "list");
+  router.claims.Remove(m, {"&db"}, "list");
   for (const char* write : {"!(add-atom &db x)", "!(remove-atom &db x)", "!(add-atoms! &db (x))",
                             "!(subtract-atom &db x)", "!(clear-space! &db)"}) {
     EXPECT_THAT(Run(write), HasSubstr("`&db`, whose provider is closed"));
@@ -319,32 +319,32 @@ TEST_F(Provider, AFailureAbortsEmptiesOrIsKept) {
 
 TEST_F(Provider, WatchingNeedsAPromise) {
   Space& space = runtime.program.SpaceNamed(Word(m, "&db"));
-  EXPECT_EQ(spaces.Watch(m, &space, [](Machine&, const Spaces::Event&) { return true; }), 0);
+  EXPECT_EQ(router.watchers.Add(m, &space, [](Machine&, const AtomEvent&) { return true; }), 0);
   const std::string reaction = "!(add-atom &metta (on &db $x (insert &log $x)))";
   EXPECT_THAT(Run(reaction), HasSubstr("promises no events"));
   db.delivery = {"at-most-once", "unordered"};
   Run(reaction + "!(add-atom &db here)");
-  EXPECT_EQ(spaces.Announce(m, space, Word(m, "elsewhere"), /*added=*/true), kTrue);
+  EXPECT_EQ(router.writer.Announce(m, space, Word(m, "elsewhere"), /*added=*/true), kTrue);
   EXPECT_EQ(Run("!(get-atoms &log)"), "here elsewhere");
 }
 
 TEST_F(Provider, EveryWatcherHearsEveryWriteAndOtherSpacesAreNotRouted) {
   Space& watched = runtime.program.SpaceNamed(Word(m, "&w"));
   std::string heard;
-  const HandlerId failing = spaces.Watch(m, &watched, [](Machine& m, const Spaces::Event&) {
-    return m.Raise(Word(m, "broken"), "has a broken watcher") != kLeave;
+  const HandlerId failing = router.watchers.Add(m, &watched, [](Machine& m, const AtomEvent&) {
+    return m.Raise(Word(m, "broken"), "has a broken watcher") != kUnwind;
   });
-  const HandlerId noting = spaces.Watch(m, &watched, [&](Machine&, const Spaces::Event& event) {
+  const HandlerId noting = router.watchers.Add(m, &watched, [&](Machine&, const AtomEvent& event) {
     heard += (event.added ? "+" : "-") + Show(event.atom) + (event.undoes ? "! " : " ");
     return true;
   });
   EXPECT_THAT(Run("!(add-atom &w (n 1))"), HasSubstr("has a broken watcher"));
-  spaces.Unwatch(failing);
+  router.watchers.Remove(failing);
   Run("!(add-atom &w (n 2)) !(remove-atom &w (n $_)) !(transaction (progn (add-atom &w x) "
       "(empty)))");
   EXPECT_EQ(heard, "+(n 1) +(n 2) -(n 1) -(n 2) +x -x! ");
   EXPECT_FALSE(runtime.program.self().routes_writes);
-  spaces.Unwatch(noting);
+  router.watchers.Remove(noting);
   EXPECT_FALSE(watched.routes_writes);
 }
 

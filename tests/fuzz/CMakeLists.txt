@@ -5,7 +5,7 @@ add_library(mj_replay STATIC EXCLUDE_FROM_ALL replay.cc)
 foreach(source IN LISTS sources)
   string(REPLACE _fuzzer.cc "" name ${source})
   add_executable(fuzz-${name} ${source})
-  target_link_libraries(fuzz-${name} PRIVATE mj_seams mj_zlib)
+  target_link_libraries(fuzz-${name} PRIVATE mj_engine mj_zlib)
   if(MJ_SANITIZE STREQUAL "address")
     # The shared runtime must be loaded first, and libFuzzer would put the C++ library before it.
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer -static-libsan)

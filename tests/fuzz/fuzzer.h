@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "runtime/machine/query.h"
-#include "runtime/runtime.h"
+#include "runtime/execution/query.h"
+#include "runtime/program/runtime.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 

@@ -1,10 +1,10 @@
 // Any bytes are either refused at a place that can be shown, or are forms that print and read back.
 #include <utf8cpp/utf8/core.h>
 
-#include "frontend/diagnostics.h"
-#include "frontend/reader.h"
+#include "frontend/reader/diagnostics.h"
+#include "frontend/reader/reader.h"
+#include "runtime/machine/unify.h"
 #include "runtime/terms/print.h"
-#include "runtime/terms/unify.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace mj {

@@ -1,9 +1,9 @@
 // Any bytes are either refused as a saved space, or are atoms that can be saved and loaded again.
 #include <zlib.h>
 
+#include "library/persistence/formats.h"
+#include "runtime/machine/unify.h"
 #include "runtime/terms/print.h"
-#include "runtime/terms/unify.h"
-#include "seams/spaces/formats.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace mj {

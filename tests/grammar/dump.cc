@@ -5,8 +5,8 @@
 #include <fstream>
 #include <iostream>
 
-#include "frontend/reader.h"
-#include "runtime/runtime.h"
+#include "frontend/reader/reader.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/lists.h"
 #include "runtime/terms/numbers.h"
 

@@ -6,7 +6,7 @@
 #include <iostream>
 #include <string>
 
-#include "seams/engine.h"
+#include "engine/engine.h"
 #include "tools/call.h"
 
 int main(int argc, char** argv) {

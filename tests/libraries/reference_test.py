@@ -54,7 +54,7 @@ class Reference(unittest.TestCase):
 
     def test_every_function_has_an_example(self) -> None:
         for library, section in SECTIONS.items():
-            source = (ROOT / f"frontend/library/{library}.metta").read_text("utf-8")
+            source = next(ROOT.glob(f"*/*/{library}.metta")).read_text("utf-8")
             defined = set(re.findall(r"(?m)^\(= \((?!__)([^\s()]+)", source)) - NEED_PROLOG
             code = " ".join([*set_up(section), *(example for example, _ in examples(section))])
             with self.subTest(library=library):

@@ -1,4 +1,4 @@
-#include "runtime/memory/cgroup.h"
+#include "runtime/base/cgroup.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

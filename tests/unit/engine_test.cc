@@ -1,4 +1,4 @@
-#include "seams/engine.h"
+#include "engine/engine.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 // The store and the collector.
-#include "runtime/machine/query.h"
-#include "runtime/memory/collector.h"
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/execution/collector.h"
+#include "runtime/execution/query.h"
+#include "runtime/machine/copy.h"
+#include "runtime/machine/unify.h"
 #include "tests/unit/terms_fixture.h"
 
 namespace mj {
@@ -20,8 +20,8 @@ TEST_F(Storing, EqualGroundTermsBecomeOneWord) {
 
 TEST_F(Storing, FindingAddsNothing) {
   const char* text = "(a (1.5 \"s\"))";
-  EXPECT_EQ(runtime.store.Find(Read(text)), kFail);
-  EXPECT_EQ(runtime.store.Find(Read(text)), kFail);
+  EXPECT_EQ(runtime.store.Find(Read(text)), kNotStored);
+  EXPECT_EQ(runtime.store.Find(Read(text)), kNotStored);
   const Term stored = runtime.store.Intern(Read(text));
   EXPECT_EQ(runtime.store.Find(Read(text)), stored);
 }
@@ -55,7 +55,7 @@ TEST_F(Collector, AFrameMayOutliveItsQuery) {
   std::destroy_at(query);
   place.fill(0x7f);
   Minor();
-  EXPECT_EQ(SiteOf(m.value)->words, EvenWords(frame::kSaved));
+  EXPECT_EQ(ResumePointOf(m.value)->words, EvenWords(frame::kSaved));
 }
 
 TEST_F(Collector, ARootedTermMovesAndKeepsItsShape) {
@@ -94,7 +94,7 @@ TEST_F(Collector, OldVariablesAndCellsKeepYoungValuesAlive) {
   Minor();
   Nest(1000, kNil);
   EXPECT_EQ(Show(*variable), "(young 1.5)");
-  EXPECT_EQ(Show(Tail(*cell)), "(also \"young\")");
+  EXPECT_EQ(Show(CellContent(*cell)), "(also \"young\")");
 }
 
 TEST_F(Collector, AFullCollectionFreesStoredTermsThatNoSpaceHolds) {
@@ -102,7 +102,7 @@ TEST_F(Collector, AFullCollectionFreesStoredTermsThatNoSpaceHolds) {
   runtime.store.Intern(Read("(not used)"));
   ASSERT_TRUE(Full());
   EXPECT_EQ(Show(runtime.store.Find(Read("(in use)"))), "(in use)");
-  EXPECT_EQ(runtime.store.Find(Read("(not used)")), kFail);
+  EXPECT_EQ(runtime.store.Find(Read("(not used)")), kNotStored);
 }
 
 TEST_F(Collector, LiveDataPastTheLimitRaises) {

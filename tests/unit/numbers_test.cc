@@ -1,12 +1,11 @@
-#include "runtime/terms/numbers.h"
-
+#include "runtime/machine/arithmetic.h"
 #include "tests/unit/terms_fixture.h"
 
 namespace mj {
 namespace {
 
 using Wide = __int128;
-using Operator = Term (*)(Machine&, const Term*);
+using Operator = Outcome (*)(Machine&, const Term*);
 
 std::string Decimal(Wide n) {
   if (n < 0) return "-" + Decimal(-n);
@@ -17,8 +16,8 @@ class Numbers : public TermsTest {
  protected:
   // The result, or the formal of the error.
   std::string Apply(Operator op, const std::string& operands) {
-    const Term result = op(m, ReadAll(operands).data());
-    return Show(result == kLeave ? m.value : result);
+    const Outcome result = op(m, ReadAll(operands).data());
+    return Show(result == kUnwind ? m.value : *result);
   }
 };
 

@@ -1,7 +1,7 @@
 // Spaces and their indexes, against a plain scan of a vector.
-#include "runtime/spaces/cursor.h"
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/machine/copy.h"
+#include "runtime/machine/cursor.h"
+#include "runtime/machine/unify.h"
 #include "tests/unit/terms_fixture.h"
 
 namespace mj {
@@ -30,10 +30,10 @@ class SpaceAgainstScan : public TermsTest, public testing::WithParamInterface<in
     return answers;
   }
 
-  Texts Drain(Term cursor, Term pattern) {
+  Texts Drain(Outcome cursor, Term pattern) {
     Texts answers;
     for (bool more = cursor != kFail; more; m.Undo(0)) {
-      const Yield yield = Advance(m, cursor);
+      const Yield yield = Advance(m, *cursor);
       if (yield != Yield::kNoAnswer) Note(pattern, answers);
       more = yield == Yield::kAnswer;
     }
@@ -79,7 +79,7 @@ TEST_P(SpaceAgainstScan, ACursorSeesTheAtomsThatWerePresentWhenItOpened) {
     for (int i = 0; i < 200; ++i) Add();
     const Term pattern = Read("(r " + RandomText(0) + " $b $c)");
     const Texts expected = Scan(pattern);
-    const Term cursor = space.OpenAtom(m, pattern);
+    const Outcome cursor = space.OpenAtom(m, pattern);
     for (int i = 0; i < 50; ++i) Add();
     // Removing nearly everything has the table replaced by a compact one.
     Remove(Read(round % 2 == 0 ? "(r $a $b $c)" : "(r $a (k 1) $c)"));

@@ -1,7 +1,7 @@
 #include "runtime/terms/term.h"
 
-#include "runtime/terms/copy.h"
-#include "runtime/terms/unify.h"
+#include "runtime/machine/copy.h"
+#include "runtime/machine/unify.h"
 #include "tests/unit/terms_fixture.h"
 
 namespace mj {

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "frontend/reader.h"
-#include "runtime/runtime.h"
+#include "frontend/reader/reader.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/lists.h"
 #include "runtime/terms/print.h"
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "runtime/terms/unify.h"
+#include "runtime/machine/unify.h"
 #include "tests/unit/terms_fixture.h"
 
 namespace mj {

@@ -1,6 +1,6 @@
-#include "runtime/terms/unify.h"
+#include "runtime/machine/unify.h"
 
-#include "runtime/terms/copy.h"
+#include "runtime/machine/copy.h"
 #include "tests/unit/terms_fixture.h"
 
 namespace mj {

@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "frontend/frontend.h"
-#include "ir/code.h"
-#include "tests/unit/terms_fixture.h"
+#include "ir/code/code.h"
+#include "tests/extend/fixture.h"
 
 namespace mj::ir {
 namespace {
@@ -10,14 +9,11 @@ namespace {
 using testing::HasSubstr;
 
 // Each test breaks the real code of one function in one way.
-class Verifier : public TermsTest {
+class Verifier : public ExtensionTest {
  protected:
   void SetUp() override {
-    const uint32_t source = frontend.sources.Add("<test>");
-    frontend.sources[source].SetText(
-        "(= (f $x) (if (< $x 1) $x (+ 1 (f (- $x 1))))) !(let $y (f 2) ($y))");
-    ASSERT_TRUE(frontend.Run({source, runtime.program.self_scope()}));
-    code = &CodeOf(runtime.program.Find(runtime.program.self_scope(), Read("f"), 1)->Plain());
+    ASSERT_EQ(Run("(= (f $x) (if (< $x 1) $x (+ 1 (f (- $x 1))))) !(let $y (f 2) ($y))"), "(2)");
+    code = &CodeOf(runtime.program.Find(runtime.program.self_scope(), Word(m, "f"), 1)->Plain());
     ASSERT_EQ(Verify(*code), "");
   }
 
@@ -26,11 +22,10 @@ class Verifier : public TermsTest {
                                  code->instructions.begin());
   }
 
-  void SetOperand(Instruction& instruction, Term operand) {
+  void SetOperand(Instruction& instruction, Operand operand) {
     code->operands[instruction.first_operand - code->operands.data()] = instruction.a = operand;
   }
 
-  Frontend frontend{runtime};
   Code* code = nullptr;
 };
 
@@ -50,12 +45,12 @@ TEST_F(Verifier, CatchesABranchOffTheEnd) {
 }
 
 TEST_F(Verifier, CatchesAnUnknownRegister) {
-  SetOperand(First(Op::kAdd), Slot(1000));
+  SetOperand(First(Op::kAdd), Operand::Register(1000));
   EXPECT_THAT(Verify(*code), HasSubstr("reads no known register"));
 }
 
 TEST_F(Verifier, CatchesARegisterThatIsReadTooEarly) {
-  SetOperand(First(Op::kLess), Slot(First(Op::kAdd).dst));
+  SetOperand(First(Op::kLess), Operand::Register(First(Op::kAdd).dst));
   EXPECT_THAT(Verify(*code), HasSubstr("is read before it is written"));
 }
 

@@ -1,0 +1,13 @@
+// A function's equations to clauses, which are head patterns and a block of goals.
+#pragma once
+
+#include "frontend/translate/translator.h"
+
+namespace mj {
+
+std::span<ir::Clause> TranslateFunction(Translator& t);
+
+// Forgets the variables of the equation before.
+void BeginEquation(Translator& t, const Equation& equation);
+
+}  // namespace mj

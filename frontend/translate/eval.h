@@ -1,0 +1,60 @@
+// `eval`: a term made at run time becomes a function, and is lowered like any other.
+//
+// The term's numbers, strings, closures and unbound variables become the function's parameters,
+// so terms of one shape share their code. In such a function an odd slot stands for a variable,
+// every fourth one for a number or a string, and the rest for other constants.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <vector>
+
+#include "frontend/translate/rules.h"
+#include "runtime/program/dispatch.h"
+
+namespace mj {
+
+class EvalCache final : public Managed {
+ public:
+  explicit EvalCache(const Rules& rules) : rules_(rules) {}
+
+  // The function for a term, with its arguments put in Machine::args.
+  Function& FunctionFor(Machine& m, Term term, Scope scope, Origin origin);
+  // A shape outlasts a full collection only if it has been used again since the last, so that the
+  // cache does not keep what the program has dropped.
+  void Trace(Marker& marker) const override;
+  size_t Bytes() const override { return sizeof(EvalCache); }
+  void ForgetUnmarked();
+
+ private:
+  struct Known {
+    std::vector<Term> shape;
+    Scope scope;
+    Function* function;
+    bool reused = false;
+  };
+
+  enum class Shape : uint8_t {
+    kTaken,
+    kMentionsRule,  // Only with `abstract`, because a rule must see the constants.
+    kTooLarge,
+  };
+
+  // Fills in shape_, arguments_ and slots_.
+  Shape TakeShape(Machine& m, Term term, bool abstract);
+  static Function& WithoutShape(Machine& m, Term term, Scope scope, Origin origin);
+  Function& NewFunction(Machine& m, Scope scope, Origin origin);
+
+  const Rules& rules_;
+  absl::flat_hash_map<uint64_t, Known> known_;
+  std::vector<Term> shape_;  // In prefix order, with kNone for a cons cell.
+  std::vector<Term> arguments_;
+  std::vector<Term> slots_;
+  std::vector<Term> work_;
+};
+
+// The resolvers of (eval TERM) and (evalc TERM SPACE). Their context is the EvalCache.
+Version* ResolveEval(Machine& m, Dispatcher& site);
+Version* ResolveEvalIn(Machine& m, Dispatcher& site);
+
+}  // namespace mj

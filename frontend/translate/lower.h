@@ -1,0 +1,17 @@
+// From a function's equations to its IR: translation to goals, and then ir/lower/.
+#pragma once
+
+#include "ir/code/code.h"
+
+namespace mj {
+
+struct TranslationContext;
+
+// An analysis takes a function's own equations, and leaves no trace in dumps, counts or events.
+enum class Purpose : uint8_t { kRun, kAnalysis, kAnalysisWithoutRules };
+
+// The IR of a version, or null once unwinding has been started. An analysis may abandon that.
+ir::Code* Lower(TranslationContext& context, Machine& m, Version& version,
+                Purpose purpose = Purpose::kRun);
+
+}  // namespace mj

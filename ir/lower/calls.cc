@@ -1,0 +1,282 @@
+#include <algorithm>
+
+#include "ir/lower/builder.h"
+#include "runtime/builtins/semijoin.h"
+#include "runtime/machine/profiler.h"
+
+namespace mj::ir {
+namespace {
+
+bool IsSmall(Term constant, int& budget) {
+  return !IsCons(constant) ||
+         (--budget >= 0 && IsSmall(Head(constant), budget) && IsSmall(Tail(constant), budget));
+}
+
+// Each version is lowered and compiled apart, so a function gets only a few shapes. One that takes
+// functions has many more callers that differ.
+bool HasRoomFor(const Runtime& runtime, const Function& function, const Mode& mode) {
+  constexpr int64_t kCalleesPerShape = 4;
+  const bool by_callee = mode.callees != kNil;
+  const auto is_alike = [&](const auto& v) { return (v->mode.callees != kNil) == by_callee; };
+  return std::ranges::count_if(function.versions, is_alike) <
+             runtime.options.limits.specialisations * (by_callee ? kCalleesPerShape : 1) ||
+         std::ranges::any_of(function.versions, [&](const auto& v) { return v->mode == mode; });
+}
+
+}  // namespace
+
+bool Builder::IsBranchingTest(const Goal& goal) const {
+  if (goal.kind != Goal::Kind::kBuiltin || goal.next == nullptr) return false;
+  const Goal& user = *goal.next;
+  if (user.kind != Goal::Kind::kIf || user.arguments[0] != goal.out) return false;
+  if (goal.out->binding != nullptr || goal.out->last_use != user.position) return false;
+  const auto is_bool = [this](Node* node) { return TypeOfNode(node) == Type::kBool; };
+  return IsTest(OpFor(*goal.builtin)) &&
+         (goal.blocks.empty() || std::ranges::all_of(goal.arguments, is_bool));
+}
+
+// The answer of a test that what is known already settles, or kNone.
+Term Builder::Decide(const Goal& goal) const {
+  if (goal.arguments.empty()) return kNone;
+  const Node* first = Resolve(goal.arguments[0]);
+  const bool fresh = first->kind == Node::Kind::kVariable;
+  const bool exact = first->kind != Node::Kind::kValue || first->IsConstant();
+  const Type type = TypeOfNode(goal.arguments[0]);
+  const auto is_a = [&](Type wanted) {
+    if (Within(type, wanted)) return kTrue;
+    return exact || Excludes(type, wanted) ? kFalse : kNone;
+  };
+  switch (OpFor(*goal.builtin)) {
+    case Op::kIsVariable:
+      return exact || Excludes(type, Type::kNothing) ? Bool(fresh) : kNone;
+    case Op::kIsNumber:
+      return is_a(Type::kNumber);
+    case Op::kIsCallable:
+      return fresh || Excludes(type, Type::kSymbol | Type::kBool) ? kFalse : kNone;
+    case Op::kEqual:
+    case Op::kNotEqual: {
+      const Node* second = Resolve(goal.arguments[1]);
+      if (!first->IsConstant() || !second->IsConstant()) return kNone;
+      return Bool((first->value == second->value) == (OpFor(*goal.builtin) == Op::kEqual));
+    }
+    default:
+      return goal.builtin == runtime_.program.core.is_bool->builtin.get() ? is_a(Type::kBool)
+                                                                          : kNone;
+  }
+}
+
+void Builder::EmitBuiltin(const Builtin& builtin, std::span<const Operand> operands,
+                          Emitter::Branches branches) {
+  out_.Emit(OpFor(builtin), operands, branches).builtin = &builtin;
+}
+
+void Builder::LowerBuiltin(Goal& goal, bool tail) {
+  if (const Term known = Decide(goal); known != kNone) return Unify(goal.out, arena_.Value(known));
+  const Builtin& builtin = *goal.builtin;
+  const Operands operands = MaterializeAll(goal.arguments);
+  const auto run = [&](Label undecided) {
+    EmitBuiltin(builtin, operands, {.unbound = undecided});
+    if (builtin.answers == Answers::kMany) out_.Emit(Op::kNext, {out_.Results(Type::kOther)});
+    UnifyValue(out_.Results(builtin.result), goal.out);
+  };
+  const auto is_bool = [this](Operand operand) {
+    return out_.TypeOfOperand(operand) == Type::kBool;
+  };
+  if (goal.blocks.empty() || (IsTest(OpFor(builtin)) && std::ranges::all_of(operands, is_bool))) {
+    return run(Label::kNone);
+  }
+  Join join = BeginJoin(goal, tail);
+  const Label undecided = out_.NewLabel();
+  Branch(join, [&] { run(undecided); });
+  out_.Place(undecided);
+  Branch(join, [&] { Lower(goal.blocks[0], tail); });
+  EndJoin(join);
+}
+
+// The pattern as a Mode::shape, or kNone unless it is small and its variables are all fresh and
+// distinct.
+Term Builder::ShapeOf(Node* node, int& budget) {
+  node = ResolveBuilt(node);
+  if (--budget < 0 || node->kind == Node::Kind::kPartial) return kNone;
+  if (node->kind == Node::Kind::kValue) {
+    return node->IsConstant() && IsSmall(node->constant(), budget) ? node->constant() : kNone;
+  }
+  if (std::exchange(node->visit, visit_) == visit_) return kNone;
+  if (node->kind == Node::Kind::kVariable) return kHole;
+  Terms parts;
+  for (Node* item : node->items) {
+    if (parts.emplace_back(ShapeOf(item, budget)) == kNone) return kNone;
+  }
+  return runtime_.store.List(std::span<const Term>(parts).first(parts.size() - 1), parts.back());
+}
+
+// Is a callee's answer for `out` this function's answer too?
+bool Builder::Returns(Node* out) const {
+  if (mode_.expecting) return true;
+  const Node* given = ResolveBuilt(out);
+  const Node* result = ResolveBuilt(result_);
+  return given == result ||
+         (given->IsConstant() && result->IsConstant() && given->value == result->value);
+}
+
+void Builder::LowerCall(Goal& goal, bool tail) {
+  const size_t mark = trail_.size();
+  Operands operands = MaterializeAll(goal.arguments);
+  Mode mode;
+  if (!IsFresh(goal.out)) {
+    constexpr int kMostShapeNodes = 32;
+    int budget = kMostShapeNodes;
+    ++visit_;
+    mode.shape = ShapeOf(goal.out, budget);
+    if (mode.shape == kNone || !HasRoomFor(runtime_, *goal.function, mode))
+      mode = {.expecting = true};
+  }
+  if (mode.expecting) operands.push_back(Materialize(goal.out));
+
+  bool is_tail = tail && Returns(goal.out) && (mode_.expecting || !mode.expecting);
+  if (!goal.blocks.empty() || mode_.check != kNone) {
+    // The callee can take over one check, if it is of a type that a value has by its nature.
+    const Term check = goal.blocks.empty() ? mode_.check : goal.check;
+    is_tail &= mode == Mode{} && check != kNone && (mode_.check == kNone || mode_.check == check);
+    if (is_tail) mode.check = check;
+  }
+  mode.is_covered = is_tail && !goal.function->covers_tail_calls &&
+                    (mode_.is_covered || code_.version->function->covers_tail_calls);
+  mode.callees = CalleesOf(goal);
+  if (mode.callees != kNil && !HasRoomFor(runtime_, *goal.function, mode)) mode.callees = kNil;
+  Instruction& call = out_.Emit(Op::kCall, operands, {});
+  call.callee = &goal.function->In(mode);
+  call.tail = is_tail;
+  const Operand answer = out_.Results(Type::kAny);
+  if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
+  if (goal.function != code_.version->function) MarkRunning(/*starts=*/false);
+  Refresh(mark, goal);
+  if (!mode.expecting && !ResolveBuilt(goal.out)->IsConstant()) UnifyValue(answer, goal.out);
+  if (!goal.blocks.empty()) Lower(goal.blocks[0], tail);
+}
+
+void Builder::LowerDispatch(Goal& goal, bool tail) {
+  const size_t mark = trail_.size();
+  Operands operands = MaterializeAll(goal.arguments);
+  Dispatcher& dispatcher =
+      *code_.dispatchers.emplace_back(std::make_unique<Dispatcher>(*goal.dispatcher));
+  dispatcher.count = operands.size();
+  dispatcher.expecting = !IsFresh(goal.out);
+  dispatcher.origin = goal.origin;
+  if (dispatcher.expecting) operands.push_back(Materialize(goal.out));
+  const bool is_tail = tail && Returns(goal.out) && mode_.check == kNone &&
+                       (mode_.expecting || !dispatcher.expecting);
+  Instruction& call = out_.Emit(Op::kDispatch, operands, {});
+  call.dispatcher = &dispatcher;
+  call.tail = is_tail;
+  const Operand answer = out_.Results(Type::kAny);
+  if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
+  MarkRunning(/*starts=*/false);
+  Refresh(mark, goal);
+  if (!dispatcher.expecting) UnifyValue(answer, goal.out);
+}
+
+// What Semijoin() needs, if `next` is a match that only tests these outputs and known values.
+Operands Builder::SemijoinOperands(const Goal* next, std::span<Node* const> outputs) {
+  if (next == nullptr || next->kind != Goal::Kind::kMatch) return {};
+  const std::span<Node*> columns = next->arguments.subspan(1);
+  const Node* space = ResolveBuilt(next->arguments[0]);
+  if (space->kind != Node::Kind::kValue || columns.size() > kMostSemijoinColumns) return {};
+  Operands operands{space->value, Int(std::ssize(columns))};
+  bool tests_output = false;
+  for (Node* column : columns) {
+    const Node* known = ResolveBuilt(column);
+    const auto output = std::ranges::find(outputs, known, Resolve);
+    const bool is_output = output != outputs.end();
+    if (!is_output && known->kind != Node::Kind::kValue) return {};
+    operands.push_back(Int(is_output ? output - outputs.begin() : -1));
+    operands.push_back(is_output ? kNil : known->value);
+    tests_output |= is_output;
+  }
+  return tests_output ? operands : Operands{};
+}
+
+// A column that is a fresh variable is an output of the cursor, and is never made a variable.
+void Builder::LowerMatch(Goal& goal) {
+  const size_t mark = trail_.size();
+  Materialize(goal.arguments[0]);
+  for (Node* column : goal.arguments) {
+    if (!IsFresh(column)) Materialize(column);
+  }
+  Operands operands;
+  Nodes outputs;
+  for (Node* column : goal.arguments) {
+    if (IsFresh(column)) outputs.push_back(column);
+    operands.push_back(IsFresh(column) ? kNone : Materialize(column));
+  }
+  out_.Emit(Op::kOpen, operands, {}).builtin = goal.builtin;
+  Operand cursor = out_.Results(Type::kOther);
+  if (Operands test = SemijoinOperands(goal.next, outputs); !test.empty()) {
+    test.insert(test.begin(), cursor);
+    EmitBuiltin(Semijoin(), test, {});
+    cursor = out_.Results(Type::kOther);
+  }
+  out_.Emit(Op::kNext, {cursor});
+  const uint32_t first = out_.Results(Type::kAny, outputs.size()).reg();
+  Refresh(mark, goal);
+  for (uint32_t i = 0; i < outputs.size(); ++i)
+    UnifyValue(Operand::Register(first + i), outputs[i]);
+}
+
+void Builder::LowerAcyclic(const Goal& goal) {
+  Operands checked;
+  ++visit_;
+  Walk(goal.arguments[0], [&](Node* part) {
+    const Operand value = part->value;
+    if (!value.IsRegister() || Excludes(out_.TypeOfOperand(value), Type::kExpression)) return;
+    if (std::ranges::find(checked, value) == checked.end()) checked.push_back(value);
+  });
+  for (const Operand value : checked) {
+    EmitBuiltin(*goal.builtin, {&value, 1}, {});
+    out_.Results(Type::kBool);
+  }
+}
+
+void Builder::LowerCopy(const Goal& goal) {
+  if (goal.arguments.empty()) return;
+  out_.Emit(Op::kCopy, MaterializeAll(goal.arguments), {});
+  const uint32_t first = out_.Results(Type::kAny, goal.arguments.size()).reg();
+  for (uint32_t i = 0; i < goal.arguments.size(); ++i)
+    UnifyValue(Operand::Register(first + i), goal.out->items[i]);
+}
+
+void Builder::MarkRunning(bool starts) {
+  if (runtime_.machine.profiler == nullptr) return;
+  if (starts) profile_row_ = Profiler::OperandFor(ProfileRowOf(runtime_.machine, code_));
+  EmitBuiltin(Profiler::Marker(), Operands{profile_row_, Bool(starts)}, {});
+  out_.Results(Type::kBool);
+}
+
+void Builder::Finish() {
+  if (!out_.reachable()) return;
+  const size_t mark = trail_.size();
+  const Operand result = mode_.expecting ? kTrue : Materialize(result_);
+  Undo(mark);
+  const Type wanted = mode_.check == sym::kNumber ? Type::kNumber
+                      : mode_.check == sym::kBool ? Type::kBool
+                                                  : Type::kString;
+  if (mode_.check == kNone || Within(out_.TypeOfOperand(result), wanted)) {
+    return void(out_.Emit(Op::kReturn, {result}));
+  }
+  const Label doubtful = out_.NewLabel();
+  const Builtin& test = *LiteralTest(runtime_.program, mode_.check);
+  if (IsTest(OpFor(test))) {
+    EmitBuiltin(test, {&result, 1}, {doubtful});
+  } else {
+    EmitBuiltin(test, {&result, 1}, {});
+    out_.Emit(Op::kIsTrue, std::array{out_.Results(Type::kBool)}, {doubtful});
+  }
+  out_.Emit(Op::kReturn, {result});
+  out_.Place(doubtful);
+  Instruction& call = out_.Emit(Op::kCall, {result, mode_.check});
+  call.callee = &runtime_.program.core.checked->Plain();
+  call.tail = true;
+  out_.Emit(Op::kReturn, {out_.Results(Type::kAny)});
+}
+
+}  // namespace mj::ir

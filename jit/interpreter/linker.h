@@ -1,0 +1,25 @@
+// Makes a function runnable at its first call, and at the first after the program has changed.
+#pragma once
+
+#include "frontend/translate/context.h"
+
+namespace mj::ir {
+
+class Interpreter final : public Linker {
+ public:
+  Interpreter(Runtime& runtime, TranslationContext& context)
+      : runtime_(runtime), context_(context) {
+    runtime.linker = this;
+  }
+
+  // Lowers the version, unless the IR that it has still holds.
+  bool Link(Machine& m, Version& version) override;
+
+ private:
+  void NoteCompiled(Version& version, const Assuming* before);
+
+  Runtime& runtime_;
+  TranslationContext& context_;
+};
+
+}  // namespace mj::ir

@@ -1,0 +1,173 @@
+// Matching, unifying and copying terms.
+#include "jit/llvm/operations.h"
+
+namespace mj::jit {
+namespace {
+
+using ir::Op;
+
+llvm::Value* IsVariableOrHandle(ControlFlow& c, Word term) {
+  llvm::Value* stored_box = c.HasTag(term, tag::kMask, tag::kBox | tag::kStored);
+  // Any other term reads a word that is no header.
+  Word header =
+      c.Load(c.build.CreateSelect(stored_box, c.At(c.build.CreateAnd(term, ~tag::kMask), 0),
+                                  c.Field(offsetof(Registers, serial))));
+  return c.build.CreateOr(c.IsVariable(term), c.Equals(header, Header(Box::kHandle, 0)));
+}
+
+// Ends the path of a match that has failed at `culprit`. That decides nothing if it is a variable,
+// or a handle where an expression was wanted.
+void Mismatch(ControlFlow& c, const Instruction& at, Word culprit) {
+  const bool wants_expression = at.op == Op::kUnpack || (at.op == Op::kIsConstant && at.b == kNil);
+  const auto undecided = [&] {
+    if (!wants_expression) return c.IsVariable(culprit);
+    // Precompiled code is never made again, so it cannot wait to be told of stored boxes.
+    const bool exact = c.MeetsVariables(at) || c.plan.relocator != nullptr;
+    return exact ? IsVariableOrHandle(c, culprit)
+                 : c.IsVariableOr(tag::kBox | tag::kStored, culprit);
+  };
+  if (!c.MeetsVariables(at)) {
+    if (c.Expects(at.otherwise, ir::profile::kOtherwise))
+      c.Require(c.build.CreateNot(undecided()), c.Deoptimise());
+  } else if (at.unbound != 0) {
+    c.Unless(
+        c.build.CreateNot(undecided()), [&] { c.Follow(at.unbound, ir::profile::kUnbound); },
+        false);
+  }
+  c.Follow(at.otherwise, ir::profile::kOtherwise);
+}
+
+// Ends the path if `variable` is unbound and `value` is no variable, and otherwise goes on.
+void EmitBind(ControlFlow& c, const Instruction& at, Word variable, Word value) {
+  Block* general = c.NewBlock();
+  c.Require(c.build.CreateAnd(c.IsVariable(variable), c.build.CreateNot(c.IsVariable(value))),
+            general);
+  llvm::Value* cell = c.At(c.build.CreateSub(variable, c.Constant(tag::kVariable)), 0);
+  c.Require(c.build.CreateICmpEQ(c.Load(cell), variable), general);
+  Word height = c.Load(c.Field(offsetof(Registers, trail_height)));
+  c.Require(c.build.CreateICmpULT(height, c.Load(c.Field(offsetof(Registers, trail_capacity)))),
+            general);
+  llvm::Value* trail = c.build.CreateLoad(c.build.getPtrTy(), c.Field(offsetof(Registers, trail)));
+  c.build.CreateStore(variable, c.build.CreateGEP(c.build.getInt64Ty(), trail, height));
+  c.build.CreateStore(c.build.CreateAdd(height, c.Constant(1)),
+                      c.Field(offsetof(Registers, trail_height)));
+  c.build.CreateStore(value, cell);
+  c.Goto(at.next);
+  c.build.SetInsertPoint(general);
+}
+
+}  // namespace
+
+void EmitUnpack(ControlFlow& c, const Instruction& at) {
+  const bool derefs = c.MeetsVariables(at);
+  const bool mismatches =
+      (at.profile & (ir::profile::kOtherwise | ir::profile::kUnbound)) != 0 || !c.Knows(at);
+  Word list = c.Boxed(at.a);
+  std::vector<Edge> failures;
+  const auto check = [&](Word& term, llvm::function_ref<llvm::Value*()> holds) {
+    if (derefs) term = c.Deref(term);
+    if (!mismatches) return c.Require(holds(), c.Deoptimise());
+    Block* failure = c.NewBlock();
+    c.Require(holds(), failure, /*likely=*/false);
+    failures.push_back({failure, {{Value{.word = term}}}});
+  };
+  const auto next_element = [&] {
+    check(list, [&] { return c.HasTag(list, tag::kPointerMask, tag::kCons); });
+    Word element = c.Part(list, 0);
+    list = c.Part(list, 1);
+    return element;
+  };
+
+  // The cells of an expression usually lie together, and its last is often on the next line.
+  if (const int cells = static_cast<int>(at.results) + (at.b != kNone ? 1 : 0);
+      cells > 2 && !at.open_tail)
+    c.Prefetch(c.At(list, 2 * (cells - 1)), /*writes=*/false);
+  if (at.b != kNone) {
+    Word head = next_element();
+    check(head, [&] { return c.Equals(head, at.b.constant()); });
+  }
+  std::vector<Word> results;
+  while (results.size() + (at.open_tail ? 1 : 0) < at.results) results.push_back(next_element());
+  if (at.open_tail) {
+    results.push_back(list);
+  } else {
+    check(list, [&] { return c.Equals(list, kNil); });
+  }
+
+  const State before = c.path;
+  if (!derefs && at.a.IsRegister()) c.ValueOf(at.a).type = Type::kExpression;
+  for (uint32_t i = 0; i < results.size(); ++i) c.Define(at, {.word = results[i]}, i);
+  c.Follow(at.next, ir::profile::kNext);
+  if (!c.Merge(failures, [](uint32_t) { return true; })) return;
+  Word culprit = c.path.registers[0].word;
+  c.path = before;
+  Mismatch(c, at, culprit);
+}
+
+void EmitIsConstant(ControlFlow& c, const Instruction& at) {
+  Value& value = c.ValueOf(at.a);
+  const Term constant = at.op == Op::kIsTrue ? kTrue : at.b.constant();
+  if (constant == kTrue && value.truth != nullptr) return c.Decide(at, value.truth);
+  Word term = c.Boxed(value);
+  const bool plain = Excludes(value.type, Type::kNothing);
+  const bool may_stand_in = IsInt(constant) && !Excludes(value.type, Type::kBigInt);
+  if (IsImmediate(constant) && plain && !may_stand_in)
+    return c.Decide(at, c.Equals(term, constant));
+  if (!IsImmediate(constant)) {
+    Word same = c.CallHelper(Helper::kMatchConstant, {term, c.Constant(constant)});
+    c.Unless(c.build.CreateNot(c.Equals(same, kUndecided)),
+             [&] { c.Follow(at.unbound, ir::profile::kUnbound); });
+    return c.Decide(at, c.Equals(same, kTrue));
+  }
+  if (c.MeetsVariables(at)) term = c.Deref(term);
+  const bool usually = c.Knows(at) && (at.profile & ~ir::profile::kSlow) == ir::profile::kNext;
+  const auto mismatch = [&] {
+    if (may_stand_in) {
+      const auto otherwise = [&] { c.Follow(at.otherwise, ir::profile::kOtherwise); };
+      c.Unless(c.build.CreateNot(c.HasTag(term, tag::kWordMask, 0)), otherwise, /*likely=*/false);
+      c.Unless(c.build.CreateNot(c.HasTag(term, tag::kMask, tag::kBox)), [&] {
+        c.Unless(c.HasTag(c.Part(term, 0), kStandInFlag, kStandInFlag), otherwise,
+                 /*likely=*/false);
+        c.Decide(at, c.Equals(c.Part(term, 2), constant));
+      });
+    }
+    Mismatch(c, at, term);
+  };
+  c.Unless(c.Equals(term, constant), mismatch, usually);
+  c.Follow(at.next, ir::profile::kNext);
+}
+
+void EmitUnify(ControlFlow& c, const Instruction& at) {
+  Word a = c.Boxed(at.a);
+  Word b = c.Boxed(at.b);
+  const auto refuse = [&] { at.op == Op::kUnify ? c.Fail() : c.Goto(at.otherwise); };
+  c.Unless(c.build.CreateICmpNE(a, b), [&] { c.Goto(at.next); }, /*likely=*/false);
+  constexpr Type kImmediate = Type::kInt | Type::kBool | Type::kSymbol;
+  if (Within(c.ValueOf(at.a).type, kImmediate) && Within(c.ValueOf(at.b).type, kImmediate))
+    return refuse();
+  c.NoteEffect();
+  if (c.Knows(at) && at.op == Op::kUnify) {
+    // An unbound variable takes a value.
+    if ((at.profile & ir::profile::kBindsFirst) != 0) EmitBind(c, at, a, b);
+    if ((at.profile & ir::profile::kBindsSecond) != 0) EmitBind(c, at, b, a);
+  }
+  Word unifies = c.CallHelper(at.op == Op::kUnify ? Helper::kUnify : Helper::kTryUnify, {a, b});
+  c.Unless(c.build.CreateIsNotNull(unifies), refuse, /*likely=*/false);
+}
+
+void EmitCopy(ControlFlow& c, const Instruction& at) {
+  Word open = c.Constant(uint64_t{0});
+  for (const ir::Operand operand : at.operands()) {
+    if (!Excludes(c.ValueOf(operand).type, Type::kExpression))
+      open = c.build.CreateOr(c.Boxed(operand), open);
+  }
+  c.Unless(c.HasTag(open, tag::kOpen, 0), [&] {
+    c.PassOperands(at);
+    c.CallHelper(Helper::kCopyArguments, {c.Constant(at.results)});
+    for (uint32_t i = 0; i < at.results; ++i) c.Define(at, {.word = c.Load(c.Argument(i))}, i);
+    c.Goto(at.next);
+  });
+  for (uint32_t i = 0; i < at.results; ++i) c.Define(at, c.ValueOf(at.operands()[i]), i);
+}
+
+}  // namespace mj::jit

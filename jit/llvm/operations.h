@@ -1,0 +1,23 @@
+// The code of each operation that is neither a call nor a line or two.
+#pragma once
+
+#include "jit/llvm/control_flow.h"
+
+namespace mj::jit {
+
+// primitives.cc
+void EmitPrimitive(ControlFlow& c, const Instruction& at);
+
+// matching.cc
+void EmitUnpack(ControlFlow& c, const Instruction& at);
+void EmitIsConstant(ControlFlow& c, const Instruction& at);
+void EmitUnify(ControlFlow& c, const Instruction& at);
+void EmitCopy(ControlFlow& c, const Instruction& at);
+
+// search.cc
+void EmitTry(ControlFlow& c, const Instruction& at);
+void EmitCut(ControlFlow& c, const Instruction& at);
+void EmitNext(ControlFlow& c, const Instruction& at, Word retried);
+Word PushContinuation(ControlFlow& c, const ResumePoint& point);
+
+}  // namespace mj::jit

@@ -1,0 +1,10 @@
+// lib_string.
+#pragma once
+
+#include "seams/seams.h"
+
+namespace mj {
+
+void InstallStrings(Seams& seams);
+
+}  // namespace mj

@@ -1,0 +1,352 @@
+#include "library/tabling/table_evaluation.h"
+
+#include <absl/strings/str_join.h>
+
+#include "library/caching/caching.h"
+
+namespace mj {
+namespace {
+
+using State = AnswerTable::State;
+using Group = std::span<AnswerTable* const>;
+
+constexpr size_t kBytesPerAnswer = 32;
+constexpr size_t kMostCallsNamed = 6;
+
+// (CALL), or (CALL EXPECTED) if the result is part of the question.
+Term QuestionOf(Machine& m, const AnswerTable& table) {
+  const Function& function = *table.owner->function;
+  const Term parts = Instantiate(m, table.arguments);
+  if (PartsOf(parts).size() == function.arity) return m.List({m.Cons(function.name, parts)});
+  return m.List({m.Cons(function.name, Tail(parts)), Head(parts)});
+}
+
+Term CallOf(Machine& m, const AnswerTable& table) { return Head(QuestionOf(m, table)); }
+
+// The first few calls of a group, as a stored list.
+Term CallsOf(Machine& m, Group group) {
+  Terms calls;
+  for (const AnswerTable* table : group.first(std::min(group.size(), kMostCallsNamed))) {
+    calls.push_back(CallOf(m, *table));
+  }
+  return m.runtime.store.Intern(m.List(calls));
+}
+
+Outcome RaiseAboutCycle(Machine& m, std::string_view kind, Term stored_calls,
+                        std::string_view words) {
+  const Term calls = Instantiate(m, stored_calls);
+  const auto quote = [&m](std::string* out, Term call) { *out += Quoted(m, call); };
+  return Refuse(m, "metta_tabling_cycle", {Word(m, kind), calls},
+                absl::StrCat(std::string(words), " the cycle of the tabled calls ",
+                             absl::StrJoin(PartsOf(calls), ", ", quote)));
+}
+
+Outcome RaiseUndefined(Machine& m, const AnswerTable& table) {
+  return RaiseAboutCycle(
+      m, "undefined", table.estimates->cycle,
+      Quoted(m, CallOf(m, table)) + " has no well-founded answer: it rests on negation through");
+}
+
+Term KeyOfAnswer(Machine& m, Term stored) {
+  return IsOpen(stored) ? VariantKey(m, Instantiate(m, stored)) : stored;
+}
+
+Term ListOf(Machine& m, const AnswerTable& table, std::span<const Term> answers, Term tail = kNil) {
+  if (!table.open_answers) return m.List(answers, tail);
+  std::vector<Term> fresh;
+  for (const Term answer : answers) fresh.push_back(Instantiate(m, answer));
+  return m.List(fresh, tail);
+}
+
+// Forgets all that has been worked out, which may rest on an estimate.
+void Reset(Group group) {
+  for (AnswerTable* table : group) {
+    table->owner->answers -= table->answers.size();
+    table->answers.clear();
+    table->keys.clear();
+    table->estimates = nullptr;
+    table->must_repeat = true;
+  }
+}
+
+// The next round assumes this one's answers, and starts from those that are known to be true.
+void TurnEstimates(Machine& m, AnswerTable& table) {
+  AnswerTable::Estimates& estimates = table.NeedEstimates();
+  table.must_repeat = true;
+  if (!std::exchange(estimates.is_optimistic, !estimates.is_optimistic)) {
+    estimates.other = table.answers;
+    return;
+  }
+  table.owner->answers -= table.answers.size() - estimates.other.size();
+  table.answers.swap(estimates.other);
+  table.keys.clear();
+  for (const Term answer : table.answers) table.keys.insert(KeyOfAnswer(m, answer));
+}
+
+// After the last pessimistic round: the optimistic answers that it did not prove are undefined.
+void KeepUndefined(Machine& m, Group group) {
+  std::vector<AnswerTable*> undefined;
+  Term cycle = kNil;
+  for (AnswerTable* table : group) {
+    AnswerTable::Estimates& estimates = *table->estimates;
+    std::erase_if(estimates.other,
+                  [&](Term answer) { return table->keys.contains(KeyOfAnswer(m, answer)); });
+    if (!estimates.other.empty()) undefined.push_back(table);
+    // It has read an undefined answer of an earlier group.
+    if (estimates.cycle != kNil) cycle = estimates.cycle;
+  }
+  if (cycle == kNil) cycle = CallsOf(m, undefined);
+  for (AnswerTable* table : undefined) table->estimates->cycle = cycle;
+}
+
+// What surrounds a call, within the evaluation that began at that Machine::serial.
+struct Surroundings {
+  Surroundings(const Machine& m, int64_t serial) {
+    for (Term at = m.choice; IntValue(Words(at)[frame::kSerial]) > serial;
+         at = Words(at)[frame::kPrevious]) {
+      aggregates |= ResumePointOf(at)->role == ChoiceRole::kAggregate;
+      negations += ResumePointOf(at)->role == ChoiceRole::kNegation ? 1 : 0;
+    }
+  }
+
+  bool aggregates = false;
+  size_t negations = 0;
+};
+
+}  // namespace
+
+bool AnswerTable::IsStale() const {
+  return must_repeat ||
+         std::ranges::any_of(reads, [](Read r) { return r.answers < r.table->answers.size(); });
+}
+
+AnswerTable::Estimates& AnswerTable::NeedEstimates() {
+  if (estimates == nullptr) estimates = std::make_unique<Estimates>();
+  return *estimates;
+}
+
+void AnswerTable::Trace(Marker& marker) const {
+  marker.Mark(arguments);
+  for (const Term answer : answers) marker.Mark(answer);
+  for (const Term key : keys) marker.Mark(key);
+  for (const Term answer : OtherAnswers()) marker.Mark(answer);
+  if (estimates != nullptr) marker.Mark(estimates->cycle);
+}
+
+TableEvaluation::TableEvaluation(Runtime& runtime)
+    : read_(runtime.symbols.Intern("read")),
+      evaluate_again_(runtime.symbols.Intern("evaluate-again")) {
+  runtime.hooks.unwound.Add([this, &runtime](int64_t serial) {
+    if (user_ == runtime.running) Abandon(serial);
+  });
+}
+
+void TableEvaluation::Enter(Machine& m) {
+  if (std::exchange(user_, &m) == nullptr) m.BeginAtomic();
+}
+
+void TableEvaluation::LetOthersIn() {
+  if (running_.empty() && user_ != nullptr) std::exchange(user_, nullptr)->EndAtomic();
+}
+
+const Tables* TableEvaluation::GuardedIn(const Machine& m) const {
+  if (user_ != &m) return nullptr;
+  for (const Evaluation& one : running_) {
+    if (one.table->owner->guarded) return one.table->owner;
+  }
+  return nullptr;
+}
+
+Outcome TableEvaluation::Begin(Machine& m, const Term* args) {
+  auto& table = *Address<AnswerTable>(args[0]);
+  if (table.state == State::kIncomplete) DependOn(table.position);
+  if (table.state == State::kComplete) ++table.owner->reuses;
+  if (table.state == State::kIncomplete || table.state == State::kComplete) return read_;
+  const bool again = table.state == State::kWanted;
+  if (!again) {
+    table.position = incomplete_.size();
+    incomplete_.push_back(&table);
+    ++table.owner->incomplete;
+  }
+  table.state = State::kIncomplete;
+  table.must_repeat = false;
+  table.reads.clear();
+  running_.push_back({&table, table.position, VariableSerial(m.NewVariable()), again});
+  return again ? evaluate_again_ : kTrue;
+}
+
+Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
+  auto& table = *Address<AnswerTable>(args[0]);
+  const Term answer = Deref(args[1]) == kNil ? Deref(args[2]) : m.Cons(args[2], args[1]);
+  if (IsCyclic(m, answer)) return RaiseCyclic(m);
+  const Term key = IsCanonical(answer) ? answer : VariantKey(m, answer);
+  if (!table.keys.insert(key).second) return kFail;
+  const bool ground = !IsOpen(answer) || IsGround(m, answer);
+  table.answers.push_back(ground ? key : m.runtime.store.Intern(answer));
+  table.open_answers |= !ground;
+  if (++table.owner->answers * kBytesPerAnswer <= m.runtime.options.limits.memory_bytes)
+    return kFail;
+  table.owner->outdated = true;
+  return Refuse(
+      m, "resource_error", {Word(m, "memory")},
+      "the tables of " + Quoted(m, table.owner->function->name) +
+          " need more than the memory limit; a tabled call must have finitely many answers");
+}
+
+Outcome TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
+  LetOthersIn();
+  const auto& table = *Address<AnswerTable>(args[0]);
+  const bool is_complete = table.state == State::kComplete;
+  if (is_complete && table.OtherAnswers().empty()) return ListOf(m, table, table.answers);
+  if (running_.empty()) return RaiseUndefined(m, table);
+
+  Evaluation& reader = running_.back();
+  const Surroundings around(m, reader.serial);
+  if (around.aggregates) {
+    return is_complete
+               ? RaiseUndefined(m, table)
+               : RefuseThroughCycle(m, "aggregate",
+                                    "`collapse` and its kin need all the answers of a call, "
+                                    "which are not known inside");
+  }
+  const bool is_negated = around.negations % 2 != 0;
+  if (is_complete) {
+    AnswerTable::Estimates& own = reader.table->NeedEstimates();
+    own.cycle = table.estimates->cycle;
+    const bool takes_undefined = own.is_optimistic != is_negated;
+    return ListOf(m, table, table.answers,
+                  takes_undefined ? ListOf(m, table, table.OtherAnswers()) : kNil);
+  }
+  if (is_negated) {
+    reader.table->NeedEstimates();
+    return ListOf(m, table, table.OtherAnswers());
+  }
+  // A negation stops at the first proof, and that loses nothing.
+  const bool must_finish = around.negations == 0;
+  reader.unfinished_reads += must_finish ? 1 : 0;
+  return Bool(must_finish);
+}
+
+Outcome TableEvaluation::Batch(Machine& m, const Term* args) {
+  const auto& table = *Address<AnswerTable>(args[0]);
+  const auto answers = std::span<const Term>(table.answers).subspan(IntValue(args[1]));
+  if (answers.empty()) {
+    running_.back().table->reads.push_back({&table, table.answers.size()});
+    running_.back().unfinished_reads -= args[2] == kTrue ? 1 : 0;
+  }
+  return ListOf(m, table, answers);
+}
+
+Outcome TableEvaluation::RefuseThroughCycle(Machine& m, std::string_view kind,
+                                            std::string_view words) {
+  return RaiseAboutCycle(m, kind, CallsOf(m, GroupFrom(running_.back().oldest_read)), words);
+}
+
+Outcome TableEvaluation::NextStale(Machine& m, const Term*) {
+  Evaluation& newest = running_.back();
+  if (newest.unfinished_reads != 0) {
+    return RefuseThroughCycle(m, "cut",
+                              "`once` and its kin need the first answer of a call, which is not "
+                              "known inside");
+  }
+  const size_t first = newest.table->position;
+  if (newest.again || newest.oldest_read < first) {
+    // Its rounds have led to an older group, whose leader starts them again.
+    if (newest.round != 0) Reset(GroupFrom(first));
+    const size_t oldest = newest.oldest_read;
+    running_.pop_back();
+    DependOn(oldest);
+    return kNil;
+  }
+  do {
+    if (AnswerTable* stale = FindStale(newest)) {
+      stale->state = State::kWanted;
+      return QuestionOf(m, *stale);
+    }
+  } while (BeginNextRound(m, newest));
+  running_.pop_back();
+  Close(first, State::kComplete);
+  return kNil;
+}
+
+// Sweeps go to and fro, so that answers travel the length of a chain in either direction.
+AnswerTable* TableEvaluation::FindStale(Evaluation& leader) {
+  const Group group = GroupFrom(leader.table->position);
+  while (true) {
+    if (leader.swept == group.size()) {
+      leader.swept = 0;
+      if (!std::exchange(leader.found_stale, false)) return nullptr;
+      leader.backwards = !leader.backwards;
+    }
+    const size_t step = leader.swept++;
+    AnswerTable* table = group[leader.backwards ? group.size() - 1 - step : step];
+    if (!table->IsStale()) continue;
+    leader.found_stale = true;
+    return table;
+  }
+}
+
+// Returns false if the group has its final answers.
+bool TableEvaluation::BeginNextRound(Machine& m, Evaluation& leader) {
+  const Group group = GroupFrom(leader.table->position);
+  if (std::exchange(leader.members, group.size()) != group.size() && leader.round != 0) {
+    // The earlier rounds had no estimate for the newcomers.
+    Reset(group);
+    leader.round = leader.proved = 0;
+    return true;
+  }
+  bool negates = false;
+  size_t found = 0;
+  size_t assumed = 0;
+  for (const AnswerTable* table : group) {
+    negates |= table->estimates != nullptr;
+    found += table->answers.size();
+    assumed += table->OtherAnswers().size();
+  }
+  if (!negates) return false;
+  if (found == assumed) {
+    for (AnswerTable* table : group) table->estimates = nullptr;
+    return false;
+  }
+  const bool is_pessimistic = leader.round % 2 != 0;
+  if (is_pessimistic && std::exchange(leader.proved, found) == found) {
+    KeepUndefined(m, group);
+    return false;
+  }
+  for (AnswerTable* table : group) TurnEstimates(m, *table);
+  ++leader.round;
+  return true;
+}
+
+void TableEvaluation::DependOn(size_t position) {
+  if (!running_.empty())
+    running_.back().oldest_read = std::min(running_.back().oldest_read, position);
+}
+
+void TableEvaluation::Close(size_t first, State state) {
+  for (; incomplete_.size() > first; incomplete_.pop_back()) {
+    AnswerTable& table = *incomplete_.back();
+    table.state = state;
+    table.reads = {};
+    table.keys = {};
+    --table.owner->incomplete;
+  }
+}
+
+// After an error. The tables that it has interrupted start afresh at their next call.
+void TableEvaluation::Abandon(int64_t serial) {
+  size_t first = incomplete_.size();
+  for (; !running_.empty() && running_.back().serial >= serial; running_.pop_back()) {
+    if (!running_.back().again) first = running_.back().table->position;
+  }
+  LetOthersIn();
+  if (first == incomplete_.size()) return;
+  Reset(GroupFrom(first));
+  Close(first, State::kUnevaluated);
+  for (AnswerTable* table : incomplete_) {
+    std::erase_if(table->reads,
+                  [](AnswerTable::Read read) { return read.table->state == State::kUnevaluated; });
+  }
+}
+
+}  // namespace mj

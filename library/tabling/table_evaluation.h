@@ -1,0 +1,136 @@
+// Filling the tables of lib_tabling: the set of answers of each call, up to the names of variables.
+//
+// A call that meets a table under evaluation reads what that has so far, instead of recursing.
+// Tables that read each other form a group, found as Tarjan finds strongly connected components.
+// Its oldest table leads it: that evaluates a member again whenever the member has read to the end
+// of a table which has since grown. When none has, the group has reached a fixpoint.
+//
+// If a member negates another, as `win` does in a game with cycles, the leader goes on in rounds,
+// by Van Gelder's alternating fixpoint. In each round a negation reads the answers of the round
+// before. The first assumes none, and so finds too many: it is optimistic. The second assumes
+// those, and so finds too few. The two estimates close in on each other, and what is left between
+// them has no well-founded value.
+//
+// The control flow is MeTTa (tabling.cc and tables.metta), so recursion through tables is as deep
+// as any other.
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
+
+#include "ir/analysis/facts.h"
+#include "runtime/execution/nested_query.h"
+
+namespace mj {
+
+struct Tables;
+
+struct AnswerTable {
+  enum class State : uint8_t { kUnevaluated, kIncomplete, kWanted, kComplete };
+  struct Read {
+    const AnswerTable* table;
+    size_t answers;  // As many as it had when they ran out.
+  };
+  // What only a table that takes part in a negation has.
+  struct Estimates {
+    // Until it is complete, the answers of the round before. Then, those that are undefined.
+    std::vector<Term> other;
+    bool is_optimistic = true;
+    Term cycle = kNil;  // Some of the calls that the undefined answers rest on.
+  };
+
+  bool IsStale() const;
+  std::span<const Term> OtherAnswers() const {
+    return estimates != nullptr ? estimates->other : std::span<const Term>();
+  }
+  Estimates& NeedEstimates();
+  void Trace(Marker& marker) const;
+
+  Tables* owner = nullptr;
+  Term arguments = kNil;  // A template, as are the answers.
+  State state = State::kUnevaluated;
+  bool open_answers = false;
+  bool must_repeat = false;  // A new round has begun.
+  size_t position = 0;       // Among the incomplete tables.
+  std::vector<Term> answers;
+  absl::flat_hash_set<Term> keys;  // Of the answers, until it is complete.
+  std::vector<Read> reads;         // Of incomplete tables, in its last evaluation.
+  std::unique_ptr<Estimates> estimates;
+};
+
+// Those of one function.
+struct Tables {
+  Function* function = nullptr;
+  ir::Facts facts;
+  absl::node_hash_map<Term, AnswerTable> by_key;
+  size_t answers = 0;
+  size_t incomplete = 0;
+  bool outdated = false;
+  bool guarded = false;     // Only running it shows whether it has an effect.
+  uint64_t stamp = 0;       // Of all that it reads.
+  uint64_t checked_in = 0;  // The outermost call in which that was last compared.
+  int64_t calls = 0;
+  int64_t reuses = 0;
+};
+
+// Code holds each table by its Address. Tables are dropped only while none of them is being
+// evaluated, and a complete one is read at once and whole, so none is used after that.
+class TableEvaluation final : public Extension {
+ public:
+  explicit TableEvaluation(Runtime& runtime);
+
+  bool IsIdle() const { return running_.empty(); }
+  // Keeps other machines out until the outermost tabled call has its answers.
+  void Enter(Machine& m);
+  // The outermost running function that has to be stopped before an effect of this machine, or
+  // null.
+  const Tables* GuardedIn(const Machine& m) const;
+
+  // The builtins. Each but NextStale() takes a table first.
+  // `read` if the call only has to read, and else `evaluate` or `evaluate-again`.
+  Outcome Begin(Machine& m, const Term* args);
+  // (TABLE VARIABLES ANSWER). It fails, to get the next answer.
+  static Outcome AddAnswer(Machine& m, const Term* args);
+  // The next call that the newest evaluation has to repeat, as (CALL) or (CALL EXPECTED), or ()
+  // once that has ended.
+  Outcome NextStale(Machine& m, const Term* args);
+  // The list of answers that this call is to see. If they may still grow, it gives a boolean
+  // instead, which is for Batch().
+  Outcome FixedAnswers(Machine& m, const Term* args);
+  // (TABLE FROM BOOLEAN): the answers from that position on.
+  Outcome Batch(Machine& m, const Term* args);
+
+ private:
+  struct Evaluation {
+    AnswerTable* table;
+    size_t oldest_read;  // The position of the oldest incomplete table that it depends on.
+    int64_t serial;
+    bool again;
+    size_t unfinished_reads = 0;  // Of growing tables. One that a cut has ended stays so.
+    // A leader's place in its sweep, and in its rounds.
+    size_t swept = 0;
+    bool backwards = false;
+    bool found_stale = false;
+    size_t round = 0;
+    size_t members = 0;
+    size_t proved = 0;  // The answers that the last pessimistic round found.
+  };
+  using Group = std::span<AnswerTable* const>;
+
+  Group GroupFrom(size_t position) const { return Group(incomplete_).subspan(position); }
+  AnswerTable* FindStale(Evaluation& leader);
+  bool BeginNextRound(Machine& m, Evaluation& leader);
+  Outcome RefuseThroughCycle(Machine& m, std::string_view kind, std::string_view words);
+  void DependOn(size_t position);
+  void Close(size_t first, AnswerTable::State state);
+  void Abandon(int64_t serial);
+  void LetOthersIn();
+
+  std::vector<AnswerTable*> incomplete_;  // Oldest first.
+  std::vector<Evaluation> running_;
+  Machine* user_ = nullptr;
+  Term read_;
+  Term evaluate_again_;
+};
+
+}  // namespace mj

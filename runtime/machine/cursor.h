@@ -1,0 +1,98 @@
+// How a builtin gives many answers.
+//
+// It returns a cursor: a heap box, so that a cut or an error frees it without a destructor. A
+// cursor has a pattern of columns and walks the rows of a table, the elements of a list or an
+// iterator. A column that is kNone is an output, and any other is unified. The cursor looks ahead,
+// so that no choice point outlives its last answer.
+#pragma once
+
+#include <span>
+
+#include "runtime/machine/machine.h"
+#include "runtime/terms/signature.h"
+
+namespace mj {
+
+class Index;
+
+constexpr uint32_t kNoRow = UINT32_MAX;
+
+enum class Yield : uint8_t { kNoAnswer, kError, kLastAnswer, kAnswer };
+
+// Answers that C++ code makes one at a time: a provider's atoms, or a plugin's results.
+//
+// A cut or an error simply stops asking. The machine calls Abandon() soon after, at the latest at
+// the next collection, so that a statement or a connection is not held for long.
+class Iterator : public Managed {
+ public:
+  struct Item {
+    Outcome term = kFail;  // kFail at the end, or kUnwind from Machine::Raise.
+    bool last = false;     // Saying so saves a choice point.
+  };
+  // It runs with the native stack in use, so it cannot Defer() or run a Query.
+  virtual Item Next(Machine& m) = 0;
+  // Nothing will ask again. Called once, also after the last item.
+  virtual void Abandon() {}
+  void Trace(Marker&) const override {}
+  size_t Bytes() const override { return 1024; }
+};
+
+struct Cursor {
+  using Advancer = Yield (*)(Machine& m, Cursor& cursor);
+  static constexpr size_t kFirstTerm = 9;
+  static constexpr size_t WordsFor(size_t columns) { return EvenWords(kFirstTerm + 1 + columns); }
+  static Cursor& Of(Term t) { return *reinterpret_cast<Cursor*>(Words(t)); }
+  std::span<Term> columns() { return {&rest + 1, Bits(header) >> 8}; }
+
+  Term header;
+  Advancer advance;
+  Managed* source;  // The table or the iterator. Null for a list.
+  Index* index;     // Null for a scan.
+  uint32_t row;     // The next candidate among the rows that have the key.
+  uint32_t wild_row;
+  uint32_t end_row;
+  uint32_t last_row;  // The row that answered last.
+  uint64_t time;
+  Signature signature;
+  Term rest;  // The elements still to come.
+};
+
+// Finds the next answer, and puts its outputs in Machine::args.
+// After an iterator has raised, the answer is kError.
+inline Yield Advance(Machine& m, Term cursor) {
+  return Cursor::Of(cursor).advance(m, Cursor::Of(cursor));
+}
+
+// The caller fills in where it starts.
+[[gnu::always_inline]] inline Cursor& NewCursor(Machine& m, Cursor::Advancer advance,
+                                                Managed* source, std::span<const Term> columns) {
+  const size_t words = Cursor::WordsFor(columns.size());
+  Term* at = m.Allocate(words);
+  at[words - 1] = kNil;
+  auto& cursor = *reinterpret_cast<Cursor*>(at);
+  cursor.header = Header(Box::kCursor, columns.size());
+  cursor.advance = advance;
+  cursor.source = source;
+  cursor.index = nullptr;
+  cursor.rest = kNil;
+#pragma clang loop vectorize(disable)
+  for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];
+  return cursor;
+}
+
+inline Yield Found(bool more) { return more ? Yield::kAnswer : Yield::kLastAnswer; }
+
+// Unifies a pattern with the columns of a row, and puts the outputs in Machine::args.
+bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns);
+
+// These return a cursor, or kFail if there is plainly no answer.
+// With one column, that stands for the whole element. With more, for the element's own elements.
+Outcome OpenList(Machine& m, Term list, std::span<const Term> columns, bool whole);
+// Each element of the list is an answer.
+inline Outcome EachOf(Machine& m, Term list) {
+  return OpenList(m, list, {&kNone, 1}, /*whole=*/true);
+}
+// The same as OpenList() over the items of an iterator, which comes from Runtime::New.
+Term OpenIterator(Machine& m, Iterator& iterator, std::span<const Term> columns, bool whole);
+
+}  // namespace mj

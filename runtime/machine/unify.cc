@@ -1,0 +1,210 @@
+#include "runtime/machine/unify.h"
+
+#include "runtime/machine/constraints.h"
+#include "runtime/machine/copy.h"
+#include "runtime/machine/shared_state.h"
+#include "runtime/terms/handle.h"
+#include "runtime/terms/numbers.h"
+#include "runtime/terms/sharing.h"
+
+namespace mj {
+namespace {
+
+// Descends both terms, left to right, wherever they have the same shape. `leaves` judges every
+// other pair, and the walk stops at the first that it refuses.
+template <bool kSkipShared, class Leaves>
+[[gnu::always_inline]] inline bool WalkTogether(Machine& m, Term a, Term b, Leaves leaves) {
+  SharedParts<std::pair<Term, Term>> shared;
+  std::vector<Term>& stack = m.scratch;
+  stack.clear();
+  while (true) {
+    a = Deref(a);
+    b = Deref(b);
+    if (a != b || (!kSkipShared && IsOpen(a))) {
+      const bool conses = IsCons(a) && IsCons(b);
+      if (conses || (IsPartial(a) && IsPartial(b) && PartialName(a) == PartialName(b))) {
+        if (shared.Meet({a, b}) != Meeting::kAgain) {
+          const Term head_a = FirstPart(a);
+          const Term head_b = FirstPart(b);
+          a = SecondPart(a);
+          b = SecondPart(b);
+          if (!conses || (head_a == head_b && (kSkipShared || !IsOpen(head_a)))) continue;
+          if (a != kNil || b != kNil) {
+            stack.push_back(a);
+            stack.push_back(b);
+          }
+          a = head_a;
+          b = head_b;
+          continue;
+        }
+      } else if (!leaves(a, b)) {
+        return false;
+      }
+    }
+    if (stack.empty()) return true;
+    b = stack.back();
+    stack.pop_back();
+    a = stack.back();
+    stack.pop_back();
+  }
+}
+
+bool SameLeaf(Term a, Term b) {
+  if (!IsBox(a) && !IsBox(b)) return a == b;
+  a = Plain(a);
+  b = Plain(b);
+  return a == b ||
+         (IsBox(a) && IsBox(b) && HeaderOf(a) == HeaderOf(b) && LeafBytes(a) == LeafBytes(b));
+}
+
+int Rank(Term t) {
+  if (IsVariable(t)) return 0;
+  if (IsNumber(t)) return 1;
+  if (IsString(t)) return 2;
+  if (t == kNil) return 3;
+  if (IsSymbol(t)) return 4;
+  if (IsHandle(t)) return 7;
+  return IsCons(t) ? 5 : 6;
+}
+
+std::strong_ordering CompareLeaves(const Symbols& symbols, Term a, Term b) {
+  if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
+  if (Rank(a) != Rank(b)) return Rank(a) <=> Rank(b);
+  if (IsVariable(a)) return VariableSerial(a) <=> VariableSerial(b);
+  if (IsNumber(a)) return OrderNumbers(a, b);
+  if (IsString(a)) return StringValue(a) <=> StringValue(b);
+  if (IsHandle(a)) return Handle::Of(a).serial <=> Handle::Of(b).serial;
+  if (IsPartial(a)) return CompareLeaves(symbols, PartialName(a), PartialName(b));
+  const std::strong_ordering by_name = symbols.Name(a) <=> symbols.Name(b);
+  return by_name != 0 ? by_name : SymbolId(a) <=> SymbolId(b);
+}
+
+// A handle that is a number sorts among the numbers, by its own `<`. `by_age` breaks a tie.
+std::strong_ordering CompareWithHandle(Machine& m, Term a, Term b, std::strong_ordering by_age) {
+  m.Lock();
+  constexpr int kOfNumbers = 1;
+  const auto rank = [](Term t) {
+    return IsHandle(t) && Handle::Of(t).IsNumber() ? kOfNumbers : Rank(t);
+  };
+  if (rank(a) != rank(b)) return rank(a) <=> rank(b);
+  if (rank(a) != kOfNumbers) return by_age;
+  const Handle& judge = Handle::Of(IsHandle(a) ? a : b);
+  if (judge.Operate(m, "<", std::array{a, b}) == kTrue) return std::strong_ordering::less;
+  if (judge.Operate(m, "<", std::array{b, a}) == kTrue) return std::strong_ordering::greater;
+  return by_age;
+}
+
+[[gnu::always_inline]] inline bool UnifyLeaves(Machine& m, Term a, Term b) {
+  // The newer variable is bound to the older, which keeps their order and the chains short.
+  if (IsVariable(b) && (!IsVariable(a) || VariableSerial(b) > VariableSerial(a))) std::swap(a, b);
+  if (!IsVariable(a)) return SameLeaf(a, b);
+  m.Bind(a, b);
+  return true;
+}
+
+[[gnu::noinline]] bool UnifyWithChecks(Machine& m, Term a, Term b) {
+  return WalkTogether<true>(m, a, b, [&m](Term x, Term y) { return UnifyLeaves(m, x, y); });
+}
+
+// Most terms are small, and plain recursion is quickest for them. It stops after this many cells.
+constexpr int kQuickSteps = 48;
+
+bool UnifyLists(Machine& m, Term a, Term b, int& steps) {
+  for (; a != b; a = Deref(Tail(a)), b = Deref(Tail(b))) {
+    if (!IsCons(a) || !IsCons(b) || --steps < 0) return UnifyWithChecks(m, a, b);
+    const Term x = Deref(Head(a));
+    const Term y = Deref(Head(b));
+    if (x == y) continue;
+    if (!(IsCompound(x) && IsCompound(y) ? UnifyLists(m, x, y, steps) : UnifyLeaves(m, x, y)))
+      return false;
+  }
+  return true;
+}
+
+bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
+  for (; a != b; a = Tail(a), b = Tail(b)) {
+    if (!IsCons(a) || !IsCons(b) || --steps < 0) {
+      return !(IsCanonical(a) && IsCanonical(b)) && WalkTogether<true>(m, a, b, SameLeaf);
+    }
+    if (Head(a) == Head(b)) continue;
+    if ((IsCanonical(Head(a)) && IsCanonical(Head(b))) ||
+        !IdenticalLists(m, Head(a), Head(b), steps))
+      return false;
+  }
+  return true;
+}
+
+[[gnu::always_inline]] inline bool UnifyTerms(Machine& m, Term a, Term b) {
+  a = Deref(a);
+  b = Deref(b);
+  if (a == b) return true;
+  if (!IsCompound(a) || !IsCompound(b)) return UnifyLeaves(m, a, b);
+  int steps = kQuickSteps;
+  return IsCons(a) && IsCons(b) ? UnifyLists(m, a, b, steps) : UnifyWithChecks(m, a, b);
+}
+
+[[gnu::noinline]] bool UnifyAndPropagate(Machine& m, Term a, Term b) {
+  const uint64_t height = m.trail_height;
+  return UnifyTerms(m, a, b) && PropagateSlowly(m, height);
+}
+
+}  // namespace
+
+bool UnifySlowly(Machine& m, Term a, Term b) {
+  if (m.ChecksBindings()) [[unlikely]] {
+    return UnifyAndPropagate(m, a, b);
+  }
+  return UnifyTerms(m, a, b);
+}
+
+bool IdenticalSlowly(Machine& m, Term a, Term b) {
+  int steps = 8 * kQuickSteps;
+  return IdenticalLists(m, a, b, steps);
+}
+
+bool Variant(Machine& m, Term a, Term b) {
+  VariableNumbers left;
+  VariableNumbers right;
+  return WalkTogether<false>(m, a, b, [&](Term x, Term y) {
+    return IsVariable(x) && IsVariable(y) ? left.NumberOf(x) == right.NumberOf(y) : SameLeaf(x, y);
+  });
+}
+
+std::strong_ordering Compare(Machine& m, Term a, Term b) {
+  if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
+  std::strong_ordering order = std::strong_ordering::equal;
+  WalkTogether<true>(m, a, b, [&](Term x, Term y) {
+    order = CompareLeaves(m.shared.symbols, a = x, b = y);
+    return order == 0;
+  });
+  // Only now, since a plugin's code may start another walk.
+  return order != 0 && (IsHandle(a) || IsHandle(b)) ? CompareWithHandle(m, a, b, order) : order;
+}
+
+uint64_t HashTerm(Machine& m, Term term, HashBy by) {
+  // Bounds the work on cyclic and heavily shared terms.
+  constexpr size_t kMostParts = size_t{1} << 14;
+  uint64_t hash = 0;
+  std::vector<Term>& stack = m.scratch;
+  stack.assign(1, term);
+  for (size_t parts = 0; !stack.empty() && parts < kMostParts; ++parts) {
+    const Term t = Plain(Deref(stack.back()));
+    stack.pop_back();
+    uint64_t part = Bits(t);
+    if (IsCompound(t)) {
+      part = Bits(t) & tag::kBox;
+      stack.push_back(SecondPart(t));
+      stack.push_back(FirstPart(t));
+    } else if (by == HashBy::kName && IsSymbol(t)) {
+      part = std::hash<std::string_view>{}(m.shared.symbols.Name(t));
+    } else if (IsBox(t)) {
+      part = std::hash<std::string_view>{}(LeafBytes(t));
+    } else if (IsVariable(t)) {
+      part = tag::kVariable;
+    }
+    hash = Mix(hash, part);
+  }
+  return hash;
+}
+
+}  // namespace mj

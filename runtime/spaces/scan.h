@@ -1,0 +1,17 @@
+// Cursors over the rows of a table: by an index if the pattern has keys, and else by a scan.
+#pragma once
+
+#include "runtime/machine/cursor.h"
+#include "runtime/spaces/table.h"
+
+namespace mj {
+
+inline Table& TableOf(const Cursor& cursor) { return *static_cast<Table*>(cursor.source); }
+
+// Each returns a cursor, or kFail if there is plainly no answer.
+Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
+
+// The same for a reader that does not need Cursor::last_row, and so may be given a faster copy.
+Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
+
+}  // namespace mj
