@@ -11,8 +11,8 @@ namespace mj::ir {
 class Operand {
  public:
   // kNone is no operand.
-  constexpr Operand(Term constant = kNone)
-      : word_(constant) {  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr Operand(Term constant = kNone) : word_(constant) {
     MJ_ASSERT(!IsSlot(constant), "a slot is no constant");
   }
   static constexpr Operand Register(uint32_t number) {

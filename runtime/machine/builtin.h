@@ -69,8 +69,8 @@ struct BuiltinCode {
   using WithRow = Outcome (*)(Machine& m, const Term* args, const Builtin& row);
 
   constexpr BuiltinCode() = default;
-  constexpr BuiltinCode(BuiltinFunction plain)
-      : function(plain) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr BuiltinCode(BuiltinFunction plain) : function(plain) {}
   BuiltinCode(WithRow with_row, void* state) : method(with_row), owner(state) {}
 
   void* address() const {
