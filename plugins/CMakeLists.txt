@@ -43,12 +43,16 @@ endfunction()
 
 mj_add_plugin(example example/example.c)
 
+# The rules of a bridge to SQL tables, for the SQLite plugin and the Python module.
+add_library(mj_sql OBJECT sql/bridge.cc sql/tables.cc)
+target_link_libraries(mj_sql PRIVATE mj_header)
+
 find_library(MJ_SQLITE sqlite3 REQUIRED)
 mj_add_plugin(sqlite sqlite/atoms.cc sqlite/bridge.cc sqlite/database.cc sqlite/lock_file.cc
               sqlite/plugin.cc sqlite/vfs.cc)
 # SQLite keeps a pointer to its VFS, so it stays loaded.
 target_link_options(metta-sqlite PRIVATE -Wl,-z,nodelete)
-target_link_libraries(metta-sqlite PRIVATE "${MJ_SQLITE}")
+target_link_libraries(metta-sqlite PRIVATE mj_sql "${MJ_SQLITE}")
 
 find_library(MJ_HIREDIS hiredis REQUIRED)
 mj_add_plugin(redis redis/connection.cc redis/plugin.cc redis/space.cc)

@@ -45,7 +45,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
 find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS module/*.cc)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE mj_python_bridge mj_library)
+target_link_libraries(_core PRIVATE mj_python_bridge mj_sql mj_library)
 
 # build/python is the package as it is installed, with links to the sources.
 set(package "${PROJECT_BINARY_DIR}/python/metta")

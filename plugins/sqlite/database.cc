@@ -22,7 +22,8 @@ Value ValueAt(sqlite3_stmt* row, int column) {
     case SQLITE_TEXT:
       return std::string(TextAt(row, column));
     case SQLITE_BLOB:
-      return Blob{};
+      return sql::Opaque{
+          {sqlite3_value_dup(sqlite3_column_value(row, column)), sqlite3_value_free}};
     default:
       return {};
   }
@@ -55,23 +56,6 @@ bool AreIdentical(sqlite3_value* a, sqlite3_value* b) {
 }
 
 }  // namespace
-
-std::string AllOf(std::span<const std::string> conditions) {
-  if (conditions.size() < 2) return conditions.empty() ? "1" : conditions[0];
-  const size_t half = conditions.size() / 2;
-  return "(" + AllOf(conditions.first(half)) + " AND " + AllOf(conditions.subspan(half)) + ")";
-}
-
-// The first half lets an index find the candidates.
-std::string SameAtom(const std::string& a, const std::string& b) {
-  return a + " IS " + b + " AND metta_identical(" + a + ", " + b + ")";
-}
-
-std::string Identifier(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
 
 std::string_view TextAt(sqlite3_stmt* row, int column) {
   const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(row, column));
@@ -200,6 +184,8 @@ Database::Statement Database::Start(const Sql& sql) {
       Check(sqlite3_bind_int64(statement, place, *integer));
     } else if (const auto* real = std::get_if<double>(&value)) {
       Check(sqlite3_bind_double(statement, place, *real));
+    } else if (const auto* blob = std::get_if<sql::Opaque>(&value)) {
+      Check(sqlite3_bind_value(statement, place, static_cast<sqlite3_value*>(blob->native.get())));
     } else {
       Check(sqlite3_bind_null(statement, place));
     }
@@ -214,6 +200,15 @@ void Database::Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& tak
     if (take && !take(running.get())) return;
   }
   Check(code);
+}
+
+std::vector<Record> Database::Records(const Sql& sql) {
+  std::vector<Record> records;
+  Run(sql, [&](sqlite3_stmt* row) {
+    records.push_back(RecordAt(row));
+    return true;
+  });
+  return records;
 }
 
 bool Database::HasRow(const Sql& sql) {
@@ -295,10 +290,7 @@ void Reader::SwitchToRemainder() {
   ahead_.clear();
   failure_ = Interrupted();
   for (const Sql& sql : std::exchange(remainder_, {})(std::exchange(given_, {}))) {
-    database_.Run(sql, [this](sqlite3_stmt* row) {
-      ahead_.push_back(RecordAt(row));
-      return true;
-    });
+    for (Record& record : database_.Records(sql)) ahead_.push_back(std::move(record));
   }
   failure_ = nullptr;
 }

@@ -1,6 +1,4 @@
 // One connection to a SQLite file, which all the spaces of that file share.
-//
-// Values reach SQLite only as parameters, and names only through Identifier().
 #pragma once
 
 #include <sqlite3.h>
@@ -12,36 +10,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <span>
-#include <variant>
 
-#include "plugins/support.h"
+#include "plugins/sql/connection.h"
 
 namespace plugin::sqlite {
 
-struct Blob {
-  bool operator==(const Blob&) const = default;
-};
-using Value = std::variant<std::monostate, int64_t, double, std::string, Blob>;
-using Record = std::vector<Value>;
+using sql::AllOf, sql::Conditions, sql::Record, sql::Sql, sql::Value;
 
-struct Sql {
-  // The placeholder for a value.
-  std::string Parameter(Value value) {
-    values.push_back(std::move(value));
-    return "?" + std::to_string(values.size());
-  }
-
-  std::string text;
-  std::vector<Value> values;
-};
-
-using Conditions = std::vector<std::string>;
-// Joined by AND, in a balanced tree, since SQLite limits the depth of an expression.
-std::string AllOf(std::span<const std::string> conditions);
-// That two values are one atom. SQL alone takes 1 for 1.0 and 0.0 for -0.0, and may ignore case.
-std::string SameAtom(const std::string& a, const std::string& b);
-std::string Identifier(std::string_view name);
 std::string_view TextAt(sqlite3_stmt* row, int column);
 
 class Reader;
@@ -55,6 +30,7 @@ class Database {
 
   // Calls `take` on each row until it returns false.
   void Run(const Sql& sql, const std::function<bool(sqlite3_stmt*)>& take = {});
+  std::vector<Record> Records(const Sql& sql);
   bool HasRow(const Sql& sql);
   // Runs a DELETE, and returns whether it found a row.
   bool Deletes(const Sql& sql);

@@ -168,6 +168,7 @@ mj_term AtomConverter::Take(PyObject* object, Ref& parts) {
     return MJ_NO_ANSWER;
   }
   if (PyObject* content = package.handle.Content(object)) {
+    if (loosens_handles_) return api->variable(engine_);
     const Kept& kept = nb::cast<const Kept&>(nb::handle(content));
     if (!kept.released && kept.engine == owner().alive) return api->recall(engine_, kept.key);
     Fail(("the handle " + std::to_string(kept.key) + ", " + kept.text +

@@ -67,6 +67,8 @@ class AtomConverter final : public Converter {
   void Link(const std::vector<uint64_t>& named, mj_term arguments);
   // Has a list with an unknown tail be a variable, which a provider cannot match too narrowly.
   void LoosenOpenLists() { loosens_ = true; }
+  // Has a Handle, which only its own engine can read, be a variable.
+  void LoosenHandles() { loosens_handles_ = true; }
 
   bool loosened() const { return loosened_; }
   bool made_variables() const { return made_variables_; }
@@ -94,6 +96,7 @@ class AtomConverter final : public Converter {
   std::vector<uint64_t> named_;
   const char* prefix_ = "_";
   bool loosens_ = false;
+  bool loosens_handles_ = false;
   bool loosened_ = false;
   bool made_variables_ = false;
 };

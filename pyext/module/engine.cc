@@ -241,4 +241,5 @@ NB_MODULE(_core, module) {
   py::BindEvaluation(module, engine);
   py::BindOperations(module, engine);
   py::BindSpaces(engine);
+  py::BindTables(module);
 }

@@ -127,6 +127,7 @@ void BindAtoms(nb::module_& module);
 void BindEvaluation(nb::module_& module, nb::class_<Engine>& engine);
 void BindOperations(nb::module_& module, nb::class_<Engine>& engine);
 void BindSpaces(nb::class_<Engine>& engine);
+void BindTables(nb::module_& module);
 
 // operations.cc. Copies out what raw arguments point at, before the terms move.
 void RecallElements(Engine& engine, size_t from);
