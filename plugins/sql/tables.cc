@@ -186,8 +186,9 @@ void Tables::Clear() {
 
 bool Tables::Delete(const Selection& rows, size_t limit) {
   const Bridge& bridge = bridges[rows.bridge];
-  // A column that has been added since may hide the rowid, and the wrong rows would go.
-  const Names key = KeyOf(bridge);
+  // A column that has been added since may hide the rowid. In DuckDB, where asking again is slow,
+  // the count below shows that.
+  const Names key = is_sqlite_ ? KeyOf(bridge) : keys_[rows.bridge];
   const Failure ambiguous{"sqlite_error", "cannot delete rows of " + bridge.table +
                                               ", which have no rowid or key to tell them apart"};
   bool deleted = false;
@@ -198,7 +199,7 @@ bool Tables::Delete(const Selection& rows, size_t limit) {
     if (is_sqlite_) count = connection_.Run({"SELECT changes()"});
     // A trigger may keep the row, and a column's collation may be laxer than its key's.
     const int64_t gone = std::get<int64_t>(count.at(0).at(0));
-    if (gone > 1) throw ambiguous;
+    if (gone > 1 || (gone == 0 && !is_sqlite_)) throw ambiguous;
     deleted |= gone == 1;
   }
   return deleted;
