@@ -55,6 +55,13 @@ Node* GoalBuilder::If(Node* condition, Maker then, Maker otherwise) {
   return out;
 }
 
+Node* GoalBuilder::IfAny(Action test, Maker then, Maker otherwise) {
+  Node* out = arena.Variable();
+  Choose(Goal::Kind::kSoftIf, {},
+         std::array{Nested(test), Branch(out, then), Branch(out, otherwise)});
+  return out;
+}
+
 Node* GoalBuilder::Fail() {
   Add(Goal::Kind::kFail);
   return arena.Variable();

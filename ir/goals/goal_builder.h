@@ -40,6 +40,8 @@ class GoalBuilder {
   Goal& Scoped(Goal::Kind kind, Action action);
 
   Node* If(Node* condition, Maker then, Maker otherwise);
+  // Runs `then` for each answer of `test`, and `otherwise` if it has none.
+  Node* IfAny(Action test, Maker then, Maker otherwise);
   // Fails unless the condition is True.
   void Require(Node* condition);
   Node* Fail();

@@ -9,13 +9,9 @@ namespace {
 Node* Test(const Checks& checks, Translator& t, Arguments a) {
   Node* actual = Call(t, checks.tested, {Collapse(t, a.first(1))});
   Node* expected = nullptr;
-  Node* out = t.arena.Variable();
-  const Block expectation = t.Nested([&] { expected = t.Expression(a[1]); });
-  t.Choose(Goal::Kind::kSoftIf, {},
-           std::array{
-               expectation, t.Branch(out, [&] { return Call(t, checks.test, {actual, expected}); }),
-               t.Branch(out, [&] { return Call(t, checks.test_without_expected, {actual}); })});
-  return out;
+  return t.IfAny([&] { expected = t.Expression(a[1]); },
+                 [&] { return Call(t, checks.test, {actual, expected}); },
+                 [&] { return Call(t, checks.test_without_expected, {actual}); });
 }
 
 // As `collapse`, but an answer mentions the variables in the list `variables`, not copies of them.

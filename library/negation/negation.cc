@@ -20,13 +20,9 @@ Outcome LeaveNegation(Router& router, Machine& m, const Term* args) {
 
 Node* NotProvable(Function* enter, Function* leave, Translator& t, Arguments a) {
   Call(t, enter, {t.AsWritten(a[0])});
-  const Block proof =
-      t.Nested([&] { t.Scoped(Goal::Kind::kOnce, [&] { t.Require(t.Expression(a[0])); }); });
-  Node* out = t.arena.Variable();
-  const auto verdict = [&](Term value) {
-    return t.Branch(out, [&] { return Call(t, leave, {t.Value(value)}); });
-  };
-  t.Choose(Goal::Kind::kSoftIf, {}, std::array{proof, verdict(kFalse), verdict(kTrue)});
+  const auto prove = [&] { t.Scoped(Goal::Kind::kOnce, [&] { t.Require(t.Expression(a[0])); }); };
+  const auto verdict = [&](Term value) { return Call(t, leave, {t.Value(value)}); };
+  Node* out = t.IfAny(prove, [&] { return verdict(kFalse); }, [&] { return verdict(kTrue); });
   t.last().role = ChoiceRole::kNegation;
   return out;
 }
