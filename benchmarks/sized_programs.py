@@ -59,6 +59,17 @@ def unique(n: int) -> Iterator[str]:
     yield f"!(test (length (unique-atom {keys})) {n // 2})"
 
 
+def unique_with_variables(n: int) -> Iterator[str]:
+    yield SHUFFLED
+    yield f"!(test (length (unique-atom (map-atom (shuffled 0 {n} ()) $x (Key $fresh)))) {n})"
+
+
+def first_answers(n: int) -> Iterator[str]:
+    yield SHUFFLED
+    firsts = "(map-atom $list $x (once (superpose $list)))"
+    yield f"!(test (let $list (shuffled 0 {n} ()) (length {firsts})) {n})"
+
+
 def recursion(n: int) -> Iterator[str]:
     yield "(= (depth $n) (if (== $n 0) 0 (+ 1 (depth (- $n 1)))))"
     yield f"!(test (depth {n}) {n})"

@@ -102,7 +102,9 @@ Outcome Member(Machine& m, const Term* args) {
   Term found = kNone;
   int count = 0;
   const Term end = ForEachElement(args[1], [&](Term t) {
-    if (t == item || (!(canonical && IsCanonical(t)) && Unifiable(m, item, t))) found = t, ++count;
+    if (t != item && ((canonical && IsCanonical(t)) || !Unifiable(m, item, t))) return;
+    found = t;
+    ++count;
   });
   if (end == kNone) return RaiseCyclic(m);
   if (count > 1 || IsVariable(end)) return kUndecided;
@@ -128,8 +130,9 @@ Outcome Exclude(Machine& m, const Term* args) {
 
 Outcome EachElement(Machine& m, const Term* args) {
   const Term list = Deref(args[0]);
-  if (!IsList(list)) return kUndecided;
-  return OpenList(m, list, {&kNone, 1}, /*whole=*/true);
+  // Without a variable a list cannot be partial or cyclic, so its first answer needs no walk.
+  const bool is_finite = (IsCons(list) && !IsOpen(list)) || IsList(list);
+  return is_finite ? EachOf(m, list) : kUndecided;
 }
 
 }  // namespace

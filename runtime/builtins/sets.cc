@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/sorting.h"
 #include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
 #include "runtime/machine/unify.h"
@@ -23,7 +24,7 @@ bool CannotBeList(Term t) {
 
 struct TermHash {
   size_t operator()(Term t) const {
-    return IsVariable(t) && !variants ? Mix(Bits(t), 0) : HashTerm(*m, t);
+    return HashTerm(*m, t, variants ? HashBy::kIndex : HashBy::kIdentity);
   }
   Machine* m;
   bool variants;
@@ -51,10 +52,10 @@ Outcome OnElements(Machine& m, const Term* args) {
 
 void Sort(Machine& m, Terms& items) {
   if (std::ranges::all_of(items, IsInt)) {
-    std::ranges::sort(items, {}, IntValue);
-    return void();
+    StableSort(items, [](Term a, Term b) { return IntValue(a) < IntValue(b); });
+  } else {
+    StableSort(items, [&m](Term a, Term b) { return Compare(m, a, b) < 0; });
   }
-  std::ranges::stable_sort(items, [&m](Term a, Term b) { return Compare(m, a, b) < 0; });
 }
 
 void SortDistinct(Machine& m, Terms& items) {
@@ -87,7 +88,7 @@ void KeepFirsts(Machine& m, Terms& items) {
       if (std::none_of(items.begin(), kept, [&](Term t) { return same(t, item); })) *kept++ = item;
     }
     items.erase(kept, items.end());
-    return void();
+    return;
   }
   const TermHash hash{&m, kVariants};
   absl::flat_hash_set<Term, KnownHash, HashedEqual> seen(0, KnownHash{hash}, HashedEqual{same});
@@ -130,7 +131,9 @@ Outcome PairOff(Machine& m, const Term* args) {
       return found != counts.end() && found->second != 0 && found->second-- != 0;
     }
     auto* found = std::ranges::find_if(partners, [&](Term t) { return TryUnify(m, item, t); });
-    return found != partners.end() && (partners.erase(found), true);
+    if (found == partners.end()) return false;
+    partners.erase(found);
+    return true;
   };
   Terms kept;
   for (const Term item : items) {

@@ -85,12 +85,22 @@ class Copier {
   absl::flat_hash_map<Term, Term> copies_;
 };
 
-bool IsSmallTree(Term t, int& steps) {
-  for (t = Deref(t); IsOpen(t) && !IsVariable(t); t = Deref(SecondPart(t))) {
-    if (++steps > kQuickSteps) return false;
-    if (IsCons(t) && IsOpen(Head(t)) && !IsSmallTree(Head(t), steps)) return false;
+// Returns how many of `steps` are left after a walk over `t`, or else one of these.
+constexpr int kTooLarge = -1;
+constexpr int kCyclic = -2;
+// A cycle through elements is found by Brent's method: `landmark` is an expression that contains
+// `t`, and moves down each time that the depth doubles.
+int WalkSmall(Term t, int steps, Term landmark = kNone, unsigned depth = 1) {
+  if (t == landmark) return kCyclic;
+  if ((depth & (depth - 1)) == 0) landmark = t;
+  for (; IsOpen(t) && !IsVariable(t); t = Deref(SecondPart(t))) {
+    if (--steps < 0) return kTooLarge;
+    if (!IsCons(t) || !IsOpen(Head(t))) continue;
+    const Term head = Deref(Head(t));
+    if (IsOpen(head) && !IsVariable(head)) steps = WalkSmall(head, steps, landmark, depth + 1);
+    if (steps < 0) return steps;
   }
-  return true;
+  return steps;
 }
 
 Term InstantiateDeep(Machine& m, Term stored, SlotValues& slots) {
@@ -190,8 +200,8 @@ void CopyAll(Machine& m, std::span<Term> terms) {
 }
 
 bool IsCyclicSlowly(Machine& m, Term term) {
-  int steps = 0;
-  if (IsSmallTree(term, steps)) return false;
+  const int left = WalkSmall(Deref(term), kQuickSteps);
+  if (left != kTooLarge) return left == kCyclic;
   absl::flat_hash_map<Term, bool> finished;
   std::vector<Term>& work = m.scratch;
   work.assign(1, term);

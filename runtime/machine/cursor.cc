@@ -19,10 +19,10 @@ bool DeliverElement(Machine& m, Cursor& cursor, Term element) {
 }
 
 Yield AdvanceInList(Machine& m, Cursor& cursor) {
-  for (const uint64_t height = m.trail_height; cursor.rest != kNil; m.Undo(height)) {
+  for (const uint64_t height = m.trail_height; IsCons(cursor.rest); m.Undo(height)) {
     const Term element = Deref(Head(cursor.rest));
     cursor.rest = Deref(Tail(cursor.rest));
-    if (DeliverElement(m, cursor, element)) return Found(cursor.rest != kNil);
+    if (DeliverElement(m, cursor, element)) return Found(IsCons(cursor.rest));
   }
   return Yield::kNoAnswer;
 }

@@ -134,6 +134,36 @@ bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
   return true;
 }
 
+[[gnu::noinline]] std::strong_ordering CompareWithChecks(Machine& m, Term a, Term b) {
+  std::strong_ordering order = std::strong_ordering::equal;
+  WalkTogether<true>(m, a, b, [&](Term x, Term y) {
+    order = CompareLeaves(m.shared.symbols, a = x, b = y);
+    return order == 0;
+  });
+  // Only now, since a plugin's code may start another walk.
+  return order != 0 && (IsHandle(a) || IsHandle(b)) ? CompareWithHandle(m, a, b, order) : order;
+}
+
+std::strong_ordering CompareLists(Machine& m, Term a, Term b, int& steps) {
+  for (; a != b; a = Tail(a), b = Tail(b)) {
+    if (!IsCons(a) || !IsCons(b) || --steps < 0) return CompareWithChecks(m, a, b);
+    const Term x = Head(a);
+    const Term y = Head(b);
+    if (x == y) continue;
+    if (IsInt(x) && IsInt(y)) return IntValue(x) <=> IntValue(y);
+    if (const auto order = CompareLists(m, x, y, steps); order != 0) return order;
+  }
+  return std::strong_ordering::equal;
+}
+
+[[gnu::always_inline]] inline uint64_t HashLeaf(Machine& m, Term t, HashBy by) {
+  if (by == HashBy::kName && IsSymbol(t)) {
+    return std::hash<std::string_view>{}(m.shared.symbols.Name(t));
+  }
+  if (IsBox(t)) return std::hash<std::string_view>{}(LeafBytes(t));
+  return IsVariable(t) && by != HashBy::kIdentity ? tag::kVariable : Bits(t);
+}
+
 [[gnu::always_inline]] inline bool UnifyTerms(Machine& m, Term a, Term b) {
   a = Deref(a);
   b = Deref(b);
@@ -172,13 +202,8 @@ bool Variant(Machine& m, Term a, Term b) {
 
 std::strong_ordering Compare(Machine& m, Term a, Term b) {
   if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
-  std::strong_ordering order = std::strong_ordering::equal;
-  WalkTogether<true>(m, a, b, [&](Term x, Term y) {
-    order = CompareLeaves(m.shared.symbols, a = x, b = y);
-    return order == 0;
-  });
-  // Only now, since a plugin's code may start another walk.
-  return order != 0 && (IsHandle(a) || IsHandle(b)) ? CompareWithHandle(m, a, b, order) : order;
+  int steps = kQuickSteps;
+  return CompareLists(m, a, b, steps);
 }
 
 uint64_t HashTerm(Machine& m, Term term, HashBy by) {
@@ -186,23 +211,24 @@ uint64_t HashTerm(Machine& m, Term term, HashBy by) {
   constexpr size_t kMostParts = size_t{1} << 14;
   uint64_t hash = 0;
   std::vector<Term>& stack = m.scratch;
-  stack.assign(1, term);
-  for (size_t parts = 0; !stack.empty() && parts < kMostParts; ++parts) {
-    const Term t = Plain(Deref(stack.back()));
-    stack.pop_back();
-    uint64_t part = Bits(t);
-    if (IsCompound(t)) {
-      part = Bits(t) & tag::kBox;
-      stack.push_back(SecondPart(t));
-      stack.push_back(FirstPart(t));
-    } else if (by == HashBy::kName && IsSymbol(t)) {
-      part = std::hash<std::string_view>{}(m.shared.symbols.Name(t));
-    } else if (IsBox(t)) {
-      part = std::hash<std::string_view>{}(LeafBytes(t));
-    } else if (IsVariable(t)) {
-      part = tag::kVariable;
+  stack.clear();
+  for (size_t parts = 0; parts < kMostParts; ++parts) {
+    term = Plain(Deref(term));
+    if (!IsCompound(term)) {
+      hash = Mix(hash, HashLeaf(m, term, by));
+      if (stack.empty()) break;
+      term = stack.back();
+      stack.pop_back();
+      continue;
     }
-    hash = Mix(hash, part);
+    hash = Mix(hash, Bits(term) & tag::kBox);
+    const Term first = Plain(Deref(FirstPart(term)));
+    term = SecondPart(term);
+    if (IsCompound(first)) {
+      stack.push_back(std::exchange(term, first));
+    } else if (++parts < kMostParts) {
+      hash = Mix(hash, HashLeaf(m, first, by));
+    }
   }
   return hash;
 }

@@ -37,9 +37,11 @@ bool Variant(Machine& m, Term a, Term b);
 // The order of `sort-atom`: variables, numbers, strings, (), symbols, expressions, partials.
 std::strong_ordering Compare(Machine& m, Term a, Term b);
 
-// Equal for terms that are variants of each other. A symbol's index is quicker than its name, but
-// stays the same only while something holds the symbol.
-enum class HashBy : uint8_t { kIndex, kName };
+enum class HashBy : uint8_t {
+  kName,      // Equal for variants, in every process.
+  kIndex,     // Equal for variants. Quicker, but it lasts only while something holds the symbols.
+  kIdentity,  // As kIndex, but tells variables apart. It lasts until a binding or a collection.
+};
 uint64_t HashTerm(Machine& m, Term term, HashBy by = HashBy::kIndex);
 
 }  // namespace mj

@@ -85,6 +85,23 @@ TEST_F(Unification, ACyclicTermCanBeFoundCopiedAndPrinted) {
   EXPECT_EQ(Show(knot), "(f ... $_0)");
 }
 
+TEST_F(Unification, ACycleIsFoundHoweverFarOffAndHoweverLong) {
+  const auto wrapped = [&](Term t, int times) {
+    while (times-- > 0) t = m.List({m.NewVariable(), t, m.NewVariable()});
+    return t;
+  };
+  for (const int way_in : {0, 1, 7, 100, 2000}) {
+    for (const int length : {1, 2, 33, 2000}) {
+      const Term end = m.NewVariable();
+      const Term loop = wrapped(end, length);
+      const Term whole = wrapped(m.List({loop, loop}), way_in);
+      EXPECT_FALSE(IsCyclic(m, whole));
+      m.Bind(end, loop);
+      EXPECT_TRUE(IsCyclic(m, whole));
+    }
+  }
+}
+
 TEST_F(Unification, SharingIsNotACycle) {
   Term shared = m.NewVariable();
   for (int i = 0; i < 100; ++i) shared = m.List({shared, shared});

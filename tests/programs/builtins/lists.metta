@@ -21,3 +21,7 @@
 !(test ((is-member b (a b)) (is-member z (a b))) (True False))
 !(test ((is-alpha-member (f $x) (a (f $y))) (is-alpha-member (g $x) (a (f $y)))) (True False))
 !(test (exclude-item a (a b a c)) (b c))
+
+; superpose gives the elements before an improper end, with or without a variable in the list.
+!(test (let $list (cons a (cons b c)) (collapse (superpose $list))) (a b))
+!(test (let $list (cons a (cons $x c)) (length (collapse (superpose $list)))) 2)

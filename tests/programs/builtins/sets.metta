@@ -9,3 +9,9 @@
 !(test (intersection-atom (a b b c) (b c c d)) (b c))
 !(test (subtraction-atom (a b b c) (b c c d)) (a b))
 !(test (subtraction-atom (1 1 1 2 20) (1 2 3 4 5 6 7 8 9 1)) (1 20))
+
+; Past the size at which a set is hashed, variables still count by identity, bound or not.
+!(test (length (unique-atom ((k $a) (k $b) (k $c) (k $a) (k $d) (k $b) $a $b $a (k $e)))) 7)
+!(test (let $keys ((k $a) (k $b) (k $c) (k $d) (k $e) (k 1) (k 2) (k 3) (k 4))
+            (progn (= $a $b) (= $c 1) (length (unique-atom $keys))))
+       7)

@@ -1,11 +1,13 @@
-// (sort KEY ORDER LIST), which PeTTa programs have from Prolog.
 #include "library/standard/install.h"
+
 #include "runtime/builtins/natives.h"
+#include "runtime/builtins/sorting.h"
 
 namespace mj {
 namespace {
 
-// Key 0 is the whole element, 1 its head and 2 its tail.
+// (sort KEY ORDER LIST), which PeTTa programs have from Prolog. Key 0 is the whole element, 1 its
+// head and 2 its tail.
 Outcome SortByKey(Machine& m, int64_t key, std::string_view order, std::vector<Term> items) {
   if (key < 0 || key > 2) return RaiseDomainError(m, "key", Int(key), "needs the key 0, 1 or 2");
   if (order != "@<" && order != "@=<" && order != "@>" && order != "@>=") {
@@ -20,8 +22,8 @@ Outcome SortByKey(Machine& m, int64_t key, std::string_view order, std::vector<T
                       : Compare(m, Tail(a), Tail(b));
   };
   const bool descends = order[1] == '>';
-  std::ranges::stable_sort(
-      items, [&](Term a, Term b) { return descends ? compare(a, b) > 0 : compare(a, b) < 0; });
+  StableSort(items,
+             [&](Term a, Term b) { return descends ? compare(a, b) > 0 : compare(a, b) < 0; });
   if (order.find('=') == std::string_view::npos) {
     const auto same = [&](Term a, Term b) { return compare(a, b) == 0; };
     items.erase(std::unique(items.begin(), items.end(), same), items.end());
