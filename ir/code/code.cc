@@ -2,13 +2,17 @@
 
 namespace mj::ir {
 
-Liveness::Liveness(const Code& code)
-    : stride_(code.types.size() / 64 + 1), bits_(stride_ * code.instructions.size()) {
+Liveness::Liveness(const Code& code) : ends_(code.instructions.size() + 1) {
+  std::vector<uint64_t> live(code.types.size() / 64 + 1);  // All zero between instructions.
+  std::vector<uint32_t> touched;
+  const auto add = [&](Word word) {
+    if (live[word.index] == 0) touched.push_back(word.index);
+    live[word.index] |= word.bits;
+  };
   for (size_t i = code.instructions.size(); i-- > 0;) {
     const Instruction& instruction = code.instructions[i];
-    uint64_t* live = &bits_[i * stride_];
     const auto include = [&](uint32_t distance) {
-      for (size_t w = 0; distance != 0 && w < stride_; ++w) live[w] |= live[distance * stride_ + w];
+      if (distance != 0) std::ranges::for_each(WordsAt(i + distance), add);
     };
     if (!EndsPath(instruction.op)) include(instruction.next);
     for (uint32_t reg = instruction.dst; reg < instruction.dst + instruction.results; ++reg) {
@@ -17,16 +21,22 @@ Liveness::Liveness(const Code& code)
     include(instruction.otherwise);
     include(instruction.unbound);
     for (const Operand operand : instruction.operands()) {
-      if (operand.IsRegister()) live[operand.reg() / 64] |= uint64_t{1} << (operand.reg() % 64);
+      if (operand.IsRegister()) add({operand.reg() / 64, uint64_t{1} << (operand.reg() % 64)});
     }
+    std::ranges::sort(touched);
+    for (const uint32_t index : touched) {
+      if (live[index] != 0) words_.push_back({index, std::exchange(live[index], 0)});
+    }
+    touched.clear();
+    ends_[i] = words_.size();
   }
 }
 
 std::vector<uint32_t> Liveness::LiveAt(uint32_t instruction) const {
   std::vector<uint32_t> live;
-  for (uint32_t w = 0; w < stride_; ++w) {
-    for (uint64_t bits = bits_[instruction * stride_ + w]; bits != 0; bits &= bits - 1) {
-      live.push_back(w * 64 + std::countr_zero(bits));
+  for (const Word word : WordsAt(instruction)) {
+    for (uint64_t bits = word.bits; bits != 0; bits &= bits - 1) {
+      live.push_back(word.index * 64 + std::countr_zero(bits));
     }
   }
   return live;

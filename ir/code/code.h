@@ -79,13 +79,25 @@ class Liveness {
  public:
   explicit Liveness(const Code& code);
   bool IsLive(uint32_t instruction, uint32_t reg) const {
-    return ((bits_[instruction * stride_ + reg / 64] >> (reg % 64)) & 1) != 0;
+    const std::span<const Word> words = WordsAt(instruction);
+    const auto word = std::ranges::lower_bound(words, reg / 64, {}, &Word::index);
+    return word != words.end() && word->index == reg / 64 && ((word->bits >> (reg % 64)) & 1) != 0;
   }
   std::vector<uint32_t> LiveAt(uint32_t instruction) const;
 
  private:
-  size_t stride_;
-  std::vector<uint64_t> bits_;
+  // Sixty-four registers. A long body has many and needs few at a time, so empty words are left
+  // out.
+  struct Word {
+    uint32_t index;
+    uint64_t bits;
+  };
+  std::span<const Word> WordsAt(size_t instruction) const {
+    return {words_.data() + ends_[instruction + 1], words_.data() + ends_[instruction]};
+  }
+
+  std::vector<Word> words_;   // Those of the last instruction first.
+  std::vector<size_t> ends_;  // Of each instruction's words.
 };
 
 class Code final : public Assuming {
