@@ -62,12 +62,12 @@ bool Loader::RunForm(const Load& load, Term term, Location where) {
   Outcome answer = query.Next();
   for (size_t bytes = 0; !IsStatus(answer); answer = query.Next()) {
     if (!load.on_answers) continue;
-    NoteSpelled(m, *answer);
     std::optional<std::string> text = PrintWithinLimit(m, *answer);
     if (!text || (bytes += sizeof(std::string) + text->size()) >= MostTextBytes(m)) {
       answer = RaiseOverLimit(m, "the text of this form's answers");
       break;
     }
+    runtime_.symbols.KeepReferencesIn(*text);
     answers.push_back(std::move(*text));
   }
   if (load.on_answers) load.on_answers(answers);

@@ -42,12 +42,4 @@ Outcome InternWithinLimit(Machine& m, std::string_view name) {
   return symbol;
 }
 
-void NoteSpelled(Machine& m, Term term) {
-  Symbols& symbols = m.runtime.symbols;
-  if (!symbols.HasReferences()) return;
-  ForEachLeaf(term, [&](Term leaf) {
-    if (IsSymbol(leaf)) symbols.NoteSpelled(leaf);
-  });
-}
-
 }  // namespace mj

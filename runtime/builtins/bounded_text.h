@@ -24,7 +24,5 @@ std::optional<std::string> PrintWithinLimit(Machine& m, Term term,
                                             Notation notation = Notation::kMetta);
 // For a name that the program has computed. kUnwind after raising.
 Outcome InternWithinLimit(Machine& m, std::string_view name);
-// The term is being turned into text that may be read back; see Symbols.
-void NoteSpelled(Machine& m, Term term);
 
 }  // namespace mj

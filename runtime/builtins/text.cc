@@ -12,13 +12,11 @@ namespace mj {
 namespace {
 
 Outcome Repr(Machine& m, const Term* args) {
-  NoteSpelled(m, args[0]);
   const std::optional<std::string> text = PrintWithinLimit(m, args[0]);
   return text ? m.String(*text) : kUnwind;
 }
 
 Outcome ReprAsSymbol(Machine& m, const Term* args) {
-  NoteSpelled(m, args[0]);
   const std::optional<std::string> text = PrintWithinLimit(m, args[0], Notation::kProlog);
   return text ? InternWithinLimit(m, *text) : kUnwind;
 }
@@ -31,10 +29,7 @@ Outcome Parse(Machine& m, const Term* args) {
 Outcome Concatenate(Machine& m, const Term* args) {
   const std::optional<std::string> front = TextOf(m.runtime.symbols, args[0]);
   const std::optional<std::string> back = TextOf(m.runtime.symbols, args[1]);
-  if (front && back) {
-    for (const Term part : {args[0], args[1]}) NoteSpelled(m, part);
-    return InternWithinLimit(m, *front + *back);
-  }
+  if (front && back) return InternWithinLimit(m, *front + *back);
   const Term culprit = Deref(args[front ? 1 : 0]);
   return IsVariable(culprit) ? kUndecided : RaiseTypeError(m, "symbol", culprit);
 }
@@ -42,7 +37,7 @@ Outcome Concatenate(Machine& m, const Term* args) {
 Outcome Characters(Machine& m, const Term* args) {
   const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
   if (!text) return IsVariable(Deref(args[0])) ? kUndecided : RaiseTypeError(m, "symbol", args[0]);
-  NoteSpelled(m, args[0]);
+  m.runtime.symbols.KeepReferencesIn(*text);  // No piece will spell one.
   std::vector<Term> characters;
   for (auto at = text->begin(); at != text->end();) {
     const auto start = at;

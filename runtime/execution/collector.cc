@@ -117,6 +117,9 @@ class Evacuation {
         if constexpr (kFull) marker_.Mark(reinterpret_cast<Cursor*>(at)->source);
         first_term = Cursor::kFirstTerm;
         break;
+      case Box::kString:
+        if constexpr (kFull) marker_.MarkSpelled(StringValue(Tagged(at, tag::kBox)));
+        break;
       default:
         break;
     }
@@ -266,7 +269,7 @@ bool CollectAll(Machine& m) {
   m.Exclude();
   Runtime& runtime = m.runtime;
   runtime.store.ForgetAddresses();
-  Marker marker = runtime.IsPinned() ? Marker() : Marker(runtime.symbols.count());
+  Marker marker = runtime.IsPinned() ? Marker() : Marker(runtime.symbols);
   size_t frames = 0;
   size_t heaps = 0;
   for (Machine* each : runtime.machines) {

@@ -4,8 +4,15 @@
 
 #include "runtime/memory/store.h"
 #include "runtime/terms/handle.h"
+#include "runtime/terms/symbols.h"
 
 namespace mj {
+
+Marker::Marker(const Symbols& names) : names_(&names), enabled_(true), symbols_(names.count()) {}
+
+void Marker::MarkSpelled(std::string_view text) {
+  if (enabled_) names_->ForEachReferenceIn(text, [this](Term reference) { MarkSymbol(reference); });
+}
 
 void Marker::Mark(Location where) {
   if (!enabled_) return;
@@ -17,6 +24,7 @@ void Marker::MarkStored(Term term) {
   while (true) {
     for (; IsStored(term) && Store::SetMark(term); term = SecondPart(term)) {
       if (!IsCompound(term)) {
+        if (IsString(term)) MarkSpelled(StringValue(term));
         if (IsHandle(term)) Mark(Handle::Of(term).state);
         break;
       }
@@ -50,6 +58,7 @@ void Marker::Finish(const std::function<void(Term)>& mark_meaning) {
     } else if (!new_symbols_.empty()) {
       const Term symbol = new_symbols_.back();
       new_symbols_.pop_back();
+      MarkSpelled(names_->Name(symbol));
       mark_meaning(symbol);
     } else if (!MarkDependents()) {
       return;

@@ -10,6 +10,7 @@
 namespace mj {
 
 class Marker;
+class Symbols;
 
 class Managed {
  public:
@@ -38,7 +39,7 @@ class Marker {
  public:
   // Marks nothing, for a collection that will not sweep.
   Marker() = default;
-  explicit Marker(size_t symbol_count) : enabled_(true), symbols_(symbol_count) {}
+  explicit Marker(const Symbols& names);
 
   bool enabled() const { return enabled_; }
   void Mark(Term term) {
@@ -52,6 +53,8 @@ class Marker {
     objects_.push_back(object);
   }
   void Mark(Location where);
+  // Marks the references that a live text spells; see Symbols.
+  void MarkSpelled(std::string_view text);
   // Runs `mark` if `owner` turns out to be marked, so that a cache does not keep its owner alive.
   void MarkWith(const Managed& owner, std::function<void()> mark) {
     dependents_.emplace_back(&owner, std::move(mark));
@@ -73,6 +76,7 @@ class Marker {
   }
   bool MarkDependents();
 
+  const Symbols* names_ = nullptr;
   bool enabled_ = false;
   std::vector<bool> symbols_;
   std::vector<bool> sources_;

@@ -79,7 +79,7 @@ Space& Program::SpaceNamed(Term name) {
   return space;
 }
 
-Space& Program::NewSpace() { return SpaceNamed(runtime_.symbols.NewReference("&space-")); }
+Space& Program::NewSpace() { return SpaceNamed(runtime_.symbols.NewReference()); }
 
 Space* Program::SpaceToRead(Term name) {
   Space* space = FindSpace(name);

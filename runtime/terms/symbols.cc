@@ -8,6 +8,7 @@
 namespace mj {
 
 constexpr size_t kMostInKey = 11;
+constexpr std::string_view kReferencePrefix = "&space-";
 constexpr size_t kTableBytesPerSymbol = 48;
 
 Symbols::Symbols() {
@@ -33,14 +34,21 @@ Symbols::Bucket Symbols::KeyOf(std::string_view name) {
   return {word(0) | (word(4) << 32), length | static_cast<uint32_t>(word(size - 4) >> 8), 0};
 }
 
-Term Symbols::FindOrAdd(std::string_view name) {
-  Bucket key = KeyOf(name);
+// The name's bucket, or the empty one where it belongs.
+size_t Symbols::Probe(const Bucket& key, std::string_view name) const {
   size_t at = Home(key);
   for (; buckets_[at].rest != 0; at = (at + 1) & (buckets_.size() - 1)) {
     const Bucket& bucket = buckets_[at];
     if (bucket.start != key.start || bucket.rest != key.rest) continue;
-    if (name.size() <= kMostInKey || names_[bucket.id] == name) return Symbol(bucket.id);
+    if (name.size() <= kMostInKey || names_[bucket.id] == name) break;
   }
+  return at;
+}
+
+Term Symbols::FindOrAdd(std::string_view name) {
+  Bucket key = KeyOf(name);
+  const size_t at = Probe(key, name);
+  if (buckets_[at].rest != 0) return Symbol(buckets_[at].id);
   key.id = SymbolId(Add(name));
   buckets_[at] = key;
   if (live_ * 3 > buckets_.size() * 2) Rehash(buckets_.size() * 2);
@@ -56,9 +64,7 @@ Term Symbols::Intern(std::string_view name) {
 
 Term Symbols::InternTransient(std::string_view name) {
   const auto guard = Guard();
-  const Term symbol = FindOrAdd(name);
-  if (name.starts_with('&')) KeepIfUnheld(symbol);
-  return symbol;
+  return FindOrAdd(name);
 }
 
 void Symbols::Prefetch(std::string_view name) const {
@@ -107,12 +113,12 @@ Term Symbols::Add(std::string_view name) {
   return Symbol(id);
 }
 
-Term Symbols::NewReference(std::string_view prefix) {
+Term Symbols::NewReference() {
   const auto guard = Guard();
   while (true) {
     last_reference_ = last_reference_ + 1;
     const size_t before = live_;
-    const Term symbol = FindOrAdd(absl::StrCat(std::string(prefix), last_reference_ + 1));
+    const Term symbol = FindOrAdd(absl::StrCat(std::string(kReferencePrefix), last_reference_ + 1));
     // The program may be using this name for something of its own.
     if (live_ == before) continue;
     flags_[SymbolId(symbol)] = kReference;
@@ -130,14 +136,21 @@ void Symbols::NoteHeld(Term symbol, bool held) {
   }
 }
 
-void Symbols::KeepIfUnheld(Term symbol) {
-  uint8_t& flags = flags_[SymbolId(symbol)];
-  if ((flags & kReference) != 0 && !holds_.contains(symbol)) flags |= kSpelled;
+void Symbols::ForEachReferenceIn(std::string_view text, absl::FunctionRef<void(Term)> visit) const {
+  if (last_reference_ == 0) return;
+  for (size_t at = 0; (at = text.find(kReferencePrefix, at)) != std::string_view::npos; ++at) {
+    const size_t end = text.find_first_not_of("0123456789", at + kReferencePrefix.size());
+    const std::string_view name = text.substr(at, end - at);
+    const auto guard = Guard();
+    const Bucket& bucket = buckets_[Probe(KeyOf(name), name)];
+    if (bucket.rest != 0 && (flags_[bucket.id] & kReference) != 0) visit(Symbol(bucket.id));
+  }
 }
 
-void Symbols::NoteSpelled(Term symbol) {
-  const auto guard = Guard();
-  KeepIfUnheld(symbol);
+void Symbols::KeepReferencesIn(std::string_view text) {
+  ForEachReferenceIn(text, [this](Term reference) {
+    if (!holds_.contains(reference)) flags_[SymbolId(reference)] |= kSpelled;
+  });
 }
 
 void Symbols::ForgetSpelling(Term symbol) {

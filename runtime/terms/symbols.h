@@ -4,9 +4,10 @@
 // that come from a program or its data are transient: a full collection frees the unmarked ones,
 // and their indexes are used again.
 //
-// A reference is a transient symbol that stands for an object, such as `&space-7`. The collector
-// cannot see a reference that has become text. So one that is turned into text, or read from it,
-// while no host holds the symbol itself, is kept from then on.
+// A reference is a transient symbol that stands for an object, such as `&space-7`. Text can be read
+// back, so a string or a symbol that spells a reference keeps it too. The collector cannot see text
+// that a host has. A reference that is given out so, while no host holds the symbol itself, is kept
+// from then on.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -54,14 +55,15 @@ class Symbols {
     return first_name_.get()[SymbolId(symbol)];
   }
 
-  // A reference whose name is `prefix`, which starts with `&`, and a number not used before.
-  Term NewReference(std::string_view prefix);
+  // A reference with a number not used before.
+  Term NewReference();
   bool IsReference(Term symbol) const { return Has(symbol, kReference); }
-  bool HasReferences() const { return last_reference_ != 0; }
+  // `visit` must not use the symbols.
+  void ForEachReferenceIn(std::string_view text, absl::FunctionRef<void(Term)> visit) const;
   // A host has started or stopped holding this very symbol.
   void NoteHeld(Term symbol, bool held);
-  // Its name has been given out as text.
-  void NoteSpelled(Term symbol);
+  // The text is going where the collector cannot follow it.
+  void KeepReferencesIn(std::string_view text);
   // What it stood for has been dropped, so its text no longer keeps it.
   void ForgetSpelling(Term symbol);
 
@@ -92,9 +94,9 @@ class Symbols {
     return (flags_[SymbolId(symbol)] & flag) != 0;
   }
   // The callers of these hold the guard.
+  size_t Probe(const Bucket& key, std::string_view name) const;
   Term FindOrAdd(std::string_view name);
   Term Add(std::string_view name);
-  void KeepIfUnheld(Term symbol);
   void Rehash(size_t capacity);
 
   bool shared_ = false;

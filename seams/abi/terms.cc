@@ -154,7 +154,7 @@ void AddAccessors(mj_api& api) {
   api.text = [](mj_engine* e, mj_term term, size_t* size) -> const char* {
     const Term t = In(term);
     const std::string_view text = IsString(t) ? StringValue(t) : WordOf(MachineOf(e), t);
-    if (IsSymbol(t) && text.starts_with('&')) MachineOf(e).runtime.symbols.NoteSpelled(t);
+    MachineOf(e).runtime.symbols.KeepReferencesIn(text);
     *size = text.size();
     return !IsString(t) && !IsSymbol(t) ? nullptr : text.empty() ? "" : text.data();
   };
@@ -321,8 +321,8 @@ void AddText(mj_api& api) {
   api.print = [](mj_engine* e, mj_term t, size_t* size) -> const char* {
     Machine& m = MachineOf(e);
     if (IsStatus(In(t))) return nullptr;
-    NoteSpelled(m, In(t));
     const std::optional<std::string> text = PrintWithinLimit(m, In(t));
+    if (text) m.runtime.symbols.KeepReferencesIn(*text);
     return text ? Lend(m, *text, size) : nullptr;
   };
   api.reads_back = [](mj_engine* e, mj_term t) {
@@ -334,7 +334,7 @@ void AddText(mj_api& api) {
   api.encode = [](mj_engine* e, mj_term t, size_t* size) -> const char* {
     std::string text;
     if (IsStatus(In(t)) || !Encode(MachineOf(e), In(t), text)) return nullptr;
-    NoteSpelled(MachineOf(e), In(t));
+    MachineOf(e).runtime.symbols.KeepReferencesIn(text);
     return Lend(MachineOf(e), std::move(text), size);
   };
   api.decode = [](mj_engine* e, const char* text, size_t size) {

@@ -24,6 +24,9 @@ class Leaks(Shell):
     def test_anonymous_spaces(self):
         self.check(100_000, "(let $s (new-space) (add-atom $s (self $s $n)))")
 
+    def test_anonymous_spaces_that_were_text(self):
+        self.check(100_000, "(let $s (new-space) (add-atom (parse (repr $s)) (repra (of $s $n))))")
+
     def test_spaces_with_equations(self):
         self.check(30_000, "(let $s (new-space) (progn (add-atom $s (= (f) $n)) (evalc (f) $s)))")
 
