@@ -70,6 +70,58 @@ def first_answers(n: int) -> Iterator[str]:
     yield f"!(test (let $list (shuffled 0 {n} ()) (length {firsts})) {n})"
 
 
+def list_tests(n: int) -> Iterator[str]:
+    """Asks of each tail of a list whether it is an expression, and how long."""
+    yield SHUFFLED
+    yield """(= (walk $list $sum)
+   (if (and (is-expr $list) (> (size-atom $list) 0)) (walk (cdr-atom $list) (+ $sum 1)) $sum))"""
+    yield f"!(test (walk (shuffled 0 {n} ()) 0) {n})"
+
+
+def indexing(n: int) -> Iterator[str]:
+    yield SHUFFLED
+    yield REPEAT
+    element = "(|-> ($i) (index-atom $list (- $i 1)))"
+    yield f"!(test (let $list (shuffled 0 {n} ()) (repeat {n} {element} 0)) {n * (n - 1) // 2})"
+
+
+def typed_recursion(n: int) -> Iterator[str]:
+    yield "(: Nil (List $t)) (: Cons (-> $t (List $t) (List $t))) (: len (-> (List $t) Number))"
+    yield "(= (len Nil) 0) (= (len (Cons $_ $tail)) (+ 1 (len $tail)))"
+    yield "(= (make $n $list) (if (== $n 0) $list (make (- $n 1) (Cons $n $list))))"
+    yield f"!(test (len (make {n} Nil)) {n})"
+
+
+def ill_typed_term(n: int) -> Iterator[str]:
+    yield "(: Z Other) (: S (-> Nat Nat))"
+    yield "(= (make $n $term) (if (== $n 0) $term (make (- $n 1) (S $term))))"
+    yield f"!(test (let $term (make {n} Z) (length (collapse (get-type $term)))) 1)"
+
+
+def replaced_equations(n: int) -> Iterator[str]:
+    """A thousandth of the equations are replaced, and each is then called."""
+    yield REPEAT
+    yield from (f"(= (row {i}) 0)" for i in range(n))
+    replace = "(remove-atom &self (= (row $i) $_)) (add-atom &self (= (row $i) 1))"
+    yield f"!(test (repeat {n // 1000} (|-> ($i) (progn {replace} (row $i))) 0) {n // 1000})"
+
+
+def added_equations(n: int) -> Iterator[str]:
+    """After each of a hundred additions, the first of all the equations is asked for."""
+    yield REPEAT
+    yield from (f"(= (row {i}) 1)" for i in range(n))
+    step = "(progn (add-atom &self (= (row (new $i)) 2)) (once (row $any)))"
+    yield f"!(test (repeat 100 (|-> ($i) {step}) 0) 100)"
+
+
+def long_body(n: int) -> Iterator[str]:
+    """One equation has a binding for each tenth of n."""
+    count = n // 10
+    bindings = " ".join(f"($x{i + 1} (+ $x{i} 1))" for i in range(count))
+    yield f"(= (long $x0) (let* ({bindings}) $x{count}))"
+    yield f"!(test (long 0) {count})"
+
+
 def recursion(n: int) -> Iterator[str]:
     yield "(= (depth $n) (if (== $n 0) 0 (+ 1 (depth (- $n 1)))))"
     yield f"!(test (depth {n}) {n})"

@@ -1,6 +1,6 @@
 mj_add_folder(frontend/reader USES runtime/program LINKS mj_re2 mj_zlib)
 mj_add_folder(frontend/loader USES frontend/reader runtime/builtins)
-mj_add_folder(frontend/translate USES frontend/reader ir/analysis ir/lower)
+mj_add_folder(frontend/translate USES frontend/reader ir/analysis ir/passes)
 mj_add_folder(frontend/forms USES frontend/translate)
 mj_add_folder(frontend/driver USES frontend/forms frontend/loader)
 mj_add_folder(frontend/check USES frontend/driver)

@@ -1,8 +1,9 @@
 # A test is added by adding a file; docs/development.md says which kind goes where.
 find_program(MJ_PYTHON python3 REQUIRED)
 
-set(MJ_MODES off auto background eager gc-stress)
-set(MJ_MODE_off --jit=off)
+set(MJ_MODES off passes auto background eager gc-stress)
+set(MJ_MODE_off --jit=off --disable-pass=all)
+set(MJ_MODE_passes --jit=off --jit-threshold=1)
 set(MJ_MODE_auto --jit=auto --jit-threshold=3)
 set(MJ_MODE_background --jit=auto)
 set(MJ_ENVIRONMENT_background METTA_JIT_BACKGROUND=1)

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "ir/passes/pipeline.h"
 #include "tools/report.h"
 
 namespace mj::command {
@@ -53,6 +54,12 @@ void DescribeTiers(CLI::App& app, Options& options) {
       ->check(CLI::IsMember(modes).description(""));
   AddNumber(app, "--jit-threshold", options.jit_threshold, "Calls that make a function hot", 1,
             UINT32_MAX);
+  std::vector<std::string> passes = ir::PassNames();
+  passes.emplace_back("all");
+  app.add_option("--disable-pass", options.disabled_passes, "Optimise without PASS, or `all`")
+      ->type_name("PASS")
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(passes).description(""));
 }
 
 void DescribeViews(CLI::App& app, Call& call) {
@@ -66,6 +73,10 @@ void DescribeViews(CLI::App& app, Call& call) {
   app.add_flag("--profile", options.profile, "Say where the time went, function by function");
   app.add_flag("--perf", options.perf, "Name compiled code for perf, in a map and a jitdump file");
   app.add_flag("--dump-ir", options.dump_ir, "Print the IR of each function as it is lowered");
+  app.add_option("--dump-ir-after", options.dump_ir_after,
+                 "Optimise each function at once, and print its IR after PASS")
+      ->type_name("PASS")
+      ->check(CLI::IsMember(ir::PassNames()).description(""));
   app.add_flag("--dump-llvm", options.dump_llvm, "Print the LLVM IR of what is compiled");
   app.add_flag("--gc-stress", options.gc_stress, "Collect at nearly every safepoint");
 }

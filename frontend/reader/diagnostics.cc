@@ -83,8 +83,8 @@ std::string Describe(Machine& m, Sources& sources, Origin origin, std::string_vi
 std::string Describe(Machine& m, Sources& sources, const Error& error) {
   std::string text = Describe(m, sources, error.origin, "error", error.message);
   std::string previous;
-  for (const Error::Caller& caller : error.callers) {
-    std::string note = Describe(m, sources, caller.origin, "note", "called from here");
+  for (const Origin& caller : error.callers) {
+    std::string note = Describe(m, sources, caller, "note", "called from here");
     if (note != previous) text += note;
     previous = std::move(note);
   }

@@ -34,13 +34,24 @@ ir::Clause BuiltinClause(Translator& t) {
   return ClauseOf(t, {parameters, t.m.runtime.store.Cons(t.function.name, parameters)}, false);
 }
 
+void CallParts(Translator& t, ir::Clause& clause) {
+  clause.result = t.arena.Variable();
+  std::vector<Block> calls;
+  for (Function* part : t.function.parts) {
+    calls.push_back(t.Nested(
+        [&] { t.Add(Goal::Kind::kCall, clause.patterns, clause.result).function = part; }));
+  }
+  t.Choose(Goal::Kind::kOr, {}, calls);
+}
+
 ir::Clause PartitionClause(Translator& t) {
   t.code.is_partition = true;
   ir::Clause clause{.patterns = t.arena.Array<Node*>(t.function.arity)};
   for (Node*& pattern : clause.patterns) pattern = t.arena.Variable();
   clause.body = t.Nested([&] {
+    if (!t.function.parts.empty()) return CallParts(t, clause);
     clause.result = Dispatch(t, ResolvePartition, "partition", clause.patterns);
-    t.last().dispatcher->context = t.m.runtime.New<Partition>(t.function);
+    t.last().dispatcher->context = t.m.runtime.New<Partition>(t.function, t.context.rules);
   });
   return clause;
 }
@@ -79,6 +90,15 @@ std::optional<ir::Clause> InterceptedClause(Translator& t) {
 
 }  // namespace
 
+bool IsIntercepted(Machine& m, Function& function, Assumptions& assumptions) {
+  if (function.space == nullptr) return false;
+  assumptions.AssumeName(m.runtime.program, function.name);
+  const Mode plain;
+  const Interception call{function, plain, assumptions};
+  return m.runtime.hooks.intercept.Any(
+      [&](const auto& handler) { return handler.run(m, call) != kNone; });
+}
+
 void BeginEquation(Translator& t, const Equation& equation) {
   t.scope.library = equation.library;
   t.origin = {equation.where};
@@ -89,6 +109,7 @@ void BeginEquation(Translator& t, const Equation& equation) {
 std::span<ir::Clause> TranslateFunction(Translator& t) {
   if (t.function.kind >= Function::Kind::kMap) return LoopClauses(t);
   if (t.function.kind != Function::Kind::kEquations) return {t.arena.New(BuiltinClause(t)), 1};
+  if (!t.function.parts.empty()) return {t.arena.New(PartitionClause(t)), 1};
 
   // Extensions see a function whole, not the parts of its partition.
   const bool announced =

@@ -9,5 +9,7 @@ std::span<ir::Clause> TranslateFunction(Translator& t);
 
 // Forgets the variables of the equation before.
 void BeginEquation(Translator& t, const Equation& equation);
+// Might an extension take over its calls? The answer lasts while `assumptions` hold.
+bool IsIntercepted(Machine& m, Function& function, Assumptions& assumptions);
 
 }  // namespace mj

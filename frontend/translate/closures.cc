@@ -34,6 +34,7 @@ Terms Captured(Translator& t, Term parameters, Term body) {
 Node* Lambda(Translator& t, Arguments a) {
   if (!IsList(a[0]))
     t.Refuse("syntax_error", "`|->` needs a list of parameters, as in (|-> ($x) BODY)");
+  if (t.purpose == Purpose::kAnalysisWithoutEffects) throw Translator::Stopped{};
   const Terms captured = Captured(t, a[0], a[1]);
   const Equation equation{t.m.runtime.store.List(captured, a[0]), a[1], t.origin.top,
                           t.scope.library};

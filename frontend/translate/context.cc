@@ -7,7 +7,7 @@ TranslationContext::TranslationContext(Runtime& runtime, ShippedFiles& shipped)
       rules(runtime.program, forms),
       modifiers(runtime.program, shipped),
       anonymous(runtime),
-      evals(*runtime.New<EvalCache>(rules)) {}
+      evals(*runtime.New<EvalCache>(rules, forms, hooks)) {}
 
 void TranslationContext::Trace(Marker& marker) const {
   marker.Mark(&evals);

@@ -18,13 +18,13 @@ struct TranslationContext {
   void Trace(Marker& marker) const;
   void ForgetUnmarked();
 
+  TranslationHooks hooks;
   Forms forms;
   Rules rules;
   PatternModifiers modifiers;
   AnonymousFunctions anonymous;
   EvalCache& evals;
   EffectAnalysis effects{*this};
-  TranslationHooks hooks;
   // The row that describes the `open` operation of a written pattern.
   const Builtin match{.spelling = "match",
                       .effect = Effect::kReads,

@@ -21,7 +21,7 @@ ir::Facts EffectAnalysis::Of(Machine& m, Version& version, Effort effort) {
     if (++bodies > effort.most_bodies) return nullptr;
     if (reached.body != nullptr && RunsOwnEquations(ir::CodeOf(reached)) &&
         reached.body->Holds(program)) {
-      return &ir::CodeOf(reached);
+      return &ir::Unoptimised(ir::CodeOf(reached));
     }
     const auto known = lowered_.find(&reached);
     if (known != lowered_.end() && known->second->Holds(program)) return known->second;

@@ -23,8 +23,13 @@ Version* Evaluate(Machine& m, Dispatcher& site, Scope scope) {
             "`eval` cannot take an atom that contains itself", Error::Kind::kBare);
     return Resolved(m, kUnwind, kNone);
   }
-  Function& function =
-      static_cast<EvalCache*>(site.context)->FunctionFor(m, term, scope, site.origin);
+  auto& cache = *static_cast<EvalCache*>(site.context);
+  // An expected result is a pattern, which can read a handle's elements.
+  if (!site.expecting) {
+    const Term value = cache.data.IsData(m, term) ? term : cache.data.Calculate(m, scope, term);
+    if (value != kNone) return Resolved(m, value, kNone);
+  }
+  Function& function = cache.FunctionFor(m, term, scope, site.origin);
   m.args[function.arity] = expected;
   return site.expecting ? &function.In({.expecting = true}) : &function.Plain();
 }
@@ -82,7 +87,7 @@ EvalCache::Shape EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
     }
     shape_.push_back(slot != kNone ? slot : abstract ? t : m.runtime.store.Intern(t));
     if (slot == kNone) continue;
-    arguments_.push_back(t);
+    arguments_.push_back(Is(Box::kCell, t) ? CellContent(t) : t);
     slots_.push_back(slot);
   }
   return Shape::kTaken;
@@ -111,7 +116,7 @@ Function& EvalCache::NewFunction(Machine& m, Scope scope, Origin origin) {
 }
 
 Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin origin) {
-  Shape shape = TakeShape(m, term, /*abstract=*/true);
+  Shape shape = TakeShape(m, data.WithDataBoxed(m, term), /*abstract=*/true);
   const bool shared = shape == Shape::kTaken;
   if (shape == Shape::kMentionsRule) shape = TakeShape(m, term, /*abstract=*/false);
   if (shape == Shape::kTooLarge) return WithoutShape(m, term, scope, origin);
@@ -146,6 +151,7 @@ void EvalCache::Trace(Marker& marker) const {
 }
 
 void EvalCache::ForgetUnmarked() {
+  data.Forget();
   absl::erase_if(known_, [](auto& entry) {
     entry.second.reused = false;
     return !entry.second.function->marked;

@@ -1,14 +1,15 @@
 // `eval`: a term made at run time becomes a function, and is lowered like any other.
 //
-// The term's numbers, strings, closures and unbound variables become the function's parameters,
-// so terms of one shape share their code. In such a function an odd slot stands for a variable,
-// every fourth one for a number or a string, and the rest for other constants.
+// The term's numbers, strings, closures, unbound variables and data arguments become the function's
+// parameters, so terms of one shape share their code. In such a function an odd slot stands for a
+// variable, every fourth one for a number or a string, and the rest for other constants.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
 #include <vector>
 
+#include "frontend/translate/data_terms.h"
 #include "frontend/translate/rules.h"
 #include "runtime/program/dispatch.h"
 
@@ -16,7 +17,8 @@ namespace mj {
 
 class EvalCache final : public Managed {
  public:
-  explicit EvalCache(const Rules& rules) : rules_(rules) {}
+  EvalCache(const Rules& rules, const Forms& forms, const TranslationHooks& hooks)
+      : data(rules, forms, hooks), rules_(rules) {}
 
   // The function for a term, with its arguments put in Machine::args.
   Function& FunctionFor(Machine& m, Term term, Scope scope, Origin origin);
@@ -25,6 +27,8 @@ class EvalCache final : public Managed {
   void Trace(Marker& marker) const override;
   size_t Bytes() const override { return sizeof(EvalCache); }
   void ForgetUnmarked();
+
+  DataTerms data;
 
  private:
   struct Known {

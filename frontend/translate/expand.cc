@@ -83,7 +83,7 @@ Outcome RunRule(Translator& t, Function& rule, NodeSpan values) {
   Query query(t.m, rule.Plain(), call.arguments);
   for (Outcome answer = query.Next(); answer != kFail; answer = query.Next()) {
     if (answer == kUnwind) {
-      if (t.m.error.callers.empty()) t.m.error.callers.push_back({t.function.name, t.origin});
+      if (t.m.error.callers.empty()) t.m.error.callers.push_back(t.origin);
       t.m.RaiseAgain();
       throw Translator::Stopped{};
     }
@@ -131,7 +131,7 @@ Node* Expand(Translator& t, Term name, Arguments arguments) {
   if (rule == nullptr || rule == &t.function || rule->space == nullptr) return nullptr;
   const Space* expanders = t.context.hooks.expanders;
   if (declared.space == expanders && rule->space != expanders) return nullptr;
-  if (t.purpose == Purpose::kAnalysisWithoutRules) throw Translator::Stopped{};
+  if (t.purpose >= Purpose::kAnalysisWithoutRules) throw Translator::Stopped{};
   t.RequireSafepoint();
   t.code.assumptions.AssumeEquations(*rule);
 

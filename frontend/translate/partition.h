@@ -10,6 +10,7 @@
 
 #include <vector>
 
+#include "frontend/translate/rules.h"
 #include "runtime/program/dispatch.h"
 #include "runtime/program/program.h"
 
@@ -21,19 +22,21 @@ class Partition final : public Managed {
     constexpr size_t kLeastEquations = 48;
     return function.equations.size() >= kLeastEquations && !function.indivisible;
   }
-  explicit Partition(Function& function) : function_(function) {}
+  Partition(Function& function, const Rules& rules) : function_(function), rules_(rules) {}
 
   // The function for the arguments in Machine::args.
   Function& Select(Machine& m);
 
   void Trace(Marker& marker) const override;
-  size_t Bytes() const override { return sizeof(Partition) + indexed_ * 64; }
+  size_t Bytes() const override { return sizeof(Partition) + function_.equations.size() * 64; }
 
  private:
-  using Numbers = absl::InlinedVector<uint32_t, 2>;
+  // An equation is known by its `born`, so a removal disturbs only the groups that had it.
+  using Births = absl::InlinedVector<uint64_t, 2>;
   struct Group {
-    Numbers equations;
+    Births equations;  // Some may have been removed.
     Function* function = nullptr;
+    uint64_t revision = 0;  // At which `function` was last found to be right.
   };
   // A way to make a key: from the whole of some arguments, or from the top of one.
   struct Way {
@@ -41,8 +44,8 @@ class Partition final : public Managed {
     uint32_t count;
     bool whole;
     absl::flat_hash_map<uint64_t, Group> groups;
-    Group unkeyed;  // Equations that any key might match.
-    size_t indexed = 0;
+    Group unkeyed;           // Equations that any key might match.
+    uint64_t unindexed = 0;  // The earliest `born` that the groups do not cover.
   };
   static constexpr uint64_t kNoKey = 0;
 
@@ -51,17 +54,26 @@ class Partition final : public Managed {
   void Index(Machine& m, Way& way);
   uint64_t KeyOfEquation(Machine& m, const Way& way, const Equation& equation);
   bool IsStructure(const Program& program, Term pattern, bool whole);
-  Function& FunctionFor(Machine& m, Group& group, const Numbers& unkeyed);
+  std::span<const Equation> BornFrom(uint64_t born) const;
+  Function& NewFunction(Machine& m);
+  Function& FunctionFor(Machine& m, Group& group, Group& unkeyed);
+  bool MayCut(Machine& m, const Equation& equation);
+  Function& FunctionForAll(Machine& m);
 
   Function& function_;
+  const Rules& rules_;
   uint64_t epoch_ = 0;
   uint64_t revision_ = 0;
-  size_t indexed_ = 0;
-  uint64_t last_born_ = 0;  // Of the last of those equations.
-  size_t ranked_at_ = 0;
+  // As they were when the ways were ranked.
+  uint64_t ranked_revision_ = 0;
+  uint64_t restorations_ = 0;
+  size_t ranked_size_ = 0;
   std::vector<Way> ways_;  // The most selective first.
+  // For a call that has no key: all the equations, and the runs of them that are its parts.
   Function* all_ = nullptr;
-  Assumptions assumptions_;  // That the heads of patterns are not functions.
+  std::vector<Function*> runs_;
+  bool may_cut_ = false;
+  Assumptions assumptions_;  // That the heads of patterns are not functions, nor other names rules.
   absl::flat_hash_set<Term> assumed_;
 };
 

@@ -248,7 +248,7 @@ void Translator::Autoload(Term name) {
       autoloader->StateOf(m, name) != Autoloader::State::kNotTried) {
     return;
   }
-  if (purpose == Purpose::kAnalysisWithoutRules) throw Stopped{};
+  if (purpose >= Purpose::kAnalysisWithoutRules) throw Stopped{};
   RequireSafepoint();
   autoloader->Load(m, name);
   throw Outdated{};

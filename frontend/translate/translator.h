@@ -69,6 +69,7 @@ class Translator : public ir::GoalBuilder {
   Variables variables;
   Term expanding = kNone;  // The innermost rule whose expansion is being translated.
   absl::InlinedVector<const Function*, 2> rules_run;
+  bool checks_declared_types = false;
   Function* proceed = nullptr;  // What `(__proceed)` calls, in a body that intercepts a function.
 
  private:

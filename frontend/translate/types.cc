@@ -29,6 +29,31 @@ const Builtin* TestFor(Translator& t, const Node* type) {
   return ir::LiteralTest(t.program, type->constant());
 }
 
+// Is it worth knowing that a value has this type? Not if it is tested by the value's kind alone.
+bool IsDeclaredType(Translator& t, const Node* type) {
+  if (!type->IsConstant() || IsUnchecked(type) || IsOutsideSelf(t)) return false;
+  const Term name = IsCons(type->constant()) ? Head(type->constant()) : type->constant();
+  constexpr std::array kOthers{sym::kHole,     sym::kArrow,      sym::kNumber,
+                               sym::kBool,     sym::kString,     sym::kSymbol,
+                               sym::kGrounded, sym::kExpression, sym::kVariable};
+  return IsSymbol(name) && std::ranges::count(kOthers, name) == 0;
+}
+
+// Checks one of an arrow's types. In an arrow that has a declared type, the optimiser may prove the
+// check instead, and then this gives the type. Otherwise it gives %Undefined%.
+Term CheckOneOf(Translator& t, NodeSpan types, size_t index, Node* value) {
+  Node* type = types[index];
+  const auto is_declared = [&t](const Node* one) { return IsDeclaredType(t, one); };
+  if (!is_declared(type) &&
+      (TestFor(t, type) == nullptr || std::ranges::none_of(types, is_declared))) {
+    Check(t, value, type);
+    return sym::kUndefined;
+  }
+  t.checks_declared_types = true;
+  t.Choose(Goal::Kind::kCheck, {&value, 1}, std::array{t.Nested([&] { Check(t, value, type); })});
+  return t.last().check = type->constant();
+}
+
 // A checking version of a function knows only the types of &self.
 bool DeclaresValueOf(Translator& t, Term type) {
   for (Space* at = t.scope.space; at != nullptr && at != &t.program.self(); at = at->parent) {
@@ -74,11 +99,12 @@ ir::Nodes ArrowNodes(Translator& t, Term arrow) {
   return types;
 }
 
-ir::Nodes TypedArguments(Translator& t, Arguments arguments, NodeSpan types) {
+ir::Nodes TypedArguments(Translator& t, Arguments arguments, NodeSpan types, Terms* provable) {
   ir::Nodes values;
   for (size_t i = 0; i < arguments.size(); ++i) {
     values.push_back(IsAtomType(types[i]) ? t.AsWritten(arguments[i]) : t.Expression(arguments[i]));
-    Check(t, values.back(), types[i]);
+    const Term checked = CheckOneOf(t, types, i, values.back());
+    if (provable != nullptr) provable->push_back(checked);
   }
   return values;
 }
@@ -90,15 +116,20 @@ Node* TypedCall(Translator& t, Term name, Arguments arguments, std::span<const T
   for (const Term arrow : arrows) {
     branches.push_back(t.Nested([&] {
       const ir::Nodes types = ArrowNodes(t, arrow);
-      const ir::Nodes values = TypedArguments(t, arguments, types);
+      Terms provable;
+      const ir::Nodes values = TypedArguments(t, arguments, types, &provable);
       if (function != nullptr) {
         Call(t, *function, values, out);
+        if (t.last().kind == Goal::Kind::kCall && t.last().function == function &&
+            std::ranges::count(provable, sym::kUndefined) != std::ssize(provable)) {
+          t.last().types = t.m.runtime.store.List(provable);
+        }
       } else {
         t.Append(t.Branch(out, [&] { return CallByName(t, name, values); }));
       }
       if (types.size() != arguments.size() + 1 || IsUnchecked(types.back())) return;
       Goal& call = t.last();
-      const Block check = t.Nested([&] { Check(t, out, types.back()); });
+      const Block check = t.Nested([&] { CheckOneOf(t, types, types.size() - 1, out); });
       if (call.kind != Goal::Kind::kCall || call.function != function) return t.Append(check);
       call.blocks = {t.arena.New(check), 1};
       if (TestFor(t, types.back()) != nullptr && !DeclaresValueOf(t, types.back()->constant()))

@@ -12,7 +12,9 @@ bool ReturnsAtom(Translator& t, const Function& function);
 // The parameter types of an arrow, and then its result type.
 ir::Nodes ArrowNodes(Translator& t, Term arrow);
 // Evaluates those arguments that are not declared Atom, and checks each.
-ir::Nodes TypedArguments(Translator& t, Arguments arguments, NodeSpan types);
+// `provable` gets what Goal::types is to have.
+ir::Nodes TypedArguments(Translator& t, Arguments arguments, NodeSpan types,
+                         Terms* provable = nullptr);
 Node* TypedCall(Translator& t, Term name, Arguments arguments, std::span<const Term> arrows);
 // Answers once for each way in which the value has the type.
 void Check(Translator& t, Node* value, Node* type);

@@ -57,7 +57,6 @@ ResumePoint& Code::NewResumePoint(ResumePoint::Kind kind, uint32_t instruction,
   point.words = EvenWords(point.FirstValue() + live.size());
   point.live = std::move(live);
   point.origin = origins[instruction];
-  point.function = version->function->name;
   if (prepare_resume_point != nullptr) prepare_resume_point(point);
   return point;
 }
@@ -107,6 +106,8 @@ void Code::Trace(Marker& marker) const {
     if (!operand.IsRegister()) marker.Mark(operand.constant());
   }
   for (const Origin& origin : origins) origin.Trace(marker);
+  for (const Origin& origin : inlined_calls) origin.Trace(marker);
+  marker.Mark(unoptimised);
   for (const Instruction& instruction : instructions) {
     if (instruction.op == Op::kCall) marker.Mark(instruction.callee->function);
     if (RunsBuiltin(instruction.op)) marker.Mark(instruction.builtin->keeper);

@@ -5,7 +5,10 @@
 // the first registers. An operation that fails continues at the newest choice point.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,9 +42,18 @@ constexpr Bits kBindsFirst = 1 << 10;
 constexpr Bits kBindsSecond = 1 << 11;
 constexpr Bits kFailed = 1 << 12;   // Of a call. Of a `try`: its own body came back to it.
 constexpr Bits kUnwound = 1 << 13;  // Of a call; see Control::IsSearching.
+constexpr Bits kCase = 1 << 14;     // Of a `switch`: it has found its key.
 }  // namespace profile
 
 class Code;
+
+// The distance from a `switch` to the first test of each key.
+using SwitchTable = absl::flat_hash_map<Term, uint32_t>;
+// An immediate term, or the one that an expression starts with. Else kNone.
+inline Term SwitchKey(Term t) {
+  if (IsCons(t)) t = Head(t);
+  return IsImmediate(t) ? t : kNone;
+}
 
 struct Instruction {
   std::span<const Operand> operands() const { return {first_operand, operand_count}; }
@@ -55,6 +67,8 @@ struct Instruction {
   Op op = Op::kFail;
   bool tail : 1 = false;  // A call that only a return follows.
   bool open_tail : 1 = false;
+  // Of a `unify` whose second operand has only new variables, and so needs no occurs check.
+  bool is_fresh : 1 = false;
   Shared<profile::Bits> profile;
   // Distances, in instructions. Zero is no such branch.
   uint32_t next = 1;
@@ -68,6 +82,7 @@ struct Instruction {
     Version* callee = nullptr;
     const Builtin* builtin;
     Dispatcher* dispatcher;
+    const SwitchTable* table;
     ChoiceRole role;  // Of a `try`.
   };
   Published<ResumePoint*> resume_point;  // Made on first use; see ResumePointFor.
@@ -121,11 +136,19 @@ class Code final : public Assuming {
 
   Version* version = nullptr;
   bool is_partition = false;  // It only selects equations, and outlives changes to them.
+  // A body starts as it was lowered, and is replaced by the passes' output once it has run enough.
+  enum class Stage : uint8_t { kFinal, kCold, kWarm };
+  Shared<Stage> stage;
+  uint32_t warm_at = 0;
+  Code* unoptimised = nullptr;  // In the passes' output: the body that it stands for.
+  Shared<uint64_t> current_at;  // The latest Program::epoch() at which it was found to hold.
   std::vector<Instruction> instructions;
   std::vector<Operand> operands;
-  std::vector<Type> types;      // Of each register.
-  std::vector<Origin> origins;  // Of each instruction.
+  std::vector<Type> types;          // Of each register.
+  std::vector<Origin> origins;      // Of each instruction.
+  std::list<Origin> inlined_calls;  // See Origin::caller.
   std::vector<std::unique_ptr<Dispatcher>> dispatchers;
+  std::list<SwitchTable> tables;
   Assumptions assumptions;
   void (*prepare_resume_point)(ResumePoint&) =
       nullptr;                // Sets a new resume point's entry cell, once this code can run.
@@ -142,6 +165,10 @@ class Code final : public Assuming {
 };
 
 inline Code& CodeOf(const Entry& entry) { return static_cast<Code&>(*entry.body); }
+
+inline Code& Unoptimised(Code& code) {
+  return code.unoptimised != nullptr ? *code.unoptimised : code;
+}
 
 // Is this a call of the body itself, whose answer is only the tail of the list that it returns?
 // Native code makes a loop of it.

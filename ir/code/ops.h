@@ -35,6 +35,7 @@ struct OpInfo {
   // For an operation that runs a builtin, that builtin's row has these two.
   Answers answers = Answers::kOne;
   bool makes_variables = false;
+  bool only_computes = false;  // It can be left out if nothing reads its results.
   Primitive primitive = Primitive::kNone;
 };
 

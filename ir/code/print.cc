@@ -34,6 +34,7 @@ class Printer {
       for (const uint32_t distance : {next, instruction.otherwise, instruction.unbound}) {
         if (distance != 0) labels_[code.IndexOf(instruction) + distance] = 0;
       }
+      if (instruction.op == Op::kSwitch) labels_[code.IndexOf(instruction) + 1] = 0;
     }
     int number = 0;
     for (auto& [index, label] : labels_) label = ++number;
@@ -71,7 +72,7 @@ class Printer {
       case Op::kBuiltin:
         return " " + std::string(instruction.builtin->spelling);
       default:
-        return instruction.open_tail ? ".open" : "";
+        return instruction.open_tail ? ".open" : instruction.is_fresh ? ".fresh" : "";
     }
   }
 
@@ -86,11 +87,16 @@ class Printer {
     for (const Operand operand : instruction.operands()) {
       out_.append(std::exchange(separator, ", ")).append(Shown(operand));
     }
-    const auto branch = [&](const char* word, uint32_t distance) {
+    const auto branch = [&](const std::string& word, uint32_t distance) {
       if (distance != 0) absl::StrAppend(&out_, word, "^", labels_[index + distance]);
     };
     if (instruction.op == Op::kJump) branch(" ", instruction.next);
     if (instruction.op != Op::kJump && instruction.next > 1) branch(" then ", instruction.next);
+    if (instruction.op == Op::kSwitch) {
+      std::map<uint32_t, Term> cases;
+      for (const auto [key, distance] : *instruction.table) cases[distance] = key;
+      for (const auto [distance, key] : cases) branch(" " + Shown(key) + ":", distance);
+    }
     branch(" else ", instruction.otherwise);
     branch(" unbound ", instruction.unbound);
     out_ += '\n';
@@ -111,6 +117,7 @@ std::string NameOf(const Symbols& symbols, const Version& version) {
   if (mode.expecting) name += "[expecting]";
   if (mode.shape != kNone) name += "[gives " + mj::Print(symbols, mode.shape, 40) + "]";
   if (mode.check != kNone) name += "[checks " + mj::Print(symbols, mode.check) + "]";
+  if (mode.proved != kNone) name += "[given " + mj::Print(symbols, mode.proved, 40) + "]";
   for (Term at = mode.callees; at != kNil; at = Tail(at)) {
     name += "[with " + mj::Print(symbols, Tail(Head(at))) + "]";
   }

@@ -40,6 +40,13 @@ struct Block {
   Goal* last = nullptr;
 };
 
+struct Clause {
+  std::span<Node*> patterns;
+  Block body;
+  Node* result = nullptr;
+  bool has_cut = false;
+};
+
 struct Goal {
   enum class Kind : uint8_t {
     kUnify,     // Two arguments.
@@ -50,37 +57,38 @@ struct Goal {
     kAcyclic,   // Fails if its argument contains itself.
     kCopy,      // Unifies the elements of `out` with copies of the arguments.
     kIf,        // blocks[0] if the argument is true, and else blocks[1].
-    kCase,      // The block of the first argument that unifies with `out`.
+    kCase,      // The block of the first argument that unifies with `out`, by `builtin` if set.
     kOr,        // Each block in turn.
     kSoftIf,    // blocks[1] for each answer of blocks[0], or blocks[2] if it has none.
     kScope,     // blocks[0], as the limit of the cuts inside it.
     kOnce,      // The same, keeping the first answer only.
     kCatch,     // blocks[0]; after an error, blocks[1] with the error in `out`.
+    kCheck,     // blocks[0], which checks that the argument has the ground type `check`.
     kCut,
     kFail,
+    // Only the passes make these two.
+    kIfCurrent,  // blocks[0] if all that the body assumes is sure to hold, and else blocks[1].
+    kInlined,    // A call of `clauses`.
   };
 
   Kind kind;
   bool has_cut = false;
+  bool is_last = false;                   // A call that nothing follows in its own function.
   ChoiceRole role = ChoiceRole::kBranch;  // Of the choice point of kOr and kSoftIf.
   uint32_t position = 0;                  // In the order of execution.
   uint32_t end = 0;                       // The last position inside it.
+  uint32_t block_end = 0;                 // The last position inside the block that it is in.
   std::span<Node*> arguments;
   Node* out = nullptr;
   std::span<Block> blocks;
+  std::span<Clause> clauses;
   const Builtin* builtin = nullptr;
   Function* function = nullptr;
   Dispatcher* dispatcher = nullptr;
   Term check = kNone;
+  Term types = kNone;  // Of a call whose arguments have been checked; see Mode::proved.
   Origin origin;
   Goal* next = nullptr;
-};
-
-struct Clause {
-  std::span<Node*> patterns;
-  Block body;
-  Node* result = nullptr;
-  bool has_cut = false;
 };
 
 class Arena {
@@ -116,7 +124,21 @@ class Arena {
     return New(Node{.kind = Node::Kind::kPartial, .value = name, .items = Nodes({&list, 1})});
   }
 
+  std::span<Block> Blocks(std::initializer_list<Block> blocks) {
+    const std::span<Block> copy = Array<Block>(blocks.size());
+    std::ranges::copy(blocks, copy.begin());
+    return copy;
+  }
+  // A block of this goal alone.
+  Block Only(Goal goal) {
+    goal.next = nullptr;
+    Goal* only = New(goal);
+    return {only, only};
+  }
+
   std::pmr::memory_resource* resource() { return &memory_; }
+
+  uint32_t visit = 0;  // The number of the latest walk over nodes; see Node::visit.
 
  private:
   alignas(16) std::array<std::byte, size_t{16} << 10> first_block_;

@@ -7,6 +7,7 @@
 // needed are put in the same registers on each.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include "ir/goals/goals.h"
@@ -29,7 +30,7 @@ inline bool HoldsHandle(const Runtime& runtime, Operand operand) {
 
 class Builder {
  public:
-  Builder(Runtime& runtime, Arena& arena, Code& code);
+  Builder(Runtime& runtime, Arena& arena, Code& code, const Simplifications& simplify);
   void Run(std::span<Clause> clauses);
 
  private:
@@ -42,6 +43,25 @@ class Builder {
     absl::InlinedVector<std::pair<Node*, uint32_t>, 4> outputs;
   };
 
+  // The call whose callee's goals are being lowered in its place.
+  struct InlinedCall {
+    Node* out = nullptr;  // Null in the body's own goals.
+    const Origin* caller = nullptr;
+  };
+
+  // What holds on the present path for as long as `token` has a binding, which Undo() takes back.
+  struct Proof {
+    Node* token;
+    Term type;
+  };
+  struct Computed {
+    Node* token;
+    const void* operation;  // A builtin or a function.
+    Operands operands;
+    Operand answer;
+    size_t calls;  // The size of `calls_` after it.
+  };
+
   // terms.cc: what is known of nodes, and building them.
   static Node* Resolve(Node* node);
   // The same, but a structure that is already in a register resolves to that.
@@ -49,13 +69,21 @@ class Builder {
   static bool IsFresh(Node* node) { return Resolve(node)->kind == Node::Kind::kVariable; }
   void Bind(Node* node, Node* to);
   void Undo(size_t mark);
-  // Calls `visit` on each fresh variable and each value that a node reaches, once per `visit_`.
+  Node* NewToken();
+  // Calls `visit` on each fresh variable and each value that a node reaches, once per Arena::visit.
   void Walk(Node* node, absl::FunctionRef<void(Node*)> visit);
   Operand Materialize(Node* node);
   Operands MaterializeAll(std::span<Node* const> nodes);
   // Reads through the variables made since `mark`, which a callee has probably bound.
   void Refresh(size_t mark, const Goal& goal);
   Type TypeOfNode(Node* node) const;
+  bool Occurs(Node* variable, Node* node);
+  // Variables sort by age. So those that unoptimised code would make here are made, if they are
+  // needed at all, before any later one.
+  void Delay(Node* node);
+  // All that are still needed, or only those that were delayed before `until`.
+  void MakeDelayed(const Node* until = nullptr);
+  Operand NewVariable(Node* variable);
 
   // unify.cc
   void Unify(Node* a, Node* b);
@@ -65,30 +93,72 @@ class Builder {
   Operand EmitUnpack(Operand value, Node* list, Emitter::Branches branches, Nodes& parts);
   // Tests that bind nothing at run time. What may need to bind is left in `equalities`.
   void Read(Operand value, Node* pattern, Emitter::Branches branches, Equalities& equalities);
+  void Read(Node* a, Node* b, Emitter::Branches branches, Equalities& equalities);
+  // The list that a value is known to be, if it is as long as `pattern`, or null.
+  Node* KnownParts(Operand value, const Node* pattern);
+  void NoteMatched(Operand value, Node* structure);
   // Emits `quick`, and `general` at the label `unbound`. Both leave the same variables known.
   void BothWays(Label unbound, Action quick, Action general);
 
   // control.cc
   void Number(Block block);
-  void Lower(Block block, bool tail);
+  void Lower(Block block, bool tail) { LowerFrom(block.first, tail); }
+  void LowerFrom(Goal* first, bool tail);
   void Lower(Goal& goal, bool tail);
-  Join BeginJoin(const Goal& goal, bool tail);
+  // With `whole_rest`, the paths join only at the end of the goal's block.
+  Join BeginJoin(const Goal& goal, bool tail, bool whole_rest = false);
+  void NoteOutputs(Node* node, uint32_t end, Join& join);
   void NoteOutputs(const Goal& goal, uint32_t end, Join& join);
   void Branch(Join& join, Action action);
   void EndJoin(const Join& join);
   void LowerIf(Goal& goal, Goal* test, bool tail);
   void LowerCase(Goal& goal, bool tail);
+  void EmitCaseTest(const Goal& goal, Node* pattern, Label next);
   void LowerOr(Goal& goal, bool tail);
   void LowerSoftIf(Goal& goal, bool tail);
   void LowerCatch(Goal& goal, bool tail);
   void LowerScope(Block block, bool has_cut, bool once, bool tail);
 
-  // calls.cc
-  bool IsBranchingTest(const Goal& goal) const;
+  // splitting.cc: goals after which each path lowers the rest of the block for itself, so that no
+  // join loses what the path knows.
+  bool TrySplit(Goal& goal, bool tail);
+  bool Afford(const Goal& goal, size_t copies);
+  void BranchWithRest(Join& join, const Goal& goal, Block block, bool is_rare);
+  // `usually` emits tests that go to the label if they do not hold, and what follows if they do.
+  void Speculate(Goal& goal, bool tail, absl::FunctionRef<void(Label)> usually, Block otherwise);
+  void RequireCurrent(Label otherwise);
+  bool TrySplitIfCurrent(Goal& goal, bool tail);
+  bool TrySplitVariableHead(Goal& test, bool tail);
+  bool TryUnroll(Goal& goal, bool tail);
+
+  // types.cc: which values are proved to have a declared type.
+  bool TracksTypes() const;
+  void NoteProved(Node* node, Term type);
+  bool IsProved(Node* node, Term type);
+  void EmitProof(Operand value, Term type, Label otherwise);
+  bool TrySplitCheck(Goal& goal, bool tail);
+  bool TrySplitTypedCall(Goal& goal, bool tail);
+  Term ProvedTypesOf(const Goal& call);
+  void ReturnProved(Operand result, bool is_proved);
+
+  // sharing.cc: common subexpressions.
+  void NoteComputed(const void* operation, const Operands& operands, Operand answer);
+  Operand ComputedBefore(const Goal& goal, const void* operation);
+  bool TrySplitRepeatedCall(Goal& goal, bool tail);
+
+  // folding.cc: builtins whose answer is known already.
   Term Decide(const Goal& goal) const;
+  Term Compute(const Goal& goal) const;
+  Node* Fold(const Goal& goal);
+
+  // calls.cc
+  bool HasRoomFor(const Function& function, const Mode& mode) const;
+  bool IsBranchingTest(const Goal& goal) const;
   void EmitBuiltin(const Builtin& builtin, std::span<const Operand> operands,
                    Emitter::Branches branches);
   void LowerBuiltin(Goal& goal, bool tail);
+  Mode ModeForResult(const Goal& call);
+  Operand EmitCall(const Goal& goal, Mode mode, const Operands& operands, bool is_tail);
   void LowerCall(Goal& goal, bool tail);
   void LowerDispatch(Goal& goal, bool tail);
   static Operands SemijoinOperands(const Goal* next, std::span<Node* const> outputs);
@@ -96,7 +166,9 @@ class Builder {
   void LowerAcyclic(const Goal& goal);
   void LowerCopy(const Goal& goal);
   Term ShapeOf(Node* node, int& budget);
+  static bool IsSameResult(Node* a, Node* b);
   bool Returns(Node* out) const;
+  bool IsTailCall(const Goal& goal) const;
   void Finish();
   // With --profile, says that this body is running: from its start, or again after a call.
   void MarkRunning(bool starts);
@@ -107,16 +179,27 @@ class Builder {
 
   // clauses.cc
   Node* NodeForShape(Term shape);
-  void LowerClause(std::span<Clause> clauses, size_t index, std::span<const Label> labels);
+  std::span<Label> LabelsFor(std::span<const Clause> clauses);
+  void LowerHead(std::span<Clause> clauses, size_t index, std::span<const Label> labels,
+                 std::span<const Operand> arguments);
+  void LowerInlined(Goal& goal, bool tail);
 
   Runtime& runtime_;
   Arena& arena_;
   Code& code_;
   const Mode mode_;
+  const Simplifications& simplify_;
   Emitter out_;
   std::pmr::vector<Node*> trail_;  // The nodes that have a binding on this path.
-  uint32_t visit_ = 0;
-  uint32_t position_ = 0;
+  std::pmr::vector<Node*> delayed_;
+  absl::flat_hash_map<uint32_t, Node*> matched_;  // By register: the latest list that it held.
+  absl::flat_hash_map<uint32_t, absl::InlinedVector<Proof, 1>> proofs_;  // By register.
+  std::vector<Computed> computed_;
+  std::vector<Function*> calls_;  // Those emitted so far, with null for any other effect.
+  uint32_t position_ = 0;         // Of the goal that is being numbered, or lowered.
+  size_t spare_goals_;            // How many more may be lowered a second time.
+  bool is_rare_ = false;          // This path is seldom taken, and so is kept short.
+  InlinedCall inlined_;
   Node* result_ = nullptr;
   Term profile_row_ = kNone;
   Operand barrier_;  // What a cut cuts back to.

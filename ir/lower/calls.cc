@@ -12,18 +12,28 @@ bool IsSmall(Term constant, int& budget) {
          (--budget >= 0 && IsSmall(Head(constant), budget) && IsSmall(Tail(constant), budget));
 }
 
-// Each version is lowered and compiled apart, so a function gets only a few shapes. One that takes
-// functions has many more callers that differ.
-bool HasRoomFor(const Runtime& runtime, const Function& function, const Mode& mode) {
-  constexpr int64_t kCalleesPerShape = 4;
-  const bool by_callee = mode.callees != kNil;
-  const auto is_alike = [&](const auto& v) { return (v->mode.callees != kNil) == by_callee; };
-  return std::ranges::count_if(function.versions, is_alike) <
-             runtime.options.limits.specialisations * (by_callee ? kCalleesPerShape : 1) ||
-         std::ranges::any_of(function.versions, [&](const auto& v) { return v->mode == mode; });
+// Of those that share state, only the ones that look at types and names are known not to. Reading
+// text may call a token class's function.
+bool MayRunOtherCode(const Builtin& builtin) {
+  if (builtin.effect != Effect::kPure || builtin.is_foreign) return true;
+  return builtin.needs_lock && (builtin.reads != Reads::kProgram || builtin.makes_variables);
 }
 
 }  // namespace
+
+// Each version is lowered and compiled apart, so a function gets only a few shapes. One that takes
+// functions has many more callers that differ.
+bool Builder::HasRoomFor(const Function& function, const Mode& mode) const {
+  constexpr int64_t kCalleesPerShape = 4;
+  const bool by_callee = mode.callees != kNil;
+  // Typed versions come only with the passes, so they must not take the room of others.
+  const auto is_alike = [&](const auto& v) {
+    return (v->mode.callees != kNil) == by_callee && v->mode.IsTyped() == mode.IsTyped();
+  };
+  return std::ranges::count_if(function.versions, is_alike) <
+             runtime_.options.limits.specialisations * (by_callee ? kCalleesPerShape : 1) ||
+         std::ranges::any_of(function.versions, [&](const auto& v) { return v->mode == mode; });
+}
 
 bool Builder::IsBranchingTest(const Goal& goal) const {
   if (goal.kind != Goal::Kind::kBuiltin || goal.next == nullptr) return false;
@@ -35,49 +45,32 @@ bool Builder::IsBranchingTest(const Goal& goal) const {
          (goal.blocks.empty() || std::ranges::all_of(goal.arguments, is_bool));
 }
 
-// The answer of a test that what is known already settles, or kNone.
-Term Builder::Decide(const Goal& goal) const {
-  if (goal.arguments.empty()) return kNone;
-  const Node* first = Resolve(goal.arguments[0]);
-  const bool fresh = first->kind == Node::Kind::kVariable;
-  const bool exact = first->kind != Node::Kind::kValue || first->IsConstant();
-  const Type type = TypeOfNode(goal.arguments[0]);
-  const auto is_a = [&](Type wanted) {
-    if (Within(type, wanted)) return kTrue;
-    return exact || Excludes(type, wanted) ? kFalse : kNone;
-  };
-  switch (OpFor(*goal.builtin)) {
-    case Op::kIsVariable:
-      return exact || Excludes(type, Type::kNothing) ? Bool(fresh) : kNone;
-    case Op::kIsNumber:
-      return is_a(Type::kNumber);
-    case Op::kIsCallable:
-      return fresh || Excludes(type, Type::kSymbol | Type::kBool) ? kFalse : kNone;
-    case Op::kEqual:
-    case Op::kNotEqual: {
-      const Node* second = Resolve(goal.arguments[1]);
-      if (!first->IsConstant() || !second->IsConstant()) return kNone;
-      return Bool((first->value == second->value) == (OpFor(*goal.builtin) == Op::kEqual));
-    }
-    default:
-      return goal.builtin == runtime_.program.core.is_bool->builtin.get() ? is_a(Type::kBool)
-                                                                          : kNone;
-  }
-}
-
 void Builder::EmitBuiltin(const Builtin& builtin, std::span<const Operand> operands,
                           Emitter::Branches branches) {
+  if (MayRunOtherCode(builtin)) {
+    out_.is_current = false;
+    calls_.push_back(nullptr);
+  }
   out_.Emit(OpFor(builtin), operands, branches).builtin = &builtin;
 }
 
 void Builder::LowerBuiltin(Goal& goal, bool tail) {
-  if (const Term known = Decide(goal); known != kNone) return Unify(goal.out, arena_.Value(known));
+  if (Node* known = Fold(goal)) return Unify(goal.out, known);
   const Builtin& builtin = *goal.builtin;
+  if (builtin.makes_variables || builtin.effect != Effect::kPure) MakeDelayed();
+  const bool is_shared =
+      goal.blocks.empty() && (IsIn(OpFor(builtin), Family::kArithmetic) ||
+                              OpFor(builtin) == Op::kCar || OpFor(builtin) == Op::kCdr);
+  if (const Operand known = is_shared ? ComputedBefore(goal, &builtin) : kNone; known != kNone) {
+    return UnifyValue(known, goal.out);
+  }
   const Operands operands = MaterializeAll(goal.arguments);
   const auto run = [&](Label undecided) {
     EmitBuiltin(builtin, operands, {.unbound = undecided});
     if (builtin.answers == Answers::kMany) out_.Emit(Op::kNext, {out_.Results(Type::kOther)});
-    UnifyValue(out_.Results(builtin.result), goal.out);
+    const Operand answer = out_.Results(builtin.result);
+    if (is_shared) NoteComputed(&builtin, operands, answer);
+    UnifyValue(answer, goal.out);
   };
   const auto is_bool = [this](Operand operand) {
     return out_.TypeOfOperand(operand) == Type::kBool;
@@ -101,7 +94,7 @@ Term Builder::ShapeOf(Node* node, int& budget) {
   if (node->kind == Node::Kind::kValue) {
     return node->IsConstant() && IsSmall(node->constant(), budget) ? node->constant() : kNone;
   }
-  if (std::exchange(node->visit, visit_) == visit_) return kNone;
+  if (std::exchange(node->visit, arena_.visit) == arena_.visit) return kNone;
   if (node->kind == Node::Kind::kVariable) return kHole;
   Terms parts;
   for (Node* item : node->items) {
@@ -110,27 +103,54 @@ Term Builder::ShapeOf(Node* node, int& budget) {
   return runtime_.store.List(std::span<const Term>(parts).first(parts.size() - 1), parts.back());
 }
 
+bool Builder::IsSameResult(Node* a, Node* b) {
+  a = ResolveBuilt(a);
+  b = ResolveBuilt(b);
+  return a == b || (a->IsConstant() && b->IsConstant() && a->value == b->value);
+}
+
 // Is a callee's answer for `out` this function's answer too?
-bool Builder::Returns(Node* out) const {
-  if (mode_.expecting) return true;
-  const Node* given = ResolveBuilt(out);
-  const Node* result = ResolveBuilt(result_);
-  return given == result ||
-         (given->IsConstant() && result->IsConstant() && given->value == result->value);
+bool Builder::Returns(Node* out) const { return mode_.expecting || IsSameResult(out, result_); }
+
+// Would it be one, had nothing been inlined?
+bool Builder::IsTailCall(const Goal& goal) const {
+  if (!goal.is_last) return false;
+  return inlined_.out != nullptr ? IsSameResult(goal.out, inlined_.out) : Returns(goal.out);
+}
+
+Mode Builder::ModeForResult(const Goal& call) {
+  if (IsFresh(call.out)) return {};
+  constexpr int kMostShapeNodes = 32;
+  int budget = kMostShapeNodes;
+  ++arena_.visit;
+  const Mode mode{.shape = ShapeOf(call.out, budget)};
+  return mode.shape != kNone && HasRoomFor(*call.function, mode) ? mode : Mode{.expecting = true};
+}
+
+// Adds to the mode what else is known here, as far as there is room for versions.
+Operand Builder::EmitCall(const Goal& goal, Mode mode, const Operands& operands, bool is_tail) {
+  // A pass may have made more follow it: its caller's goals, or a check of its result.
+  const bool lost_tail = inlined_.out != nullptr || mode_.ProvesResult() ||
+                         (goal.check != kNone && goal.blocks.empty());
+  out_.origin.is_tail_call = lost_tail && IsTailCall(goal);
+  mode.is_covered = is_tail && !goal.function->covers_tail_calls &&
+                    (mode_.is_covered || code_.version->function->covers_tail_calls);
+  mode.proved = ProvedTypesOf(goal);
+  if (mode.proved != kNone && !HasRoomFor(*goal.function, mode)) mode.proved = kNone;
+  mode.callees = CalleesOf(goal);
+  if (mode.callees != kNil && !HasRoomFor(*goal.function, mode)) mode.callees = kNil;
+  Instruction& call = out_.Emit(Op::kCall, operands, {});
+  call.callee = &goal.function->In(mode);
+  call.tail = is_tail;
+  calls_.push_back(goal.function);
+  return out_.Results(Type::kAny);
 }
 
 void Builder::LowerCall(Goal& goal, bool tail) {
+  MakeDelayed();
   const size_t mark = trail_.size();
   Operands operands = MaterializeAll(goal.arguments);
-  Mode mode;
-  if (!IsFresh(goal.out)) {
-    constexpr int kMostShapeNodes = 32;
-    int budget = kMostShapeNodes;
-    ++visit_;
-    mode.shape = ShapeOf(goal.out, budget);
-    if (mode.shape == kNone || !HasRoomFor(runtime_, *goal.function, mode))
-      mode = {.expecting = true};
-  }
+  Mode mode = ModeForResult(goal);
   if (mode.expecting) operands.push_back(Materialize(goal.out));
 
   bool is_tail = tail && Returns(goal.out) && (mode_.expecting || !mode.expecting);
@@ -140,14 +160,8 @@ void Builder::LowerCall(Goal& goal, bool tail) {
     is_tail &= mode == Mode{} && check != kNone && (mode_.check == kNone || mode_.check == check);
     if (is_tail) mode.check = check;
   }
-  mode.is_covered = is_tail && !goal.function->covers_tail_calls &&
-                    (mode_.is_covered || code_.version->function->covers_tail_calls);
-  mode.callees = CalleesOf(goal);
-  if (mode.callees != kNil && !HasRoomFor(runtime_, *goal.function, mode)) mode.callees = kNil;
-  Instruction& call = out_.Emit(Op::kCall, operands, {});
-  call.callee = &goal.function->In(mode);
-  call.tail = is_tail;
-  const Operand answer = out_.Results(Type::kAny);
+  const Operand answer = EmitCall(goal, mode, operands, is_tail);
+  if (mode == Mode{}) NoteComputed(goal.function, operands, answer);
   if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
   if (goal.function != code_.version->function) MarkRunning(/*starts=*/false);
   Refresh(mark, goal);
@@ -156,6 +170,8 @@ void Builder::LowerCall(Goal& goal, bool tail) {
 }
 
 void Builder::LowerDispatch(Goal& goal, bool tail) {
+  out_.origin.is_tail_call = inlined_.out != nullptr && IsTailCall(goal);
+  MakeDelayed();
   const size_t mark = trail_.size();
   Operands operands = MaterializeAll(goal.arguments);
   Dispatcher& dispatcher =
@@ -168,6 +184,7 @@ void Builder::LowerDispatch(Goal& goal, bool tail) {
                        (mode_.expecting || !dispatcher.expecting);
   Instruction& call = out_.Emit(Op::kDispatch, operands, {});
   call.dispatcher = &dispatcher;
+  calls_.push_back(nullptr);
   call.tail = is_tail;
   const Operand answer = out_.Results(Type::kAny);
   if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
@@ -198,6 +215,7 @@ Operands Builder::SemijoinOperands(const Goal* next, std::span<Node* const> outp
 
 // A column that is a fresh variable is an output of the cursor, and is never made a variable.
 void Builder::LowerMatch(Goal& goal) {
+  MakeDelayed();
   const size_t mark = trail_.size();
   Materialize(goal.arguments[0]);
   for (Node* column : goal.arguments) {
@@ -225,7 +243,7 @@ void Builder::LowerMatch(Goal& goal) {
 
 void Builder::LowerAcyclic(const Goal& goal) {
   Operands checked;
-  ++visit_;
+  ++arena_.visit;
   Walk(goal.arguments[0], [&](Node* part) {
     const Operand value = part->value;
     if (!value.IsRegister() || Excludes(out_.TypeOfOperand(value), Type::kExpression)) return;
@@ -255,8 +273,10 @@ void Builder::MarkRunning(bool starts) {
 void Builder::Finish() {
   if (!out_.reachable()) return;
   const size_t mark = trail_.size();
+  const bool is_proved = mode_.ProvesResult() && TracksTypes() && IsProved(result_, mode_.check);
   const Operand result = mode_.expecting ? kTrue : Materialize(result_);
   Undo(mark);
+  if (mode_.ProvesResult()) return ReturnProved(result, is_proved);
   const Type wanted = mode_.check == sym::kNumber ? Type::kNumber
                       : mode_.check == sym::kBool ? Type::kBool
                                                   : Type::kString;

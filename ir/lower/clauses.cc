@@ -8,6 +8,8 @@
 namespace mj::ir {
 namespace {
 
+constexpr size_t kMostRepeatedGoals = 600;
+
 bool MayUnify(const Runtime& runtime, const Node* a, const Node* b) {
   CheckStack();
   if (a->kind == Node::Kind::kVariable || b->kind == Node::Kind::kVariable) return true;
@@ -32,13 +34,16 @@ bool Overlap(const Runtime& runtime, const Clause& a, const Clause& b) {
 
 }  // namespace
 
-Builder::Builder(Runtime& runtime, Arena& arena, Code& code)
+Builder::Builder(Runtime& runtime, Arena& arena, Code& code, const Simplifications& simplify)
     : runtime_(runtime),
       arena_(arena),
       code_(code),
       mode_(code.version->mode),
+      simplify_(simplify),
       out_(arena.resource()),
-      trail_(arena.resource()) {
+      trail_(arena.resource()),
+      delayed_(arena.resource()),
+      spare_goals_(kMostRepeatedGoals) {
   trail_.reserve(64);
 }
 
@@ -53,62 +58,116 @@ Node* Builder::NodeForShape(Term shape) {
   return arena_.List(std::span(elements).first(elements.size() - 1), elements.back());
 }
 
-void Builder::LowerClause(std::span<Clause> clauses, size_t index, std::span<const Label> labels) {
-  Clause& clause = clauses[index];
+std::span<Label> Builder::LabelsFor(std::span<const Clause> clauses) {
+  const std::span<Label> labels = arena_.Array<Label>(clauses.size());
+  for (Label& label : labels) label = out_.NewLabel();
+  return labels;
+}
+
+void Builder::LowerHead(std::span<Clause> clauses, size_t index, std::span<const Label> labels,
+                        std::span<const Operand> arguments) {
+  const Clause& clause = clauses[index];
+  const auto unify_head = [&] {
+    for (size_t i = 0; i < arguments.size(); ++i) UnifyValue(arguments[i], clause.patterns[i]);
+  };
+  if (index + 1 == clauses.size()) return unify_head();
+
   size_t rival = index + 1;
   while (rival < clauses.size() && !Overlap(runtime_, clause, clauses[rival])) ++rival;
-
-  Number(clause.body);
-  result_ = mode_.shape != kNone ? NodeForShape(mode_.shape) : clause.result;
-  ++visit_;
-  for (Node* node : {result_, clause.result})
-    Walk(node, [](Node* part) { part->last_use = UINT32_MAX; });
-
-  const auto unify_head = [&] {
-    for (uint32_t i = 0; i < clause.patterns.size(); ++i)
-      UnifyValue(Operand::Register(i), clause.patterns[i]);
+  const Label unbound = out_.NewLabel();
+  const auto quick = [&] {
+    Equalities equalities;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      Read(arguments[i], clause.patterns[i], {labels[index + 1], unbound}, equalities);
+    }
+    if (rival < clauses.size()) out_.Emit(Op::kTry, {}, {labels[rival]});
+    for (const auto& [value, pattern] : equalities) UnifyValue(value, pattern);
   };
-  if (index + 1 == clauses.size()) {
+  BothWays(unbound, quick, [&] {
+    out_.Emit(Op::kTry, {}, {labels[index + 1]});
     unify_head();
-  } else {
-    const Label unbound = out_.NewLabel();
-    const auto quick = [&] {
-      Equalities equalities;
-      for (uint32_t i = 0; i < clause.patterns.size(); ++i) {
-        Read(Operand::Register(i), clause.patterns[i], {labels[index + 1], unbound}, equalities);
-      }
-      if (rival < clauses.size()) out_.Emit(Op::kTry, {}, {labels[rival]});
-      for (const auto& [value, pattern] : equalities) UnifyValue(value, pattern);
-    };
-    BothWays(unbound, quick, [&] {
-      out_.Emit(Op::kTry, {}, {labels[index + 1]});
-      unify_head();
-    });
+  });
+  for (size_t i = 0; i < arguments.size(); ++i) NoteMatched(arguments[i], clause.patterns[i]);
+}
+
+void Builder::LowerInlined(Goal& goal, bool tail) {
+  const std::span<Clause> clauses = goal.clauses;
+  const Origin* caller =
+      IsTailCall(goal) ? inlined_.caller : &code_.inlined_calls.emplace_back(out_.origin);
+  const InlinedCall outer = std::exchange(inlined_, {goal.out, caller});
+  const Operand barrier = barrier_;
+  if (std::ranges::any_of(clauses, &Clause::has_cut)) {
+    out_.Emit(Op::kMark);
+    barrier_ = out_.Results(Type::kOther);
   }
-  if (mode_.expecting) UnifyValue(Operand::Register(clause.patterns.size()), clause.result);
-  Unify(result_, clause.result);
-  Lower(clause.body, /*tail=*/true);
-  Undo(0);
+  const auto lower_body = [&](const Clause& clause) {
+    Unify(goal.out, clause.result);
+    Lower(clause.body, tail);
+    if (!tail) Delay(goal.out);
+  };
+  if (clauses.size() == 1) {
+    for (Node* argument : goal.arguments) Delay(argument);
+    for (size_t i = 0; i < goal.arguments.size(); ++i) {
+      Unify(goal.arguments[i], clauses[0].patterns[i]);
+    }
+    lower_body(clauses[0]);
+  } else {
+    const Operands arguments = MaterializeAll(goal.arguments);
+    const std::span<Label> labels = LabelsFor(clauses);
+    Join join = BeginJoin(goal, tail);
+    for (size_t i = 0; i < clauses.size(); ++i) {
+      out_.Place(labels[i]);
+      Branch(join, [&] {
+        LowerHead(clauses, i, labels, arguments);
+        lower_body(clauses[i]);
+      });
+    }
+    EndJoin(join);
+  }
+  barrier_ = barrier;
+  inlined_ = outer;
 }
 
 void Builder::Run(std::span<Clause> clauses) {
   out_.NewRegisters(code_.version->Parameters(), Type::kAny);
+  Operands arguments;
+  for (uint32_t i = 0; i < code_.version->function->arity; ++i) {
+    arguments.push_back(Operand::Register(i));
+  }
   MarkRunning(/*starts=*/true);
   if (std::ranges::any_of(clauses, &Clause::has_cut)) {
     out_.Emit(Op::kMark);
     barrier_ = out_.Results(Type::kOther);
   }
-  const std::span<Label> labels = arena_.Array<Label>(clauses.size());
-  for (Label& label : labels) label = out_.NewLabel();
+  if (mode_.proved != kNone && TracksTypes()) {
+    const Terms types = PartsOf(mode_.proved);
+    for (size_t i = 0; i < types.size(); ++i) NoteProved(arena_.Value(arguments[i]), types[i]);
+  }
+  const size_t mark = trail_.size();
+  const std::span<Label> labels = LabelsFor(clauses);
   for (size_t i = 0; i < clauses.size(); ++i) {
+    const Clause& clause = clauses[i];
+    position_ = 0;
+    Number(clause.body);
+    result_ = mode_.shape != kNone ? NodeForShape(mode_.shape) : clause.result;
+    ++arena_.visit;
+    for (Node* node : {result_, clause.result}) {
+      Walk(node, [](Node* part) { part->last_use = UINT32_MAX; });
+    }
     out_.Place(labels[i]);
-    LowerClause(clauses, i, labels);
+    LowerHead(clauses, i, labels, arguments);
+    if (mode_.expecting) UnifyValue(Operand::Register(arguments.size()), clause.result);
+    Unify(result_, clause.result);
+    Lower(clause.body, /*tail=*/true);
+    Undo(mark);
+    delayed_.clear();
   }
   out_.Finish(code_);
 }
 
-void Build(Runtime& runtime, Arena& arena, std::span<Clause> clauses, Code& code) {
-  Builder(runtime, arena, code).Run(clauses);
+void Build(Runtime& runtime, Arena& arena, std::span<Clause> clauses, Code& code,
+           const Simplifications& simplify) {
+  Builder(runtime, arena, code, simplify).Run(clauses);
   runtime.NoteGrowth(code.Bytes());
 }
 

@@ -7,21 +7,30 @@ void Builder::Number(Block block) {
   for (Goal* goal = block.first; goal != nullptr; goal = goal->next) {
     goal->position = ++position_;
     const auto use = [this](Node* part) { part->last_use = position_; };
-    ++visit_;
+    ++arena_.visit;
     for (Node* argument : goal->arguments) {
       argument->items.empty() ? use(argument) : Walk(argument, use);
     }
     if (goal->out != nullptr) goal->out->items.empty() ? use(goal->out) : Walk(goal->out, use);
+    for (const Clause& clause : goal->clauses) {
+      for (Node* pattern : clause.patterns) Walk(pattern, use);
+      Walk(clause.result, use);
+    }
+    for (const Clause& clause : goal->clauses) Number(clause.body);
     for (const Block inner : goal->blocks) Number(inner);
     goal->end = position_;
   }
+  for (Goal* goal = block.first; goal != nullptr; goal = goal->next) goal->block_end = position_;
 }
 
-void Builder::Lower(Block block, bool tail) {
+void Builder::LowerFrom(Goal* first, bool tail) {
   CheckStack();
-  if (block.first == nullptr && tail) return Finish();
-  for (Goal* goal = block.first; goal != nullptr && out_.reachable(); goal = goal->next) {
+  if (first == nullptr && tail) return Finish();
+  for (Goal* goal = first; goal != nullptr && out_.reachable(); goal = goal->next) {
+    position_ = goal->position;
     out_.origin = goal->origin;
+    out_.origin.caller = inlined_.caller;
+    if (TrySplit(*goal, tail)) return;
     if (IsBranchingTest(*goal)) {
       Goal* test = std::exchange(goal, goal->next);
       LowerIf(*goal, test, tail && goal->next == nullptr);
@@ -74,25 +83,38 @@ void Builder::Lower(Goal& goal, bool tail) {
     case Goal::Kind::kCatch:
       LowerCatch(goal, tail);
       break;
+    case Goal::Kind::kCheck:
+      Lower(goal.blocks[0], tail);
+      break;
     case Goal::Kind::kCut:
       out_.Emit(Op::kCut, {barrier_});
       break;
     case Goal::Kind::kFail:
       out_.Emit(Op::kFail);
       break;
+    case Goal::Kind::kIfCurrent:
+      Lower(goal.blocks[out_.is_current && !is_rare_ ? 0 : 1], tail);
+      break;
+    case Goal::Kind::kInlined:
+      LowerInlined(goal, tail);
+      break;
   }
   if (tail) Finish();
 }
 
-void Builder::NoteOutputs(const Goal& goal, uint32_t end, Join& join) {
-  CheckStack();
-  const auto note = [&](Node* part) {
+void Builder::NoteOutputs(Node* node, uint32_t end, Join& join) {
+  Walk(node, [&](Node* part) {
     if (part->kind == Node::Kind::kVariable && part->last_use > end) {
       join.outputs.emplace_back(part, out_.NewRegisters(1, Type::kNothing));
     }
-  };
-  for (Node* argument : goal.arguments) Walk(argument, note);
-  if (goal.out != nullptr) Walk(goal.out, note);
+  });
+}
+
+// An inlined callee reaches the variables around it only through its arguments and its result.
+void Builder::NoteOutputs(const Goal& goal, uint32_t end, Join& join) {
+  CheckStack();
+  for (Node* argument : goal.arguments) NoteOutputs(argument, end, join);
+  if (goal.out != nullptr) NoteOutputs(goal.out, end, join);
   for (const Block block : goal.blocks) {
     // What a block that ends in failure binds is never seen.
     const bool fails = block.last != nullptr && block.last->kind == Goal::Kind::kFail;
@@ -102,15 +124,22 @@ void Builder::NoteOutputs(const Goal& goal, uint32_t end, Join& join) {
   }
 }
 
-Builder::Join Builder::BeginJoin(const Goal& goal, bool tail) {
+Builder::Join Builder::BeginJoin(const Goal& goal, bool tail, bool whole_rest) {
   Join join{tail, out_.NewLabel(), {}};
-  ++visit_;
-  if (!tail) NoteOutputs(goal, goal.end, join);
+  if (tail) return join;
+  const uint32_t end = whole_rest ? goal.block_end : goal.end;
+  ++arena_.visit;
+  for (Node* delayed : delayed_) NoteOutputs(delayed, end, join);
+  for (const Goal* at = &goal; at != nullptr && at->position <= end; at = at->next) {
+    NoteOutputs(*at, end, join);
+  }
   return join;
 }
 
 void Builder::Branch(Join& join, Action action) {
   const size_t mark = trail_.size();
+  const size_t delayed = delayed_.size();
+  const uint32_t position = position_;
   const uint32_t first_new = out_.NewRegisters(0, Type::kAny);
   if (out_.reachable()) action();
   if (join.tail) Finish();
@@ -122,6 +151,8 @@ void Builder::Branch(Join& join, Action action) {
   }
   out_.Jump(join.end);
   Undo(mark);
+  delayed_.resize(delayed);
+  position_ = position;
 }
 
 void Builder::EndJoin(const Join& join) {
@@ -154,32 +185,50 @@ void Builder::LowerIf(Goal& goal, Goal* test, bool tail) {
   EndJoin(join);
 }
 
-void Builder::LowerCase(Goal& goal, bool tail) {
-  const Operand key = Materialize(goal.out);
-  Join join = BeginJoin(goal, tail);
-  for (size_t i = 0; i < goal.blocks.size(); ++i) {
-    const Label next = i + 1 < goal.blocks.size() ? out_.NewLabel() : out_.fail();
-    const Label unbound = out_.NewLabel();
-    Node* pattern = goal.arguments[i];
-    const auto try_unify = [&](Node* a, Node* b) {
-      const Operand left = Materialize(a);
-      out_.Emit(Op::kTryUnify, std::array{left, Materialize(b)}, {next});
-    };
-    const auto quick = [&] {
-      Equalities equalities;
-      Read(key, pattern, {next, unbound}, equalities);
-      Nodes values;
-      Nodes patterns;
-      for (const auto& [value, part] : equalities) {
+// Goes to `next`, with nothing bound, unless the key of a `case` unifies with the pattern.
+void Builder::EmitCaseTest(const Goal& goal, Node* pattern, Label next) {
+  const auto try_unify = [&](Node* a, Node* b) {
+    const Operands both = MaterializeAll(std::array{a, b});
+    if (goal.builtin == nullptr) return void(out_.Emit(Op::kTryUnify, both, {next}));
+    EmitBuiltin(*goal.builtin, both, {});
+    out_.Emit(Op::kIsTrue, std::array{out_.Results(Type::kBool)}, {next});
+  };
+  const Label unbound = out_.NewLabel();
+  const auto quick = [&] {
+    Equalities equalities;
+    Read(goal.out, pattern, {next, unbound}, equalities);
+    Nodes values;
+    Nodes patterns;
+    for (const auto& [value, part] : equalities) {
+      if (simplify_.tuples && equalities.size() > 1) {
+        out_.Emit(Op::kIsSame, std::array{value, Materialize(part)}, {next, unbound});
+      } else {
         values.push_back(arena_.Value(value));
         patterns.push_back(part);
       }
-      // All at once, so that a later failure leaves no earlier binding.
-      if (values.size() == 1) try_unify(values[0], patterns[0]);
-      if (values.size() > 1) try_unify(arena_.List(values), arena_.List(patterns));
-    };
+    }
+    // All at once, so that a later failure leaves no earlier binding.
+    if (values.size() == 1) try_unify(values[0], patterns[0]);
+    if (values.size() > 1) try_unify(arena_.List(values), arena_.List(patterns));
+  };
+  BothWays(unbound, quick, [&] { try_unify(goal.out, pattern); });
+  if (const Node* key = ResolveBuilt(goal.out); key->kind == Node::Kind::kValue) {
+    NoteMatched(key->value, pattern);
+  }
+}
+
+void Builder::LowerCase(Goal& goal, bool tail) {
+  if (simplify_.tuples && !is_rare_) {
+    Delay(goal.out);
+  } else {
+    Materialize(goal.out);
+  }
+  if (goal.builtin != nullptr) Delay(goal.arguments[0]);
+  Join join = BeginJoin(goal, tail);
+  for (size_t i = 0; i < goal.blocks.size(); ++i) {
+    const Label next = i + 1 < goal.blocks.size() ? out_.NewLabel() : out_.fail();
     Branch(join, [&] {
-      BothWays(unbound, quick, [&] { try_unify(goal.out, pattern); });
+      EmitCaseTest(goal, goal.arguments[i], next);
       Lower(goal.blocks[i], tail);
     });
     if (next != out_.fail()) out_.Place(next);

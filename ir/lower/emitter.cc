@@ -27,7 +27,9 @@ Label Emitter::NewLabel() {
 }
 
 uint32_t Emitter::Use(Label label) {
-  labels_[static_cast<uint32_t>(label)].used = true;
+  Target& target = labels_[static_cast<uint32_t>(label)];
+  target.used = true;
+  target.is_current &= is_current;
   return static_cast<uint32_t>(label);
 }
 
@@ -40,6 +42,7 @@ void Emitter::Place(Label label) {
     origins_.pop_back();
   }
   last_landing_ = target.instruction = instructions_.size();
+  is_current = target.is_current && (is_current || !reachable_);
   reachable_ = true;
 }
 
@@ -58,8 +61,12 @@ Instruction& Emitter::Emit(Op op, std::span<const Operand> operands, Branches br
   Instruction& instruction = instructions_.emplace_back();
   instruction.op = op;
   instruction.operand_count = operands.size();
+  // A callee may change the program, and so may whoever takes an answer before a retry.
+  const bool was_current = is_current;
+  if (IsIn(op, Family::kCall) || op == Op::kNext || op == Op::kTry) is_current = false;
   instruction.otherwise = Use(branches.otherwise);
   instruction.unbound = Use(branches.unbound);
+  if (op == Op::kTry) is_current = was_current;
   for (const Operand operand : operands) operands_.push_back(operand);
   origins_.push_back(origin);
   reachable_ = !EndsPath(op);

@@ -44,11 +44,14 @@ class Emitter {
   void Finish(Code& code);
 
   Origin origin;
+  // On this path, the program cannot have changed since the body's assumptions were last checked.
+  bool is_current = true;
 
  private:
   struct Target {
     uint32_t instruction = 0;
     bool used = false;
+    bool is_current = true;
   };
   uint32_t Use(Label label);
   uint32_t Landing(uint32_t instruction) const;

@@ -16,7 +16,7 @@ void Builder::Bind(Node* node, Node* to) {
   node->binding = to;
   trail_.push_back(node);
   if (to->kind == Node::Kind::kValue) return;
-  ++visit_;
+  ++arena_.visit;
   Walk(to, [node](Node* part) { part->last_use = std::max(part->last_use, node->last_use); });
 }
 
@@ -24,28 +24,65 @@ void Builder::Undo(size_t mark) {
   for (; trail_.size() > mark; trail_.pop_back()) trail_.back()->binding = nullptr;
 }
 
+Node* Builder::NewToken() {
+  Node* token = arena_.Value(kNil);
+  token->binding = token;
+  trail_.push_back(token);
+  return token;
+}
+
 void Builder::Walk(Node* node, absl::FunctionRef<void(Node*)> visit) {
   Nodes work{node};
   while (!work.empty()) {
     node = ResolveBuilt(work.back());
     work.pop_back();
-    if (std::exchange(node->visit, visit_) == visit_) continue;
+    if (std::exchange(node->visit, arena_.visit) == arena_.visit) continue;
     if (node->items.empty()) visit(node);
     work.insert(work.end(), node->items.rbegin(), node->items.rend());
   }
+}
+
+bool Builder::Occurs(Node* variable, Node* node) {
+  bool occurs = false;
+  ++arena_.visit;
+  if (!node->items.empty()) Walk(node, [&](Node* part) { occurs |= part == variable; });
+  return occurs;
+}
+
+void Builder::Delay(Node* node) {
+  ++arena_.visit;
+  Walk(node, [this](Node* part) {
+    if (part->kind == Node::Kind::kVariable) delayed_.push_back(part);
+  });
+}
+
+void Builder::MakeDelayed(const Node* until) {
+  for (Node* delayed : delayed_) {
+    Node* variable = Resolve(delayed);
+    if (variable == until) return;
+    if (IsFresh(variable) && variable->last_use >= position_) NewVariable(variable);
+  }
+}
+
+Operand Builder::NewVariable(Node* variable) {
+  out_.Emit(Op::kNewVariable);
+  const Operand value = out_.Results(Type::kAny);
+  Bind(variable, arena_.Value(value));
+  return value;
 }
 
 Operand Builder::Materialize(Node* node) {
   CheckStack();
   node = ResolveBuilt(node);
   if (node->kind == Node::Kind::kValue) return node->value;
+  if (node->kind == Node::Kind::kVariable) {
+    MakeDelayed(node);
+    return NewVariable(node);
+  }
   Operands parts = MaterializeAll(node->items);
   const bool constant = std::ranges::none_of(parts, &Operand::IsRegister);
   Operand value;
-  if (node->kind == Node::Kind::kVariable) {
-    out_.Emit(Op::kNewVariable);
-    value = out_.Results(Type::kAny);
-  } else if (node->kind == Node::Kind::kPartial && constant) {
+  if (node->kind == Node::Kind::kPartial && constant) {
     value = runtime_.store.Partial(node->constant(), parts[0].constant());
   } else if (node->kind == Node::Kind::kPartial) {
     out_.Emit(Op::kPartial, {node->value, parts[0]});
@@ -67,7 +104,7 @@ Operand Builder::Materialize(Node* node) {
     }
     value = parts[0];
   }
-  Bind(node, arena_.Value(value));
+  NoteMatched(value, node);
   return value;
 }
 

@@ -9,10 +9,7 @@ void Builder::Unify(Node* a, Node* b) {
   if (a == b || !out_.reachable()) return;
   if (b->kind == Node::Kind::kVariable) std::swap(a, b);
   if (a->kind == Node::Kind::kVariable) {
-    bool cyclic = false;
-    ++visit_;
-    if (!b->items.empty()) Walk(b, [&](Node* part) { cyclic |= part == a; });
-    if (!cyclic) return Bind(a, b);
+    if (!Occurs(a, b)) return Bind(a, b);
     const Operand variable = Materialize(a);
     out_.Emit(Op::kUnify, {variable, Materialize(b)});
   } else if (a->kind == Node::Kind::kValue) {
@@ -59,6 +56,37 @@ Operand Builder::HiddenIfHandled(Operand value, const Node* pattern) {
   return out_.Results(Type::kAny);
 }
 
+// What a list or a number in a pattern has matched may be a handle or a stand-in, so those parts
+// are not known.
+Node* Builder::KnownParts(Operand value, const Node* pattern) {
+  const auto found = value.IsRegister() ? matched_.find(value.reg()) : matched_.end();
+  if (found == matched_.end()) return nullptr;
+  Node* known = found->second;
+  const auto is_exact = [known](Node* item) {
+    const Operand part = ResolveBuilt(item)->value;
+    if (ResolveBuilt(item)->kind != Node::Kind::kValue) return false;
+    return part.IsRegister() || part.Is(IsSymbol) || (part == kNil && item == known->items.back());
+  };
+  const bool holds = known->binding != nullptr && known->binding->value == value;
+  return holds && known->items.size() == pattern->items.size() &&
+                 std::ranges::all_of(known->items, is_exact)
+             ? known
+             : nullptr;
+}
+
+// The structure is what that operand holds.
+void Builder::NoteMatched(Operand value, Node* structure) {
+  if (structure->items.empty() || structure->binding != nullptr) return;
+  Bind(structure, arena_.Value(value));
+  if (!value.IsRegister() || structure->kind != Node::Kind::kList) return;
+  if (simplify_.reuse) matched_[value.reg()] = structure;
+  const auto proofs = proofs_.find(value.reg());
+  if (proofs == proofs_.end()) return;
+  for (const Proof proof : decltype(proofs->second)(proofs->second)) {
+    if (proof.token->binding != nullptr) NoteProved(structure, proof.type);
+  }
+}
+
 void Builder::UnifyValue(Operand value, Node* pattern) {
   CheckStack();
   pattern = ResolveBuilt(pattern);
@@ -85,6 +113,7 @@ void Builder::UnifyValue(Operand value, Node* pattern) {
     }
     return UnifyValue(rest, pattern->items.back());
   }
+  if (Node* known = KnownParts(value, pattern)) return UnifyStructures(known, pattern);
   const Label unbound = out_.NewLabel();
   BothWays(
       unbound,
@@ -94,8 +123,13 @@ void Builder::UnifyValue(Operand value, Node* pattern) {
         for (uint32_t i = 0; i < parts.size(); ++i)
           UnifyValue(Operand::Register(first.reg() + i), parts[i]);
       },
-      [&] { out_.Emit(Op::kUnify, {value, Materialize(pattern)}); });
-  Bind(pattern, arena_.Value(value));
+      [&] {
+        bool is_fresh = simplify_.fresh;
+        ++arena_.visit;
+        Walk(pattern, [&](const Node* part) { is_fresh &= !part->value.IsRegister(); });
+        out_.Emit(Op::kUnify, {value, Materialize(pattern)}).is_fresh = is_fresh;
+      });
+  NoteMatched(value, pattern);
 }
 
 void Builder::Read(Operand value, Node* pattern, Emitter::Branches branches,
@@ -109,6 +143,12 @@ void Builder::Read(Operand value, Node* pattern, Emitter::Branches branches,
   } else if (pattern->IsConstant()) {
     out_.Emit(Op::kIsConstant, std::array{value, pattern->value}, branches);
   } else if (pattern->kind == Node::Kind::kList) {
+    if (Node* known = KnownParts(value, pattern)) {
+      for (size_t i = 0; i < known->items.size(); ++i) {
+        Read(known->items[i], pattern->items[i], branches, equalities);
+      }
+      return;
+    }
     Nodes parts;
     const Operand first = EmitUnpack(value, pattern, branches, parts);
     for (uint32_t i = 0; i < parts.size(); ++i) {
@@ -117,6 +157,25 @@ void Builder::Read(Operand value, Node* pattern, Emitter::Branches branches,
   } else {
     equalities.emplace_back(value, pattern);
   }
+}
+
+void Builder::Read(Node* a, Node* b, Emitter::Branches branches, Equalities& equalities) {
+  CheckStack();
+  a = ResolveBuilt(a);
+  b = ResolveBuilt(b);
+  if (a == b) return;
+  if (a->kind == Node::Kind::kValue) return Read(a->value, b, branches, equalities);
+  if (b->kind == Node::Kind::kValue) return Read(b->value, a, branches, equalities);
+  if (b->kind == Node::Kind::kVariable) std::swap(a, b);
+  if (a->kind == Node::Kind::kVariable && !Occurs(a, b)) return Bind(a, b);
+  if (a->kind != Node::Kind::kList || b->kind != Node::Kind::kList) {
+    return out_.Jump(branches.unbound);
+  }
+  if (a->items.size() > b->items.size()) std::swap(a, b);
+  const size_t shared = a->items.size() - 1;
+  for (size_t i = 0; i < shared; ++i) Read(a->items[i], b->items[i], branches, equalities);
+  Read(a->items.back(), arena_.List(b->elements().subspan(shared), b->items.back()), branches,
+       equalities);
 }
 
 void Builder::BothWays(Label unbound, Action quick, Action general) {

@@ -167,7 +167,8 @@ class Flow {
         subject.resume_points.push_back(index);
       if (at.op == Op::kReturn) summary.result |= operands[0];
       if (ir::EndsPath(at.op)) continue;
-      reached[index + at.next] = reached[index + at.otherwise] = true;
+      reached[index + at.next] = true;
+      if ((at.profile & profile::kOtherwise) != 0) reached[index + at.otherwise] = true;
       if ((at.profile & profile::kUnbound) != 0) reached[index + at.unbound] = true;
     }
     summary.leaves_choices |= HasManyAnswers(code, &Flow::LeavesChoices);
@@ -217,8 +218,8 @@ class Flow {
     for (const Type kinds : operands) all |= kinds;
     const bool open = MayBe(all, kVariable);
     at.profile = profile::kNext;
-    if (at.otherwise != 0) Also(at, profile::kOtherwise);
-    if (open && at.unbound != 0) Also(at, profile::kUnbound);
+    if (at.otherwise != 0 && at.op != Op::kIsCurrent) Also(at, profile::kOtherwise);
+    if ((open || at.op == Op::kIsSame) && at.unbound != 0) Also(at, profile::kUnbound);
     if (open) Also(at, profile::kSlow);
     if (ir::IsPrimitive(at.op)) return NotePrimitive(at, operands.front(), operands.back());
     if (at.MayUnwind() && (at.op != Op::kBuiltin || at.builtin->answers != Answers::kOne))

@@ -26,8 +26,8 @@ void PutOperand(std::string& shape, ir::Operand operand) {
 void PutBuiltin(std::string& shape, const Builtin& builtin) {
   [[maybe_unused]] const auto& [spelling, shown, arity, run, result, effect, answers, only_answer,
                                 needs, needs_lock, primitive, relation, reads, makes_variables,
-                                checks_expected, sees_result, is_foreign, keeper, name, fallback] =
-      builtin;
+                                checks_expected, first_answer, sees_result, is_foreign, keeper,
+                                name, fallback] = builtin;
   PutText(shape, spelling);
   PutNumber(shape, needs_lock ? 1 : 0);
   PutNumber(shape, run.method != nullptr ? 1 : 0);
@@ -48,7 +48,7 @@ void TakeShape(const Symbols& symbols, const ir::Code& code, std::string& shape)
   for (const ir::Instruction& at : code.instructions) {
     const bool recurses = at.op == Op::kCall && at.callee == code.version;
     uint32_t flags = 0;
-    for (const bool flag : {at.tail, at.open_tail, recurses, ir::BuildsList(at)})
+    for (const bool flag : {at.tail, at.open_tail, at.is_fresh, recurses, ir::BuildsList(at)})
       flags = 2 * flags + (flag ? 1 : 0);
     for (const uint32_t field : {static_cast<uint32_t>(at.op), flags, at.dst, at.results, at.next,
                                  at.otherwise, at.unbound, at.operand_count}) {

@@ -41,6 +41,7 @@ struct Body {
   uint32_t weight = 0;     // Instructions that have run, roughly.
   bool searches = false;   // It usually unwinds, so its code is to run at the bottom of the stack.
   bool generates = false;  // It has choice points, or searches.
+  bool is_current = true;  // Its assumptions hold for as long as the native code is used.
   const ir::Liveness* liveness = nullptr;
   std::vector<ir::Instruction> instructions;
   std::vector<Type> types;
@@ -70,6 +71,7 @@ struct Plan {
 
 struct Compiled {
   EntryCode code = nullptr;
+  std::string symbol;  // Its name in the object file.
   size_t bytes = 0;
   std::shared_ptr<void> memory;  // The code is freed with this.
   std::string listing;           // The LLVM IR, if it was asked for.
@@ -101,7 +103,8 @@ class ObjectWriter {
 class Backend {
  public:
   virtual ~Backend() = default;
-  virtual Compiled Compile(const Plan& plan) = 0;
+  // The plans share LLVM's fixed costs, and the memory of their code.
+  virtual std::vector<Compiled> Compile(std::span<const Plan> plans) = 0;
   // The plan's machine code as text, or why there is none.
   virtual std::string Assembly(const Plan& plan) = 0;
   // `cpu` is LLVM's name for the least processor that the code is to run on.

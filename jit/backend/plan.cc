@@ -29,6 +29,10 @@ std::vector<bool> Reached(const ir::Code& code, uint32_t start) {
     if (!branches || (at.profile & ir::profile::kNext) != 0) reached[i + at.next] = true;
     if (sure || (at.profile & ir::profile::kOtherwise) != 0) reached[i + at.otherwise] = true;
     if ((at.profile & ir::profile::kUnbound) != 0) reached[i + at.unbound] = true;
+    if (at.op != Op::kSwitch) continue;
+    for (const auto [key, distance] : *at.table) {
+      if ((&at)[distance].profile != 0) reached[i + distance] = true;
+    }
   }
   return reached;
 }
@@ -63,12 +67,14 @@ class Planner {
     body.weight = std::ranges::count(reached, true);
     body.generates = body.searches = Searches(code);
     if (code.version->body == &code) known_[code.version] = &body;
+    bool has_guard = false;
     for (ir::Instruction& at : code.instructions) {
       const uint32_t index = code.IndexOf(at);
       Body::Details& details = body.details[index];
       if (at.MayUnwind() || at.op == Op::kTry || at.op == Op::kNext) code.ResumePointFor(at);
       if (plan_.speculates) details.before = &code.ResumePointBefore(index);
       if (at.op == Op::kCall) details.callee = at.callee;
+      has_guard |= at.op == Op::kIsCurrent;
       if (at.op == Op::kDispatch && plan_.speculates) Guess(*at.dispatcher, details);
       if (at.op == Op::kCall || at.op == Op::kDispatch)
         details.unwinds = Unwinds(at, details.callee);
@@ -76,6 +82,11 @@ class Planner {
       if (details.callee != nullptr && at.profile != 0)
         details.inlined = Inlined(*details.callee, depth + 1);
       if (runtime_.options.perf && depth == 0) NoteLine(code.origins[index], details);
+    }
+    // A resume point's body may be out of date already, or become so while it waits.
+    if (has_guard && depth == 0 && plan_.resume_point != nullptr) {
+      body.is_current = code.Holds(runtime_.program);
+      if (body.is_current) native_.assumptions.Include(code.assumptions);
     }
     body.instructions = code.instructions;
     return body;

@@ -21,7 +21,17 @@ bool HasRoom(Machine& m, uint32_t frame_size) {
   return true;
 }
 
-// True if the JIT has given the entry native code there and then.
+// The version's next call optimises it. What is running goes on as it is.
+void NoteWarm(Machine& m, Entry& entry) {
+  Code& code = CodeOf(entry);
+  if (code.stage == Code::Stage::kCold && code.version->body == &code) {
+    code.stage = Code::Stage::kWarm;
+    code.version->code = code.version->relink;
+  }
+  if (entry.is_resume_point && m.runtime.jit != nullptr) m.runtime.jit->Watch(entry);
+}
+
+// True if the entry has been given other code there and then.
 bool CountEntry(Machine& m, Entry& entry) {
   const uint32_t heat = entry.heat + 1;
   entry.heat = heat;
@@ -30,7 +40,12 @@ bool CountEntry(Machine& m, Entry& entry) {
   }
   m.Lock();
   const EntryCode before = entry.code;
-  if (m.runtime.jit != nullptr) m.runtime.jit->NoteHot(entry);
+  if (entry.hot_at != heat) return false;
+  if (std::exchange(entry.awaits_warmth, false)) {
+    NoteWarm(m, entry);
+  } else if (m.runtime.jit != nullptr) {
+    m.runtime.jit->NoteHot(entry);
+  }
   return entry.code != before;
 }
 
@@ -163,7 +178,17 @@ void Activate(Machine& m, Entry& entry) {
                : entry.is_resume_point ? Resume
                                        : Interpret;
   if (entry.is_resume_point && m.profiler != nullptr) entry.code = ResumeCounting;
-  if (entry.native == nullptr && runtime.jit != nullptr) runtime.jit->Watch(entry);
+  if (entry.native != nullptr) return;
+  const Code& code = CodeOf(entry);
+  if (code.stage == Code::Stage::kCold && entry.hot_at == 0) {
+    // Each change to a function doubles the wait.
+    constexpr uint32_t kMostDoublings = 10;
+    const uint32_t doublings = std::min(code.version->function->relowerings, kMostDoublings);
+    entry.hot_at = entry.heat + (code.warm_at << doublings);
+    entry.awaits_warmth = true;
+  } else if (!entry.awaits_warmth && runtime.jit != nullptr) {
+    runtime.jit->Watch(entry);
+  }
 }
 
 }  // namespace mj::ir

@@ -6,6 +6,7 @@
 #include "runtime/machine/copy.h"
 #include "runtime/machine/cursor.h"
 #include "runtime/machine/patterns.h"
+#include "runtime/program/runtime.h"
 #include "runtime/terms/handle.h"
 
 // A handler is an entry whose first three terms are really the instruction, the registers and
@@ -21,6 +22,8 @@
 
 namespace mj::ir {
 namespace {
+
+constexpr uint64_t kCellBytes = 2 * sizeof(Term);
 
 template <Op kOp>
 struct Tag {};
@@ -39,15 +42,25 @@ Next Run(Tag<Op::kMark>, const Step& s, Term, Term) { return s.Set(s.m.choice); 
 
 Next Run(Tag<Op::kList>, const Step& s, Term, Term) {
   const uint32_t count = s.at.operand_count - 1;
-  Term* cell = s.m.Allocate(2 * size_t{count}) + 2 * size_t{count};
-  Term list = s.Get(s.at.first_operand[count]);
-  for (uint32_t i = count; i-- > 0;) {
-    cell -= 2;
-    cell[0] = s.Get(s.at.first_operand[i]);
-    cell[1] = list;
-    list = Tagged(cell, tag::kCons | ((Bits(cell[0]) | Bits(list)) & tag::kOpen));
+  Term* cells = s.m.Allocate(2 * size_t{count});
+  // As if nothing were open, which is usual, so that no cell waits for another.
+  const Term list = Tagged(cells, tag::kCons);
+  const Term end = s.Get(s.at.first_operand[count]);
+  uint64_t all = Bits(end);
+#pragma clang loop vectorize(disable)
+  for (uint32_t i = 0; i < count; ++i) {
+    all |= Bits(cells[2 * i] = s.Get(s.at.first_operand[i]));
+    cells[2 * i + 1] = Term{Bits(list) + (i + 1) * kCellBytes};
   }
-  return s.Set(list);
+  cells[2 * count - 1] = end;
+  if (!IsOpen(Term{all})) return s.Set(list);
+  Term rest = end;
+  for (Term* cell = cells + 2 * size_t{count}; cell != cells;) {
+    cell -= 2;
+    cell[1] = rest;
+    rest = Tagged(cell, tag::kCons | ((Bits(cell[0]) | Bits(rest)) & tag::kOpen));
+  }
+  return s.Set(rest);
 }
 
 Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
@@ -60,6 +73,10 @@ Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
 Next Run(Tag<Op::kUnify>, const Step& s, Term a, Term b) {
   if (IsVariable(a) != IsVariable(b))
     s.Record(IsVariable(a) ? profile::kBindsFirst : profile::kBindsSecond);
+  if (s.at.is_fresh && IsVariable(a = Deref(a)) && !IsConstrained(a)) {
+    s.m.Bind(a, b);
+    return &s.at + 1;
+  }
   return UnifyPattern(s.m, a, b) ? &s.at + 1 : &kBacktrack;
 }
 
@@ -89,6 +106,18 @@ Next NoExpression(const Step& s, Term t) {
   return IsHandle(t) ? s.Unbound() : s.Branch(false);
 }
 
+// An expression is built, and moved, as a row of cells. Where it still is one, each cell is read
+// without waiting for the one before.
+[[gnu::always_inline]] inline bool UnpackRow(Term list, uint32_t elements, Term* out) {
+  const Term* cell = Words(list);
+  for (uint32_t i = 1; i < elements; ++i, cell += 2) {
+    if (Bits(cell[1]) != Bits(list) + i * kCellBytes) return false;
+    *out++ = cell[0];
+  }
+  *out = cell[0];
+  return cell[1] == kNil;
+}
+
 [[gnu::always_inline]] inline Next Unpack(const Step& s, Term list, Term head, uint32_t elements,
                                           bool open_tail) {
   if (head != kNone) {
@@ -98,6 +127,10 @@ Next NoExpression(const Step& s, Term t) {
     list = Tail(list);
   }
   Term* out = s.r + s.at.dst;
+  constexpr uint32_t kLeastInRow = 4;
+  if (elements >= kLeastInRow && !open_tail && IsCons(list) && UnpackRow(list, elements, out)) {
+    return s.Branch(true);
+  }
   for (uint32_t i = 0; i < elements; ++i) {
     if (!IsCons(list)) [[unlikely]] {
       if (list = Through(s, list); !IsCons(list)) return NoExpression(s, list);
@@ -123,6 +156,33 @@ Next Run(Tag<Op::kIsConstant>, const Step& s, Term a, Term constant) {
   if (IsImmediate(constant)) return constant == kNil ? NoExpression(s, a) : Mismatch(s, a);
   const Outcome same = MatchConstant(s.m, a, constant);
   return same == kUndecided ? s.Unbound() : s.Branch(same == kTrue);
+}
+
+Next Run(Tag<Op::kIsSame>, const Step& s, Term a, Term b) {
+  return a == b || (IsImmediate(a) && IsImmediate(b)) ? s.Branch(a == b) : s.Unbound();
+}
+
+Next Run(Tag<Op::kIsClosed>, const Step& s, Term a, Term) { return s.Branch(!IsOpen(a)); }
+
+[[gnu::noinline]] bool CheckAssumptions(Machine& m, Code& code) {
+  m.Lock();
+  if (!code.Holds(m.runtime.program)) return false;
+  code.current_at = m.runtime.program.epoch();
+  return true;
+}
+
+Next Run(Tag<Op::kIsCurrent>, const Step& s, Term, Term) {
+  Code& code = *s.at.code;
+  return s.Branch(code.current_at == s.m.runtime.program.epoch() || CheckAssumptions(s.m, code));
+}
+
+Next Run(Tag<Op::kSwitch>, const Step& s, Term a, Term) {
+  const Term key = SwitchKey(a);
+  if (key == kNone) return s.Branch(true);
+  const auto found = s.at.table->find(key);
+  if (found == s.at.table->end()) return s.Branch(false);
+  s.Record(profile::kCase);
+  return &s.at + found->second;
 }
 
 Next Run(Tag<Op::kIsTrue>, const Step& s, Term a, Term) { return s.Branch(Through(s, a) == kTrue); }

@@ -8,40 +8,61 @@
 namespace mj::ir {
 namespace {
 
-absl::flat_hash_set<const Function*> CalleesOf(const Assuming* body) {
+absl::flat_hash_set<const Function*> CalleesOf(Assuming* body) {
   absl::flat_hash_set<const Function*> callees;
   if (body == nullptr) return callees;
-  for (const Instruction& at : static_cast<const Code*>(body)->instructions) {
+  for (const Instruction& at : Unoptimised(*static_cast<Code*>(body)).instructions) {
     if (at.op == Op::kCall) callees.insert(at.callee->function);
   }
   return callees;
 }
 
+void Prepare(Code& code) {
+  for (Instruction& instruction : code.instructions) instruction.run = HandlerFor(instruction);
+  code.prepare_resume_point = PrepareResumePoint;
+}
+
 }  // namespace
+
+// Null once unwinding has been started.
+Code* Interpreter::BodyFor(Machine& m, Version& version) {
+  if (version.body == nullptr || !Unoptimised(CodeOf(version)).Holds(runtime_.program)) {
+    return Lower(context_, m, version);
+  }
+  Code& code = CodeOf(version);
+  if (code.stage == Code::Stage::kWarm) return LowerOptimised(context_, m, code);
+  // Only what the passes assumed has changed.
+  ++version.function->relowerings;
+  code.unoptimised->stage = Code::Stage::kCold;
+  return code.unoptimised;
+}
 
 bool Interpreter::Link(Machine& m, Version& version) {
   if (version.code != version.relink) return true;
-  if (version.body == nullptr || !version.body->Holds(runtime_.program)) {
+  const bool holds = version.body != nullptr && version.body->Holds(runtime_.program);
+  if (!holds || CodeOf(version).stage == Code::Stage::kWarm) {
     // Lowering looks types up and runs rules, and both use the arguments' place.
     const size_t first = m.roots.size();
     m.roots.insert(m.roots.end(), m.args, m.args + version.Parameters());
-    Code* code = Lower(context_, m, version);
+    Code* code = BodyFor(m, version);
     std::copy(m.roots.begin() + static_cast<ptrdiff_t>(first), m.roots.end(), m.args);
     m.roots.resize(first);
     if (code == nullptr) return false;
-    for (Instruction& instruction : code->instructions) instruction.run = HandlerFor(instruction);
-    code->prepare_resume_point = PrepareResumePoint;
-    if (version.body != nullptr) ++version.function->relowerings;
-    const Assuming* before = std::exchange(version.body, code);
+    Assuming* before = std::exchange(version.body, code);
+    const bool is_new =
+        before == nullptr || &Unoptimised(*static_cast<Code*>(before)) != &Unoptimised(*code);
+    if (code->prepare_resume_point == nullptr) Prepare(*code);
+    if (before != nullptr && is_new) ++version.function->relowerings;
     version.native = nullptr;
     version.heat = version.hot_at = 0;
-    NoteCompiled(version, before);
+    version.awaits_warmth = false;
+    if (is_new) NoteCompiled(version, before);
   }
   Activate(m, version);
   return true;
 }
 
-void Interpreter::NoteCompiled(Version& version, const Assuming* before) {
+void Interpreter::NoteCompiled(Version& version, Assuming* before) {
   const Hooks& hooks = runtime_.hooks;
   const Function& function = version.function->Source();
   if (function.anonymous || function.space == nullptr) return;

@@ -12,11 +12,12 @@ class Interpreter final : public Linker {
     runtime.linker = this;
   }
 
-  // Lowers the version, unless the IR that it has still holds.
+  // Lowers the version, unless the IR that it has still holds, and optimises a warm one.
   bool Link(Machine& m, Version& version) override;
 
  private:
-  void NoteCompiled(Version& version, const Assuming* before);
+  Code* BodyFor(Machine& m, Version& version);
+  void NoteCompiled(Version& version, Assuming* before);
 
   Runtime& runtime_;
   TranslationContext& context_;

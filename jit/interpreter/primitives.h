@@ -8,6 +8,15 @@
 
 namespace mj::ir {
 
+template <Op kOp, class Number>
+[[gnu::always_inline]] inline Term Ordered(Number a, Number b) {
+  if constexpr (kOp == Op::kLess) return Bool(a < b);
+  if constexpr (kOp == Op::kLessOrEqual) return Bool(a <= b);
+  if constexpr (kOp == Op::kGreater) return Bool(a > b);
+  if constexpr (kOp == Op::kGreaterOrEqual) return Bool(a >= b);
+  return kNone;
+}
+
 // Integers keep their tag: it is zero, so sums, remainders and comparisons need no shift.
 template <Op kOp>
 [[gnu::always_inline]] inline Term OnInts(int64_t a, int64_t b) {
@@ -27,11 +36,7 @@ template <Op kOp>
   if constexpr (kOp == Op::kAbsolute) {
     return a >= 0 ? static_cast<Term>(a) : checked(__builtin_sub_overflow(0, a, &c));
   }
-  if constexpr (kOp == Op::kLess) return Bool(a < b);
-  if constexpr (kOp == Op::kLessOrEqual) return Bool(a <= b);
-  if constexpr (kOp == Op::kGreater) return Bool(a > b);
-  if constexpr (kOp == Op::kGreaterOrEqual) return Bool(a >= b);
-  return kNone;
+  return Ordered<kOp>(a, b);
 }
 
 template <Op kOp>
@@ -42,11 +47,7 @@ inline Term OnFloats(Machine& m, double a, double b) {
   if constexpr (kOp == Op::kMultiply) return finite(a * b);
   if constexpr (kOp == Op::kDivide) return finite(a / b);
   if constexpr (kOp == Op::kAbsolute) return finite(std::fabs(a));
-  if constexpr (kOp == Op::kLess) return Bool(a < b);
-  if constexpr (kOp == Op::kLessOrEqual) return Bool(a <= b);
-  if constexpr (kOp == Op::kGreater) return Bool(a > b);
-  if constexpr (kOp == Op::kGreaterOrEqual) return Bool(a >= b);
-  return kNone;
+  return Ordered<kOp>(a, b);
 }
 
 template <Op kOp>
@@ -104,10 +105,7 @@ template <Op kOp>
     if (!IsInt(a)) s.Record(profile::kOtherKinds);
     return Bool(IsPlainNumber(a));
   }
-  if constexpr (kOp == Op::kIsCallable) {
-    if (!IsSymbol(a)) return Bool(IsPartial(a) || Is(Box::kHandle, a));
-    return Bool(SymbolId(a) < s.m.callable_count && s.m.callable[SymbolId(a)] != 0);
-  }
+  if constexpr (kOp == Op::kIsCallable) return Bool(s.m.MayBeCallable(a));
   return kNone;
 }
 

@@ -147,6 +147,16 @@ void Codegen::Emit(const Instruction& at) {
     case Op::kIsConstant:
     case Op::kIsTrue:
       return EmitIsConstant(*this, at);
+    case Op::kIsSame:
+      return EmitIsSame(*this, at);
+    case Op::kIsClosed:
+      return Decide(at, HasTag(Boxed(at.a), tag::kOpen, 0));
+    case Op::kIsCurrent:
+      // Precompiled code that has asked for this slot is bound only while the body holds.
+      if (plan.relocator != nullptr) plan.relocator->SlotOfGuard(current->body);
+      return Goto(current->body.is_current ? at.next : at.otherwise);
+    case Op::kSwitch:
+      return EmitSwitch(*this, at);
     case Op::kJump:
       return;
     case Op::kCall:

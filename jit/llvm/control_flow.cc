@@ -143,10 +143,28 @@ void ControlFlow::Continue(Word answer) {
   DeliverCall(code, point, std::array{frame, answer, Choice()}, /*rarely=*/true);
 }
 
+bool ControlFlow::CanJumpTo(const Try* pushed) const {
+  return pushed != nullptr && pushed->activation == current && pushed->alternative > position;
+}
+
 void ControlFlow::Fail() {
-  Try* newest = path.newest;
-  if (newest != nullptr && newest->activation == current && newest->alternative > position) {
-    return Retry(*newest);
+  if (CanJumpTo(path.newest)) return Retry(*path.newest);
+  const auto if_newest = [this](Word choice, llvm::function_ref<void()> retry) {
+    Unless(build.CreateICmpNE(Choice(), choice), retry, /*likely=*/false);
+  };
+  // Each test costs code at every failure, so only the two innermost loops are tried.
+  Generator* generator = path.generator;
+  for (int i = 0; i < 2 && generator != nullptr; ++i, generator = generator->before.generator) {
+    Block* stopped = NewBlock();
+    if_newest(generator->choice, [&] {
+      Require(build.CreateICmpNE(StackLimit(), Constant(Machine::kStopRequested)), stopped);
+      Retry(*generator);
+    });
+    build.CreateBr(stopped);
+    build.SetInsertPoint(stopped);
+    if (Try* around = generator->before.newest; CanJumpTo(around) && around->choice != nullptr) {
+      if_newest(around->choice, [&] { Retry(*around); });
+    }
   }
   Word unused = llvm::PoisonValue::get(build.getInt64Ty());
   if (Searches()) return DeliverCall(Stub(Helper::kBacktrackAtBottom), unused, {}, true);
@@ -161,14 +179,26 @@ void ControlFlow::Pop(const Try& pushed) {
   NoteEffect();
 }
 
+void ControlFlow::UndoTo(Word height) {
+  Rarely(build.CreateICmpNE(Load(Field(offsetof(Registers, trail_height))), height),
+         [&] { CallHelper(Helper::kUndo, {height}); });
+}
+
+void ControlFlow::Retry(Generator& generator) {
+  UndoTo(generator.height);
+  build.CreateStore(Part(generator.choice, frame::kPrevious), Field(offsetof(Registers, choice)));
+  build.CreateStore(generator.continuation, Field(offsetof(Registers, continuation)));
+  generator.retried->addIncoming(generator.choice, build.GetInsertBlock());
+  build.CreateBr(generator.retried->getParent());
+  EndPath();
+}
+
 // Backtracks to a choice point of this very path, which is a jump forward.
 void ControlFlow::Retry(Try& pushed) {
   if (pushed.retry == nullptr) {
     EmitElsewhere(pushed.retry = NewBlock(), [&] {
       path = pushed.before;
-      Word height = Load(Field(offsetof(Registers, trail_height)));
-      Rarely(build.CreateICmpNE(height, pushed.height),
-             [&] { CallHelper(Helper::kUndo, {pushed.height}); });
+      UndoTo(pushed.height);
       Pop(pushed);
       Goto(pushed.alternative - position);
     });

@@ -39,10 +39,14 @@ class ControlFlow : public Paths {
 
   bool runs_at_bottom = false;  // Of the native stack; see search.cc.
   std::deque<Try> tries;
+  std::deque<Generator> generators;
 
  private:
   void Continue(Word answer);
+  bool CanJumpTo(const Try* pushed) const;
   void Retry(Try& pushed);
+  void Retry(Generator& generator);
+  void UndoTo(Word height);
 };
 
 }  // namespace mj::jit

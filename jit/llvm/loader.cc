@@ -63,18 +63,20 @@ Loader::Loader(bool perf)
 
 Loader::~Loader() { llvm::consumeError(session_.endSession()); }
 
-llvm::Error Loader::Load(const std::string& object, Compiled& compiled) {
+llvm::Error Loader::Load(const std::string& object, std::span<Compiled> all) {
   if (object.size() > INT32_MAX) {
     return llvm::createStringError("its code is too large for 32-bit offsets");
   }
   auto buffer = llvm::MemoryBuffer::getMemBufferCopy(object);
   auto file = llvm::object::ObjectFile::createObjectFile(*buffer);
   if (!file) return file.takeError();
-  std::string name;
   for (const auto& [symbol, bytes] : llvm::object::computeSymbolSizes(**file)) {
-    if (llvm::cantFail(symbol.getType()) != llvm::object::SymbolRef::ST_Function) continue;
-    name = llvm::cantFail(symbol.getName());
-    compiled.bytes = bytes;
+    const auto named =
+        std::ranges::find(all, llvm::cantFail(symbol.getName()).str(), &Compiled::symbol);
+    if (named != all.end() &&
+        llvm::cantFail(symbol.getType()) == llvm::object::SymbolRef::ST_Function) {
+      named->bytes = bytes;
+    }
   }
 
   // The file holds every section and more, so its size is enough. The linker aborts if it is
@@ -84,17 +86,19 @@ llvm::Error Loader::Load(const std::string& object, Compiled& compiled) {
       object.size(), nullptr, Memory::MF_READ | Memory::MF_WRITE, failure));
   if (failure) return llvm::errorCodeToError(failure);
 
-  // Each entry has a library of its own, so that its name needs no suffix and it can be freed.
+  // Each object has a library of its own, so that names need not differ and it can be freed.
   session_.getSymbolStringPool()->clearDeadEntries();
   orc::JITDylib& library = session_.createBareJITDylib(std::to_string(++loaded_));
-  compiled.memory =
-      std::shared_ptr<void>(&library, [self = shared_from_this()](orc::JITDylib* unused) {
-        llvm::consumeError(self->session_.removeJITDylib(*unused));
-      });
+  const std::shared_ptr<void> memory(&library, [self = shared_from_this()](orc::JITDylib* unused) {
+    llvm::consumeError(self->session_.removeJITDylib(*unused));
+  });
   if (llvm::Error error = linker_.add(library, std::move(buffer))) return error;
-  auto function = session_.lookup({&library}, name);
-  if (!function) return function.takeError();
-  compiled.code = reinterpret_cast<EntryCode>(function->getAddress().toPtr<void*>());
+  for (Compiled& compiled : all) {
+    auto function = session_.lookup({&library}, compiled.symbol);
+    if (!function) return function.takeError();
+    compiled.code = reinterpret_cast<EntryCode>(function->getAddress().toPtr<void*>());
+    compiled.memory = memory;
+  }
   return llvm::Error::success();
 }
 

@@ -1,4 +1,4 @@
-// Loads the object file of each compiled entry into this process, through ORC.
+// Loads the object file of each batch of entries into this process, through ORC.
 //
 // Code reaches its constants by 32-bit offsets, so all of an object's sections share one mapping,
 // and an object may name nothing outside itself. Then every relocation fits, wherever the system
@@ -22,8 +22,8 @@ class Loader : public std::enable_shared_from_this<Loader> {
   Loader& operator=(const Loader&) = delete;
   ~Loader();
 
-  // Sets the code, size and memory of `compiled` to those of the object's one function.
-  llvm::Error Load(const std::string& object, Compiled& compiled);
+  // Sets the code, size and memory of each of `all` to those of the function that it names.
+  llvm::Error Load(const std::string& object, std::span<Compiled> all);
 
  private:
   llvm::orc::ExecutionSession session_;

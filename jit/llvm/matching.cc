@@ -1,4 +1,6 @@
 // Matching, unifying and copying terms.
+#include <map>
+
 #include "jit/llvm/operations.h"
 
 namespace mj::jit {
@@ -13,6 +15,10 @@ llvm::Value* IsVariableOrHandle(ControlFlow& c, Word term) {
       c.Load(c.build.CreateSelect(stored_box, c.At(c.build.CreateAnd(term, ~tag::kMask), 0),
                                   c.Field(offsetof(Registers, serial))));
   return c.build.CreateOr(c.IsVariable(term), c.Equals(header, Header(Box::kHandle, 0)));
+}
+
+llvm::Value* AreImmediate(ControlFlow& c, Word a, Word b) {
+  return c.HasTag(c.build.CreateOr(a, b), tag::kImmediateMask, 0);
 }
 
 // Ends the path of a match that has failed at `culprit`. That decides nothing if it is a variable,
@@ -40,13 +46,16 @@ void Mismatch(ControlFlow& c, const Instruction& at, Word culprit) {
 // Ends the path if `variable` is unbound and `value` is no variable, and otherwise goes on.
 void EmitBind(ControlFlow& c, const Instruction& at, Word variable, Word value) {
   Block* general = c.NewBlock();
+  if (at.is_fresh) variable = c.Deref(variable);
   c.Require(c.build.CreateAnd(c.IsVariable(variable), c.build.CreateNot(c.IsVariable(value))),
             general);
   llvm::Value* cell = c.At(c.build.CreateSub(variable, c.Constant(tag::kVariable)), 0);
   c.Require(c.build.CreateICmpEQ(c.Load(cell), variable), general);
   Word height = c.Load(c.Field(offsetof(Registers, trail_height)));
-  c.Require(c.build.CreateICmpULT(height, c.Load(c.Field(offsetof(Registers, trail_capacity)))),
-            general);
+  if (at.is_fresh) c.Require(c.HasTag(c.Part(variable, 1), kConstrainedBit, 0), general);
+  const size_t room =
+      at.is_fresh ? offsetof(Registers, trail_size) : offsetof(Registers, trail_capacity);
+  c.Require(c.build.CreateICmpULT(height, c.Load(c.Field(room))), general);
   llvm::Value* trail = c.build.CreateLoad(c.build.getPtrTy(), c.Field(offsetof(Registers, trail)));
   c.build.CreateStore(variable, c.build.CreateGEP(c.build.getInt64Ty(), trail, height));
   c.build.CreateStore(c.build.CreateAdd(height, c.Constant(1)),
@@ -137,6 +146,41 @@ void EmitIsConstant(ControlFlow& c, const Instruction& at) {
   c.Follow(at.next, ir::profile::kNext);
 }
 
+void EmitIsSame(ControlFlow& c, const Instruction& at) {
+  Word a = c.Boxed(at.a);
+  Word b = c.Boxed(at.b);
+  const auto differ = [&] {
+    c.Unless(AreImmediate(c, a, b), [&] { c.Follow(at.unbound, ir::profile::kUnbound); });
+    c.Follow(at.otherwise, ir::profile::kOtherwise);
+  };
+  c.Unless(c.build.CreateICmpEQ(a, b), differ, /*likely=*/false);
+  c.Follow(at.next, ir::profile::kNext);
+}
+
+// Symbols have other numbers in another process, so precompiled code takes each test in turn.
+void EmitSwitch(ControlFlow& c, const Instruction& at) {
+  if (c.plan.relocator != nullptr) return;
+  Word term = c.Boxed(at.a);
+  // Any other term reads a word that is then not used.
+  llvm::Value* is_cell = c.HasTag(term, tag::kPointerMask, tag::kCons);
+  Word first = c.Load(c.build.CreateSelect(is_cell, c.At(c.build.CreateAnd(term, ~tag::kMask), 0),
+                                           c.Field(offsetof(Registers, serial))));
+  Word key = c.build.CreateSelect(is_cell, first, term);
+  Block* unlisted = c.NewBlock();
+  llvm::SwitchInst* jump = c.build.CreateSwitch(key, unlisted);
+  std::map<uint32_t, Term> cases;
+  for (const auto [listed, distance] : *at.table) cases[distance] = listed;
+  for (const auto [distance, listed] : cases) {
+    const bool has_run = !c.Knows(at) || (&at)[distance].profile != 0;
+    Block* block = has_run ? c.NewBlock() : c.Deoptimise();
+    jump->addCase(c.build.getInt64(Bits(listed)), block);
+    if (has_run) c.EmitElsewhere(block, [&] { c.Goto(distance); });
+  }
+  c.build.SetInsertPoint(unlisted);
+  c.Unless(c.HasTag(key, tag::kImmediateMask, 0), [&] { c.Follow(at.next, ir::profile::kNext); });
+  c.Follow(at.otherwise, ir::profile::kOtherwise);
+}
+
 void EmitUnify(ControlFlow& c, const Instruction& at) {
   Word a = c.Boxed(at.a);
   Word b = c.Boxed(at.b);
@@ -145,6 +189,7 @@ void EmitUnify(ControlFlow& c, const Instruction& at) {
   constexpr Type kImmediate = Type::kInt | Type::kBool | Type::kSymbol;
   if (Within(c.ValueOf(at.a).type, kImmediate) && Within(c.ValueOf(at.b).type, kImmediate))
     return refuse();
+  c.Unless(c.build.CreateNot(AreImmediate(c, a, b)), refuse, /*likely=*/false);
   c.NoteEffect();
   if (c.Knows(at) && at.op == Op::kUnify) {
     // An unbound variable takes a value.

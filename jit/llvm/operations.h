@@ -11,6 +11,8 @@ void EmitPrimitive(ControlFlow& c, const Instruction& at);
 // matching.cc
 void EmitUnpack(ControlFlow& c, const Instruction& at);
 void EmitIsConstant(ControlFlow& c, const Instruction& at);
+void EmitIsSame(ControlFlow& c, const Instruction& at);
+void EmitSwitch(ControlFlow& c, const Instruction& at);
 void EmitUnify(ControlFlow& c, const Instruction& at);
 void EmitCopy(ControlFlow& c, const Instruction& at);
 

@@ -55,7 +55,7 @@ void Paths::Define(const Instruction& at, Value value, uint32_t result) {
 bool Paths::Expects(uint32_t distance, ir::profile::Bits profile) const {
   const Instruction& at = Current();
   constexpr ir::profile::Bits kEdges =
-      ir::profile::kNext | ir::profile::kOtherwise | ir::profile::kUnbound;
+      ir::profile::kNext | ir::profile::kOtherwise | ir::profile::kUnbound | ir::profile::kCase;
   const bool has_branched = at.otherwise == 0 ? at.profile != 0 : (at.profile & kEdges) != 0;
   // Returning and failing are less code than deoptimising.
   return !plan.speculates || !has_branched || (at.profile & profile) != 0 ||
@@ -111,7 +111,8 @@ bool Paths::Merge(std::vector<Edge>& edges, llvm::function_ref<bool(uint32_t)> i
 
   State merged{.registers = std::vector<Value>(edges[0].state.registers.size()),
                .checkpoint = edges[0].state.checkpoint,
-               .newest = edges[0].state.newest};
+               .newest = edges[0].state.newest,
+               .generator = edges[0].state.generator};
   for (uint32_t reg = 0; reg < merged.registers.size(); ++reg) {
     if (!is_live(reg)) continue;
     Value& value = merged.registers[reg];
@@ -135,6 +136,7 @@ bool Paths::Merge(std::vector<Edge>& edges, llvm::function_ref<bool(uint32_t)> i
   for (size_t i = 0; i < edges.size(); ++i) {
     if (edges[i].state.checkpoint != merged.checkpoint) merged.checkpoint = nullptr;
     if (edges[i].state.newest != merged.newest) merged.newest = nullptr;
+    if (edges[i].state.generator != merged.generator) merged.generator = nullptr;
     build.SetInsertPoint(edges[i].from);
     build.CreateBr(joined);
     for (auto& [phi, values] : phis) phi->addIncoming(values[i], edges[i].from);

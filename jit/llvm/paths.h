@@ -14,13 +14,15 @@ using ir::Instruction;
 
 struct Activation;
 struct Checkpoint;
+struct Generator;
 
 // What is known on one path.
 struct State {
   std::vector<Value> registers;
   Word base = nullptr;  // Null while the body has no choice point of its own.
   Checkpoint* checkpoint = nullptr;
-  Try* newest = nullptr;  // The newest choice point, if this path has surely pushed it.
+  Try* newest = nullptr;           // The newest choice point, if this path has surely pushed it.
+  Generator* generator = nullptr;  // The innermost whose answer this path has taken.
 };
 
 // A choice point that this code has pushed.
@@ -30,7 +32,17 @@ struct Try {
   State before;
   Word previous;
   Word height;
+  Word choice = nullptr;  // Null if it may be dropped.
   Block* retry = nullptr;
+};
+
+// A `next`, which is a loop for as long as its choice point is the newest when a path fails.
+struct Generator {
+  State before;
+  llvm::PHINode* retried;  // At the loop's head: the choice point that was popped, or zero.
+  Word height;
+  Word continuation;
+  Word choice;  // Zero after the last answer.
 };
 
 // The latest place on a path since which it has had no effect, so the interpreter can go on there.

@@ -63,7 +63,8 @@ void EmitTry(ControlFlow& c, const Instruction& at) {
                                .height = c.Load(c.Field(offsetof(Registers, trail_height)))});
   Word choice = PushChoice(c, *at.resume_point, pushed.height);
   c.path.newest = &pushed;
-  if (at.results != 0) c.Define(at, {.word = choice, .newest = &pushed});
+  if (at.results != 0) return c.Define(at, {.word = choice, .newest = &pushed});
+  pushed.choice = choice;
 }
 
 void EmitCut(ControlFlow& c, const Instruction& at) {
@@ -90,16 +91,23 @@ void EmitCut(ControlFlow& c, const Instruction& at) {
 // `retried` is the choice point that has just been popped to come here, if one has.
 void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
   c.NoteEffect();
+  for (const uint32_t reg : at.resume_point->live) c.Boxed(c.path.registers[reg]);
+  Word none = c.Constant(uint64_t{0});
   Word height = c.Load(c.Field(offsetof(Registers, trail_height)));
+  Word continuation = c.Load(c.Field(offsetof(Registers, continuation)));
+  Block* entry = c.build.GetInsertBlock();
+  Block* head = c.NewBlock();
+  c.build.CreateBr(head);
+  c.build.SetInsertPoint(head);
+  llvm::PHINode* popped = c.build.CreatePHI(c.build.getInt64Ty(), 2);
+  popped->addIncoming(retried != nullptr ? retried : none, entry);
+  Generator& generator = c.generators.emplace_back(Generator{c.path, popped, height, continuation});
+
   Word cursor = c.build.CreateSub(c.Boxed(at.a), c.Constant(tag::kBox));
   Word advance = c.Load(c.At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
   Word step = c.Invoke(c.build.getInt8Ty(), advance, {cursor});
   const auto is = [&](Yield yield) {
     return c.build.CreateICmpEQ(step, c.build.getInt8(static_cast<uint8_t>(yield)));
-  };
-  const auto take_outputs = [&] {
-    for (uint32_t i = 0; i < at.results; ++i) c.Define(at, {.word = c.Load(c.Argument(i))}, i);
-    c.Goto(at.next);
   };
   const auto no_answer = [&] {
     c.Unless(is(Yield::kNoAnswer), [&] {
@@ -111,13 +119,30 @@ void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
   c.Unless(c.build.CreateICmpUGT(step, c.build.getInt8(static_cast<uint8_t>(Yield::kError))),
            no_answer,
            /*likely=*/false);
-  c.Unless(is(Yield::kAnswer), take_outputs, /*likely=*/false);
-  if (retried != nullptr) {
-    c.build.CreateStore(retried, c.Field(offsetof(Registers, choice)));
-  } else {
-    PushChoice(c, *at.resume_point, height);
+  if (c.path.base == nullptr && !c.Searches()) c.path.base = c.Choice();
+
+  // The last answer leaves no choice point, and the others all use the one that the first made.
+  std::vector<std::pair<Word, Block*>> choices;
+  Block* answered = c.NewBlock();
+  const auto answer_with = [&](Word choice) {
+    choices.emplace_back(choice, c.build.GetInsertBlock());
+    c.build.CreateBr(answered);
+  };
+  c.Unless(is(Yield::kAnswer), [&] { answer_with(none); }, /*likely=*/false);
+  if (retried == nullptr) {
+    c.Unless(
+        c.build.CreateIsNotNull(popped),
+        [&] { answer_with(PushChoice(c, *at.resume_point, height)); }, /*likely=*/false);
   }
-  take_outputs();
+  c.build.CreateStore(popped, c.Field(offsetof(Registers, choice)));
+  answer_with(popped);
+  c.build.SetInsertPoint(answered);
+  llvm::PHINode* choice = c.build.CreatePHI(c.build.getInt64Ty(), choices.size());
+  for (const auto [value, block] : choices) choice->addIncoming(value, block);
+  generator.choice = choice;
+  c.path.generator = &generator;
+  c.path.newest = nullptr;
+  for (uint32_t i = 0; i < at.results; ++i) c.Define(at, {.word = c.Load(c.Argument(i))}, i);
 }
 
 }  // namespace mj::jit

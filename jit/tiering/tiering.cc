@@ -40,6 +40,7 @@ Tiering::Tiering(Runtime& runtime)
       threshold_(runtime.options.jit_threshold),
       one_core_(HasOneCore()) {
   if (threshold_ == 0) threshold_ = pacer_ ? kPacedThreshold : kDefaultThreshold;
+  runtime.warm_at = std::min(runtime.warm_at, threshold_);
   runtime.jit = this;
 }
 
@@ -111,7 +112,7 @@ void Tiering::NoteHot(Entry& entry) {
 void Tiering::CompileNow(Entry& entry) {
   StartWorker();
   worker_->WaitUntilIdle();
-  Submit(entry);
+  Submit(std::array{&entry});
   worker_->WaitUntilIdle();
   Install();
 }
@@ -127,73 +128,102 @@ void Tiering::Enqueue(Entry& entry) {
 
 void Tiering::Pace() {
   pacer_->Step();
-  if (pacer_->IsDelaying() || (in_flight_ == nullptr && candidates_.empty())) return;
+  if (pacer_->IsDelaying() || (in_flight_.empty() && candidates_.empty())) return;
   worker_->WaitUntilIdle();
   runtime_.machine.RequestSafepoint();
 }
 
-// The candidate that the interpreter has entered most since the last look.
-Entry* Tiering::TakeHottest() {
+void Tiering::DropQuiet() {
   std::erase_if(candidates_, [this](const Candidate& candidate) {
     Entry& entry = *candidate.entry;
     if (entry.body != candidate.body) return true;
     // It may have become hot again while its code was in flight.
-    if (entry.native != nullptr)
+    if (entry.native != nullptr) {
       return entry.native->deoptimisations < Native::kMostDeoptimisations;
+    }
     if (entry.heat != candidate.heat) return false;
     // It has gone quiet, perhaps because a caller's code now includes it.
     entry.hot_at = entry.heat + threshold_;
     return true;
   });
-  if (candidates_.empty()) return nullptr;
-  const auto hottest = std::ranges::max_element(candidates_, {}, [](const Candidate& candidate) {
+}
+
+// The candidates that have run most since the last look.
+void Tiering::SubmitHottest() {
+  constexpr size_t kLeastCrowd = 6;
+  constexpr size_t kMostAtOnce = 4;
+  const auto gain = [](const Candidate& candidate) {
     const Entry& entry = *candidate.entry;
-    // A loop takes its small callees with it, so it goes before them.
     const uint64_t entries =
         entry.native != nullptr ? entry.native->deoptimisations : entry.heat - candidate.heat;
+    // A loop takes its small callees with it, so it goes before them.
     return entries * (CallsItself(entry) ? 4 : 1);
+  };
+  std::vector<std::pair<uint64_t, Entry*>> ranked;
+  uint64_t total = 0;
+  for (const Candidate& candidate : candidates_) {
+    total += ranked.emplace_back(gain(candidate), candidate.entry).first;
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<uint64_t, Entry*>::first);
+  // One that stands out should not wait for others.
+  const bool is_crowd = ranked.size() >= kLeastCrowd && ranked[0].first * 4 < total;
+  std::vector<Entry*> chosen;
+  for (const auto [unused, entry] : ranked | std::views::take(is_crowd ? kMostAtOnce : 1)) {
+    chosen.push_back(entry);
+  }
+  std::erase_if(candidates_, [&chosen](const Candidate& candidate) {
+    return std::ranges::count(chosen, candidate.entry) != 0;
   });
-  Entry* entry = hottest->entry;
-  candidates_.erase(hottest);
   for (Candidate& candidate : candidates_) candidate.heat = candidate.entry->heat;
-  return entry;
+  Submit(chosen);
 }
 
 void Tiering::Poll() {
   MJ_ASSERT(runtime_.running->exclusive, "the JIT is polled while no other machine runs");
-  if (!worker_ || (in_flight_ == nullptr && candidates_.empty()) || !worker_->IsIdle()) return;
+  if (!worker_ || (in_flight_.empty() && candidates_.empty()) || !worker_->IsIdle()) return;
   if (pacer_) {
     if (pacer_->IsDelaying()) return;
     pacer_->StartDelay();
   }
   Install();
-  if (Entry* entry = CanAfford() ? TakeHottest() : nullptr) Submit(*entry);
+  if (!CanAfford()) return;
+  DropQuiet();
+  if (!candidates_.empty()) SubmitHottest();
 }
 
-void Tiering::Submit(Entry& entry) {
+void Tiering::Submit(std::span<Entry* const> entries) {
   if (!worker_->fault().empty()) {
     if (!std::exchange(warned_, true)) Warn("running without native code: " + worker_->fault());
     return;
   }
-  MJ_ASSERT(in_flight_ == nullptr, "one entry is in flight at a time");
-  in_flight_ = runtime_.New<Native>(entry);
-  worker_->Submit(MakePlan(runtime_, *in_flight_));
-  if (entry.attempts < UINT16_MAX) ++entry.attempts;
+  MJ_ASSERT(in_flight_.empty(), "one batch is in flight at a time");
+  std::vector<Plan> plans;
+  for (Entry* entry : entries) {
+    Native& native = *in_flight_.emplace_back(runtime_.New<Native>(*entry));
+    plans.push_back(MakePlan(runtime_, native));
+    if (entry->attempts < UINT16_MAX) ++entry->attempts;
+  }
+  worker_->Submit(std::move(plans));
 }
 
 void Tiering::Install() {
   std::optional<Worker::Result> result = worker_->TakeResult();
-  MJ_ASSERT(result.has_value() == (in_flight_ != nullptr), "each plan has one result");
-  if (!result) return;
-  Native& native = *std::exchange(in_flight_, nullptr);
-  Compiled& compiled = result->compiled;
+  MJ_ASSERT(result.has_value() != in_flight_.empty(), "each batch has one result");
+  const std::vector<Native*> natives = std::exchange(in_flight_, {});
+  for (size_t i = 0; result && i < natives.size(); ++i) {
+    Install(*natives[i], result->compiled[i],
+            result->time.count() / static_cast<double>(natives.size()));
+  }
+}
+
+void Tiering::Install(Native& native, Compiled& compiled, double seconds) {
   Entry& entry = native.entry;
   const std::string name = NameOf(runtime_.symbols, entry);
   std::fputs(compiled.listing.c_str(), runtime_.options.diagnostics);
-  seconds_ += result->time.count();
+  seconds_ += seconds;
   if (compiled.code == nullptr) return Warn(name + " stays interpreted: " + compiled.fault);
   if (++compiled_ <= kMostRecords)
-    records_.push_back({name, entry.is_resume_point, compiled.bytes, result->time.count()});
+    records_.push_back({name, entry.is_resume_point, compiled.bytes, seconds});
   const bool same_body = entry.body == native.body;
   const bool holds = same_body && native.Holds(runtime_.program);
   outdated_ += holds ? 0 : 1;
@@ -225,7 +255,7 @@ void Tiering::Warn(const std::string& message) const {
 }
 
 void Tiering::Trace(Marker& marker) {
-  marker.Mark(in_flight_);
+  for (const Native* native : in_flight_) marker.Mark(native);
   for (const Candidate& candidate : candidates_) marker.Mark(candidate.body);
 }
 

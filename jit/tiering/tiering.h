@@ -3,6 +3,9 @@
 // The unit is an entry. A function's entry becomes "direct" code. A resume point, where a
 // continuation or a choice point resumes, becomes "search" code. Each is compiled only if it is hot
 // itself, so a function that always answers once never pays for being able to answer again.
+//
+// A program that is warm everywhere keeps many entries waiting. Those are compiled several at a
+// time.
 #pragma once
 
 #include <chrono>
@@ -50,9 +53,11 @@ class Tiering final : public Jit {
   void CompileNow(Entry& entry);
   void Enqueue(Entry& entry);
   void Pace();
-  Entry* TakeHottest();
-  void Submit(Entry& entry);
+  void DropQuiet();
+  void SubmitHottest();
+  void Submit(std::span<Entry* const> entries);
   void Install();
+  void Install(Native& native, Compiled& compiled, double seconds);
   void Adopt(Native& native, Compiled& compiled, const std::string& name);
   void Warn(const std::string& message) const;
 
@@ -62,7 +67,7 @@ class Tiering final : public Jit {
   bool one_core_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::vector<Candidate> candidates_;
-  Native* in_flight_ = nullptr;
+  std::vector<Native*> in_flight_;
   std::vector<Record> records_;
   size_t compiled_ = 0;
   size_t outdated_ = 0;

@@ -54,14 +54,16 @@ void Worker::Load() {
 Worker::Result Worker::Compile() {
   const auto no_fork = DelayFork();
   const auto start = Clock::now();
-  Compiled compiled = backend_->Compile(plan_);
-  // Freeing the code enters LLVM too, on whichever thread collects it.
-  auto free = [memory = std::move(compiled.memory)](void*) mutable {
-    const auto no_fork_then = DelayFork();
-    memory.reset();
-  };
-  compiled.memory = std::shared_ptr<void>(nullptr, std::move(free));
-  return {std::move(compiled), Clock::now() - start};
+  std::vector<Compiled> all = backend_->Compile(plans_);
+  for (Compiled& compiled : all) {
+    // Freeing the code enters LLVM too, on whichever thread collects it.
+    auto free = [memory = std::move(compiled.memory)](void*) mutable {
+      const auto no_fork_then = DelayFork();
+      memory.reset();
+    };
+    compiled.memory = std::shared_ptr<void>(nullptr, std::move(free));
+  }
+  return {std::move(all), Clock::now() - start};
 }
 
 void Worker::Work() {
@@ -93,11 +95,11 @@ std::optional<Worker::Result> Worker::TakeResult() {
   return std::exchange(result_, std::nullopt);
 }
 
-void Worker::Submit(Plan plan) {
+void Worker::Submit(std::vector<Plan> plans) {
   MJ_ASSERT(IsIdle() && backend_ != nullptr && !result_, "a plan needs a free worker with LLVM");
   KeepOffThisCore(*thread_);
   const std::lock_guard lock(mutex_);
-  plan_ = std::move(plan);
+  plans_ = std::move(plans);
   busy_ = true;
   changed_.notify_all();
 }

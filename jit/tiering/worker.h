@@ -1,4 +1,4 @@
-// The thread that loads the LLVM module and compiles one plan at a time.
+// The thread that loads the LLVM module and compiles one batch of plans at a time.
 #pragma once
 
 #include <chrono>
@@ -15,7 +15,7 @@ namespace mj::jit {
 class Worker {
  public:
   struct Result {
-    Compiled compiled;
+    std::vector<Compiled> compiled;
     std::chrono::duration<double> time{};
   };
 
@@ -28,7 +28,7 @@ class Worker {
   bool IsIdle();
   void WaitUntilIdle();
   // These are for an idle worker.
-  void Submit(Plan plan);
+  void Submit(std::vector<Plan> plans);
   std::optional<Result> TakeResult();
   // Why there is no LLVM, if there is none.
   const std::string& fault() const { return fault_; }
@@ -48,7 +48,7 @@ class Worker {
   std::condition_variable changed_;
   bool busy_ = true;
   bool stopping_ = false;
-  Plan plan_;
+  std::vector<Plan> plans_;
   std::optional<Result> result_;
   std::optional<Thread> thread_;  // None if the system has refused it. It must end first.
 };

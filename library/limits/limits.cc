@@ -151,7 +151,7 @@ class Budgets final : public Extension {
     if (m.occurs_check == (value == kTrue)) return kNil;
     for (Machine* each : runtime_.machines) {
       each->occurs_check = value == kTrue;
-      each->GrowTrail();
+      each->NoteChecksChanged();
     }
     // Caches and tables hold answers that were found under the other rule.
     runtime_.program.TouchAll();

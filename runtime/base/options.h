@@ -30,6 +30,8 @@ struct Options {
   uint32_t jit_threshold = 0;  // Calls before a function is compiled. Zero picks the default.
   bool gc_stress = false;
   bool dump_ir = false;
+  std::string dump_ir_after;                 // The name of a pass.
+  std::vector<std::string> disabled_passes;  // Their names, or "all".
   bool dump_llvm = false;
   bool perf = false;
   bool profile = false;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/program/program.h"
+#include "runtime/terms/lists.h"
 #include "runtime/terms/symbols.h"
 
 namespace mj {
@@ -22,6 +23,16 @@ void AddSpaceBuiltins(Runtime& runtime);
 void AddTextBuiltins(Program& program);
 void AddSystemBuiltins(Program& program);
 void AddCapabilityBuiltins(Program& program);
+
+struct Measure {
+  int64_t length;
+  Term end;  // As ForEachElement() gives it.
+};
+Measure MeasureList(Machine& m, Term list);
+
+// (CONSTRUCTOR FIELD...) has the ground `type`, in just one way, exactly when each field has its
+// own of these in just one way. Nothing if the declarations leave any doubt of that.
+std::optional<Terms> FieldTypes(Machine& m, Term constructor, Term type);
 
 // The characters of a string, a symbol or a number.
 std::optional<std::string> TextOf(const Symbols& symbols, Term term);

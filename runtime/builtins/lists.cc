@@ -33,14 +33,37 @@ Outcome Part(Machine& m, const Term* args) {
   return IsCons(*list) ? Deref(kPart(*list)) : kNil;
 }
 
+// Walks on through a ground list that has turned out to be long. About one cell in 32, picked by
+// its address, remembers its length, so that asking of each tail in turn is not quadratic.
+[[gnu::noinline]] Measure MeasureLong(Machine& m, Term rest, int64_t length) {
+  constexpr uint64_t kSpreader = 0x9E3779B97F4A7C15;
+  absl::InlinedVector<std::pair<Term, int64_t>, 8> passed;
+  for (; IsCons(rest); rest = Tail(rest), ++length) {
+    if ((Bits(rest) * kSpreader) >> 59 != 0) continue;
+    if (const int64_t* known = m.memos.lengths.Find(rest)) {
+      length += *known;
+      rest = kNil;
+      break;
+    }
+    passed.emplace_back(rest, length);
+  }
+  if (rest != kNil) return {length, rest};
+  for (const auto [cell, before] : passed) m.memos.lengths.Add(cell, kNone, length - before);
+  return {length, kNil};
+}
+
 Outcome Length(Machine& m, const Term* args) {
-  int64_t count = 0;
-  const Term end = ForEachElement(args[0], [&count](Term) { ++count; });
-  if (end == kNil) return Int(count);
+  const auto [length, end] = MeasureList(m, args[0]);
+  if (end == kNil) return Int(length);
   return IsVariable(end) ? kUndecided : RaiseTypeError(m, "list", args[0]);
 }
 
+Outcome IsExpression(Machine& m, const Term* args) {
+  return Bool(MeasureList(m, args[0]).end == kNil);
+}
+
 Outcome Size(Machine& m, const Term* args) {
+  if (IsCons(args[0])) return Length(m, args);
   if (IsHandle(Deref(args[0]))) [[unlikely]] {
     m.Lock();
     if (const int64_t known = Handle::Of(Deref(args[0])).Length(); known >= 0) return Int(known);
@@ -84,31 +107,70 @@ Outcome Last(Machine& m, const Term* args) {
   return end == kNil ? last : NotAList(m, end);
 }
 
-Outcome ElementAt(Machine& m, const Term* args) {
+Memos::Indexed& IndexedFor(Machine& m, Term list) {
+  return m.memos.indexed[Mix(Bits(list), 0) % m.memos.indexed.size()];
+}
+
+// A ground list that is indexed a second time becomes an array, as far as is needed.
+Outcome ElementOfGround(Machine& m, Term list, size_t index) {
+  Memos::Indexed& known = IndexedFor(m, list);
+  if (known.list != list) {
+    known.list = known.rest = list;
+    known.elements.clear();
+    for (; index > 0 && IsCons(list); --index) list = Tail(list);
+    return IsCons(list) ? Head(list) : kFail;
+  }
+  for (; known.elements.size() <= index && IsCons(known.rest); known.rest = Tail(known.rest)) {
+    known.elements.push_back(Head(known.rest));
+  }
+  return index < known.elements.size() ? known.elements[index] : kFail;
+}
+
+[[gnu::noinline]] Outcome ElementOfAny(Machine& m, const Term* args) {
   const Term index = Plain(Deref(args[1]));
   if (!IsInt(index) || IntValue(index) < 0) return IsVariable(index) ? kUndecided : kFail;
   Outcome list = Viewed(m, args[0]);
   if (list == kUnwind) return list;
+  if (IsCons(*list) && !IsOpen(*list)) return ElementOfGround(m, *list, IntValue(index));
   for (int64_t i = IntValue(index); i > 0 && IsCons(*list); --i) list = Deref(Tail(*list));
   if (IsCons(*list)) return Deref(Head(*list));
   return IsVariable(*list) ? kUndecided : kFail;
+}
+
+Outcome ElementAt(Machine& m, const Term* args) {
+  const Memos::Indexed& known = IndexedFor(m, args[0]);
+  if (known.list == args[0] && IsInt(args[1])) {
+    const auto index = static_cast<size_t>(IntValue(args[1]));
+    if (index < known.elements.size()) return known.elements[index];
+  }
+  return ElementOfAny(m, args);
 }
 
 // Each element that unifies is an answer, so only none or one is decided here.
 template <bool kFailsIfAbsent>
 Outcome Member(Machine& m, const Term* args) {
   const Term item = Deref(args[0]);
-  const bool canonical = IsCanonical(item);
   Term found = kNone;
   int count = 0;
   const Term end = ForEachElement(args[1], [&](Term t) {
-    if (t != item && ((canonical && IsCanonical(t)) || !Unifiable(m, item, t))) return;
+    if (!Unifiable(m, item, t)) return;
     found = t;
     ++count;
   });
   if (end == kNone) return RaiseCyclic(m);
   if (count > 1 || IsVariable(end)) return kUndecided;
   return count == 1 && Unify(m, item, found) ? kTrue : kFailsIfAbsent ? kFail : kFalse;
+}
+
+// The same for a caller that takes only the first answer.
+template <bool kFailsIfAbsent>
+Outcome FirstMember(Machine& m, const Term* args) {
+  Term list = Deref(args[1]);
+  if (IsOpen(list)) return Member<kFailsIfAbsent>(m, args);
+  for (; IsCons(list); list = Tail(list)) {
+    if (TryUnify(m, args[0], Head(list))) return kTrue;
+  }
+  return kFailsIfAbsent ? kFail : kFalse;
 }
 
 Outcome AlphaMember(Machine& m, const Term* args) {
@@ -135,7 +197,38 @@ Outcome EachElement(Machine& m, const Term* args) {
   return is_finite ? EachOf(m, list) : kUndecided;
 }
 
+template <bool kFailsIfAbsent>
+void AddMember(Program& program, std::string_view spelling, std::string_view spelling_of_first,
+               std::string_view relation) {
+  Builtin row{.spelling = spelling_of_first,
+              .shown = spelling,
+              .arity = 2,
+              .run = FirstMember<kFailsIfAbsent>,
+              .result = Type::kBool,
+              .answers = Answers::kAtMostOne,
+              .needs_lock = false,
+              .relation = relation};
+  row.first_answer = &program.AddBuiltin(row);
+  row.spelling = spelling;
+  row.run = Member<kFailsIfAbsent>;
+  program.AddBuiltin(row);
+}
+
 }  // namespace
+
+Measure MeasureList(Machine& m, Term list) {
+  constexpr int64_t kLong = 64;
+  int64_t length = 0;
+  list = Deref(list);
+  if (IsOpen(list)) {
+    const Term end = ForEachElement(list, [&length](Term) { ++length; });
+    return {length, end};
+  }
+  for (; IsCons(list); list = Tail(list)) {
+    if (++length == kLong) return MeasureLong(m, Tail(list), length);
+  }
+  return {length, list};
+}
 
 void AddListBuiltins(Program& program) {
   CoreFunctions& core = program.core;
@@ -202,20 +295,13 @@ void AddListBuiltins(Program& program) {
                       .answers = Answers::kAtMostOne,
                       .needs_lock = false,
                       .relation = "__index"});
-  program.AddBuiltin({.spelling = "member",
-                      .arity = 2,
-                      .run = Member</*kFailsIfAbsent=*/true>,
+  program.AddBuiltin({.spelling = "is-expr",
+                      .arity = 1,
+                      .run = IsExpression,
                       .result = Type::kBool,
-                      .answers = Answers::kAtMostOne,
-                      .needs_lock = false,
-                      .relation = "__member"});
-  program.AddBuiltin({.spelling = "is-member",
-                      .arity = 2,
-                      .run = Member</*kFailsIfAbsent=*/false>,
-                      .result = Type::kBool,
-                      .answers = Answers::kAtMostOne,
-                      .needs_lock = false,
-                      .relation = "__is-member"});
+                      .needs_lock = false});
+  AddMember</*kFailsIfAbsent=*/true>(program, "member", "__first-member", "__member");
+  AddMember</*kFailsIfAbsent=*/false>(program, "is-member", "__is-first-member", "__is-member");
   program.AddBuiltin({.spelling = "exclude-item",
                       .arity = 2,
                       .run = Exclude,

@@ -40,9 +40,7 @@ Outcome IsSpaceName(Machine& m, const Term* args) {
 }
 
 Outcome MayBeCallable(Machine& m, const Term* args) {
-  const Term t = Deref(args[0]);
-  return Bool(IsPartial(t) || Is(Box::kHandle, t) ||
-              (IsSymbol(t) && SymbolId(t) < m.callable_count && m.callable[SymbolId(t)] != 0));
+  return Bool(m.MayBeCallable(Deref(args[0])));
 }
 
 Outcome CopyTerm(Machine& m, const Term* args) { return Copy(m, args[0]); }
@@ -120,7 +118,7 @@ void AddLogicBuiltins(Program& program) {
                       .result = Type::kBool,
                       .needs_lock = false,
                       .primitive = Primitive::kNotEqual});
-  program.AddBuiltin(
+  core.unifies = &program.AddBuiltin(
       {.spelling = "=", .arity = 2, .run = Unifies, .result = Type::kBool, .needs_lock = false});
   program.AddBuiltin({.spelling = "=?",
                       .arity = 2,
@@ -171,11 +169,6 @@ void AddLogicBuiltins(Program& program) {
                                           .result = Type::kBool,
                                           .needs_lock = false,
                                           .primitive = Primitive::kIsVariable});
-  program.AddBuiltin({.spelling = "is-expr",
-                      .arity = 1,
-                      .run = Test<IsList>,
-                      .result = Type::kBool,
-                      .needs_lock = false});
   program.AddBuiltin({.spelling = "is-ground",
                       .arity = 1,
                       .run = Ground,

@@ -105,7 +105,8 @@
 
 ; Types. $space is the space of the code that asks. An atom that mentions no symbol
 ; which that space declares has the types that it has in &self.
-(= (get-type $x) (__type-of &self $x))
+(= (get-type $x) (progn (__has-type $x $type) $type))
+(= (__has-type-each-way $x $type) (let $type (__type-of &self $x) True))
 (= (__type-in $space $x) (if (__mentions-declared $space $x) (__type-of $space $x) (get-type $x)))
 (= (__type-of $space $x)
    (let $type
@@ -158,3 +159,4 @@
          ((True True)
           (Empty (let $type (get-metatype $x) True)))))
 (= (__checked $x $type) (progn (__check $x $type) $x))
+(= (__checked-open $x $type) (progn (__check $x $type) (__opened $x)))

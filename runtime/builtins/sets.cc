@@ -53,9 +53,17 @@ Outcome OnElements(Machine& m, const Term* args) {
 void Sort(Machine& m, Terms& items) {
   if (std::ranges::all_of(items, IsInt)) {
     StableSort(items, [](Term a, Term b) { return IntValue(a) < IntValue(b); });
-  } else {
-    StableSort(items, [&m](Term a, Term b) { return Compare(m, a, b) < 0; });
+    return;
   }
+  const auto less = [&m](Term a, Term b) { return Compare(m, a, b) < 0; };
+  if (items.size() <= kMostToScan || std::ranges::any_of(items, IsOpen)) {
+    return StableSort(items, less);
+  }
+  // A handle's `<` may sort too.
+  std::vector<Term> known = std::move(m.memos.sorted);
+  StableSort(items, less, known);
+  known.assign(items.begin(), items.end());
+  m.memos.sorted = std::move(known);
 }
 
 void SortDistinct(Machine& m, Terms& items) {

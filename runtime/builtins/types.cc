@@ -36,19 +36,92 @@ bool FitsBuiltinArrow(Machine& m, Term atom, Term type) {
 }
 
 // Only kOnce leaves bindings. A type of kNone is a variable that nothing else mentions.
+//
+// What it finds for a ground expression is remembered, so a recursion over data checks each part
+// once. That also lets it go to any depth: a part that lies too deep is settled first, on its own.
 class Checker {
  public:
-  explicit Checker(Machine& m) : m_(m), declared_(m.runtime.program.declared_types()) {}
+  explicit Checker(Machine& m) : m_(m), declared_(m.runtime.program.declared_types()) {
+    const uint64_t now = m.runtime.program.changes();
+    if (std::exchange(m.memos.types_as_of, now) != now) m.memos.types.Forget(/*all=*/true);
+  }
+
+  Verdict Run(Term atom, Term type) {
+    const uint64_t height = m_.trail_height;
+    for (std::vector<Question> first;;) {
+      const Verdict verdict = first.empty()
+                                  ? HasType(atom, type)
+                                  : HasType(first.back().atom, TypeFrom(first.back().type));
+      if (verdict == Verdict::kOnce && first.empty()) return verdict;
+      m_.Undo(height);
+      if (too_deep_) {
+        first.push_back(*std::exchange(too_deep_, std::nullopt));
+      } else if (first.empty()) {
+        return verdict;
+      } else {
+        first.pop_back();
+      }
+    }
+  }
+
+ private:
+  struct Question {
+    Term atom;
+    Term type;  // A template.
+  };
+  static constexpr int kMostDepth = 500;
+
+  Term TemplateOf(Term type) {
+    type = Deref(type);
+    if (IsVariable(type)) return Slot(0);
+    return type == kNone || IsCanonical(type) ? type : m_.runtime.store.Intern(type);
+  }
+  Term TypeFrom(Term stored) { return stored == kNone ? kNone : Instantiate(m_, stored); }
 
   Verdict HasType(Term atom, Term type) {
-    constexpr int kMostDepth = 500;
-    if (++depth_ > kMostDepth) return Verdict::kUnknown;
-    const Verdict verdict = Candidate(Deref(atom), Deref(type));
+    atom = Deref(atom);
+    type = Deref(type);
+    const bool is_plain = m_.constraints == kNil && (type == kNone || !IsCyclic(m_, type));
+    // Where the head has no arrow, only a tuple's type needs a look at the parts.
+    if (!IsCons(atom) || IsOpen(atom) || !is_plain ||
+        (IsSymbol(type) && declared_.Of(Head(atom)).empty())) {
+      return Derive(atom, type);
+    }
+
+    const Question question{atom, TemplateOf(type)};
+    const Term* known = m_.memos.types.Find(atom, question.type);
+    const Outcome answer = known != nullptr ? *known : Settle(question);
+    if (answer == kFail) return Verdict::kNo;
+    if (answer == kUndecided) return Verdict::kUnknown;
+    return OnceIf(answer == question.type || Takes(type, TypeFrom(*answer)));
+  }
+
+  // The template of the type as the atom leaves it, or kFail, or kUndecided.
+  Outcome Settle(Question question) {
+    if (depth_ >= kMostDepth) {
+      too_deep_ = question;
+      return kUndecided;
+    }
+    const uint64_t height = m_.trail_height;
+    const Term type = TypeFrom(question.type);
+    const Verdict verdict = Derive(question.atom, type);
+    const bool is_known = verdict == Verdict::kOnce && (type == kNone || !IsCyclic(m_, type));
+    const Outcome answer = is_known                  ? TemplateOf(type)
+                           : verdict == Verdict::kNo ? kFail
+                                                     : kUndecided;
+    m_.Undo(height);
+    if (!too_deep_) m_.memos.types.Add(question.atom, question.type, answer.word());
+    return answer;
+  }
+
+  Verdict Derive(Term atom, Term type) {
+    if (depth_ > kMostDepth) return Verdict::kUnknown;
+    ++depth_;
+    const Verdict verdict = Candidate(atom, type);
     --depth_;
     return verdict != Verdict::kNo ? verdict : OnceIf(Takes(type, sym::kUndefined));
   }
 
- private:
   bool Takes(Term type, Term value) { return type == kNone || TryUnify(m_, type, value); }
 
   template <class Steps>
@@ -61,6 +134,8 @@ class Checker {
 
   Verdict Candidate(Term atom, Term type) {
     if (IsVariable(atom)) return Verdict::kOnce;
+    // So that nothing which holds one is proved.
+    if (IsHandle(atom) && depth_ > 1 && m_.runtime.handles_have_elements) return Verdict::kUnknown;
     const Term literal = LiteralTypeOf(atom);
     if (literal != kNil && Takes(type, literal)) return Verdict::kOnce;
     if (FitsBuiltinArrow(m_, atom, type)) return Verdict::kOnce;
@@ -100,13 +175,15 @@ class Checker {
       if (std::exchange(arrow, declared) != kNone) return Verdict::kUnknown;
     }
     if (arrow == kNone) return Verdict::kNo;
-    Terms types;
-    Terms arguments;
-    if (Elements(Instantiate(m_, Tail(arrow)), types) != kNil) return Verdict::kUnknown;
-    Elements(Tail(call), arguments);
-    if (types.size() != arguments.size() + 1 || !Takes(type, types.back())) return Verdict::kNo;
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      const Verdict verdict = HasType(arguments[i], types[i]);
+    Term types = Instantiate(m_, Tail(arrow));
+    Term result = types;
+    for (Term at = Deref(Tail(call)); at != kNil && IsCons(result); at = Deref(Tail(at))) {
+      result = Tail(result);
+    }
+    if (!IsList(types)) return Verdict::kUnknown;
+    if (!IsCons(result) || Tail(result) != kNil || !Takes(type, Head(result))) return Verdict::kNo;
+    for (Term at = Deref(Tail(call)); at != kNil; at = Deref(Tail(at)), types = Tail(types)) {
+      const Verdict verdict = HasType(Head(at), Head(types));
       if (verdict != Verdict::kOnce) return verdict;
     }
     return Verdict::kOnce;
@@ -130,6 +207,7 @@ class Checker {
   Machine& m_;
   const DeclaredTypes& declared_;
   int depth_ = 0;
+  std::optional<Question> too_deep_;
 };
 
 Outcome Metatype(Machine& m, const Term* args) {
@@ -139,22 +217,39 @@ Outcome Metatype(Machine& m, const Term* args) {
   if (IsSymbol(t)) {
     return IsBool(t) || program.IsFunction(program.self_scope(), t) ? sym::kGrounded : sym::kSymbol;
   }
-  if (IsList(t)) return sym::kExpression;
+  if (MeasureList(m, t).end == kNil) return sym::kExpression;
   return IsCompound(t) ? kFail : sym::kGrounded;
 }
 
-Outcome Check(Machine& m, const Term* args) {
+// (ATOM TYPE)
+Outcome HasTypeOnce(Machine& m, const Term* args) {
   const Program& program = m.runtime.program;
-  if (!program.declared_types().IsComplete() || program.HasOwnTypeRules()) {
-    return kUndecided;
-  }
-  const uint64_t height = m.trail_height;
-  const Verdict verdict = Checker(m).HasType(args[0], args[1]);
-  if (verdict == Verdict::kOnce) return kTrue;
-  m.Undo(height);
-  if (verdict == Verdict::kUnknown) return kUndecided;
+  if (!program.declared_types().IsComplete() || program.HasOwnTypeRules()) return kUndecided;
+  const Verdict verdict = Checker(m).Run(args[0], args[1]);
+  return verdict == Verdict::kOnce ? kTrue : verdict == Verdict::kNo ? kFail : kUndecided;
+}
+
+// What is found for a term with variables is not remembered, so the prelude would repeat it.
+Outcome GroundHasType(Machine& m, const Term* args) {
+  return IsOpen(Deref(args[0])) ? kUndecided : HasTypeOnce(m, args);
+}
+
+Outcome Check(Machine& m, const Term* args) {
+  if (const Outcome typed = HasTypeOnce(m, args); typed != kFail) return typed;
   const Outcome metatype = Metatype(m, args);
   return metatype != kFail && Unify(m, args[1], *metatype) ? kTrue : kFail;
+}
+
+// See ir/lower/types.cc. A pattern can take a handle apart, and its type says nothing of the parts.
+Outcome IsProved(Machine& m, const Term* args) {
+  return Bool(!IsHandle(Deref(args[0])) && GroundHasType(m, args) == kTrue);
+}
+
+// The same term, as a word that is open.
+Outcome Opened(Machine& m, const Term* args) {
+  const Term variable = m.NewVariable();
+  Words(variable)[0] = args[0];
+  return variable;
 }
 
 // For a type variable that occurs once, only the number of answers matters.
@@ -199,6 +294,25 @@ Outcome MentionsDeclared(Machine& m, const Term* args) {
 
 }  // namespace
 
+std::optional<Terms> FieldTypes(Machine& m, Term constructor, Term type) {
+  const Program& program = m.runtime.program;
+  const std::span<const Term> declared = program.declared_types().Of(constructor);
+  // Otherwise an expression could have the type in some other way, or as a tuple.
+  const Term name = IsCons(type) ? Head(type) : type;
+  if (!program.declared_types().IsComplete() || program.HasOwnTypeRules() || declared.size() != 1 ||
+      !IsCons(declared[0]) || Head(declared[0]) != sym::kArrow || !IsSymbol(name) ||
+      name == sym::kUndefined || name == sym::kArrow) {
+    return std::nullopt;
+  }
+  const uint64_t height = m.trail_height;
+  Terms fields = PartsOf(Instantiate(m, Tail(declared[0])));
+  if (fields.empty() || !TryUnify(m, fields.back(), type)) return std::nullopt;
+  fields.pop_back();
+  for (Term& field : fields) field = m.runtime.store.Intern(field);
+  m.Undo(height);
+  return std::ranges::any_of(fields, IsOpen) ? std::nullopt : std::optional(fields);
+}
+
 void AddTypeBuiltins(Program& program) {
   CoreFunctions& core = program.core;
   program.AddBuiltin({.spelling = "get-metatype",
@@ -214,6 +328,19 @@ void AddTypeBuiltins(Program& program) {
                                     .answers = Answers::kAtMostOne,
                                     .relation = "__check-each-way",
                                     .reads = Reads::kProgram});
+  program.AddBuiltin({.spelling = "__has-type",
+                      .arity = 2,
+                      .run = GroundHasType,
+                      .result = Type::kBool,
+                      .answers = Answers::kAtMostOne,
+                      .relation = "__has-type-each-way",
+                      .reads = Reads::kProgram});
+  core.is_proved = &program.AddBuiltin({.spelling = "__is-proved",
+                                        .arity = 2,
+                                        .run = IsProved,
+                                        .result = Type::kBool,
+                                        .reads = Reads::kProgram});
+  program.AddBuiltin({.spelling = "__opened", .arity = 1, .run = Opened, .needs_lock = false});
   core.check_any = &program.AddBuiltin({.spelling = "__check-any",
                                         .arity = 1,
                                         .run = CheckAny,
@@ -248,8 +375,9 @@ void AddTypeBuiltins(Program& program) {
   core.type_in = &program.Declare("__type-in", 2);
   core.check_in = &program.Declare("__check-in", 3);
   core.checked = &program.Declare("__checked", 2);
-  for (Function* check : {core.check_in, core.checked, core.check->builtin->fallback,
-                          core.check_any->builtin->fallback}) {
+  core.checked_open = &program.Declare("__checked-open", 2);
+  for (Function* check : {core.check_in, core.checked, core.checked_open,
+                          core.check->builtin->fallback, core.check_any->builtin->fallback}) {
     check->checks_type = true;
   }
 }

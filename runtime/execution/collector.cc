@@ -179,6 +179,7 @@ struct Survivors {
 
 template <bool kFull>
 Survivors Evacuate(Machine& m, Marker& marker) {
+  m.memos.Forget(kFull);
   Evacuation<kFull> evacuation(m.heap, marker);
   const uint64_t from = kFull ? 0 : m.trail_collected;
   std::vector<Term> bound_old;

@@ -49,23 +49,29 @@ MJ_ENTRY Outcome NoteBottom(Machine& m, Entry*, Term, Term, Term, Term, Term, Te
   return kNil;
 }
 
-// Says where an error arose, from the frames that unwinding saved. A recursion's repeats would
-// crowd out the calls that led to it.
+// A recursion's repeats would crowd out the calls that led to it.
+void AddPlace(Error& error, Origin place) {
+  const auto is_same = [&place](const Origin& known) {
+    return known.form == place.form && known.top.source == place.top.source &&
+           known.top.offset == place.top.offset;
+  };
+  if (place.top.source == 0 || error.callers.size() == kMostCallersReported) return;
+  if (error.origin.top.source == 0) {
+    error.origin = place;
+  } else if (std::ranges::none_of(error.callers, is_same)) {
+    error.callers.push_back(place);
+  }
+}
+
+// Says where an error arose, from the frames that unwinding saved.
 void Locate(Machine& m) {
-  Error& error = m.error;
-  for (Term at = m.continuation; error.callers.size() < kMostCallersReported;
+  for (Term at = m.continuation; m.error.callers.size() < kMostCallersReported;
        at = Words(at)[frame::kParent]) {
     const ResumePoint& point = *ResumePointOf(at);
     if (point.code == nullptr) break;
-    if (point.origin.top.source == 0) continue;
-    if (error.origin.top.source == 0) {
-      error.origin = point.origin;
-    } else if (std::ranges::none_of(error.callers, [&point](const Error::Caller& known) {
-                 return known.origin.form == point.origin.form &&
-                        known.origin.top.source == point.origin.top.source &&
-                        known.origin.top.offset == point.origin.top.offset;
-               })) {
-      error.callers.push_back({point.function, point.origin});
+    for (const Origin* place = &point.origin; place != nullptr; place = place->caller) {
+      if (!place->is_tail_call || at == m.continuation)
+        AddPlace(m.error, {place->top, place->form});
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/machine/memos.h"
 #include "runtime/machine/registers.h"
 #include "runtime/memory/heap.h"
 
@@ -58,10 +59,9 @@ class Allocator : public Registers {
   }
 
   Heap heap;
+  Memos memos;
 
  private:
-  static bool IsYoung(Term t) { return IsOnHeap(t) && HeapChunk::Of(t).moves; }
-
   Term* Pair(Term first, Term second) {
     Term* at = Allocate(2);
     at[0] = first;

@@ -108,6 +108,8 @@ struct Builtin {
   bool makes_variables = false;  // Although it is pure, and its arguments are ground.
   // Is given (EXPECTED FIRST-ARGUMENT) before a call whose caller expects a result.
   Function* checks_expected = nullptr;
+  // A cheaper builtin for a caller that takes only the first answer, whatever it expects.
+  Function* first_answer = nullptr;
   bool sees_result = false;  // The expected result is its last operand, which `arity` counts.
   bool is_foreign = false;   // A plugin's, so the engine cannot see what it reads.
   // If it can be removed, what keeps this row for the code that still calls it.

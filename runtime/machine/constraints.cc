@@ -222,10 +222,13 @@ void SetRelationsAside(Machine& m) {
 }
 
 bool PropagateSlowly(Machine& m, uint64_t height) {
-  const auto is_cyclic = [&m](Term t) { return IsCyclic(m, t); };
-  if (m.occurs_check && std::any_of(m.trail + height, m.trail + m.trail_height, is_cyclic))
-    return false;
-  return WakeSince(m, height);
+  for (uint64_t i = height; m.occurs_check && i < m.trail_height; ++i) {
+    const Term value = Deref(m.trail[i]);
+    if (!IsVariable(value) && IsCyclic(m, value)) return false;
+  }
+  const bool holds = m.constraints == kNil || WakeSince(m, height);
+  m.NoteChecksChanged();
+  return holds;
 }
 
 }  // namespace mj

@@ -27,6 +27,12 @@ Yield AdvanceInList(Machine& m, Cursor& cursor) {
   return Yield::kNoAnswer;
 }
 
+Yield NextElement(Machine& m, Cursor& cursor) {
+  m.args[0] = Deref(Head(cursor.rest));
+  cursor.rest = Deref(Tail(cursor.rest));
+  return Found(IsCons(cursor.rest));
+}
+
 Yield AdvanceIterator(Machine& m, Cursor& cursor) {
   m.Lock();
   auto& iterator = static_cast<Iterator&>(*cursor.source);
@@ -62,6 +68,13 @@ Outcome OpenList(Machine& m, Term list, std::span<const Term> columns, bool whol
   if (list == kNil) return kFail;
   Cursor& cursor = NewCursor(m, AdvanceInList, nullptr, columns);
   cursor.row = whole ? 1 : 0;
+  cursor.rest = list;
+  return Tagged(&cursor.header, tag::kBox);
+}
+
+Outcome EachOf(Machine& m, Term list) {
+  if (!IsCons(list)) return kFail;
+  Cursor& cursor = NewCursor(m, NextElement, nullptr, {});
   cursor.rest = list;
   return Tagged(&cursor.header, tag::kBox);
 }

@@ -89,9 +89,7 @@ bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns);
 // With one column, that stands for the whole element. With more, for the element's own elements.
 Outcome OpenList(Machine& m, Term list, std::span<const Term> columns, bool whole);
 // Each element of the list is an answer.
-inline Outcome EachOf(Machine& m, Term list) {
-  return OpenList(m, list, {&kNone, 1}, /*whole=*/true);
-}
+Outcome EachOf(Machine& m, Term list);
 // The same as OpenList() over the items of an iterator, which comes from Runtime::New.
 Term OpenIterator(Machine& m, Iterator& iterator, std::span<const Term> columns, bool whole);
 

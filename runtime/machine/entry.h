@@ -38,6 +38,9 @@ struct Origin {
 
   Location top;
   Term form = kNone;
+  // In inlined code, these stand for the frames that calls would have had, and would not.
+  const Origin* caller = nullptr;
+  bool is_tail_call = false;
 };
 
 // Code that was made on assumptions about the program.
@@ -59,8 +62,9 @@ struct Entry {
   NativeCode* native = nullptr;
   Published<const uint64_t*> table;  // Where precompiled code for it finds its addresses.
   Shared<uint32_t> heat;             // Entries into the interpreter since `body` was made.
-  Shared<uint32_t> hot_at;           // The heat at which the JIT hears of it.
+  Shared<uint32_t> hot_at;           // The heat at which it is optimised, or the JIT hears of it.
   uint16_t attempts = 0;             // Times it was compiled. Many make the JIT wary.
+  bool awaits_warmth = false;        // Which of the two `hot_at` is.
   bool is_resume_point = false;
 };
 
@@ -101,7 +105,6 @@ struct ResumePoint : Entry {
 
   // For errors, and for builtins that run again once the stack is empty.
   Origin origin;
-  Term function = kNone;
   const Builtin* builtin = nullptr;
 
   // Where --profile counts it.

@@ -15,17 +15,10 @@ struct Error {
     kBare,         // Its context is `none`.
     kFatal,        // No catch takes it.
   };
-  struct Caller {
-    Term function;
-    Origin origin;
-  };
 
   void Trace(Marker& marker) const {
     origin.Trace(marker);
-    for (const Caller& caller : callers) {
-      marker.Mark(caller.function);
-      caller.origin.Trace(marker);
-    }
+    for (const Origin& caller : callers) caller.Trace(marker);
   }
 
   Kind kind = Kind::kInOperation;
@@ -34,7 +27,7 @@ struct Error {
   bool is_self_inflicted = false;
   std::string message;
   Origin origin;
-  std::vector<Caller> callers;  // Innermost first.
+  std::vector<Origin> callers;  // Innermost first.
   bool complete = false;        // Registers::value is now the whole (Error FORMAL CONTEXT).
 };
 

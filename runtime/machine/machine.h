@@ -68,6 +68,12 @@ class Machine : public Control {
     if (Machine* other = delegate) other->RequestSafepoint();
   }
 
+  // Is it a partial application, a handle, or the name of a function in some scope?
+  bool MayBeCallable(Term t) const {
+    if (!IsSymbol(t)) return IsPartial(t) || Is(Box::kHandle, t);
+    return SymbolId(t) < callable_count && callable[SymbolId(t)] != 0;
+  }
+
   Access access() const { return {&locked, &exclusive, &at_safepoint}; }
 
   SharedState& shared;

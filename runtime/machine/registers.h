@@ -24,7 +24,8 @@ struct Registers {
   Term continuation = kNil;  // What follows the bodies on the native stack.
   Term* trail = nullptr;
   uint64_t trail_height = 0;
-  // Zero while bindings are checked, which sends them all the slow way.
+  uint64_t trail_size = 0;
+  // The same, but zero while bindings are checked, which sends them the slow way.
   uint64_t trail_capacity = 0;
   Term serial = Int(0);  // The next variable's number.
   // One byte for each symbol below callable_count: does a function have that name?

@@ -207,7 +207,7 @@ Machine& Scheduler::TakeMachine() {
   m.callable_count = first.callable_count;
   m.profiler = first.profiler;
   m.occurs_check = first.occurs_check;
-  m.GrowTrail();
+  m.NoteChecksChanged();
   m.heap.full_at = first.heap.full_at;
   if (shared_.options.gc_stress) m.heap.young_budget = first.heap.young_budget;
   shared_.machines.push_back(&m);

@@ -2,7 +2,7 @@
 
 namespace mj {
 
-Trail::~Trail() { FreeBlock(trail, trail_size_ * sizeof(Term)); }
+Trail::~Trail() { FreeBlock(trail, trail_size * sizeof(Term)); }
 
 void Trail::PushRow(Term& stack, Term row, int64_t owner) {
   const Term mark = NewVariable();
@@ -18,12 +18,10 @@ Term Trail::LiveRows(Term& stack) {
 }
 
 void Trail::GrowTrail() {
-  if (trail_height == trail_size_) {
-    const uint64_t size = std::max<uint64_t>(1024, trail_size_ * 2);
-    trail = static_cast<Term*>(GrowBlock(trail, trail_size_ * sizeof(Term), size * sizeof(Term)));
-    trail_size_ = size;
-  }
-  trail_capacity = constraints == kNil && !occurs_check ? trail_size_ : 0;
+  const uint64_t size = std::max<uint64_t>(1024, trail_size * 2);
+  trail = static_cast<Term*>(GrowBlock(trail, trail_size * sizeof(Term), size * sizeof(Term)));
+  trail_size = size;
+  NoteChecksChanged();
 }
 
 }  // namespace mj

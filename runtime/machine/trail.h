@@ -19,13 +19,16 @@ class Trail : public Allocator {
 
   void Bind(Term variable, Term to) {
     MJ_ASSERT(IsVariable(variable) && Words(variable)[0] == variable, "Bind needs a free variable");
-    if (trail_height >= trail_capacity) [[unlikely]] {
+    if (trail_height == trail_size) [[unlikely]] {
       GrowTrail();
     }
     trail[trail_height++] = variable;
     Words(variable)[0] = to;
   }
   void GrowTrail();
+  void NoteChecksChanged() {
+    trail_capacity = constraints == kNil && !occurs_check ? trail_size : 0;
+  }
   void Undo(uint64_t height) {
     if (trail_height == height) return;
     for (uint64_t i = height; i < trail_height; ++i) Words(trail[i])[0] = trail[i];
@@ -46,9 +49,6 @@ class Trail : public Allocator {
   bool ChecksBindings() const { return trail_capacity == 0; }
 
   uint64_t trail_collected = 0;  // Entries below this point at old terms only.
-
- private:
-  uint64_t trail_size_ = 0;
 };
 
 }  // namespace mj

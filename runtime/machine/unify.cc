@@ -49,12 +49,15 @@ template <bool kSkipShared, class Leaves>
   }
 }
 
-bool SameLeaf(Term a, Term b) {
-  if (!IsBox(a) && !IsBox(b)) return a == b;
+bool SameBox(Term a, Term b) {
   a = Plain(a);
   b = Plain(b);
   return a == b ||
          (IsBox(a) && IsBox(b) && HeaderOf(a) == HeaderOf(b) && LeafBytes(a) == LeafBytes(b));
+}
+
+[[gnu::always_inline]] inline bool SameLeaf(Term a, Term b) {
+  return IsBox(a) || IsBox(b) ? SameBox(a, b) : a == b;
 }
 
 int Rank(Term t) {
@@ -109,26 +112,34 @@ std::strong_ordering CompareWithHandle(Machine& m, Term a, Term b, std::strong_o
 // Most terms are small, and plain recursion is quickest for them. It stops after this many cells.
 constexpr int kQuickSteps = 48;
 
+[[gnu::noinline]] bool IdenticalWithChecks(Machine& m, Term a, Term b) {
+  return WalkTogether<true>(m, a, b, SameLeaf);
+}
+
+bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
+  for (; a != b; a = Tail(a), b = Tail(b)) {
+    if (IsCanonical(a) && IsCanonical(b)) return false;
+    if (!IsCons(a) || !IsCons(b)) {
+      const bool has_parts = IsOpen(a) || IsOpen(b) || IsPartial(a);
+      return has_parts ? IdenticalWithChecks(m, a, b) : SameLeaf(a, b);
+    }
+    if (--steps < 0) return IdenticalWithChecks(m, a, b);
+    const Term x = Head(a);
+    const Term y = Head(b);
+    if (x == y) continue;
+    if ((IsImmediate(x) && IsImmediate(y)) || !IdenticalLists(m, x, y, steps)) return false;
+  }
+  return true;
+}
+
 bool UnifyLists(Machine& m, Term a, Term b, int& steps) {
   for (; a != b; a = Deref(Tail(a)), b = Deref(Tail(b))) {
+    if (!IsCompound(a) || !IsCompound(b)) return UnifyLeaves(m, a, b);
     if (!IsCons(a) || !IsCons(b) || --steps < 0) return UnifyWithChecks(m, a, b);
     const Term x = Deref(Head(a));
     const Term y = Deref(Head(b));
     if (x == y) continue;
     if (!(IsCompound(x) && IsCompound(y) ? UnifyLists(m, x, y, steps) : UnifyLeaves(m, x, y)))
-      return false;
-  }
-  return true;
-}
-
-bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
-  for (; a != b; a = Tail(a), b = Tail(b)) {
-    if (!IsCons(a) || !IsCons(b) || --steps < 0) {
-      return !(IsCanonical(a) && IsCanonical(b)) && WalkTogether<true>(m, a, b, SameLeaf);
-    }
-    if (Head(a) == Head(b)) continue;
-    if ((IsCanonical(Head(a)) && IsCanonical(Head(b))) ||
-        !IdenticalLists(m, Head(a), Head(b), steps))
       return false;
   }
   return true;
@@ -146,7 +157,11 @@ bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
 
 std::strong_ordering CompareLists(Machine& m, Term a, Term b, int& steps) {
   for (; a != b; a = Tail(a), b = Tail(b)) {
-    if (!IsCons(a) || !IsCons(b) || --steps < 0) return CompareWithChecks(m, a, b);
+    if (!IsCons(a) || !IsCons(b) || --steps < 0) {
+      const auto is_simple = [](Term t) { return IsImmediate(t) || IsFloat(t); };
+      return is_simple(a) && is_simple(b) ? CompareLeaves(m.shared.symbols, a, b)
+                                          : CompareWithChecks(m, a, b);
+    }
     const Term x = Head(a);
     const Term y = Head(b);
     if (x == y) continue;
@@ -160,6 +175,7 @@ std::strong_ordering CompareLists(Machine& m, Term a, Term b, int& steps) {
   if (by == HashBy::kName && IsSymbol(t)) {
     return std::hash<std::string_view>{}(m.shared.symbols.Name(t));
   }
+  if (by != HashBy::kName && IsFloat(t)) return std::bit_cast<uint64_t>(FloatValue(t));
   if (IsBox(t)) return std::hash<std::string_view>{}(LeafBytes(t));
   return IsVariable(t) && by != HashBy::kIdentity ? tag::kVariable : Bits(t);
 }
@@ -181,6 +197,7 @@ std::strong_ordering CompareLists(Machine& m, Term a, Term b, int& steps) {
 }  // namespace
 
 bool UnifySlowly(Machine& m, Term a, Term b) {
+  if (!IsOpen(a) && !IsOpen(b)) return IdenticalSlowly(m, a, b);
   if (m.ChecksBindings()) [[unlikely]] {
     return UnifyAndPropagate(m, a, b);
   }

@@ -12,7 +12,9 @@ bool UnifySlowly(Machine& m, Term a, Term b);
 bool IdenticalSlowly(Machine& m, Term a, Term b);
 
 // No occurs check. A failure may leave bindings, which backtracking undoes.
-inline bool Unify(Machine& m, Term a, Term b) { return a == b || UnifySlowly(m, a, b); }
+inline bool Unify(Machine& m, Term a, Term b) {
+  return a == b || (!(IsCanonical(a) && IsCanonical(b)) && UnifySlowly(m, a, b));
+}
 // Leaves no binding when it fails.
 inline bool TryUnify(Machine& m, Term a, Term b) {
   const uint64_t height = m.trail_height;

@@ -17,6 +17,7 @@ struct CoreFunctions {
 
   // Tests.
   Function* equal = nullptr;
+  Function* unifies = nullptr;
   Function* is_variable = nullptr;
   Function* is_number = nullptr;
   Function* is_string = nullptr;
@@ -52,14 +53,16 @@ struct CoreFunctions {
   Function* resume_relations = nullptr;
   Function* set_relations_aside = nullptr;
 
-  // Types. The last four are equations of the prelude.
+  // Types. The last five are equations of the prelude.
   Function* expect_kind = nullptr;
   Function* check = nullptr;
   Function* check_any = nullptr;
+  Function* is_proved = nullptr;
   Function* type_of = nullptr;
   Function* type_in = nullptr;
   Function* check_in = nullptr;
   Function* checked = nullptr;
+  Function* checked_open = nullptr;
 
   // Other equations of the prelude.
   Function* id = nullptr;

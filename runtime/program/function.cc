@@ -34,6 +34,7 @@ void Function::Trace(Marker& marker) const {
   marker.Mark(space);
   marker.Mark(outer);
   for (const Function* twin : inner) marker.Mark(twin);
+  for (const Function* part : parts) marker.Mark(part);
   for (const Equation& equation : equations) {
     marker.Mark(equation.parameters);
     marker.Mark(equation.body);
@@ -43,6 +44,8 @@ void Function::Trace(Marker& marker) const {
     marker.Mark(version->body);
     marker.Mark(version->native);
     marker.Mark(version->mode.shape);
+    marker.Mark(version->mode.check);
+    marker.Mark(version->mode.proved);
     marker.Mark(version->mode.callees);
   }
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/machine/builtin.h"
 #include "runtime/machine/entry.h"
+#include "runtime/terms/symbols.h"
 
 namespace mj {
 
@@ -34,6 +35,10 @@ struct Mode {
   bool operator==(const Mode&) const = default;
   // Does the caller take whatever result there is?
   bool IsPlain() const { return !expecting && shape == kNone && check == kNone; }
+  bool ProvesResult() const {
+    return check != kNone && check != sym::kNumber && check != sym::kBool && check != sym::kString;
+  }
+  bool IsTyped() const { return proved != kNone || ProvesResult(); }
 
   // The expected result is one more argument, and the returned value means nothing.
   bool expecting = false;
@@ -41,7 +46,10 @@ struct Mode {
   // that cannot give it fail early, as they must, but no variable is made for the holes.
   Term shape = kNone;
   // The version checks its result against this type, so that typed tail calls stay tail calls.
+  // Unless that is a type of literals, a result that is not open is then proved to have it.
   Term check = kNone;
+  // The types that the arguments are proved to have, with %Undefined% for those that are not.
+  Term proved = kNone;
   // The functions that it is given, as a list of (POSITION . NAME). Only a guess rests on them.
   Term callees = kNil;
   // Only tail calls lie between this call and an intercepting body that covers them.
@@ -94,8 +102,12 @@ struct Function final : Managed {
   bool withdrawn = false;    // It was a rule that took over a form, which has been given back.
   uint64_t serial = 0;       // Of a function with a name. No other has had it.
   uint64_t revision = 0;     // Counts changes to the equations.
+  // The latest `born` of any equation that it has had, and how often an earlier one has come back.
+  uint64_t newest = 0;
+  uint64_t restorations = 0;
   uint32_t relowerings = 0;
   std::vector<Equation> equations;
+  std::vector<Function*> parts;  // Run in turn, in the place of equations; see Partition.
   std::unique_ptr<Builtin> builtin;
   std::vector<std::unique_ptr<Version>> versions;  // The plain one first.
 

@@ -279,6 +279,8 @@ void Program::AddEquation(Space* space, Term name, uint32_t arity, const Equatio
   MJ_ASSERT(space == nullptr || IsAtSafepoint(), "a program's equations change at a safepoint");
   Function& function = Own(space, name, arity);
   // Only a rollback brings an equation that is not the newest.
+  function.restorations += equation.born <= function.newest ? 1 : 0;
+  function.newest = std::max(function.newest, equation.born);
   function.equations.insert(
       std::ranges::upper_bound(function.equations, equation.born, {}, &Equation::born), equation);
   if (function.equations.size() == 1) NoteExistenceChanged(function);

@@ -1,8 +1,19 @@
 #include "runtime/program/runtime.h"
 
 namespace mj {
+namespace {
 
-Runtime::Runtime(Options chosen) : SharedState(std::move(chosen), *this), program(*this) {}
+uint32_t WarmAt(const Options& options) {
+  // By then, interpreting a body has taken about as long as optimising it will.
+  constexpr uint32_t kUsual = 256;
+  if (options.jit == JitMode::kEager || !options.dump_ir_after.empty()) return 0;
+  return options.jit_threshold != 0 ? std::min(kUsual, options.jit_threshold / 8) : kUsual;
+}
+
+}  // namespace
+
+Runtime::Runtime(Options chosen)
+    : SharedState(std::move(chosen), *this), warm_at(WarmAt(options)), program(*this) {}
 
 void Runtime::Sweep(Marker& marker) {
   MJ_ASSERT(IsAtSafepoint(), "a full collection needs every machine at a safepoint");

@@ -100,6 +100,8 @@ class Runtime : public SharedState {
   Jit* jit = nullptr;
   abi::Host* host = nullptr;  // How a call of the C interface, given a machine, finds its state.
   Hooks hooks;
+  // The entries after which a body is optimised. With zero, that is done as it is first lowered.
+  uint32_t warm_at;
   // The restricted space that is being evaluated in, whose grants bind all the code that runs, and
   // those around it, whose grants bind as well.
   const Space* confined_to = nullptr;

@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 LIMITS = ["--max-integer-bits=4096", "--max-memory=200"]
 MODES = {
-    "off": ["--jit=off"],
+    # The reference, which the others must agree with.
+    "off": ["--jit=off", "--disable-pass=all"],
+    # A body is optimised after an eighth of the threshold: at once, or as it runs.
+    "passes": ["--jit=off", "--jit-threshold=1"],
+    "passes-2": ["--jit=off", "--jit-threshold=16"],
     "auto-2": ["--jit-threshold=2"],
     "auto-7": ["--jit-threshold=7"],
     # LLVM takes most of the time, so the mode for long runs compiles only a few entries of each.

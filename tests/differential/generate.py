@@ -31,11 +31,21 @@ OWN_PREAMBLE = """
 (= (unless $c $else $then) (quote (if $c $then $else)))
 (! (add-translator-rule! unless))
 """
+TREES = """
+(: Tip Tree) (: a Tree) (: Leaf (-> Number Tree)) (: Node (-> Tree Tree Tree))
+(: Twice (-> Number Tree)) (: Twice (-> $any Tree))
+(: mirror (-> Tree Tree))
+(= (mirror $t)
+   (if (is-var $t) $t (case $t (((Node $l $r) (Node (mirror $r) (mirror $l))) ($_ $t)))))
+(: leaves (-> Tree Number))
+(= (leaves $t) (if (is-var $t) 0 (case $t (((Node $l $r) (+ (leaves $l) (leaves $r))) ($_ 1)))))
+"""
 FACTS = """(edge a b) (edge b a) (edge a 1) (edge 1 2) (edge 2 (S a)) (edge $x $x) (edge (S $x) $y)
     (edge () 0) (weight a 1) (weight b 2) (weight b 0.5) (weight $x 3)"""
 # A program keeps to one mix of kinds, so that values flow from one function into the next.
 MIXES = ["NNNBLLTTTF", "NNNBLLTTTF", "N", "NNNB", "NL", "NNF", "T", "T", "TTL", "TTN"]
-TYPE_NAMES = {"#": "Number", "N": "Number", "B": "Bool", "L": "Expression"}
+TYPED_MIXES = ["D", "DDN"]
+TYPE_NAMES = {"D": "Tree", "#": "Number", "N": "Number", "B": "Bool", "L": "Expression"}
 
 
 class Generator:
@@ -43,7 +53,7 @@ class Generator:
         self.rng = random.Random(seed)
         self.expressions = Expressions(self.rng, portable)
         self.portable = portable
-        self.kinds = self.rng.choice(MIXES)
+        self.kinds = self.rng.choice(MIXES if portable else MIXES + TYPED_MIXES)
         self.functions: list[Function] = []
         self.heads: dict[Function, list[Atom]] = defaultdict(list)
 
@@ -131,7 +141,7 @@ class Generator:
         self.functions.append(function)
         if tabled:
             yield ("!", ("tabled", (function.name, *("$_" for _ in parameters))))
-        if rng.random() < 0.2:
+        if rng.random() < (0.8 if "D" in kinds else 0.2):
             yield self.declaration(function)
         if cyclic:
             yield from self.over_cycle(function)
@@ -175,6 +185,7 @@ class Generator:
     def forms(self) -> Iterator[Atom]:
         rng = self.rng
         yield from parse(SHARED_PREAMBLE + ("" if self.portable else OWN_PREAMBLE))
+        yield from parse(TREES if "D" in self.kinds else "")
         for fact in rng.sample(parse(FACTS), 8):
             yield ("!", ("add-atom", "&facts", fact))
         for _ in range(rng.choice([0, 0, 0, 30])):

@@ -4,6 +4,7 @@ A template is MeTTa text with holes. A capital letter is an expression of that k
 
     N  number     L  proper list of numbers     T  anything
     B  boolean    F  function on numbers        K  the kind that is wanted
+    D  a term of the declared type Tree
 
 `?N` binds a new variable of that kind, which later parts can use, and `%N` is a pattern. The value
 of a `let` does not see its pattern. `@` is the newest variable, `#` a small integer, and `U` a
@@ -31,6 +32,8 @@ SHARED = {
         (filter-atom L ?N (< N N)) (msort L) (unique-atom L) (exclude-item N L)
         (subtraction-atom L L) (intersection-atom L L) (let ?L L (let @ (append ?L ?L) L))
         (let ?L L (let @ (join ?L ?L) L))""",
+    "D": """(Node D D) (Node D D) (Leaf N) (mirror D) (mirror D) (Leaf (leaves D))
+        (case D (((Node ?D ?D) D) ((Leaf ?N) D) (?D D))) (let (Node ?D ?D) D D)""",
     "F": "(+ N) (* N) (max N) (scale N) (|-> (?N) (- N N))",
     "T": """N B L U U (S T) (S T) (Pair T T) (Pair T T) (Pair U T) (Pair N U) (T T) (T T T)
         (cons T L) (cons T (List T)) (collapse T) (copy_term T) (pick (List a T T)) (same T T)
@@ -56,6 +59,8 @@ OWN = {
     "B": """(and U B) (not U) (member T L) (forall (abs-math N) (|-> (?N) B))
         (== (get-type T) Number) (== F F)""",
     "L": "(map-atom L ?N N) (filter-atom L ?N B) (maplist F L) (collapse (unique N))",
+    "D": """(progn (add-atom &self (: a Tree)) D) (progn (remove-atom &self (: a Tree)) D)
+        (let ?D D (progn (remove-atom &self (: a Tree)) (mirror @)))""",
     "F": "(|-> (?N) N) (|-> (?N) N) (|-> (%N) N) (adder N) Late",
     "T": """!F (catch T) (catch N) (Late T) (car-atom T) (cdr-atom T) (cons T U) (get-type N)
         (repr T) (sealed (U) T) (msort (List T T U)) (map-atom (List T T) ?T T)
@@ -89,6 +94,7 @@ PATTERNS = {
     "N": "?N ?N ?N #",
     "B": "?B True False",
     "L": "?L ?L () (cons ?N ?L) (cons ?N ?L) (List ?N ?N) (cons # $_)",
+    "D": "?D ?D ?D Tip (Leaf %N) (Node %D %D)",
     "F": "?F",
     "T": """?T ?T ?T $_ U a b # () (S %T) (S %T) (S a) (Pair a b) (Pair %T %T) (Pair %T %T)
         (Pair ?T @) (cons ?T ?T) (List ?T %T) True 1.5""",
@@ -97,6 +103,7 @@ CONSTANTS = {
     "N": "# # # # # # # 10 0.5 -1.5 2.0",
     "B": "True False",
     "L": "() (List #) (List # #) (List # # #) (List 3 1 2 1)",
+    "D": "Tip a (Leaf #) (Node Tip (Leaf #)) (Node (Node a Tip) (Leaf 1.5))",
     "F": "inc abs-math (+ #)",
     "T": 'a b # () U U (S a) (S U) (Pair a b) (Pair # U) (Pair (S a) #) (List # #) "s" 1.5 True',
 }
@@ -104,6 +111,7 @@ KEYS = {
     "N": "# # # 4 5 6 10 0.5 2.0 1.0 4294967296 18446744073709551616",
     "B": "True False",
     "L": "() (List #) (List # ?N) (List ?N #) (cons # ?L) (List # # #)",
+    "D": "Tip (Leaf #) (Node Tip ?D)",
     "F": "$_",
     "T": """a b c # () 1.5 "s" (S a) (S ?T) (Pair ?T #) (Pair a ?T) (List # ?T) (List ?T)
         (cons S ?T)""",
@@ -118,6 +126,7 @@ MISFITS = {
     "N": f'{BOUNDARIES} {BOUNDARIES} 1e308 5e-324 inf nan a "s" () U U',
     "B": "1 a () U",
     "L": "a 1 (List a 1) (List U 2) (List 0.5 18446744073709551616)",
+    "D": "b 1 U (Leaf b) (Leaf U) (Node U Tip) (Node Tip) (Twice 1) (Node Tip (Twice 1))",
     "F": "a 1 U scale not",
     "T": f"{BOUNDARIES} inc (+ 1)",
 }

@@ -1,4 +1,7 @@
-"""Compares a program's `; IR:` lines with the IR of the functions that it defines."""
+"""Compares a program's `; IR:` lines with the IR of the functions that it defines.
+
+A program named after_PASS.metta has the IR after that pass, and any other the IR as it is lowered.
+"""
 
 import argparse
 import difflib
@@ -15,8 +18,10 @@ def regenerated(engine: str, program: Path) -> str:
         line for line in program.read_text("utf-8").splitlines() if not line.startswith(MARK)
     ]
     source = "\n".join(written).rstrip() + "\n\n"
+    _, is_of_pass, name = program.stem.partition("after_")
+    dump = f"--dump-ir-after={name}" if is_of_pass else "--dump-ir"
     run = subprocess.run(
-        [engine, "--jit=off", "--dump-ir", program], capture_output=True, text=True, check=False
+        [engine, "--jit=off", dump, program], capture_output=True, text=True, check=False
     )
     # The program's own `test` forms keep an update from recording wrong code.
     if run.returncode != 0 or "✅" not in run.stdout:

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <ranges>
 
 namespace mj {
 namespace {
@@ -19,6 +20,23 @@ TEST(Sorting, AgreesWithTheStandardStableSort) {
     std::ranges::stable_sort(expected, FewerTens);
     StableSort(items, FewerTens);
     EXPECT_EQ(items, expected);
+  }
+}
+
+TEST(Sorting, AKnownRunChangesNoResult) {
+  std::mt19937 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const auto any = [&random] { return Int(static_cast<int64_t>(random() % 500)); };
+  std::vector<Term> known;
+  for (int round = 0; round < 500; ++round) {
+    std::vector<Term> items(random() % 4);
+    std::ranges::generate(items, any);
+    std::ranges::copy(known | std::views::drop(random() % 4), std::back_inserter(items));
+    std::generate_n(std::back_inserter(items), random() % 3, any);
+    std::vector<Term> expected = items;
+    std::ranges::stable_sort(expected, FewerTens);
+    StableSort(items, FewerTens, known);
+    ASSERT_EQ(items, expected);
+    known = items;
   }
 }
 

@@ -162,8 +162,23 @@ def literal_type(term: Term) -> Term:
     raise UnknownError
 
 
+def require_tree(term: Term) -> None:
+    """The model knows only the trees that plainly have their type."""
+    match elements(term) if isinstance(term, tuple) else term:
+        case ["Node", left, right]:
+            require_tree(left)
+            require_tree(right)
+        case ["Leaf", number] if is_number(number):
+            pass
+        case other if other != "Tip":
+            raise UnknownError
+
+
 def fits(term: Term, kind: str) -> bool:
     if isinstance(term, Variable) or kind == "%Undefined%":
+        return True
+    if kind == "Tree":
+        require_tree(term)
         return True
     if kind == "Expression":
         return isinstance(term, tuple) and split(term)[1] == ()

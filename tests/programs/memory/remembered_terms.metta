@@ -1,0 +1,37 @@
+; What builtins remember of a ground term outlasts no collection, and no change that it rests on.
+(= (iota $n $tail) (if (== $n 0) $tail (iota (- $n 1) (cons $n $tail))))
+(= (lengths $list $sum) (if (== $list ()) $sum (lengths (cdr-atom $list) (+ $sum (size-atom $list)))))
+!(test (lengths (iota 2000 ()) 0) 2001000)
+!(test (let $odd (iota 500 end) ((is-expr $odd) (is-expr (cdr-atom $odd)))) (False False))
+
+(= (picks $list $i $sum)
+   (if (< $i 0) $sum (picks $list (- $i 1) (+ $sum (index-atom $list (% (* $i 7) 300))))))
+!(test (map-atom (0 1) $_ (picks (iota 300 ()) 299 0)) (45150 45150))
+!(test (let $l (iota 3 ()) (collapse (index-atom $l (superpose (1 3 2 -1 0))))) (2 3 1))
+
+(= (queue $n $sorted)
+   (if (== $n 0)
+       $sorted
+       (let $new (Job (% (* $n 37) 101))
+            (queue (- $n 1)
+                   (msort (if (== (% $n 2) 0) (cons $new $sorted) (append $sorted ($new))))))))
+!(test (queue 100 ()) (map-atom (iota 100 ()) $n (Job $n)))
+
+(: Nil (List $t))
+(: Cons (-> $t (List $t) (List $t)))
+(: len (-> (List $t) Number))
+(= (len Nil) 0)
+(= (len (Cons $_ $tail)) (+ 1 (len $tail)))
+(= (chain-of $n $tail) (if (== $n 0) $tail (chain-of (- $n 1) (quote (Cons $n $tail)))))
+!(test (len (chain-of 1500 Nil)) 1500)
+!(test (let $long (chain-of 1500 Nil) (get-type $long)) (List Number))
+!(test (let $mixed (chain-of 1500 (quote (Cons "s" Nil))) (collapse (len $mixed))) ())
+
+(: Wrap (-> Apple Box))
+(: weigh (-> Box Number))
+(= (weigh $_) 1)
+!(test (let $box (quote (Wrap pip))
+            ((collapse (weigh $box))
+             (progn (add-atom &self (: pip Apple)) (collapse (weigh $box)))
+             (progn (remove-atom &self (: pip Apple)) (collapse (weigh $box)))))
+       (() (1) ()))

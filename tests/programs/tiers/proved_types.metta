@@ -1,0 +1,41 @@
+; A check that optimised code drops could not have failed, nor have had two answers.
+(= (often $n $f) (if (== $n 0) done (progn (collapse ($f)) (often (- $n 1) $f))))
+(: Z Nat)
+(: S (-> Nat Nat))
+(: twice (-> Nat Nat))
+(= (twice Z) Z)
+(= (twice (S $n)) (S (S (twice $n))))
+(: size (-> Nat Number))
+(= (size Z) 0)
+(= (size (S $n)) (+ 1 (size $n)))
+(= (measure $n) (size (twice $n)))
+!(often 300 (|-> () (measure (S (S Z)))))
+!(test ((measure (S Z)) (collapse (measure (S nought)))) (2 ()))
+!(test (once (let 2 (measure (S $n)) $n)) Z)
+
+; A result is checked, whether it is built, passed on or unbound.
+(: wrap (-> Nat %Undefined% Nat))
+(= (wrap Z $x) (S $x))
+(= (wrap (S $n) $x) (wrap $n $x))
+(= (wrapped $x) (collapse (wrap (S Z) $x)))
+!(often 300 (|-> () (wrapped Z)))
+!(test ((wrapped Z) (wrapped 5)) (((S Z)) ()))
+!(test (let $r (wrap (S Z) $hole) (let $hole nought (collapse (size $r)))) ())
+
+; A declaration that goes while the function runs counts at the next check.
+(: One Nat)
+(: walk (-> Nat Bool Nat))
+(= (walk One $_) Z)
+(= (walk (S $n) $now) (progn (if $now (remove-atom &self (: One Nat)) no) (walk $n False)))
+(= (walked $now) (collapse (walk (S (S One)) $now)))
+!(often 300 (|-> () (walked False)))
+!(test ((walked False) (walked True)) ((Z) ()))
+
+; Each check of a term that has its type in two ways gives two answers.
+(: Either (-> Number Nat))
+(: Either (-> $any Nat))
+(: peel (-> Nat Nat))
+(= (peel $n) (case $n (((S $m) (peel $m)) ($_ Z))))
+(= (peeled $n) (length (collapse (peel $n))))
+!(often 300 (|-> () (peeled (S Z))))
+!(test (peeled (S (Either 1))) 4)

@@ -1,0 +1,18 @@
+; A call that is written twice is made once only where nothing could show it.
+(= (often $n $f) (if (== $n 0) done (progn (collapse ($f)) (often (- $n 1) $f))))
+(= (nest $n $x) (if (== $n 0) $x (nest (- $n 1) $x)))
+(= (holes $n) (if (== $n 0) (Hole $_) (holes (- $n 1))))
+(= (tick $n) (if (== $n 0) (progn (change-state! ticks (+ 1 (get-state ticks))) (get-state ticks)) (tick (- $n 1))))
+(= (coin $n) (if (== $n 0) (superpose (heads tails)) (coin (- $n 1))))
+(= (freeness $n $x) (if (== $n 0) (is-var $x) (freeness (- $n 1) $x)))
+!(change-state! ticks 0)
+
+(= (two-holes $n) (== (holes $n) (holes $n)))
+(= (two-ticks $n) (- (tick $n) (tick $n)))
+(= (two-coins $n) (collapse (Two (coin $n) (coin $n))))
+(= (two-looks $n $x) (Two (freeness $n $x) (let $x bound (freeness $n $x))))
+(= (around-change $n $now) (Two (nest $n a) (if $now (add-atom &self (= (nest 0 a) b)) True) (nest $n a)))
+!(often 300 (|-> () ((two-holes 1) (two-ticks 1) (two-coins 1) (two-looks 1 bound) (around-change 1 False))))
+!(test ((two-holes 1) (two-ticks 1) (length (two-coins 1))) (False -1 4))
+!(test (two-looks 1 $free) (Two True False))
+!(test (collapse (around-change 1 True)) ((Two a True a) (Two a True b)))
