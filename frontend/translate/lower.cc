@@ -15,9 +15,10 @@ namespace {
 // Thrown after raising the verifier's complaint.
 struct Faulty {};
 
-// A `!` form, or what `eval` has made.
-bool UsuallyRunsOnce(const Function& function) {
-  return function.anonymous && !function.published && function.kind == Function::Kind::kEquations;
+// It runs once.
+bool IsTopLevelForm(const Function& function) {
+  return function.anonymous && !function.published && !function.evaluated &&
+         function.kind == Function::Kind::kEquations;
 }
 
 // One translation of a version, and the IR that is made from it. Each step may throw what a
@@ -53,13 +54,14 @@ class Lowering {
     ++runtime_.stats.lowered;
     if (runtime_.options.dump_ir) Dump(code_, ir::Describe(context_.effects.Of(m_, code_)));
     if (Verifies()) Verify(code_, "lowering");
-    if (code_.version->intercepted || code_.is_partition || !ir::HasPassesOn(runtime_.options)) {
+    const Version& version = *code_.version;
+    if (version.intercepted || code_.is_partition || IsTopLevelForm(*version.function) ||
+        !ir::HasPassesOn(runtime_.options)) {
       return code_;
     }
     // Translating again would run the rules again, and only optimised code calls a typed version.
-    const bool is_due = (ran_rules_ || runtime_.warm_at == 0 || code_.version->mode.IsTyped()) &&
-                        !UsuallyRunsOnce(*code_.version->function);
-    if (is_due) return Optimise(code_);
+    const bool is_due = ran_rules_ || runtime_.warm_at == 0 || version.mode.IsTyped();
+    if (is_due && !version.function->evaluated) return Optimise(code_);
     if (!ran_rules_) code_.stage = ir::Code::Stage::kCold;
     return code_;
   }

@@ -2,7 +2,7 @@
 (= (unwrap $x) (if (= $x (Just $value)) $value none))
 !(test (unwrap (Just 1)) 1)
 
-; IR: fn unwrap/1(%0)  ; after unify
+; IR: fn unwrap/1(%0)  ; after patterns
 ; IR:   %1 = unpack %0, Just then ^2 else ^3 unbound ^1
 ; IR:   jump ^2
 ; IR: ^1:
