@@ -48,7 +48,7 @@ class DataTerms {
   const Rules& rules_;
   const Forms& forms_;
   const TranslationHooks& hooks_;
-  std::array<std::pair<Term, Role>, 256> roles_{};  // Of the symbols that were met lately.
+  std::array<std::pair<Term, Role>, 1024> roles_{};  // Of the symbols that were met lately.
   std::vector<Operator> operators_;
   uint64_t epoch_ = 0;  // Of the program, when those two were found.
   std::vector<Term> work_;

@@ -163,6 +163,7 @@ class Builder {
   void LowerDispatch(Goal& goal, bool tail);
   static Operands SemijoinOperands(const Goal* next, std::span<Node* const> outputs);
   void LowerMatch(Goal& goal);
+  Operands PartsThatMayBeOpen(Node* node);
   void LowerAcyclic(const Goal& goal);
   void LowerCopy(const Goal& goal);
   Term ShapeOf(Node* node, int& budget);

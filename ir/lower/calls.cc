@@ -241,15 +241,19 @@ void Builder::LowerMatch(Goal& goal) {
     UnifyValue(Operand::Register(first + i), outputs[i]);
 }
 
-void Builder::LowerAcyclic(const Goal& goal) {
+Operands Builder::PartsThatMayBeOpen(Node* node) {
   Operands checked;
   ++arena_.visit;
-  Walk(goal.arguments[0], [&](Node* part) {
+  Walk(node, [&](Node* part) {
     const Operand value = part->value;
     if (!value.IsRegister() || Excludes(out_.TypeOfOperand(value), Type::kExpression)) return;
     if (std::ranges::find(checked, value) == checked.end()) checked.push_back(value);
   });
-  for (const Operand value : checked) {
+  return checked;
+}
+
+void Builder::LowerAcyclic(const Goal& goal) {
+  for (const Operand value : PartsThatMayBeOpen(goal.arguments[0])) {
     EmitBuiltin(*goal.builtin, {&value, 1}, {});
     out_.Results(Type::kBool);
   }

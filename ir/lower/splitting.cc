@@ -68,13 +68,21 @@ bool Builder::TrySplitVariableHead(Goal& test, bool tail) {
       !Afford(choice, 1)) {
     return false;
   }
-  const Label data = out_.NewLabel();
-  EmitBuiltin(*test.builtin, MaterializeAll(test.arguments), {data});
-  Join join = BeginJoin(choice, tail, /*whole_rest=*/true);
-  BranchWithRest(join, choice, choice.blocks[0], /*is_rare=*/true);
-  out_.Place(data);
-  BranchWithRest(join, choice, choice.blocks[1], /*is_rare=*/false);
-  EndJoin(join);
+  // Closed parts also need no check for a cycle.
+  const Goal& build = *choice.blocks[1].first;
+  const auto usually = [&](Label rare) {
+    const Label data = out_.NewLabel();
+    EmitBuiltin(*test.builtin, MaterializeAll(test.arguments), {data});
+    out_.Jump(rare);
+    out_.Place(data);
+    for (const Operand part : PartsThatMayBeOpen(build.arguments[1])) {
+      out_.Emit(Op::kIsClosed, std::array{part}, {rare});
+    }
+    Unify(build.arguments[0], build.arguments[1]);
+  };
+  Goal* again = arena_.New(test);
+  again->next = arena_.Only(choice).first;
+  Speculate(choice, tail, usually, {again, again->next});
   return true;
 }
 

@@ -4,6 +4,17 @@
 namespace mj::ir {
 namespace {
 
+void SkipJumps(Code& code) {
+  for (Instruction& at : std::views::reverse(code.instructions)) {
+    const auto skip = [&at](uint32_t& distance) {
+      if (distance != 0 && (&at)[distance].op == Op::kJump) distance += (&at)[distance].next;
+    };
+    if (at.op == Op::kJump || at.otherwise != 0) skip(at.next);
+    skip(at.otherwise);
+    skip(at.unbound);
+  }
+}
+
 void RemoveUnreachable(Code& code) {
   std::vector<uint8_t> reached(code.instructions.size());
   reached[0] = 1;
@@ -20,6 +31,7 @@ void RemoveUnreachable(Code& code) {
 }  // namespace
 
 void RemoveDeadCode(Code& code) {
+  SkipJumps(code);
   RemoveUnreachable(code);
   std::vector<uint32_t> reads = CountReads(code);
   std::vector<uint8_t> kept(code.instructions.size(), 1);

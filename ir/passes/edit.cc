@@ -14,7 +14,7 @@ std::vector<uint32_t> CountReads(const Code& code) {
   return reads;
 }
 
-void Repeat(Code& code, std::span<const uint8_t> copies) {
+std::vector<uint32_t> Repeat(Code& code, std::span<const uint8_t> copies) {
   std::vector<uint32_t> places(copies.size());
   std::exclusive_scan(copies.begin(), copies.end(), places.begin(), uint32_t{0});
   const std::vector<Instruction> before = std::exchange(code.instructions, {});
@@ -30,6 +30,7 @@ void Repeat(Code& code, std::span<const uint8_t> copies) {
       }
     }
   }
+  return places;
 }
 
 }  // namespace mj::ir

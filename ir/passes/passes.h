@@ -16,6 +16,8 @@ void TakeFirstAnswers(Unit& unit);
 
 // Branches on a test, or on a constant, instead of making a boolean for `is.true` to read.
 void ThreadBranches(Code& code);
+// Pushes a choice point only after the tests that can simply jump to its alternative.
+void DelayChoices(Code& code);
 // Drops what no path reaches, and what computes a value that nothing reads.
 void RemoveDeadCode(Code& code);
 // Puts a `switch` before each long chain of tests of one register.

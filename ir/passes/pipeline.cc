@@ -28,6 +28,7 @@ constexpr Pass kPasses[] = {
     {.name = "tuples", .while_lowering = &Simplifications::tuples},
     {.name = "unroll", .while_lowering = &Simplifications::unroll},
     {.name = "branches", .on_code = ThreadBranches},
+    {.name = "choices", .on_code = DelayChoices},
     {.name = "dead-code", .on_code = RemoveDeadCode},
     {.name = "switch", .on_code = AddSwitches},
 };

@@ -30,6 +30,15 @@ bool CallsItself(const Entry& entry) {
   });
 }
 
+// Roughly how many instructions a run takes. The code of a body's start also serves the resume
+// points that it backtracks to by itself, so those can wait.
+uint64_t WorkOf(const Entry& entry) {
+  constexpr uint64_t kOfACall = 4;
+  const auto has_run = [](const ir::Instruction& at) { return at.profile != 0; };
+  if (entry.is_resume_point) return kOfACall;
+  return kOfACall + std::ranges::count_if(ir::CodeOf(entry).instructions, has_run);
+}
+
 const Function& FunctionOf(const Entry& entry) { return *ir::CodeOf(entry).version->function; }
 
 }  // namespace
@@ -157,7 +166,7 @@ void Tiering::SubmitHottest() {
     const uint64_t entries =
         entry.native != nullptr ? entry.native->deoptimisations : entry.heat - candidate.heat;
     // A loop takes its small callees with it, so it goes before them.
-    return entries * (CallsItself(entry) ? 4 : 1);
+    return entries * WorkOf(entry) * (CallsItself(entry) ? 4 : 1);
   };
   std::vector<std::pair<uint64_t, Entry*>> ranked;
   uint64_t total = 0;
