@@ -36,6 +36,11 @@
 !(often 300 (|-> () (found a (a b))))
 !(test ((found c (a b)) (let True (found (p $v) (q (p 1) (p 2))) $v)) (False 1))
 
+; Only True is true.
+(= (verdict $sure) (Is (if (id (if $sure True maybe)) yes no)))
+!(often 300 (|-> () (verdict True)))
+!(test (verdict False) (Is no))
+
 !(pragma! occurs-check True)
 (= (boxes (Box $x) (Box $x)) yes)
 !(often 300 (|-> () (boxes $a $b)))
