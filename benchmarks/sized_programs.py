@@ -99,19 +99,19 @@ def ill_typed_term(n: int) -> Iterator[str]:
 
 
 def replaced_equations(n: int) -> Iterator[str]:
-    """A thousandth of the equations are replaced, and each is then called."""
+    """Of n / 100 equations, each tenth is replaced and then called."""
     yield REPEAT
-    yield from (f"(= (row {i}) 0)" for i in range(n))
+    yield from (f"(= (row {i}) 0)" for i in range(n // 100))
     replace = "(remove-atom &self (= (row $i) $_)) (add-atom &self (= (row $i) 1))"
     yield f"!(test (repeat {n // 1000} (|-> ($i) (progn {replace} (row $i))) 0) {n // 1000})"
 
 
 def added_equations(n: int) -> Iterator[str]:
-    """After each of a hundred additions, the first of all the equations is asked for."""
+    """After each of n / 1000 additions, the first of all the equations is asked for."""
     yield REPEAT
-    yield from (f"(= (row {i}) 1)" for i in range(n))
-    step = "(progn (add-atom &self (= (row (new $i)) 2)) (once (row $any)))"
-    yield f"!(test (repeat 100 (|-> ($i) {step}) 0) 100)"
+    step = "(progn (add-atom &self (= (row $i) 1)) (once (row $any)))"
+    yield "(= (row 0) 1)"
+    yield f"!(test (repeat {n // 1000} (|-> ($i) {step}) 0) {n // 1000})"
 
 
 def long_body(n: int) -> Iterator[str]:
