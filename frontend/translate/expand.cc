@@ -106,7 +106,14 @@ void AssumeInputsOf(Translator& t, Function& rule) {
   assumptions.Include(facts.assumptions);
   // A rule that writes would undo its own expansions, and repeat its writes.
   if (facts.known_effect >= Effect::kWrites) return;
-  if (facts.calls_unknown || facts.reflects) assumptions.AssumeNoChange(t.program);
+  if (facts.calls_unknown || facts.reflects) {
+    assumptions.AssumeNoChange(t.program);
+    // Declaring the type of what is no function has no code checked again, unless it is watched.
+    t.Assume(t.program.WatchWrites(&t.program.self(), sym::kColon));
+    for (const Space* at = rule.space; at != nullptr; at = at->parent) {
+      t.Assume(t.program.WatchWrites(at, sym::kColon));
+    }
+  }
   if (facts.reads_elsewhere) t.Assume(t.program.WatchWrites(nullptr, kNone));
   for (const auto [name, head] : facts.reads) {
     for (const Space* at = &t.program.SpaceNamed(name); at != nullptr; at = at->parent) {

@@ -1,0 +1,12 @@
+; An expansion follows the types that its rule has checked, also those of what is no function.
+(: as-dog (-> Dog Dog))
+(= (as-dog $x) $x)
+(: dogs-now (-> Atom %Undefined%))
+(= (dogs-now $x) (Dogs (collapse (as-dog $x))))
+!(add-translator-rule! dogs-now)
+(= (of-rex) (dogs-now rex))
+!(test (of-rex) (Dogs ()))
+(: rex Dog)
+!(test (of-rex) (Dogs (rex)))
+!(remove-atom &self (: rex Dog))
+!(test (of-rex) (Dogs ()))
