@@ -154,6 +154,7 @@ Outcome Importer::ImportFile(Machine& m, const Term* args) {
   const std::optional<std::string> name = PathArgument(m, args[1]);
   if (!name) return kUnwind;
   if (!m.at_safepoint) return m.Defer();
+  if (known == nullptr && !CheckNotFreed(m, Deref(args[0]))) return kUnwind;
   return Import(m, m.runtime.program.SpaceNamed(Deref(args[0])), *name);
 }
 

@@ -222,8 +222,8 @@ Outcome Reader::ReadToken() {
 
 template <bool kBuild>
 Outcome Reader::ReadAtom() {
-  items_.clear();
-  open_.clear();
+  items_.resize(0);
+  open_.erase(open_.begin(), open_.end());
   if (!variables_.empty()) variables_.clear();
   // Symbols are looked up together, when their list closes, so that the cache misses overlap.
   absl::InlinedVector<std::pair<size_t, std::string_view>, 8> symbols;

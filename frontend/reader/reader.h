@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
 #include <optional>
@@ -92,8 +93,8 @@ class Reader {
   bool allows_invisible_ = false;
   std::optional<SyntaxError> error_;
   std::vector<Span>* spans_ = nullptr;
-  std::vector<Term> items_;
-  std::vector<Open> open_;
+  absl::InlinedVector<Term, 32> items_;
+  absl::InlinedVector<Open, 8> open_;
   Variables variables_;
 };
 

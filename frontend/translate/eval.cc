@@ -170,6 +170,8 @@ Version* ResolveEvalIn(Machine& m, Dispatcher& site) {
     m.error.message = "`evalc` " + m.error.message;
     return Resolved(m, kUnwind, kNone);
   }
+  if (program.FindSpace(name) == nullptr && !CheckNotFreed(m, name))
+    return Resolved(m, kUnwind, kNone);
   return Evaluate(m, site, {&program.SpaceNamed(name)});
 }
 

@@ -23,7 +23,7 @@ namespace mj::ir {
 
 // What the interpreter has seen an instruction do. The JIT compiles only that much.
 namespace profile {
-using Bits = uint16_t;
+using Bits = uint32_t;
 // The branches that it has taken.
 constexpr Bits kNext = 1 << 0;
 constexpr Bits kOtherwise = 1 << 1;
@@ -43,6 +43,11 @@ constexpr Bits kBindsSecond = 1 << 11;
 constexpr Bits kFailed = 1 << 12;   // Of a call. Of a `try`: its own body came back to it.
 constexpr Bits kUnwound = 1 << 13;  // Of a call; see Control::IsSearching.
 constexpr Bits kCase = 1 << 14;     // Of a `switch`: it has found its key.
+// How it took an expression apart: as a flat one in one step, or element by element. In the second
+// case, whether some tail was flat.
+constexpr Bits kAtOnce = 1 << 15;
+constexpr Bits kStepwise = 1 << 16;
+constexpr Bits kFlatTail = 1 << 17;
 }  // namespace profile
 
 class Code;
@@ -69,6 +74,7 @@ struct Instruction {
   bool open_tail : 1 = false;
   // Of a `unify` whose second operand has only new variables, and so needs no occurs check.
   bool is_fresh : 1 = false;
+  bool over_list : 1 = false;  // Of a `next` whose cursor is from EachOf().
   Shared<profile::Bits> profile;
   // Distances, in instructions. Zero is no such branch.
   uint32_t next = 1;
@@ -168,6 +174,17 @@ inline Code& CodeOf(const Entry& entry) { return static_cast<Code&>(*entry.body)
 
 inline Code& Unoptimised(Code& code) {
   return code.unoptimised != nullptr ? *code.unoptimised : code;
+}
+
+// Of a `list`.
+inline bool MakesFlat(const Instruction& list) {
+  return list.operands().back() == kNil && MayBeFlat(list.operand_count - 1);
+}
+
+// The length of the flat expression that an `unpack` takes apart at once, or zero.
+inline uint32_t FlatLength(const Instruction& unpack) {
+  const uint32_t length = unpack.results + (unpack.b != kNone ? 1 : 0);
+  return !unpack.open_tail && MayBeFlat(length) ? length : 0;
 }
 
 // Is this a call of the body itself, whose answer is only the tail of the list that it returns?

@@ -20,11 +20,15 @@ enum class Family : uint8_t {
   // The primitives.
   kArithmetic,
   kStructure,
+  kAggregate,
   kOrdering,  // Of two numbers.
   kEquality,
   kLogic,
   kKindTest,
 };
+
+// Past this, `length` leaves a list to its builtin, which remembers the lengths of long ones.
+constexpr int kMostCellsCounted = 32;
 
 constexpr int kAny = -1;  // As a number of operands.
 

@@ -72,6 +72,7 @@ class Builder {
   Node* NewToken();
   // Calls `visit` on each fresh variable and each value that a node reaches, once per Arena::visit.
   void Walk(Node* node, absl::FunctionRef<void(Node*)> visit);
+  static Nodes ItemsToBuild(Node* structure);
   Operand Materialize(Node* node);
   Operands MaterializeAll(std::span<Node* const> nodes);
   // Reads through the variables made since `mark`, which a callee has probably bound.

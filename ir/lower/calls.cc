@@ -67,7 +67,10 @@ void Builder::LowerBuiltin(Goal& goal, bool tail) {
   const Operands operands = MaterializeAll(goal.arguments);
   const auto run = [&](Label undecided) {
     EmitBuiltin(builtin, operands, {.unbound = undecided});
-    if (builtin.answers == Answers::kMany) out_.Emit(Op::kNext, {out_.Results(Type::kOther)});
+    if (builtin.answers == Answers::kMany) {
+      out_.Emit(Op::kNext, {out_.Results(Type::kOther)}).over_list =
+          &builtin == runtime_.program.core.superpose->builtin.get();
+    }
     const Operand answer = out_.Results(builtin.result);
     if (is_shared) NoteComputed(&builtin, operands, answer);
     UnifyValue(answer, goal.out);

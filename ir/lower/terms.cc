@@ -71,6 +71,21 @@ Operand Builder::NewVariable(Node* variable) {
   return value;
 }
 
+// Those of (cons a (cons b ())) are a, b and (), so that it is one flat expression.
+Nodes Builder::ItemsToBuild(Node* structure) {
+  Nodes items;
+  Node* rest = structure;
+  for (; rest->kind == Node::Kind::kList && items.size() < kMostFlat;
+       rest = ResolveBuilt(rest->items.back())) {
+    items.insert(items.end(), rest->elements().begin(), rest->elements().end());
+  }
+  if (!rest->IsConstant() || rest->value != kNil) {
+    return {structure->items.begin(), structure->items.end()};
+  }
+  items.push_back(rest);
+  return items;
+}
+
 Operand Builder::Materialize(Node* node) {
   CheckStack();
   node = ResolveBuilt(node);
@@ -79,7 +94,7 @@ Operand Builder::Materialize(Node* node) {
     MakeDelayed(node);
     return NewVariable(node);
   }
-  Operands parts = MaterializeAll(node->items);
+  Operands parts = MaterializeAll(ItemsToBuild(node));
   const bool constant = std::ranges::none_of(parts, &Operand::IsRegister);
   Operand value;
   if (node->kind == Node::Kind::kPartial && constant) {
@@ -88,8 +103,9 @@ Operand Builder::Materialize(Node* node) {
     out_.Emit(Op::kPartial, {node->value, parts[0]});
     value = out_.Results(Type::kOther);
   } else {
-    // The constant end of a list is shared, not built.
-    while (parts.size() > 1 && !parts.back().IsRegister() &&
+    // The constant end of a list of cells is shared, not built.
+    const bool is_flat = !constant && parts.back() == kNil && MayBeFlat(parts.size() - 1);
+    while (!is_flat && parts.size() > 1 && !parts.back().IsRegister() &&
            !parts[parts.size() - 2].IsRegister()) {
       const Term tail = parts.back().constant();
       parts.pop_back();

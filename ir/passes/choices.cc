@@ -16,8 +16,8 @@ constexpr uint32_t kUnreached = kNoGuard - 1;
 bool MayGuard(const Instruction& at) {
   if (IsPrimitive(at.op)) {
     // One with a result goes on at the very next instruction, so it has no room for another exit.
-    return !IsIn(at.op, Family::kStructure) && at.builtin->answers == Answers::kOne &&
-           (at.results == 0 || at.unbound == 0);
+    return !IsIn(at.op, Family::kStructure, Family::kAggregate) &&
+           at.builtin->answers == Answers::kOne && (at.results == 0 || at.unbound == 0);
   }
   constexpr std::array kTests{Op::kUnpack, Op::kIsConstant, Op::kIsSame, Op::kIsClosed,
                               Op::kIsTrue, Op::kIsCurrent,  Op::kJump};

@@ -221,6 +221,8 @@ class Flow {
     if (at.otherwise != 0 && at.op != Op::kIsCurrent) Also(at, profile::kOtherwise);
     if ((open || at.op == Op::kIsSame) && at.unbound != 0) Also(at, profile::kUnbound);
     if (open) Also(at, profile::kSlow);
+    if (at.op == Op::kUnpack || at.op == Op::kCdr)
+      Also(at, profile::kAtOnce | profile::kStepwise | profile::kFlatTail);
     if (ir::IsPrimitive(at.op)) return NotePrimitive(at, operands.front(), operands.back());
     if (at.MayUnwind() && (at.op != Op::kBuiltin || at.builtin->answers != Answers::kOne))
       Also(at, profile::kFailed);
@@ -273,9 +275,11 @@ class Flow {
     Also(at,
          on_ints || !(compares || at.op == Op::kIsNumber) ? profile::kInts : profile::kOtherKinds);
     const bool by_word = on_ints || at.a.Is(IsImmediate) || at.b.Is(IsImmediate);
-    if ((compares && !by_word) || at.op == Op::kAcyclic || at.op == Op::kIsVariable)
-      Also(at, profile::kSlow);
-    return at.op == Op::kCar || at.op == Op::kCdr ? a : kNonNumber;
+    if ((compares && !by_word) || at.op == Op::kIsVariable) Also(at, profile::kSlow);
+    if (at.op == Op::kCar || at.op == Op::kCdr) return a;
+    if (ir::IsTest(at.op)) return kNonNumber;
+    Also(at, profile::kSlow);
+    return ResultOf(*at.builtin, a | b);
   }
 
   static Type NoteArithmetic(Instruction& at, Type a, Type b) {

@@ -39,7 +39,7 @@ void PutBuiltin(std::string& shape, const Builtin& builtin) {
 }  // namespace
 
 void TakeShape(const Symbols& symbols, const ir::Code& code, std::string& shape) {
-  static_assert(sizeof(ir::Instruction) == 88, "The shape needs whatever the code generator reads");
+  static_assert(sizeof(ir::Instruction) == 96, "The shape needs whatever the code generator reads");
   const Function& function = *code.version->function;
   shape.clear();
   PutText(shape, function.anonymous ? "" : symbols.Name(function.name));
@@ -48,7 +48,8 @@ void TakeShape(const Symbols& symbols, const ir::Code& code, std::string& shape)
   for (const ir::Instruction& at : code.instructions) {
     const bool recurses = at.op == Op::kCall && at.callee == code.version;
     uint32_t flags = 0;
-    for (const bool flag : {at.tail, at.open_tail, at.is_fresh, recurses, ir::BuildsList(at)})
+    for (const bool flag :
+         {at.tail, at.open_tail, at.is_fresh, at.over_list, recurses, ir::BuildsList(at)})
       flags = 2 * flags + (flag ? 1 : 0);
     for (const uint32_t field : {static_cast<uint32_t>(at.op), flags, at.dst, at.results, at.next,
                                  at.otherwise, at.unbound, at.operand_count}) {

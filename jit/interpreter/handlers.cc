@@ -23,8 +23,6 @@
 namespace mj::ir {
 namespace {
 
-constexpr uint64_t kCellBytes = 2 * sizeof(Term);
-
 template <Op kOp>
 struct Tag {};
 
@@ -41,26 +39,13 @@ Next Run(Tag<Op::kFail>, const Step&, Term, Term) { return &kBacktrack; }
 Next Run(Tag<Op::kMark>, const Step& s, Term, Term) { return s.Set(s.m.choice); }
 
 Next Run(Tag<Op::kList>, const Step& s, Term, Term) {
-  const uint32_t count = s.at.operand_count - 1;
-  Term* cells = s.m.Allocate(2 * size_t{count});
-  // As if nothing were open, which is usual, so that no cell waits for another.
-  const Term list = Tagged(cells, tag::kCons);
-  const Term end = s.Get(s.at.first_operand[count]);
-  uint64_t all = Bits(end);
-#pragma clang loop vectorize(disable)
-  for (uint32_t i = 0; i < count; ++i) {
-    all |= Bits(cells[2 * i] = s.Get(s.at.first_operand[i]));
-    cells[2 * i + 1] = Term{Bits(list) + (i + 1) * kCellBytes};
+  const std::span<const Operand> operands = s.at.operands();
+  if (MakesFlat(s.at)) {
+    return s.Set(s.m.Flat(operands.size() - 1, [&](size_t i) { return s.Get(operands[i]); }));
   }
-  cells[2 * count - 1] = end;
-  if (!IsOpen(Term{all})) return s.Set(list);
-  Term rest = end;
-  for (Term* cell = cells + 2 * size_t{count}; cell != cells;) {
-    cell -= 2;
-    cell[1] = rest;
-    rest = Tagged(cell, tag::kCons | ((Bits(cell[0]) | Bits(rest)) & tag::kOpen));
-  }
-  return s.Set(rest);
+  Term list = s.Get(operands.back());
+  for (size_t i = operands.size() - 1; i-- > 0;) list = s.m.Cons(s.Get(operands[i]), list);
+  return s.Set(list);
 }
 
 Next Run(Tag<Op::kCopy>, const Step& s, Term, Term) {
@@ -106,37 +91,42 @@ Next NoExpression(const Step& s, Term t) {
   return IsHandle(t) ? s.Unbound() : s.Branch(false);
 }
 
-// An expression is built, and moved, as a row of cells. Where it still is one, each cell is read
-// without waiting for the one before.
-[[gnu::always_inline]] inline bool UnpackRow(Term list, uint32_t elements, Term* out) {
-  const Term* cell = Words(list);
-  for (uint32_t i = 1; i < elements; ++i, cell += 2) {
-    if (Bits(cell[1]) != Bits(list) + i * kCellBytes) return false;
-    *out++ = cell[0];
+[[gnu::always_inline]] inline Next UnpackFlat(const Step& s, Term flat, Term head,
+                                              uint32_t elements) {
+  s.Record(profile::kAtOnce);
+  if (!IsFlat(flat, elements + (head != kNone ? 1 : 0))) return s.Branch(false);
+  const Term* words = Words(flat);
+  if (head != kNone) {
+    if (const Term first = Through(s, words[elements]); first != head) {
+      return NoExpression(s, first);
+    }
   }
-  *out = cell[0];
-  return cell[1] == kNil;
+  Term* out = s.r + s.at.dst;
+#pragma clang loop vectorize(disable)
+  for (uint32_t i = 0; i < elements; ++i) out[i] = words[elements - 1 - i];
+  return s.Branch(true);
 }
 
 [[gnu::always_inline]] inline Next Unpack(const Step& s, Term list, Term head, uint32_t elements,
                                           bool open_tail) {
+  list = Through(s, list);
+  if (IsFlat(list) && !open_tail && MayBeFlat(elements + (head != kNone ? 1 : 0))) {
+    return UnpackFlat(s, list, head, elements);
+  }
+  if (!IsCons(list)) return NoExpression(s, list);
+  s.Record(profile::kStepwise);
   if (head != kNone) {
-    list = Through(s, list);
-    if (!IsCons(list)) return NoExpression(s, list);
-    if (const Term first = Through(s, Head(list)); first != head) return NoExpression(s, first);
-    list = Tail(list);
+    const Term first = Through(s, Head(list));
+    list = s.TailOf(list);
+    if (first != head) return NoExpression(s, first);
   }
   Term* out = s.r + s.at.dst;
-  constexpr uint32_t kLeastInRow = 4;
-  if (elements >= kLeastInRow && !open_tail && IsCons(list) && UnpackRow(list, elements, out)) {
-    return s.Branch(true);
-  }
   for (uint32_t i = 0; i < elements; ++i) {
     if (!IsCons(list)) [[unlikely]] {
       if (list = Through(s, list); !IsCons(list)) return NoExpression(s, list);
     }
     out[i] = Head(list);
-    list = Tail(list);
+    list = s.TailOf(list);
   }
   if (open_tail) {
     out[elements] = list;
@@ -302,6 +292,12 @@ template <bool kRegisterA, bool kRegisterB>
   MJ_CONTINUE(s.Set(m.Cons(Read<kRegisterA>(s, s.at.a), Read<kRegisterB>(s, s.at.b))));
 }
 
+template <uint32_t kLength>
+[[gnu::flatten]] MJ_HANDLER(HandleFlat) {
+  const Step s = MJ_STEP;
+  MJ_CONTINUE(s.Set(m.Flat(kLength, [&s](size_t i) { return s.Get(s.at.first_operand[i]); })));
+}
+
 template <bool kInRegister>
 MJ_HANDLER(HandleReturn) {
   const Step s = MJ_STEP;
@@ -402,6 +398,11 @@ EntryCode HandlerOf(const Instruction& instruction) {
     return unpack;
   if (kOp == Op::kList && instruction.operand_count == 2 && a)
     return b ? HandleCons<true, true> : HandleCons<true, false>;
+  constexpr std::array<EntryCode, 3> kShortFlat{HandleFlat<2>, HandleFlat<3>, HandleFlat<4>};
+  if (kOp == Op::kList && MakesFlat(instruction) &&
+      instruction.operand_count - 3 < kShortFlat.size()) {
+    return kShortFlat[instruction.operand_count - 3];
+  }
   if constexpr (kOp == Op::kCall) {
     constexpr auto kCounts = std::make_integer_sequence<uint32_t, kRegisterArguments + 1>();
     return instruction.tail ? CallHandler<true>(instruction.operand_count, kCounts)

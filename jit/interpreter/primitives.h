@@ -84,6 +84,19 @@ template <bool kEqual>
   return differ(a, b) || differ(b, a) ? Bool(!kEqual) : kNone;
 }
 
+inline Term LengthOfShort(Term list) {
+  int64_t cells = 0;
+  for (; IsCons(list) && !IsFlat(list) && cells < kMostCellsCounted; list = Tail(list)) ++cells;
+  if (IsFlat(list)) return Int(cells + std::ssize(FlatWords(list)));
+  return list == kNil ? Int(cells) : kNone;
+}
+
+inline Term ElementOfArray(const Machine& m, Term list, uint64_t index) {
+  if (list == m.indexed_list) return index < m.indexed_count ? m.indexed_elements[index] : kNone;
+  if (!IsFlat(list) || index >= FlatWords(list).size()) return kNone;
+  return FlatWords(list).rbegin()[index];
+}
+
 template <Op kOp>
 [[gnu::always_inline]] inline Term FastPath(const Step& s, Term a, Term b) {
   if constexpr (TakesNumbers(kOp)) {
@@ -94,7 +107,12 @@ template <Op kOp>
   }
   s.Record(kOp == Op::kIsNumber ? profile::kInts : profile::kRan);
   if constexpr (kOp == Op::kCar) return IsCons(a) ? Head(a) : kNone;
-  if constexpr (kOp == Op::kCdr) return IsCons(a) ? Tail(a) : kNone;
+  if constexpr (kOp == Op::kCdr) return IsCons(a) ? s.TailOf(a) : kNone;
+  if constexpr (kOp == Op::kLength) return LengthOfShort(a);
+  if constexpr (kOp == Op::kIndex) return IsInt(b) ? ElementOfArray(s.m, a, IntValue(b)) : kNone;
+  if constexpr (IsIn(kOp, Family::kAggregate)) {
+    return *s.at.builtin->run.function(s.m, std::array{a, b}.data());
+  }
   if constexpr (kOp == Op::kAcyclic) return IsOpen(a) ? kNone : kTrue;
   if constexpr (kOp == Op::kAnd) return IsBool(a) && IsBool(b) ? Term{Bits(a) & Bits(b)} : kNone;
   if constexpr (kOp == Op::kOr) return IsBool(a) && IsBool(b) ? Term{Bits(a) | Bits(b)} : kNone;

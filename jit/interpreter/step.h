@@ -26,6 +26,10 @@ struct Step {
       at.profile = at.profile | what;
     }
   }
+  Term TailOf(Term cons) const {
+    if (IsFlat(cons)) Record(profile::kFlatTail);
+    return Tail(cons);
+  }
   void NoteSearch() const { at.code->searches = at.code->searches + 1; }
   Next Branch(bool holds) const {
     if (holds) {

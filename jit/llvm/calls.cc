@@ -246,9 +246,9 @@ void Codegen::EmitDispatch(const Instruction& at) {
       Require(HasTag(head, tag::kPointerMask, tag::kBox), Deoptimise());
       Require(Equals(Part(head, 0), Header(Box::kPartial, SymbolId(details.name))), Deoptimise());
       Word list = Part(head, 1);
-      for (uint32_t i = 0; i < details.captured; ++i, list = Part(list, 1)) {
-        Require(HasTag(list, tag::kPointerMask, tag::kCons), Deoptimise());
-        arguments.insert(arguments.begin() + i, {.word = Part(list, 0)});
+      for (uint32_t i = 0; i < details.captured; ++i, list = Tail(list)) {
+        Require(IsCons(list), Deoptimise());
+        arguments.insert(arguments.begin() + i, {.word = Head(list)});
       }
       Require(Equals(list, kNil), Deoptimise());
     } else {

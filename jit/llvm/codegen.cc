@@ -120,14 +120,14 @@ void Codegen::Emit(const Instruction& at) {
       Word serial = Load(Field(offsetof(Registers, serial)));
       build.CreateStore(variable, At(cell, 0));
       build.CreateStore(serial, At(cell, 1));
-      build.CreateStore(build.CreateAdd(serial, Constant(Int(1))),
+      build.CreateStore(build.CreateAdd(serial, Constant(Int(kSerialStep))),
                         Field(offsetof(Registers, serial)));
       return Define(at, {.word = variable});
     }
     case Op::kList: {
-      Word tail = Boxed(at.operands().back());
-      return Define(at, {.word = Cells(at.operands().first(at.operand_count - 1), tail),
-                         .type = Type::kExpression});
+      const std::span<const ir::Operand> elements = at.operands().first(at.operand_count - 1);
+      Word list = ir::MakesFlat(at) ? Flat(elements) : Cells(elements, Boxed(at.operands().back()));
+      return Define(at, {.word = list, .type = Type::kExpression});
     }
     case Op::kPartial: {
       Word list = Boxed(at.b);

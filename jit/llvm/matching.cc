@@ -67,51 +67,104 @@ void EmitBind(ControlFlow& c, const Instruction& at, Word variable, Word value) 
 
 }  // namespace
 
-void EmitUnpack(ControlFlow& c, const Instruction& at) {
-  const bool derefs = c.MeetsVariables(at);
-  const bool mismatches =
-      (at.profile & (ir::profile::kOtherwise | ir::profile::kUnbound)) != 0 || !c.Knows(at);
-  Word list = c.Boxed(at.a);
-  std::vector<Edge> failures;
-  const auto check = [&](Word& term, llvm::function_ref<llvm::Value*()> holds) {
-    if (derefs) term = c.Deref(term);
-    if (!mismatches) return c.Require(holds(), c.Deoptimise());
-    Block* failure = c.NewBlock();
-    c.Require(holds(), failure, /*likely=*/false);
-    failures.push_back({failure, {{Value{.word = term}}}});
-  };
-  const auto next_element = [&] {
-    check(list, [&] { return c.HasTag(list, tag::kPointerMask, tag::kCons); });
-    Word element = c.Part(list, 0);
-    list = c.Part(list, 1);
-    return element;
-  };
+namespace {
 
-  // The cells of an expression usually lie together, and its last is often on the next line.
-  if (const int cells = static_cast<int>(at.results) + (at.b != kNone ? 1 : 0);
-      cells > 2 && !at.open_tail)
-    c.Prefetch(c.At(list, 2 * (cells - 1)), /*writes=*/false);
-  if (at.b != kNone) {
-    Word head = next_element();
-    check(head, [&] { return c.Equals(head, at.b.constant()); });
-  }
-  std::vector<Word> results;
-  while (results.size() + (at.open_tail ? 1 : 0) < at.results) results.push_back(next_element());
-  if (at.open_tail) {
-    results.push_back(list);
-  } else {
-    check(list, [&] { return c.Equals(list, kNil); });
+// Emits the ways in which an `unpack` has taken its operand apart.
+class Unpacker {
+ public:
+  Unpacker(ControlFlow& c, const Instruction& at) : c_(c), at_(at) {}
+
+  void Run() {
+    const State before = c_.path;
+    Word list = Through(c_.Boxed(at_.a));
+    const uint32_t length = ir::FlatLength(at_);
+    if (length != 0 && c_.Meets(at_, ir::profile::kAtOnce)) {
+      TryAtOnce(list, length);
+    } else {
+      Stepwise(list);
+    }
+    if (!c_.Merge(failures_, [](uint32_t) { return true; })) return;
+    Word culprit = c_.path.registers[0].word;
+    c_.path = before;
+    Mismatch(c_, at_, culprit);
   }
 
-  const State before = c.path;
-  if (!derefs && at.a.IsRegister()) c.ValueOf(at.a).type = Type::kExpression;
-  for (uint32_t i = 0; i < results.size(); ++i) c.Define(at, {.word = results[i]}, i);
-  c.Follow(at.next, ir::profile::kNext);
-  if (!c.Merge(failures, [](uint32_t) { return true; })) return;
-  Word culprit = c.path.registers[0].word;
-  c.path = before;
-  Mismatch(c, at, culprit);
-}
+ private:
+  Word Through(Word term) { return c_.MeetsVariables(at_) ? c_.Deref(term) : term; }
+
+  void Check(llvm::Value* holds, Word culprit) {
+    if (!c_.Meets(at_, ir::profile::kOtherwise | ir::profile::kUnbound)) {
+      return c_.Require(holds, c_.Deoptimise());
+    }
+    Block* failure = c_.NewBlock();
+    c_.Require(holds, failure, /*likely=*/false);
+    failures_.push_back({failure, {{Value{.word = culprit}}}});
+  }
+
+  void CheckHead(Word head) {
+    head = Through(head);
+    Check(c_.Equals(head, at_.b.constant()), head);
+  }
+
+  void TryAtOnce(Word list, uint32_t length) {
+    llvm::Value* fits = c_.HasTag(list, tag::kFlatMask, FlatTags(length));
+    const auto otherwise = [&] {
+      llvm::Value* is_cell = c_.HasTag(list, tag::kFlat | tag::kPointerMask, tag::kCons);
+      Check(is_cell, list);
+      if (c_.Meets(at_, ir::profile::kStepwise)) return Stepwise(list);
+      c_.build.CreateBr(c_.Deoptimise());
+    };
+    if (c_.Meets(at_, ir::profile::kStepwise | ir::profile::kOtherwise | ir::profile::kUnbound)) {
+      c_.Unless(fits, otherwise, /*likely=*/false);
+    } else {
+      c_.Require(fits, c_.Deoptimise());
+    }
+    Word words = c_.WordsOf(list);
+    const int count = static_cast<int>(at_.results);
+    if (at_.b != kNone) CheckHead(c_.Load(c_.At(words, count)));
+    std::vector<Word> results;
+    for (int i = count; i-- > 0;) results.push_back(c_.Load(c_.At(words, i)));
+    Conclude(results);
+  }
+
+  void Stepwise(Word list) {
+    const bool any_form = c_.Meets(at_, ir::profile::kFlatTail);
+    const auto next_element = [&] {
+      Check(c_.IsCons(list), list);
+      if (!any_form) c_.Require(c_.IsCell(list), c_.Deoptimise());
+      Word element = any_form ? c_.Head(list) : c_.Part(list, 0);
+      list = any_form ? c_.Tail(list) : c_.Part(list, 1);
+      return element;
+    };
+    if (at_.b != kNone) CheckHead(next_element());
+    std::vector<Word> results;
+    while (results.size() + (at_.open_tail ? 1 : 0) < at_.results) {
+      if (at_.b != kNone || !results.empty()) list = Through(list);
+      results.push_back(next_element());
+    }
+    if (at_.open_tail) {
+      results.push_back(list);
+    } else {
+      list = Through(list);
+      Check(c_.Equals(list, kNil), list);
+    }
+    Conclude(results);
+  }
+
+  void Conclude(std::span<const Word> results) {
+    if (!c_.MeetsVariables(at_) && at_.a.IsRegister()) c_.ValueOf(at_.a).type = Type::kExpression;
+    for (uint32_t i = 0; i < results.size(); ++i) c_.Define(at_, {.word = results[i]}, i);
+    c_.Follow(at_.next, ir::profile::kNext);
+  }
+
+  ControlFlow& c_;
+  const Instruction& at_;
+  std::vector<Edge> failures_;  // Each with the term at which it failed.
+};
+
+}  // namespace
+
+void EmitUnpack(ControlFlow& c, const Instruction& at) { Unpacker(c, at).Run(); }
 
 void EmitIsConstant(ControlFlow& c, const Instruction& at) {
   Value& value = c.ValueOf(at.a);
@@ -162,8 +215,8 @@ void EmitSwitch(ControlFlow& c, const Instruction& at) {
   if (c.plan.relocator != nullptr) return;
   Word term = c.Boxed(at.a);
   // Any other term reads a word that is then not used.
-  llvm::Value* is_cell = c.HasTag(term, tag::kPointerMask, tag::kCons);
-  Word first = c.Load(c.build.CreateSelect(is_cell, c.At(c.build.CreateAnd(term, ~tag::kMask), 0),
+  llvm::Value* is_cell = c.IsCons(term);
+  Word first = c.Load(c.build.CreateSelect(is_cell, c.At(c.WordsOf(term), c.FirstIndex(term)),
                                            c.Field(offsetof(Registers, serial))));
   Word key = c.build.CreateSelect(is_cell, first, term);
   Block* unlisted = c.NewBlock();

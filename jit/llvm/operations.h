@@ -6,6 +6,9 @@
 namespace mj::jit {
 
 // primitives.cc
+// The common cases of these two families. They go to `slow` for any other.
+Value OnStructure(ControlFlow& c, const Instruction& at, Block* slow);
+Value OnCell(ControlFlow& c, const Instruction& at, Block* slow);
 void EmitPrimitive(ControlFlow& c, const Instruction& at);
 
 // matching.cc

@@ -40,6 +40,23 @@ Word Paths::Cells(std::span<const ir::Operand> elements, Word tail, Word* last) 
   return tail;
 }
 
+Word Paths::Flat(std::span<const ir::Operand> elements) {
+  for (const ir::Operand element : elements) Boxed(element);
+  const int count = static_cast<int>(elements.size());
+  Word words = Allocate(EvenWords(count));
+  Word all = Constant(uint64_t{0});
+  for (int i = 0; i < count; ++i) {
+    const ir::Operand operand = elements[count - 1 - i];
+    const Value& element = ValueOf(operand);
+    build.CreateStore(element.word, At(words, i));
+    if (operand.IsRegister() && !Excludes(element.type, Type::kExpression))
+      all = build.CreateOr(element.word, all);
+  }
+  if (count % 2 != 0) build.CreateStore(Constant(kNil), At(words, count));
+  return build.CreateAdd(build.CreateAdd(words, Constant(FlatTags(count))),
+                         build.CreateAnd(all, tag::kOpen));
+}
+
 void Paths::PassOperands(const Instruction& at) {
   for (size_t i = 0; i < at.operand_count; ++i)
     build.CreateStore(Boxed(at.operands()[i]), Argument(i));

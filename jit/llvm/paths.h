@@ -89,6 +89,7 @@ class Paths : public TermBuilder {
   using TermBuilder::Boxed;
   Word Boxed(ir::Operand operand) { return Boxed(ValueOf(operand)); }
   Word Cells(std::span<const ir::Operand> elements, Word tail, Word* last = nullptr);
+  Word Flat(std::span<const ir::Operand> elements);
   void PassOperands(const Instruction& at);
   void Define(const Instruction& at, Value value, uint32_t result = 0);
   Word Base() { return path.base != nullptr ? path.base : Choice(); }
@@ -96,9 +97,10 @@ class Paths : public TermBuilder {
   // What the profile says of an instruction.
   bool Knows(const Instruction& at) const { return plan.speculates && at.profile != 0; }
   bool Expects(uint32_t distance, ir::profile::Bits profile) const;
-  bool MeetsVariables(const Instruction& at) const {
-    return !Knows(at) || (at.profile & ir::profile::kSlow) != 0;
+  bool Meets(const Instruction& at, ir::profile::Bits what) const {
+    return !Knows(at) || (at.profile & what) != 0;
   }
+  bool MeetsVariables(const Instruction& at) const { return Meets(at, ir::profile::kSlow); }
 
   // Emits a path that does not come back, and returns to the present one.
   void EmitElsewhere(Block* block, llvm::function_ref<void()> emit);

@@ -196,17 +196,11 @@ Value OnKind(ControlFlow& c, const Instruction& at, ir::profile::Bits kinds, Blo
 }
 
 Value FastPath(ControlFlow& c, const Instruction& at, ir::profile::Bits kinds, Block* slow) {
+  if (ir::IsIn(at.op, ir::Family::kStructure)) return OnStructure(c, at, slow);
+  if (ir::IsIn(at.op, ir::Family::kAggregate)) return OnCell(c, at, slow);
   Value& a = c.ValueOf(at.a);
   Value& b = c.ValueOf(at.operand_count == 2 ? at.b : at.a);
   switch (at.op) {
-    case Op::kCar:
-    case Op::kCdr:
-      c.Require(c.HasTag(c.Boxed(a), tag::kPointerMask, tag::kCons), slow);
-      a = {.word = a.word, .type = Type::kExpression};
-      return {.word = c.Part(a.word, at.op == Op::kCar ? 0 : 1)};
-    case Op::kAcyclic:
-      if (!Excludes(a.type, Type::kExpression)) c.Require(c.HasTag(a.word, tag::kOpen, 0), slow);
-      return Truth(c.build.getTrue());
     case Op::kEqual:
     case Op::kNotEqual:
       return OnEquality(c, at, kinds, slow);
@@ -253,7 +247,9 @@ Value FastPath(ControlFlow& c, const Instruction& at, ir::profile::Bits kinds, B
 void EmitPrimitive(ControlFlow& c, const Instruction& at) {
   const ir::profile::Bits kinds = at.profile & profile::kOperands & ~profile::kSlow;
   const bool arithmetic = ir::TakesNumbers(at.op);
-  const bool one_case = c.Knows(at) && (at.profile & profile::kSlow) == 0 &&
+  // The profile does not say when a cell needs the write barrier.
+  const bool aggregates = ir::IsIn(at.op, ir::Family::kAggregate);
+  const bool one_case = c.Knows(at) && !aggregates && (at.profile & profile::kSlow) == 0 &&
                         (!arithmetic || std::has_single_bit(kinds));
   const auto conclude = [&](Value answer) {
     if (at.results == 0) return c.Decide(at, answer.truth);
@@ -279,8 +275,9 @@ void EmitPrimitive(ControlFlow& c, const Instruction& at) {
   Word answer = c.CallHelper(Helper::kPrimitive, {c.Address(at.resume_point), a, b});
   c.Unless(c.build.CreateNot(c.HasTag(answer, tag::kMask, tag::kStatus)),
            [&] { c.OnStatus(at, answer); });
-  // These two bind an unbound argument.
-  if (at.op == Op::kCar || at.op == Op::kCdr) c.NoteEffect();
+  // `car` and `cdr` bind an unbound argument, and a handle may run its plugin's code.
+  if (aggregates || (ir::IsIn(at.op, ir::Family::kStructure) && at.op != Op::kAcyclic))
+    c.NoteEffect();
   conclude(ir::IsTest(at.op) || at.op == Op::kAcyclic ? Truth(c.Equals(answer, kTrue))
                                                       : Value{.word = answer});
 }

@@ -11,6 +11,8 @@ namespace {
 
 using ir::Op;
 
+Word Constant(ControlFlow& c, Yield yield) { return c.build.getInt8(static_cast<uint8_t>(yield)); }
+
 // A frame with its header, its parent and its values.
 Word NewFrame(ControlFlow& c, const ResumePoint& point, Word parent) {
   for (const uint32_t reg : point.live) c.Boxed(c.path.registers[reg]);
@@ -104,11 +106,21 @@ void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
   Generator& generator = c.generators.emplace_back(Generator{c.path, popped, height, continuation});
 
   Word cursor = c.build.CreateSub(c.Boxed(at.a), c.Constant(tag::kBox));
-  Word advance = c.Load(c.At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
-  Word step = c.Invoke(c.build.getInt8Ty(), advance, {cursor});
-  const auto is = [&](Yield yield) {
-    return c.build.CreateICmpEQ(step, c.build.getInt8(static_cast<uint8_t>(yield)));
-  };
+  Word element = nullptr;
+  Word step = nullptr;
+  if (at.over_list) {
+    llvm::Value* place = c.At(cursor, offsetof(Cursor, rest) / sizeof(Term));
+    Word list = c.Load(place);
+    element = c.Deref(c.Head(list));
+    Word rest = c.Deref(c.Tail(list));
+    c.build.CreateStore(rest, place);
+    step = c.build.CreateSelect(c.IsCons(rest), Constant(c, Yield::kAnswer),
+                                Constant(c, Yield::kLastAnswer));
+  } else {
+    Word advance = c.Load(c.At(cursor, offsetof(Cursor, advance) / sizeof(Term)));
+    step = c.Invoke(c.build.getInt8Ty(), advance, {cursor});
+  }
+  const auto is = [&](Yield yield) { return c.build.CreateICmpEQ(step, Constant(c, yield)); };
   const auto no_answer = [&] {
     c.Unless(is(Yield::kNoAnswer), [&] {
       c.CallHelper(Helper::kNoteError, {c.Address(at.resume_point)});
@@ -116,9 +128,8 @@ void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
     });
     c.Fail();
   };
-  c.Unless(c.build.CreateICmpUGT(step, c.build.getInt8(static_cast<uint8_t>(Yield::kError))),
-           no_answer,
-           /*likely=*/false);
+  if (!at.over_list)
+    c.Unless(c.build.CreateICmpUGT(step, Constant(c, Yield::kError)), no_answer, /*likely=*/false);
   if (c.path.base == nullptr && !c.Searches()) c.path.base = c.Choice();
 
   // The last answer leaves no choice point, and the others all use the one that the first made.
@@ -142,7 +153,8 @@ void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
   generator.choice = choice;
   c.path.generator = &generator;
   c.path.newest = nullptr;
-  for (uint32_t i = 0; i < at.results; ++i) c.Define(at, {.word = c.Load(c.Argument(i))}, i);
+  for (uint32_t i = 0; i < at.results; ++i)
+    c.Define(at, {.word = at.over_list ? element : c.Load(c.Argument(i))}, i);
 }
 
 }  // namespace mj::jit

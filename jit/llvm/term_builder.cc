@@ -21,6 +21,17 @@ llvm::Value* TermBuilder::At(Word address, int word) {
                                   build.CreateIntToPtr(address, build.getPtrTy()), word);
 }
 
+llvm::Value* TermBuilder::At(Word address, Word index) {
+  return build.CreateGEP(build.getInt64Ty(), At(address, 0), index);
+}
+
+Word TermBuilder::Tail(Word cons) {
+  Word shorter =
+      build.CreateSelect(build.CreateICmpULT(cons, Constant(tag::kOneIndex)), Constant(kNil),
+                         build.CreateSub(cons, Constant(tag::kOneIndex)));
+  return build.CreateSelect(IsCell(cons), Load(At(WordsOf(cons), 1)), shorter);
+}
+
 llvm::Value* TermBuilder::IsAtBottom() {
   llvm::Value* caller =
       build.CreateIntrinsic(llvm::Intrinsic::returnaddress, {}, {build.getInt32(0)});

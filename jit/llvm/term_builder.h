@@ -55,6 +55,15 @@ class TermBuilder {
   llvm::Value* IsAtBottom();
 
   Word Part(Word term, int word) { return Load(At(build.CreateAnd(term, ~tag::kMask), word)); }
+  llvm::Value* IsCons(Word term) { return HasTag(term, tag::kPointerMask, tag::kCons); }
+  // Of a cons.
+  llvm::Value* IsCell(Word cons) { return HasTag(cons, tag::kFlat, 0); }
+  Word WordsOf(Word cons) { return build.CreateAnd(cons, tag::kAddressMask); }
+  Word FirstIndex(Word cons) { return build.CreateLShr(cons, tag::kIndexShift); }
+  llvm::Value* At(Word address, Word index);
+  // These two take a cell or a flat expression, where Part() takes only a cell.
+  Word Head(Word cons) { return Load(At(WordsOf(cons), FirstIndex(cons))); }
+  Word Tail(Word cons);
   llvm::Value* HasTag(Word term, uint64_t mask, uint64_t tag);
   llvm::Value* IsVariable(Word term) { return HasTag(term, tag::kWordMask, tag::kVariable); }
   llvm::Value* IsVariableOr(uint64_t other_tag, Word term);

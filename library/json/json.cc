@@ -204,6 +204,7 @@ class Encoder {
     // A program may use () as the name of a space.
     Space* space = value != kNil ? m_.runtime.program.SpaceToRead(value) : nullptr;
     if (space != nullptr) return WriteObject(*space, depth);
+    if (!CheckNotFreed(m_, value)) return false;
     if (IsList(value)) {
       return WriteEach('[', value, ']', [&](Term element) { return Write(element, depth + 1); });
     }

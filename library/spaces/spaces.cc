@@ -128,6 +128,7 @@ Outcome CountAtoms(Machine& m, const Term* args) {
   const Term name = Deref(args[0]);
   const Space* space = m.runtime.program.SpaceToRead(name);
   if (!PermitsReading(m, space, "space-atom-count")) return kUnwind;
+  if (space == nullptr && !CheckNotFreed(m, name)) return kUnwind;
   if (space == nullptr) return IsName(name) ? Int(0) : RaiseTypeError(m, "space", name);
   if (!space->foreign) return Int(static_cast<int64_t>(space->size()));
   return m.Raise(Formal(m, "permission_error", {Word(m, "count"), Word(m, "foreign_space"), name}),

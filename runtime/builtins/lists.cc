@@ -107,26 +107,28 @@ Outcome Last(Machine& m, const Term* args) {
   return end == kNil ? last : NotAList(m, end);
 }
 
-Memos::Indexed& IndexedFor(Machine& m, Term list) {
-  return m.memos.indexed[Mix(Bits(list), 0) % m.memos.indexed.size()];
-}
-
 // A ground list that is indexed a second time becomes an array, as far as is needed.
 Outcome ElementOfGround(Machine& m, Term list, size_t index) {
-  Memos::Indexed& known = IndexedFor(m, list);
+  constexpr size_t kLeastElements = 32;
+  Memos::Indexed& known = m.memos.indexed[Mix(Bits(list), 0) % m.memos.indexed.size()];
   if (known.list != list) {
     known.list = known.rest = list;
     known.elements.clear();
+    m.indexed_list = kNone;
     for (; index > 0 && IsCons(list); --index) list = Tail(list);
     return IsCons(list) ? Head(list) : kFail;
   }
-  for (; known.elements.size() <= index && IsCons(known.rest); known.rest = Tail(known.rest)) {
+  for (; known.elements.size() <= std::max(index, kLeastElements) && IsCons(known.rest);
+       known.rest = Tail(known.rest)) {
     known.elements.push_back(Head(known.rest));
   }
+  m.indexed_list = list;
+  m.indexed_elements = known.elements.data();
+  m.indexed_count = known.elements.size();
   return index < known.elements.size() ? known.elements[index] : kFail;
 }
 
-[[gnu::noinline]] Outcome ElementOfAny(Machine& m, const Term* args) {
+Outcome ElementAt(Machine& m, const Term* args) {
   const Term index = Plain(Deref(args[1]));
   if (!IsInt(index) || IntValue(index) < 0) return IsVariable(index) ? kUndecided : kFail;
   Outcome list = Viewed(m, args[0]);
@@ -137,15 +139,6 @@ Outcome ElementOfGround(Machine& m, Term list, size_t index) {
   return IsVariable(*list) ? kUndecided : kFail;
 }
 
-Outcome ElementAt(Machine& m, const Term* args) {
-  const Memos::Indexed& known = IndexedFor(m, args[0]);
-  if (known.list == args[0] && IsInt(args[1])) {
-    const auto index = static_cast<size_t>(IntValue(args[1]));
-    if (index < known.elements.size()) return known.elements[index];
-  }
-  return ElementOfAny(m, args);
-}
-
 // Each element that unifies is an answer, so only none or one is decided here.
 template <bool kFailsIfAbsent>
 Outcome Member(Machine& m, const Term* args) {
@@ -153,7 +146,7 @@ Outcome Member(Machine& m, const Term* args) {
   Term found = kNone;
   int count = 0;
   const Term end = ForEachElement(args[1], [&](Term t) {
-    if (!Unifiable(m, item, t)) return;
+    if (!(IsOpen(item) || IsOpen(t) ? Unifiable(m, item, t) : Identical(m, item, t))) return;
     found = t;
     ++count;
   });
@@ -167,8 +160,10 @@ template <bool kFailsIfAbsent>
 Outcome FirstMember(Machine& m, const Term* args) {
   Term list = Deref(args[1]);
   if (IsOpen(list)) return Member<kFailsIfAbsent>(m, args);
+  const Term item = Deref(args[0]);
+  const bool is_closed = !IsOpen(item);
   for (; IsCons(list); list = Tail(list)) {
-    if (TryUnify(m, args[0], Head(list))) return kTrue;
+    if (is_closed ? Identical(m, item, Head(list)) : TryUnify(m, item, Head(list))) return kTrue;
   }
   return kFailsIfAbsent ? kFail : kFalse;
 }
@@ -225,6 +220,7 @@ Measure MeasureList(Machine& m, Term list) {
     return {length, end};
   }
   for (; IsCons(list); list = Tail(list)) {
+    if (IsFlat(list)) return {length + std::ssize(FlatWords(list)), kNil};
     if (++length == kLong) return MeasureLong(m, Tail(list), length);
   }
   return {length, list};
@@ -248,6 +244,7 @@ void AddListBuiltins(Program& program) {
                                      .result = Type::kInt,
                                      .answers = Answers::kAtMostOne,
                                      .needs_lock = false,
+                                     .primitive = Primitive::kLength,
                                      .relation = "__length"});
   core.size = &program.AddBuiltin({.spelling = "size-atom",
                                    .arity = 1,
@@ -255,6 +252,7 @@ void AddListBuiltins(Program& program) {
                                    .result = Type::kInt | Type::kExpression,
                                    .answers = Answers::kAtMostOne,
                                    .needs_lock = false,
+                                   .primitive = Primitive::kLength,
                                    .relation = "__length"});
   core.length->builtin->checks_expected = &program.AddBuiltin({.spelling = "__expect-length",
                                                                .shown = "length",
@@ -294,6 +292,7 @@ void AddListBuiltins(Program& program) {
                       .run = ElementAt,
                       .answers = Answers::kAtMostOne,
                       .needs_lock = false,
+                      .primitive = Primitive::kIndex,
                       .relation = "__index"});
   program.AddBuiltin({.spelling = "is-expr",
                       .arity = 1,

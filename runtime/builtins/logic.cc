@@ -80,9 +80,14 @@ Outcome Count(Machine&, const Term* args) {
   Words(args[0])[1] = Int(IntValue(CellContent(args[0])) + 1);
   return kTrue;
 }
+// The cell has the answers last first.
 Outcome Gathered(Machine& m, const Term* args) {
-  Term list = kNil;
-  for (Term at = CellContent(args[0]); at != kNil; at = Tail(at)) list = m.Cons(Head(at), list);
+  Term at = CellContent(args[0]);
+  std::array<Term, kMostFlat> last;
+  size_t count = 0;
+  for (; at != kNil && count < last.size(); at = Tail(at)) last.rbegin()[count++] = Head(at);
+  Term list = m.List(std::span(last).last(count));
+  for (; at != kNil; at = Tail(at)) list = m.Cons(Head(at), list);
   return list;
 }
 
@@ -210,25 +215,34 @@ void AddLogicBuiltins(Program& program) {
                                       .answers = Answers::kAtMostOne,
                                       .needs_lock = false,
                                       .primitive = Primitive::kAcyclic});
-  core.new_cell = &program.AddBuiltin(
-      {.spelling = "__new-cell", .arity = 1, .run = NewCell, .needs_lock = false});
-  core.get_cell = &program.AddBuiltin(
-      {.spelling = "__get-cell", .arity = 1, .run = GetCell, .needs_lock = false});
+  core.new_cell = &program.AddBuiltin({.spelling = "__new-cell",
+                                       .arity = 1,
+                                       .run = NewCell,
+                                       .needs_lock = false,
+                                       .primitive = Primitive::kNewCell});
+  core.get_cell = &program.AddBuiltin({.spelling = "__get-cell",
+                                       .arity = 1,
+                                       .run = GetCell,
+                                       .needs_lock = false,
+                                       .primitive = Primitive::kGetCell});
   core.set_cell = &program.AddBuiltin({.spelling = "__set-cell",
                                        .arity = 2,
                                        .run = SetCell,
                                        .result = Type::kBool,
-                                       .needs_lock = false});
+                                       .needs_lock = false,
+                                       .primitive = Primitive::kSetCell});
   core.count = &program.AddBuiltin({.spelling = "__count",
                                     .arity = 1,
                                     .run = Count,
                                     .result = Type::kBool,
-                                    .needs_lock = false});
+                                    .needs_lock = false,
+                                    .primitive = Primitive::kCount});
   core.gather = &program.AddBuiltin({.spelling = "__gather",
                                      .arity = 2,
                                      .run = GatherAnswer,
                                      .result = Type::kBool,
-                                     .needs_lock = false});
+                                     .needs_lock = false,
+                                     .primitive = Primitive::kGather});
   core.gathered = &program.AddBuiltin({.spelling = "__gathered",
                                        .arity = 1,
                                        .run = Gathered,

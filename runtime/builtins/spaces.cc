@@ -33,6 +33,7 @@ bool ReadsPlainly(Machine& m, const Space* space) {
   const Terms columns(given.begin(), given.end());
   if (!PermitsReading(m, program.FindSpace(name), "match")) return kUnwind;
   Space* space = program.SpaceToRead(name);
+  if (space == nullptr && !CheckNotFreed(m, name)) return kUnwind;
   if (space == nullptr) return IsName(name) ? kFail : RaiseTypeError(m, "space", name);
   if (space->routes_reads) return program.router->Open(m, *space, columns, whole);
   return whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);
@@ -101,6 +102,7 @@ Space* SpaceArgument(Machine& m, Term name) {
   name = Deref(name);
   Program& program = m.runtime.program;
   if (Space* known = program.FindSpace(name)) return known;
+  if (!CheckNotFreed(m, name)) return nullptr;
   if (IsName(name)) return &program.SpaceNamed(name);
   RaiseTypeError(m, "space", name);
   return nullptr;

@@ -34,6 +34,10 @@ class Evacuation {
         return;
       }
       if (!HeapChunk::Of(t).moves) return;
+      if (IsFlat(t)) {
+        *place = MoveFlat(t);
+        return;
+      }
       Term* from = Words(t);
       const Term first = from[0];
       const uint64_t tags = Bits(t) & tag::kMask;
@@ -78,6 +82,27 @@ class Evacuation {
   size_t frames = 0;
 
  private:
+  // A tail is moved without the elements before it, so that it does not keep them alive. The
+  // forwarding address says how many have been moved.
+  Term MoveFlat(Term flat) {
+    const std::span<Term> from = FlatWords(flat);
+    const uint64_t tags = Bits(flat) & ~tag::kAddressMask;
+    Term last = from[0];
+    if (IsStatus(last)) {
+      if (Bits(last) >> tag::kIndexShift >= from.size() - 1) return Tagged(AddressIn(last), tags);
+      last = *AddressIn(last);
+    }
+    const size_t words = EvenWords(from.size());
+    if (top_ + words > limit_) OpenChunk(words);
+    Term* to = std::exchange(top_, top_ + words);
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < words; i += 2) std::memcpy(to + i, from.data() + i, 2 * sizeof(Term));
+    to[0] = last;
+    if (words != from.size()) to[words - 1] = kNil;
+    from[0] = Tagged(to, (tags & ~tag::kMask) | tag::kStatus);
+    return Tagged(to, tags);
+  }
+
   static size_t BoxWords(const Term* box) {
     const Term t = Tagged(box, tag::kBox);
     if (IsStandIn(t)) return kStandInWords;
@@ -96,8 +121,10 @@ class Evacuation {
 
   size_t Scan(Term* at) {
     if (!IsSlot(at[0])) {
+      // Cells, variables and flat expressions are terms throughout.
       Visit(at[0]);
-      return 2;  // A tail has moved with its cell, and a variable's serial is a number.
+      Visit(at[1]);
+      return 2;
     }
     const size_t words = BoxWords(at);
     size_t first_term = IsStandIn(Tagged(at, tag::kBox)) ? 2 : words;
@@ -180,6 +207,7 @@ struct Survivors {
 template <bool kFull>
 Survivors Evacuate(Machine& m, Marker& marker) {
   m.memos.Forget(kFull);
+  m.indexed_list = kNone;
   Evacuation<kFull> evacuation(m.heap, marker);
   const uint64_t from = kFull ? 0 : m.trail_collected;
   std::vector<Term> bound_old;

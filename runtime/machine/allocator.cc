@@ -29,6 +29,9 @@ Term* Allocator::AllocateSlowly(size_t words) {
 }
 
 Term Allocator::List(std::span<const Term> items, Term tail) {
+  if (tail == kNil && MayBeFlat(items.size())) {
+    return Flat(items.size(), [items](size_t i) { return items[i]; });
+  }
   // Long lists are made in pieces, since no cell may lie beyond the start of a chunk.
   constexpr size_t kMostAtOnce = 1024;
   while (!items.empty()) {

@@ -32,6 +32,17 @@ class Allocator : public Registers {
   Term Cons(Term head, Term tail) {
     return Tagged(Pair(head, tail), tag::kCons | ((Bits(head) | Bits(tail)) & tag::kOpen));
   }
+  // `element` gives each by its position.
+  template <class Element>
+  Term Flat(size_t length, Element element) {
+    MJ_ASSERT(MayBeFlat(length), "a flat expression has a bounded length");
+    Term* words = Allocate(EvenWords(length));
+    words[EvenWords(length) - 1] = kNil;
+    uint64_t all = 0;
+#pragma clang loop vectorize(disable)
+    for (size_t i = 0; i < length; ++i) all |= Bits(words[length - 1 - i] = element(i));
+    return Tagged(words, FlatTags(length) | (all & tag::kOpen));
+  }
   Term List(std::span<const Term> items, Term tail = kNil);
   Term List(std::initializer_list<Term> items) { return List({items.begin(), items.size()}); }
   Term Partial(Term name, Term arguments) {
@@ -46,7 +57,7 @@ class Allocator : public Registers {
     Term* at = Allocate(2);
     at[0] = Tagged(at, tag::kVariable);
     at[1] = serial;
-    serial = Int(IntValue(serial) + 1);
+    serial = Int(IntValue(serial) + kSerialStep);
     return at[0];
   }
   Term NewCell(Term content) { return Tagged(Pair(Header(Box::kCell, 0), content), tag::kBox); }

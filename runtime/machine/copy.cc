@@ -27,6 +27,12 @@ class Copier {
     if (!IsOpen(t)) return t;
     if (IsVariable(t)) return Renamed(t);
     if (++steps_ > kQuickSteps) return kNone;
+    if (IsFlat(t) && MayBeFlat(FlatWords(t).size())) {
+      const std::span<const Term> words = FlatWords(t);
+      const Term copy =
+          m_.Flat(words.size(), [&](size_t i) { return FastPath(words.rbegin()[i]); });
+      return steps_ > kQuickSteps ? kNone : copy;
+    }
     const Term head = FastPath(FirstPart(t));
     const Term tail = head == kNone ? kNone : FastPath(SecondPart(t));
     return tail == kNone ? kNone : Rebuild(m_, t, head, tail);
@@ -142,17 +148,10 @@ Term InstantiateAt(Machine& m, Term stored, SlotValues& slots) {
   if (--slots.quick_steps < 0 || !IsCons(stored)) return InstantiateDeep(m, stored, slots);
   std::array<Term, 8> elements;
   size_t count = 0;
-  for (; count < elements.size() && IsCons(stored) && IsOpen(stored); stored = Tail(stored)) {
+  for (; count < elements.size() && IsCons(stored); stored = Tail(stored)) {
     elements[count++] = InstantiatePart(m, Head(stored), slots);
   }
-  Term list = InstantiatePart(m, stored, slots);
-  for (Term* cell = m.Allocate(2 * count) + 2 * count; count-- > 0;) {
-    cell -= 2;
-    cell[0] = elements[count];
-    cell[1] = list;
-    list = Tagged(cell, tag::kCons | ((Bits(elements[count]) | Bits(list)) & tag::kOpen));
-  }
-  return list;
+  return m.List(std::span(elements).first(count), InstantiatePart(m, stored, slots));
 }
 
 bool UnifyLists(Machine& m, Term term, Term stored, SlotValues& slots);

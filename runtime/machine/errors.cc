@@ -47,6 +47,15 @@ Outcome RaiseTypeError(Machine& m, std::string_view expected, Term culprit) {
                  absl::StrCat("needs ", WithArticle(expected), ", not ", Quoted(symbols, culprit)));
 }
 
+bool CheckNotFreed(Machine& m, Term name) {
+  Symbols& symbols = m.shared.symbols;
+  if (!IsSymbol(name) || !symbols.NamesFreedReference(name)) return true;
+  Refuse(m, "existence_error", {symbols.Intern("space"), name},
+         "the anonymous space " + Quoted(symbols, name) +
+             " has been freed, since no atom mentioned it; give it a name with `bind!` to keep it");
+  return false;
+}
+
 Outcome RaiseResourceError(Machine& m, std::string_view what, std::string message) {
   return m.Raise(Formal(m, "resource_error", {m.shared.symbols.Intern(what)}), std::move(message),
                  Error::Kind::kBare);

@@ -21,6 +21,9 @@ Outcome RaiseUnbound(Machine& m);
 Outcome RaiseCyclic(Machine& m);
 Outcome RaiseStackExhausted(Machine& m);
 
+// For a name that has no space. Raises and returns false if it had an anonymous one.
+bool CheckNotFreed(Machine& m, Term name);
+
 // (resource_error WHAT), with a message that stands by itself.
 Outcome RaiseResourceError(Machine& m, std::string_view what, std::string message);
 

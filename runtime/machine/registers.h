@@ -37,6 +37,10 @@ struct Registers {
   bool locked = true;      // It has the engine lock; see scheduler.h.
   // The return address of an entry that has only its query below it on the native stack.
   const void* bottom = nullptr;
+  // The list that was indexed last, and its first elements; see Memos::Indexed.
+  Term indexed_list = kNone;
+  const Term* indexed_elements = nullptr;
+  uint64_t indexed_count = 0;
   Term args[kMaxArguments + 2] = {};
   Term spilled[64] = {};  // A body's live values, on their way to a frame.
 };

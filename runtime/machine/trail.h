@@ -40,7 +40,7 @@ class Trail : public Allocator {
   Term constraints = kNil;
   Term annotations = kNil;
   // `owner` is the serial number of the variable whose stack it is, if it is one's.
-  void PushRow(Term& stack, Term row, int64_t owner = -1);
+  void PushRow(Term& stack, Term row, int64_t owner = -kSerialStep);
   // Pops what backtracking has taken back. Each element of the result is (MARK . ROW).
   static Term LiveRows(Term& stack);
 

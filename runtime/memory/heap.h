@@ -12,7 +12,9 @@
 namespace mj {
 
 struct alignas(16) HeapChunk {
-  static HeapChunk& Of(Term t) { return *std::bit_cast<HeapChunk*>(Bits(t) & ~(kChunkBytes - 1)); }
+  static HeapChunk& Of(Term t) {
+    return *std::bit_cast<HeapChunk*>(Bits(t) & tag::kAddressMask & ~(kChunkBytes - 1));
+  }
   Term* begin() { return reinterpret_cast<Term*>(this + 1); }
   Term* end() { return reinterpret_cast<Term*>(this) + bytes / sizeof(Term); }
 

@@ -99,10 +99,7 @@ void Program::BindSpace(Term name, Space& space) {
 
 void Program::Unbind(Space& space) {
   parametric_.erase(space.name());
-  for (const Term name : std::exchange(space.aliases, {})) {
-    Record(name).space = nullptr;
-    runtime_.symbols.ForgetSpelling(name);
-  }
+  for (const Term name : std::exchange(space.aliases, {})) Record(name).space = nullptr;
 }
 
 int Program::Distance(Scope scope, const Function& function) const {

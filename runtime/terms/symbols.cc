@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 
 namespace mj {
@@ -13,6 +14,7 @@ constexpr size_t kTableBytesPerSymbol = 48;
 
 Symbols::Symbols() {
 #define MJ_SYMBOL(name, text) Intern(text);
+
 #include "runtime/terms/symbols.def"
 #undef MJ_SYMBOL
 }
@@ -120,9 +122,8 @@ Term Symbols::NewReference() {
     const size_t before = live_;
     const Term symbol = FindOrAdd(absl::StrCat(std::string(kReferencePrefix), last_reference_ + 1));
     // The program may be using this name for something of its own.
-    if (live_ == before) continue;
-    flags_[SymbolId(symbol)] = kReference;
-    return symbol;
+    flags_[SymbolId(symbol)] |= live_ == before ? kPermanent : kReference;
+    if (live_ != before) return symbol;
   }
 }
 
@@ -148,20 +149,31 @@ void Symbols::ForEachReferenceIn(std::string_view text, absl::FunctionRef<void(T
 }
 
 void Symbols::KeepReferencesIn(std::string_view text) {
+  constexpr size_t kMostLent = 1000;
   ForEachReferenceIn(text, [this](Term reference) {
-    if (!holds_.contains(reference)) flags_[SymbolId(reference)] |= kSpelled;
+    uint8_t& flags = flags_[SymbolId(reference)];
+    if ((flags & kLent) != 0 || holds_.contains(reference)) return;
+    flags |= kLent;
+    lent_.push_back(reference);
+    if (lent_.size() <= kMostLent) return;
+    flags_[SymbolId(lent_.front())] &= ~kLent;
+    lent_.pop_front();
   });
 }
 
-void Symbols::ForgetSpelling(Term symbol) {
-  const auto guard = Guard();
-  flags_[SymbolId(symbol)] &= ~kSpelled;
+bool Symbols::NamesFreedReference(Term symbol) const {
+  const std::string_view name = Name(symbol);
+  if (!name.starts_with(kReferencePrefix)) return false;
+  uint64_t number = 0;
+  return std::from_chars(name.begin() + kReferencePrefix.size(), name.end(), number).ptr ==
+             name.end() &&
+         number > 1 && number <= last_reference_ + 1 && !Has(symbol, kReference) &&
+         !Has(symbol, kPermanent);
 }
 
 void Symbols::ForEachPermanent(absl::FunctionRef<void(Term)> visit) const {
   for (uint32_t id = 0; id < flags_.size(); ++id) {
-    const bool kept =
-        keeps_all_ ? flags_[id] != kFree : (flags_[id] & (kPermanent | kSpelled)) != 0;
+    const bool kept = keeps_all_ ? flags_[id] != kFree : (flags_[id] & (kPermanent | kLent)) != 0;
     if (kept) visit(Symbol(id));
   }
 }

@@ -6,8 +6,8 @@
 //
 // A reference is a transient symbol that stands for an object, such as `&space-7`. Text can be read
 // back, so a string or a symbol that spells a reference keeps it too. The collector cannot see text
-// that a host has. A reference that is given out so, while no host holds the symbol itself, is kept
-// from then on.
+// that a host has. Of the references that are given out so, while no host holds the symbol itself,
+// the latest are kept. The name of one that has been freed stays recognisable.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -31,6 +31,8 @@ enum class Id : uint8_t {
 #undef MJ_SYMBOL
 };
 #define MJ_SYMBOL(name, text) constexpr Term name = Symbol(static_cast<uint32_t>(Id::name));
+#include <deque>
+
 #include "runtime/terms/symbols.def"
 #undef MJ_SYMBOL
 }  // namespace sym
@@ -64,8 +66,8 @@ class Symbols {
   void NoteHeld(Term symbol, bool held);
   // The text is going where the collector cannot follow it.
   void KeepReferencesIn(std::string_view text);
-  // What it stood for has been dropped, so its text no longer keeps it.
-  void ForgetSpelling(Term symbol);
+  // Is it spelled like a reference that there once was?
+  bool NamesFreedReference(Term symbol) const;
 
   // From now on, frees nothing.
   void KeepAll() { keeps_all_ = true; }
@@ -76,7 +78,7 @@ class Symbols {
   void Sweep(const std::vector<bool>& marked, bool reuse);
 
  private:
-  enum Flag : uint8_t { kPermanent = 1, kPrivate = 2, kReference = 4, kSpelled = 8, kFree = 16 };
+  enum Flag : uint8_t { kPermanent = 1, kPrivate = 2, kReference = 4, kLent = 8, kFree = 16 };
 
   // A short name is its own key, so finding it among millions misses the cache once.
   struct Bucket {
@@ -111,6 +113,7 @@ class Symbols {
   size_t live_ = 0;
   std::pmr::unsynchronized_pool_resource text_;
   absl::flat_hash_map<Term, size_t> holds_;  // Of references.
+  std::deque<Term> lent_;                    // Oldest first.
   Shared<uint64_t> last_reference_;
   Shared<size_t> bytes_;
 };

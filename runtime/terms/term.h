@@ -11,12 +11,20 @@
 //
 // A slot is a numbered variable of a stored template, or a register in the IR. Neither slots nor
 // statuses ever appear inside a term on the heap. Everything is aligned to 16 bytes.
+//
+// A short expression on the heap may be flat: an array of its elements, last first, with no cells.
+// Its word is that of a cons, with the index of its first element in the top byte:
+//
+//   (Node l x r)    index 3 | kFlat | address | kCons          r  x  l  Node
+//
+// Its tail is the same word with one less for the index, so Head() and Tail() take either form.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 
 #include "runtime/base/assert.h"
@@ -41,6 +49,11 @@ constexpr uint64_t kMask = 15;
 constexpr uint64_t kPointerMask = 6;  // Tells a cons cell from a box, whatever its other bits.
 constexpr uint64_t kWordMask = 7;     // Tells an integer or a variable, which use bit 3 themselves.
 constexpr uint64_t kImmediateMask = 3;
+constexpr uint64_t kFlat = uint64_t{1} << 56;
+constexpr int kIndexShift = 57;
+constexpr uint64_t kOneIndex = uint64_t{1} << kIndexShift;
+constexpr uint64_t kAddressMask = (kFlat - 1) & ~kMask;
+constexpr uint64_t kFlatMask = ~(kFlat - 1) | kPointerMask;  // Tells a flat cons, and its length.
 constexpr int kIdShift = 4;       // Of a symbol's index, a slot's number or a header's kind.
 constexpr int kPayloadShift = 8;  // In a header.
 
@@ -143,7 +156,7 @@ constexpr uint32_t SlotNumber(Term t) {
   return static_cast<uint32_t>(Bits(t) >> tag::kIdShift);
 }
 
-inline Term* AddressIn(Term word) { return std::bit_cast<Term*>(Bits(word) & ~tag::kMask); }
+inline Term* AddressIn(Term word) { return std::bit_cast<Term*>(Bits(word) & tag::kAddressMask); }
 inline Term* Words(Term t) {
   MJ_ASSERT(IsOnHeap(t) || IsStored(t), "only a cell, a box or a variable has words");
   MJ_ASSERT(*AddressIn(t) != kPoison, "a term that is held across a collection must be rooted");
@@ -153,13 +166,32 @@ inline Term Tagged(const Term* at, uint64_t tags) {
   return Term{std::bit_cast<uint64_t>(at) | tags};
 }
 
+// The collector copies a flat expression again if it meets a tail of it first, which this bounds.
+constexpr size_t kMostFlat = 64;
+constexpr bool MayBeFlat(size_t length) { return length >= 2 && length <= kMostFlat; }
+constexpr uint64_t FlatTags(size_t length) {
+  return ((length - 1) << tag::kIndexShift) | tag::kFlat | tag::kCons;
+}
+constexpr bool IsFlat(Term t) {
+  return (Bits(t) & (tag::kFlat | tag::kPointerMask)) == (tag::kFlat | tag::kCons);
+}
+constexpr bool IsFlat(Term t, size_t length) {
+  return (Bits(t) & tag::kFlatMask) == FlatTags(length);
+}
+// The elements, last first.
+inline std::span<Term> FlatWords(Term flat) {
+  MJ_ASSERT(IsFlat(flat), "FlatWords needs a flat expression");
+  return {Words(flat), (Bits(flat) >> tag::kIndexShift) + 1};
+}
+
 inline Term Head(Term cons) {
   MJ_ASSERT(IsCons(cons), "Head needs a cons cell");
-  return Words(cons)[0];
+  return Words(cons)[Bits(cons) >> tag::kIndexShift];
 }
 inline Term Tail(Term cons) {
   MJ_ASSERT(IsCons(cons), "Tail needs a cons cell");
-  return Words(cons)[1];
+  if ((Bits(cons) & tag::kFlat) == 0) return Words(cons)[1];
+  return Bits(cons) < tag::kOneIndex ? kNil : Term{Bits(cons) - tag::kOneIndex};
 }
 
 // A variable is {value, serial number}. An unbound one holds itself.
@@ -171,13 +203,14 @@ inline Term Deref(Term t) {
   }
   return t;
 }
+// Serial numbers are even. That of a variable on which integer relations wait is stored with one
+// added, and two more words follow: a cell with those relations, and (). See constraints.h.
+constexpr int64_t kSerialStep = 2;
+constexpr uint64_t kConstrainedBit = Bits(Int(1));
 inline int64_t VariableSerial(Term variable) {
   MJ_ASSERT(IsVariable(variable), "VariableSerial needs a variable");
-  return static_cast<int64_t>(Words(variable)[1]) >> tag::kIntShift;
+  return IntValue(Term{Bits(Words(variable)[1]) & ~kConstrainedBit});
 }
-// A variable on which integer relations wait has this bit below its serial number, and two more
-// words: a cell with those relations, and (). See constraints.h.
-constexpr uint64_t kConstrainedBit = 4;
 inline bool IsConstrained(Term variable) {
   return (Bits(Words(variable)[1]) & kConstrainedBit) != 0;
 }
@@ -251,7 +284,7 @@ inline Term FirstPart(Term compound) {
 }
 inline Term SecondPart(Term compound) {
   MJ_ASSERT(IsCompound(compound), "SecondPart needs a cons cell or a partial application");
-  return Words(compound)[1];
+  return IsCons(compound) ? Tail(compound) : PartialArguments(compound);
 }
 
 // The address of a C++ object, as an integer that code can hold and pass to a builtin.
