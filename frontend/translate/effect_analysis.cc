@@ -1,6 +1,8 @@
 #include "frontend/translate/effect_analysis.h"
 
+#include "frontend/translate/clauses.h"
 #include "frontend/translate/lower.h"
+#include "frontend/translate/partition.h"
 #include "runtime/program/runtime.h"
 
 namespace mj {
@@ -29,6 +31,22 @@ ir::Facts EffectAnalysis::Of(Machine& m, Version& version, Effort effort) {
     if (code != nullptr) lowered_[&reached] = code;
     return code;
   });
+}
+
+ir::Facts EffectAnalysis::Nearby(Machine& m, Version& version, bool as_called) {
+  constexpr size_t kMostBodies = 32;
+  size_t bodies = 0;
+  Assumptions unintercepted;
+  ir::Facts facts = ir::InferFacts(m.runtime, version, [&](Version& reached) -> ir::Code* {
+    Function& function = reached.function->Source();
+    if (++bodies > kMostBodies || Partition::Suits(function) ||
+        (as_called && IsIntercepted(m, function, unintercepted))) {
+      return nullptr;
+    }
+    return Lower(context_, m, reached, Purpose::kAnalysisWithoutEffects);
+  });
+  facts.assumptions.Include(unintercepted);
+  return facts;
 }
 
 ir::Facts EffectAnalysis::Of(Machine& m, ir::Code& code) {

@@ -26,6 +26,9 @@ class EffectAnalysis {
   // The same, given the IR that has just been made for it.
   ir::Facts Of(Machine& m, ir::Code& code);
 
+  // For the optimiser: of a few bodies, with no trace of the analysis. With `as_called`, a function
+  // that an extension takes over counts as the worst.
+  ir::Facts Nearby(Machine& m, Version& version, bool as_called);
   // What was lowered is kept only until the next full collection.
   void Forget() { lowered_.clear(); }
 

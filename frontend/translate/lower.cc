@@ -70,10 +70,13 @@ class Lowering {
     ir::Code& code = *runtime_.New<ir::Code>();
     code.version = code_.version;
     code.assumptions = code_.assumptions;
+    // Only that one has asked the extensions whether they take over the function.
+    if (&unoptimised != &code_) code.assumptions.Include(unoptimised.assumptions);
     code.unoptimised = &unoptimised;
     const auto translate = std::bind_front(&Lowering::TranslateCallee, this);
     const auto is_pure = [&](Function& callee) { return IsPure(callee, code.assumptions); };
-    ir::Unit unit{runtime_, *arena_, clauses_, code, translate, is_pure};
+    const auto kinds_of = [&](Function& callee) { return KindsOf(callee, code.assumptions); };
+    ir::Unit unit{runtime_, *arena_, clauses_, code, translate, is_pure, kinds_of};
     const std::string& shown = runtime_.options.dump_ir_after;
     ir::Optimise(
         unit, [&](std::string_view pass) { return kAssertionsOn || pass == shown; },
@@ -102,21 +105,21 @@ class Lowering {
   }
 
   bool IsPure(Function& callee, Assumptions& assumptions) {
-    constexpr size_t kMostBodies = 32;
     // These three would see each call that the callee makes.
     if (m_.profiler != nullptr || context_.hooks.call_counter != nullptr ||
         !runtime_.options.traced.empty() || IsIntercepted(m_, callee, assumptions)) {
       return false;
     }
-    size_t bodies = 0;
-    const ir::Facts facts =
-        ir::InferFacts(runtime_, callee.Plain(), [&](Version& reached) -> ir::Code* {
-          if (++bodies > kMostBodies || Partition::Suits(*reached.function)) return nullptr;
-          return Lower(context_, m_, reached, Purpose::kAnalysisWithoutEffects);
-        });
+    const ir::Facts facts = context_.effects.Nearby(m_, callee.Plain(), /*as_called=*/false);
     if (facts.Class() != Effect::kPure || facts.reflects) return false;
     assumptions.Include(facts.assumptions);
     return true;
+  }
+
+  Type KindsOf(Function& callee, Assumptions& assumptions) {
+    const ir::Facts facts = context_.effects.Nearby(m_, callee.Plain(), /*as_called=*/true);
+    if (!MayBe(facts.kinds, Type::kOther)) assumptions.Include(facts.assumptions);
+    return facts.kinds;
   }
 
   void Dump(const ir::Code& code, const std::string& remark) const {

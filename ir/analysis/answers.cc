@@ -42,6 +42,12 @@ AnswerCount CountAnswers(const Code& code, bool open,
   std::vector<Flow> flows(code.instructions.size() + 1);
   flows[0] = {.reached = true, .open = open};
   absl::flat_hash_map<uint32_t, uint32_t> made_at;  // Of each barrier and choice point register.
+  // The code's own types take every call's answer for any.
+  std::vector<Type> kinds(code.version->Parameters(), Type::kAny);
+  kinds.resize(code.types.size());
+  const auto kinds_of = [&kinds](Operand operand) {
+    return operand.IsRegister() ? kinds[operand.reg()] : TypeOf(operand.constant());
+  };
   for (uint32_t i = 0; i < code.instructions.size(); ++i) {
     const Instruction& at = code.instructions[i];
     Flow flow = std::move(flows[i]);
@@ -53,6 +59,11 @@ AnswerCount CountAnswers(const Code& code, bool open,
         IsIn(at.op, Family::kCall) ? of_call(at, flow.open) : CountOf(at, flow.open);
     count.fails |= step.fails && flow.certain.empty();
     flow.open |= step.opens;
+    for (uint32_t reg = at.dst; reg < at.dst + at.results; ++reg) {
+      kinds[reg] |= IsIn(at.op, Family::kCall) ? step.kinds
+                    : at.op == Op::kMove       ? kinds_of(at.a)
+                                               : code.types[reg];
+    }
     if (step.many || at.op == Op::kTry) flow.possible.insert(i);
     if (at.op == Op::kTry) flow.certain.insert(i);
     if ((at.op == Op::kTry || at.op == Op::kMark) && at.results != 0) made_at[at.dst] = i;
@@ -73,6 +84,7 @@ AnswerCount CountAnswers(const Code& code, bool open,
     if (at.op == Op::kReturn) {
       count.many |= !flow.possible.empty();
       count.opens |= flow.open;
+      count.kinds |= kinds_of(at.a);
     }
     if (!EndsPath(at.op)) flows[i + at.next].Join(flow);
   }

@@ -1,5 +1,5 @@
-// How many answers a body can give, found by following the choice points that may still stand when
-// it returns.
+// How many answers a body can give, and of what kinds. The count follows the choice points that may
+// still stand when it returns.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -13,9 +13,10 @@ struct AnswerCount {
 
   bool many = false;
   bool fails = false;
-  bool opens = false;  // It may make variables.
+  bool opens = false;           // It may make variables.
+  Type kinds = Type::kNothing;  // Of its answers.
 };
-constexpr AnswerCount kAnyCount{true, true, true};
+constexpr AnswerCount kAnyCount{true, true, true, Type::kAny};
 
 // `open` says whether a value may hold a variable: here the arguments, and in the two callbacks any
 // value so far. The first gives the count of a `call` or a `dispatch`, and the second says whether

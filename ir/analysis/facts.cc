@@ -34,6 +34,8 @@ class Inference {
     facts_.answers = count.many    ? Answers::kMany
                      : count.fails ? Answers::kAtMostOne
                                    : Answers::kOne;
+    facts_.always_answers_once = !body.counts[1].many && !body.counts[1].fails;
+    facts_.kinds = body.counts[1].kinds;
     if (body.code != nullptr) facts_.self_calls = SelfCalls(*body.code, root.function->Source());
     return std::move(facts_);
   }
@@ -42,6 +44,7 @@ class Inference {
   struct Body {
     Code* code = nullptr;
     std::array<AnswerCount, 2> counts;  // With ground arguments, and with any.
+    bool is_declared_once = false;      // So a call that does anything else raises.
   };
 
   void Reach(Version& version) {
@@ -81,6 +84,8 @@ class Inference {
       return Note(Effect::kIo, function.name, /*is_known=*/false);
     }
     facts_.assumptions.Include(code->assumptions);
+    bodies_.at(&version).is_declared_once = runtime_.hooks.declared_once.Any(
+        [&](const auto& handler) { return handler.run(function); });
     for (const Instruction& at : code->instructions) {
       facts_.commits |= at.op == Op::kCut;
       if (at.op == Op::kDispatch) {
@@ -117,7 +122,13 @@ class Inference {
   AnswerCount Count(const Code& code, bool open) const {
     const auto of_call = [this](const Instruction& at, bool open_arguments) {
       const auto callee = at.op == Op::kCall ? bodies_.find(at.callee) : bodies_.end();
-      return callee != bodies_.end() ? callee->second.counts[open_arguments ? 1 : 0] : kAnyCount;
+      if (callee == bodies_.end()) return kAnyCount;
+      AnswerCount count = callee->second.counts[open_arguments ? 1 : 0];
+      if (callee->second.is_declared_once) {
+        count.many = false;
+        count.fails = !at.callee->mode.IsPlain();  // Its one answer may not be as expected.
+      }
+      return count;
     };
     // A builtin may also give up on ground arguments, such as a `member` that is found twice.
     const auto meets_unbound = [](const Instruction& at, bool open_values) {

@@ -18,10 +18,12 @@ struct Facts {
 
   void Trace(Marker& marker) const;
 
-  Effect effect = Effect::kPure;    // The strongest of its operations.
-  Term culprit = kNone;             // The name of an operation that has that effect.
-  Answers answers = Answers::kOne;  // Of a call whose arguments are ground, errors aside.
-  uint32_t self_calls = 0;          // The most on one path through its own body.
+  Effect effect = Effect::kPure;     // The strongest of its operations.
+  Term culprit = kNone;              // The name of an operation that has that effect.
+  Answers answers = Answers::kOne;   // Of a call whose arguments are ground, errors aside.
+  bool always_answers_once = false;  // The same holds whatever the arguments.
+  Type kinds = Type::kAny;           // Of its answers.
+  uint32_t self_calls = 0;           // The most on one path through its own body.
   // It asks for types or for what names mean, and so also depends on Program::changes().
   bool reflects = false;
   bool commits = false;  // It cuts, so an expected result can change which answers there are.

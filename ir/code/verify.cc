@@ -22,7 +22,9 @@ const char* FaultOf(const Code& code, const Instruction& instruction) {
   for (const Operand operand : instruction.operands()) {
     if (operand.IsRegister() && operand.reg() >= code.types.size())
       return "reads no known register";
-    if (!operand.IsRegister() && operand != kNone && !IsCanonical(operand.constant())) {
+    const bool is_template = instruction.op == Op::kBuiltin && operand.Is(IsStored);
+    if (!operand.IsRegister() && operand != kNone && !IsCanonical(operand.constant()) &&
+        !is_template) {
       return "has a constant that is not stored and ground";
     }
   }

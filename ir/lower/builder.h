@@ -49,6 +49,13 @@ class Builder {
     const Origin* caller = nullptr;
   };
 
+  // Consecutive matches, of which some are still to be lowered; see runtime/builtins/joins.h.
+  struct Conjunction {
+    const Goal* next = nullptr;
+    Operand join;
+    int64_t level = 0;
+    int64_t levels = 0;
+  };
   // What holds on the present path for as long as `token` has a binding, which Undo() takes back.
   struct Proof {
     Node* token;
@@ -130,6 +137,7 @@ class Builder {
   void RequireCurrent(Label otherwise);
   bool TrySplitIfCurrent(Goal& goal, bool tail);
   bool TrySplitVariableHead(Goal& test, bool tail);
+  bool TrySplitByKinds(Goal& call, bool tail);
   bool TryUnroll(Goal& goal, bool tail);
 
   // types.cc: which values are proved to have a declared type.
@@ -160,10 +168,10 @@ class Builder {
   void LowerBuiltin(Goal& goal, bool tail);
   Mode ModeForResult(const Goal& call);
   Operand EmitCall(const Goal& goal, Mode mode, const Operands& operands, bool is_tail);
+  void AfterCall(const Goal& goal, size_t mark);
+  void ReturnChecked(Function& check, Operand result);
   void LowerCall(Goal& goal, bool tail);
   void LowerDispatch(Goal& goal, bool tail);
-  static Operands SemijoinOperands(const Goal* next, std::span<Node* const> outputs);
-  void LowerMatch(Goal& goal);
   Operands PartsThatMayBeOpen(Node* node);
   void LowerAcyclic(const Goal& goal);
   void LowerCopy(const Goal& goal);
@@ -174,6 +182,11 @@ class Builder {
   void Finish();
   // With --profile, says that this body is running: from its start, or again after a call.
   void MarkRunning(bool starts);
+
+  // matches.cc
+  Term TemplateOf(Node* node, Operands& inputs, Nodes& variables);
+  void BeginConjunction(const Goal& first);
+  void LowerMatch(Goal& goal);
 
   // callees.cc
   Term CalleeNamedBy(Node* node) const;
@@ -202,6 +215,7 @@ class Builder {
   size_t spare_goals_;            // How many more may be lowered a second time.
   bool is_rare_ = false;          // This path is seldom taken, and so is kept short.
   InlinedCall inlined_;
+  Conjunction conjunction_;
   Node* result_ = nullptr;
   Term profile_row_ = kNone;
   Operand barrier_;  // What a cut cuts back to.

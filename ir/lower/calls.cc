@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "ir/lower/builder.h"
-#include "runtime/builtins/semijoin.h"
 #include "runtime/machine/profiler.h"
 
 namespace mj::ir {
@@ -149,6 +148,12 @@ Operand Builder::EmitCall(const Goal& goal, Mode mode, const Operands& operands,
   return out_.Results(Type::kAny);
 }
 
+// `mark` is the size that the trail had before its arguments were built.
+void Builder::AfterCall(const Goal& goal, size_t mark) {
+  if (goal.function != code_.version->function) MarkRunning(/*starts=*/false);
+  Refresh(mark, goal);
+}
+
 void Builder::LowerCall(Goal& goal, bool tail) {
   MakeDelayed();
   const size_t mark = trail_.size();
@@ -166,8 +171,7 @@ void Builder::LowerCall(Goal& goal, bool tail) {
   const Operand answer = EmitCall(goal, mode, operands, is_tail);
   if (mode == Mode{}) NoteComputed(goal.function, operands, answer);
   if (is_tail) return void(out_.Emit(Op::kReturn, {answer}));
-  if (goal.function != code_.version->function) MarkRunning(/*starts=*/false);
-  Refresh(mark, goal);
+  AfterCall(goal, mark);
   if (!mode.expecting && !ResolveBuilt(goal.out)->IsConstant()) UnifyValue(answer, goal.out);
   if (!goal.blocks.empty()) Lower(goal.blocks[0], tail);
 }
@@ -194,54 +198,6 @@ void Builder::LowerDispatch(Goal& goal, bool tail) {
   MarkRunning(/*starts=*/false);
   Refresh(mark, goal);
   if (!dispatcher.expecting) UnifyValue(answer, goal.out);
-}
-
-// What Semijoin() needs, if `next` is a match that only tests these outputs and known values.
-Operands Builder::SemijoinOperands(const Goal* next, std::span<Node* const> outputs) {
-  if (next == nullptr || next->kind != Goal::Kind::kMatch) return {};
-  const std::span<Node*> columns = next->arguments.subspan(1);
-  const Node* space = ResolveBuilt(next->arguments[0]);
-  if (space->kind != Node::Kind::kValue || columns.size() > kMostSemijoinColumns) return {};
-  Operands operands{space->value, Int(std::ssize(columns))};
-  bool tests_output = false;
-  for (Node* column : columns) {
-    const Node* known = ResolveBuilt(column);
-    const auto output = std::ranges::find(outputs, known, Resolve);
-    const bool is_output = output != outputs.end();
-    if (!is_output && known->kind != Node::Kind::kValue) return {};
-    operands.push_back(Int(is_output ? output - outputs.begin() : -1));
-    operands.push_back(is_output ? kNil : known->value);
-    tests_output |= is_output;
-  }
-  return tests_output ? operands : Operands{};
-}
-
-// A column that is a fresh variable is an output of the cursor, and is never made a variable.
-void Builder::LowerMatch(Goal& goal) {
-  MakeDelayed();
-  const size_t mark = trail_.size();
-  Materialize(goal.arguments[0]);
-  for (Node* column : goal.arguments) {
-    if (!IsFresh(column)) Materialize(column);
-  }
-  Operands operands;
-  Nodes outputs;
-  for (Node* column : goal.arguments) {
-    if (IsFresh(column)) outputs.push_back(column);
-    operands.push_back(IsFresh(column) ? kNone : Materialize(column));
-  }
-  out_.Emit(Op::kOpen, operands, {}).builtin = goal.builtin;
-  Operand cursor = out_.Results(Type::kOther);
-  if (Operands test = SemijoinOperands(goal.next, outputs); !test.empty()) {
-    test.insert(test.begin(), cursor);
-    EmitBuiltin(Semijoin(), test, {});
-    cursor = out_.Results(Type::kOther);
-  }
-  out_.Emit(Op::kNext, {cursor});
-  const uint32_t first = out_.Results(Type::kAny, outputs.size()).reg();
-  Refresh(mark, goal);
-  for (uint32_t i = 0; i < outputs.size(); ++i)
-    UnifyValue(Operand::Register(first + i), outputs[i]);
 }
 
 Operands Builder::PartsThatMayBeOpen(Node* node) {
@@ -300,8 +256,12 @@ void Builder::Finish() {
   }
   out_.Emit(Op::kReturn, {result});
   out_.Place(doubtful);
+  ReturnChecked(*runtime_.program.core.checked, result);
+}
+
+void Builder::ReturnChecked(Function& check, Operand result) {
   Instruction& call = out_.Emit(Op::kCall, {result, mode_.check});
-  call.callee = &runtime_.program.core.checked->Plain();
+  call.callee = &check.Plain();
   call.tail = true;
   out_.Emit(Op::kReturn, {out_.Results(Type::kAny)});
 }

@@ -14,9 +14,11 @@ struct Simplifications {
   bool reuse = false;   // Takes the parts of a value from the last pattern that it matched.
   bool share = false;   // Uses again the answer of a pure call or builtin with the same operands.
   bool types = false;   // Drops the type checks that are proved; see types.cc.
+  bool kinds = false;   // Drops the tests of an answer that its function's kinds settle.
   bool tuples = false;  // Matches an expression that is being built without building it.
   bool unroll = false;  // Lowers what follows `superpose` once for each element that is known.
   std::function<bool(Function&)> is_pure;  // See Unit::is_pure.
+  std::function<Type(Function&)> kinds_of;
 };
 
 // Infers the mode of every unification and the type of every register, and fills in `code`,

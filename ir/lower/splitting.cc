@@ -8,7 +8,8 @@ bool Builder::TrySplit(Goal& goal, bool tail) {
   if (goal.kind == Goal::Kind::kIfCurrent) return TrySplitIfCurrent(goal, tail);
   if (goal.kind == Goal::Kind::kCheck) return TrySplitCheck(goal, tail);
   if (goal.kind == Goal::Kind::kCall) {
-    return TrySplitRepeatedCall(goal, tail) || TrySplitTypedCall(goal, tail);
+    return TrySplitRepeatedCall(goal, tail) || TrySplitTypedCall(goal, tail) ||
+           TrySplitByKinds(goal, tail);
   }
   return goal.kind == Goal::Kind::kBuiltin &&
          (TrySplitVariableHead(goal, tail) || TryUnroll(goal, tail));
@@ -83,6 +84,43 @@ bool Builder::TrySplitVariableHead(Goal& test, bool tail) {
   Goal* again = arena_.New(test);
   again->next = arena_.Only(choice).first;
   Speculate(choice, tail, usually, {again, again->next});
+  return true;
+}
+
+// Does the check of the call's result, or a goal soon after it, ask what kind that is?
+static bool IsKindTested(const Goal& call) {
+  constexpr int kMostGoals = 8;
+  const Goal* at = call.next;
+  for (int i = 0; i < kMostGoals && at != nullptr; ++i, at = at->next) {
+    if (at->kind == Goal::Kind::kBuiltin && IsIn(OpFor(*at->builtin), Family::kKindTest) &&
+        at->arguments[0] == call.out) {
+      return true;
+    }
+  }
+  return call.next != nullptr && !call.blocks.empty() && call.check != kNone;
+}
+
+bool Builder::TrySplitByKinds(Goal& call, bool tail) {
+  if (!simplify_.kinds || !IsFresh(call.out) || !IsKindTested(call)) return false;
+  const Type kinds = simplify_.kinds_of(*call.function);
+  if (kinds == Type::kNothing || MayBe(kinds, Type::kOther) || !Afford(call, 1)) return false;
+  MakeDelayed();
+  const size_t mark = trail_.size();
+  const Operand answer = EmitCall(call, {}, MaterializeAll(call.arguments), /*is_tail=*/false);
+  AfterCall(call, mark);
+  const Block check = call.blocks.empty() ? Block{} : call.blocks[0];
+  const auto usually = [&](Label outdated) {
+    RequireCurrent(outdated);
+    out_.Emit(Op::kDeref, {answer});
+    UnifyValue(out_.Results(kinds), call.out);
+    Lower(check, /*tail=*/false);
+  };
+  Goal* plainly =
+      arena_.New(Goal{.kind = Goal::Kind::kUnify,
+                      .position = call.position,
+                      .arguments = arena_.Nodes(std::array{arena_.Value(answer), call.out}),
+                      .next = check.first});
+  Speculate(call, tail, usually, {plainly, check.last != nullptr ? check.last : plainly});
   return true;
 }
 

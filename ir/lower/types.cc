@@ -116,8 +116,7 @@ bool Builder::TrySplitTypedCall(Goal& goal, bool tail) {
     return false;
   }
   const Operand answer = EmitCall(goal, mode, operands, /*is_tail=*/false);
-  if (goal.function != code_.version->function) MarkRunning(/*starts=*/false);
-  Refresh(mark, goal);
+  AfterCall(goal, mark);
   Node* result = arena_.Value(answer);
   const auto usually = [&](Label open) {
     out_.Emit(Op::kIsClosed, std::array{answer}, {open});
@@ -147,10 +146,7 @@ void Builder::ReturnProved(Operand result, bool is_proved) {
   is_proved ? RequireCurrent(doubtful) : EmitProof(result, mode_.check, doubtful);
   out_.Emit(Op::kReturn, {result});
   out_.Place(doubtful);
-  Instruction& call = out_.Emit(Op::kCall, {result, mode_.check});
-  call.callee = &runtime_.program.core.checked_open->Plain();
-  call.tail = true;
-  out_.Emit(Op::kReturn, {out_.Results(Type::kAny)});
+  ReturnChecked(*runtime_.program.core.checked_open, result);
 }
 
 }  // namespace mj::ir

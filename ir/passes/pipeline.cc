@@ -25,6 +25,7 @@ constexpr Pass kPasses[] = {
     {.name = "reuse", .while_lowering = &Simplifications::reuse},
     {.name = "share", .while_lowering = &Simplifications::share},
     {.name = "types", .while_lowering = &Simplifications::types},
+    {.name = "kinds", .while_lowering = &Simplifications::kinds},
     {.name = "tuples", .while_lowering = &Simplifications::tuples},
     {.name = "unroll", .while_lowering = &Simplifications::unroll},
     {.name = "branches", .on_code = ThreadBranches},
@@ -53,7 +54,7 @@ bool HasPassesOn(const Options& options) {
 
 void Optimise(Unit& unit, absl::FunctionRef<bool(std::string_view)> wants,
               absl::FunctionRef<void(std::string_view, const Code&)> inspect) {
-  Simplifications simplify{.is_pure = unit.is_pure};
+  Simplifications simplify{.is_pure = unit.is_pure, .kinds_of = unit.kinds_of};
   const auto build = [&](Code& code) -> Code& {
     if (code.instructions.empty()) Build(unit.runtime, unit.arena, unit.clauses, code, simplify);
     return code;

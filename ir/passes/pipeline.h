@@ -25,6 +25,8 @@ struct Unit {
   // Does a call with ground arguments have no effect, and at most one answer? If so, the code now
   // assumes it.
   absl::FunctionRef<bool(Function&)> is_pure;
+  // The kinds of a function's answers. Unless they include Type::kOther, the code now assumes them.
+  absl::FunctionRef<Type(Function&)> kinds_of;
 };
 
 // In the order in which they run.

@@ -84,7 +84,8 @@ template <bool kEqual>
   return differ(a, b) || differ(b, a) ? Bool(!kEqual) : kNone;
 }
 
-inline Term LengthOfShort(Term list) {
+inline Term LengthOfShort(const Machine& m, Term list) {
+  if (list == m.indexed_list) return m.indexed_length;
   int64_t cells = 0;
   for (; IsCons(list) && !IsFlat(list) && cells < kMostCellsCounted; list = Tail(list)) ++cells;
   if (IsFlat(list)) return Int(cells + std::ssize(FlatWords(list)));
@@ -108,7 +109,7 @@ template <Op kOp>
   s.Record(kOp == Op::kIsNumber ? profile::kInts : profile::kRan);
   if constexpr (kOp == Op::kCar) return IsCons(a) ? Head(a) : kNone;
   if constexpr (kOp == Op::kCdr) return IsCons(a) ? s.TailOf(a) : kNone;
-  if constexpr (kOp == Op::kLength) return LengthOfShort(a);
+  if constexpr (kOp == Op::kLength) return LengthOfShort(s.m, a);
   if constexpr (kOp == Op::kIndex) return IsInt(b) ? ElementOfArray(s.m, a, IntValue(b)) : kNone;
   if constexpr (IsIn(kOp, Family::kAggregate)) {
     return *s.at.builtin->run.function(s.m, std::array{a, b}.data());

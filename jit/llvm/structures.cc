@@ -9,8 +9,7 @@ using ir::Op;
 
 Value True(ControlFlow& c) { return {.truth = c.build.getTrue(), .type = Type::kBool}; }
 
-// A few cells, and then () or a flat tail.
-Word Length(ControlFlow& c, Word list, Block* slow) {
+Word LengthOfCells(ControlFlow& c, Word list, Block* slow) {
   Block* before = c.build.GetInsertBlock();
   Block* loop = c.NewBlock();
   Block* done = c.NewBlock();
@@ -32,6 +31,25 @@ Word Length(ControlFlow& c, Word list, Block* slow) {
   Word in_tail =
       c.build.CreateAdd(c.FirstIndex(rest), c.build.CreateZExt(is_flat, c.build.getInt64Ty()));
   return c.build.CreateShl(c.build.CreateAdd(cells, in_tail), tag::kIntShift);
+}
+
+// Of the list that was indexed last, or of a few cells and then () or a flat tail.
+Word Length(ControlFlow& c, Word list, Block* slow) {
+  Word remembered = c.Load(c.Field(offsetof(Registers, indexed_length)));
+  Block* indexed = c.NewBlock();
+  Block* done = c.NewBlock();
+  c.Require(c.build.CreateICmpNE(list, c.Load(c.Field(offsetof(Registers, indexed_list)))), indexed,
+            /*likely=*/false);
+  Word counted = LengthOfCells(c, list, slow);
+  Block* after_counting = c.build.GetInsertBlock();
+  c.build.CreateBr(done);
+  c.build.SetInsertPoint(indexed);
+  c.build.CreateCondBr(c.Equals(remembered, kNone), slow, done);
+  c.build.SetInsertPoint(done);
+  llvm::PHINode* length = c.build.CreatePHI(c.build.getInt64Ty(), 2);
+  length->addIncoming(counted, after_counting);
+  length->addIncoming(remembered, indexed);
+  return length;
 }
 
 // Of a flat expression, or of the list that was indexed last.

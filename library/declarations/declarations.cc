@@ -14,6 +14,10 @@ Effect DeclaredEffect(const Catalog& catalog, Term name) {
   return std::max(implied, ir::EffectNamed(catalog.Setting("effect", name)).value_or(implied));
 }
 
+bool IsDeclaredDet(const Catalog& catalog, const Function& function) {
+  return function.space != nullptr && catalog.Setting("determinism", function.name) == "det";
+}
+
 Outcome Breach(Machine& m, Term name, std::string_view kind, const std::string& words) {
   return Refuse(m, "determinism_error", {name, Word(m, "det"), Word(m, kind)},
                 Quoted(m, name) + " is declared `det`, and this call " + words);
@@ -55,18 +59,31 @@ void InstallDeclarations(Seams& seams) {
   const Catalog& catalog = seams.catalog;
   seams.runtime.hooks.declared_effect.Add(
       [&catalog](const Function& function) { return DeclaredEffect(catalog, function.name); });
-  seams.runtime.hooks.intercept.Add([&catalog](Machine& m, const Interception& call) {
-    if (catalog.Setting("determinism", call.function.name) != "det") return kNone;
-    call.covers_tail_calls = true;
-    const std::string checked = R"(
+  seams.runtime.hooks.declared_once.Add(std::bind_front(IsDeclaredDet, std::cref(catalog)));
+  EffectAnalysis& analysis = seams.frontend.translation.effects;
+  const auto is_proving = std::make_shared<bool>(false);
+  seams.runtime.hooks.intercept.Add(
+      [&catalog, &analysis, is_proving](Machine& m, const Interception& call) {
+        // The proof asks who takes over the functions that it reaches, and this check changes no
+        // answer.
+        if (*is_proving || !IsDeclaredDet(catalog, call.function)) return kNone;
+        *is_proving = true;
+        const ir::Facts facts = analysis.Nearby(m, call.function.In(call.mode), /*as_called=*/true);
+        *is_proving = false;
+        if (facts.always_answers_once) {
+          call.assumptions.Include(facts.assumptions);
+          return kNone;
+        }
+        call.covers_tail_calls = true;
+        const std::string checked = R"(
         (let $before (__newest-choice)
              (case (__proceed)
                    ((Empty (__det-failed SUBJECT))
                     ($answer (__det-answered SUBJECT $before $answer))))))";
-    return InterceptingBody(
-        m, call.function, call.function.name,
-        call.mode.is_covered ? "(if (__is-under-check) (__proceed) " + checked + ")" : checked);
-  });
+        return InterceptingBody(
+            m, call.function, call.function.name,
+            call.mode.is_covered ? "(if (__is-under-check) (__proceed) " + checked + ")" : checked);
+      });
 }
 
 }  // namespace mj

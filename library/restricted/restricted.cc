@@ -22,7 +22,9 @@ bool IsGuarded(const Catalog& catalog, const Space& space) {
 // The name may have only a `covers` row so far.
 Space* Target(Machine& m, Term name) {
   Program& program = m.runtime.program;
-  return WordOf(m, name).starts_with('&') ? &program.SpaceNamed(name) : program.FindSpace(name);
+  const bool may_be_new =
+      WordOf(m, name).starts_with('&') && !m.runtime.symbols.NamesFreedReference(name);
+  return may_be_new ? &program.SpaceNamed(name) : program.FindSpace(name);
 }
 
 Outcome TestGuarded(Catalog& catalog, Machine& m, const Term* args) {

@@ -125,6 +125,7 @@ Outcome ElementOfGround(Machine& m, Term list, size_t index) {
   m.indexed_list = list;
   m.indexed_elements = known.elements.data();
   m.indexed_count = known.elements.size();
+  m.indexed_length = known.rest == kNil ? Int(std::ssize(known.elements)) : kNone;
   return index < known.elements.size() ? known.elements[index] : kFail;
 }
 
@@ -143,12 +144,16 @@ Outcome ElementAt(Machine& m, const Term* args) {
 template <bool kFailsIfAbsent>
 Outcome Member(Machine& m, const Term* args) {
   const Term item = Deref(args[0]);
-  Term found = kNone;
+  const bool by_word = IsSymbol(item) && !IsOpen(args[1]);
+  Term found = item;
   int count = 0;
   const Term end = ForEachElement(args[1], [&](Term t) {
-    if (!(IsOpen(item) || IsOpen(t) ? Unifiable(m, item, t) : Identical(m, item, t))) return;
-    found = t;
-    ++count;
+    if (by_word) {
+      count += t == item ? 1 : 0;
+    } else if (Unifiable(m, item, t)) {
+      found = t;
+      ++count;
+    }
   });
   if (end == kNone) return RaiseCyclic(m);
   if (count > 1 || IsVariable(end)) return kUndecided;
@@ -160,10 +165,8 @@ template <bool kFailsIfAbsent>
 Outcome FirstMember(Machine& m, const Term* args) {
   Term list = Deref(args[1]);
   if (IsOpen(list)) return Member<kFailsIfAbsent>(m, args);
-  const Term item = Deref(args[0]);
-  const bool is_closed = !IsOpen(item);
-  for (; IsCons(list); list = Tail(list)) {
-    if (is_closed ? Identical(m, item, Head(list)) : TryUnify(m, item, Head(list))) return kTrue;
+  for (const Term item = Deref(args[0]); IsCons(list); list = Tail(list)) {
+    if (TryUnify(m, item, Head(list))) return kTrue;
   }
   return kFailsIfAbsent ? kFail : kFalse;
 }

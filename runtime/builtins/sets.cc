@@ -15,6 +15,8 @@
 namespace mj {
 namespace {
 
+using Items = absl::InlinedVector<Term, 64>;
+
 constexpr size_t kMostToScan = 8;
 
 bool CannotBeList(Term t) {
@@ -38,19 +40,19 @@ struct TermEqual {
 };
 
 // The `-atom` spellings answer () for what is not a list, and the others raise.
-template <void (*kChange)(Machine&, Terms&), bool kLenient>
+template <void (*kChange)(Machine&, Items&), bool kLenient>
 Outcome OnElements(Machine& m, const Term* args) {
   const Outcome list = Viewed(m, args[0]);
   if (list == kUnwind) return list;
   if (kLenient && CannotBeList(*list)) return kNil;
-  Terms items;
+  Items items;
   const Term end = Elements(*list, items);
   if (end != kNil) return RaiseTypeError(m, "list", IsVariable(end) ? end : args[0]);
   kChange(m, items);
   return m.List(items);
 }
 
-void Sort(Machine& m, Terms& items) {
+void Sort(Machine& m, Items& items) {
   if (std::ranges::all_of(items, IsInt)) {
     StableSort(items, [](Term a, Term b) { return IntValue(a) < IntValue(b); });
     return;
@@ -66,7 +68,7 @@ void Sort(Machine& m, Terms& items) {
   m.memos.sorted = std::move(known);
 }
 
-void SortDistinct(Machine& m, Terms& items) {
+void SortDistinct(Machine& m, Items& items) {
   Sort(m, items);
   items.erase(std::unique(items.begin(), items.end(), TermEqual{&m, false}), items.end());
 }
@@ -88,7 +90,7 @@ struct HashedEqual : TermEqual {
 };
 
 template <bool kVariants>
-void KeepFirsts(Machine& m, Terms& items) {
+void KeepFirsts(Machine& m, Items& items) {
   const TermEqual same{&m, kVariants};
   auto* kept = items.begin();
   if (items.size() <= kMostToScan) {

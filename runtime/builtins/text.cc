@@ -38,7 +38,7 @@ Outcome Characters(Machine& m, const Term* args) {
   const std::optional<std::string> text = TextOf(m.runtime.symbols, args[0]);
   if (!text) return IsVariable(Deref(args[0])) ? kUndecided : RaiseTypeError(m, "symbol", args[0]);
   m.runtime.symbols.KeepReferencesIn(*text);  // No piece will spell one.
-  std::vector<Term> characters;
+  absl::InlinedVector<Term, 32> characters;
   for (auto at = text->begin(); at != text->end();) {
     const auto start = at;
     utf8::unchecked::next(at);

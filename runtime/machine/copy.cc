@@ -99,12 +99,21 @@ constexpr int kCyclic = -2;
 int WalkSmall(Term t, int steps, Term landmark = kNone, unsigned depth = 1) {
   if (t == landmark) return kCyclic;
   if ((depth & (depth - 1)) == 0) landmark = t;
+  const auto walk = [&](Term element) {
+    element = Deref(element);
+    if (IsOpen(element) && !IsVariable(element))
+      steps = WalkSmall(element, steps, landmark, depth + 1);
+    return steps >= 0;
+  };
   for (; IsOpen(t) && !IsVariable(t); t = Deref(SecondPart(t))) {
     if (--steps < 0) return kTooLarge;
-    if (!IsCons(t) || !IsOpen(Head(t))) continue;
-    const Term head = Deref(Head(t));
-    if (IsOpen(head) && !IsVariable(head)) steps = WalkSmall(head, steps, landmark, depth + 1);
-    if (steps < 0) return steps;
+    if (IsFlat(t)) {
+      for (const Term element : FlatWords(t)) {
+        if (!walk(element)) break;
+      }
+      break;
+    }
+    if (IsCons(t) && !walk(Head(t))) break;
   }
   return steps;
 }
@@ -151,6 +160,8 @@ Term InstantiateAt(Machine& m, Term stored, SlotValues& slots) {
   for (; count < elements.size() && IsCons(stored); stored = Tail(stored)) {
     elements[count++] = InstantiatePart(m, Head(stored), slots);
   }
+  if (stored == kNil && MayBeFlat(count))
+    return m.Flat(count, [&](size_t i) { return elements[i]; });
   return m.List(std::span(elements).first(count), InstantiatePart(m, stored, slots));
 }
 

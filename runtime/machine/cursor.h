@@ -39,17 +39,24 @@ class Iterator : public Managed {
 
 struct Cursor {
   using Advancer = Yield (*)(Machine& m, Cursor& cursor);
-  static constexpr size_t kFirstTerm = 9;
+  enum class Walk : uint8_t {
+    kOther,
+    kRows,   // Of a table. It sets `last_row`.
+    kChain,  // The same, and `row` is all of its place.
+  };
+  static constexpr size_t kFirstTerm = 10;
   static constexpr size_t WordsFor(size_t columns) { return EvenWords(kFirstTerm + 1 + columns); }
   static Cursor& Of(Term t) { return *reinterpret_cast<Cursor*>(Words(t)); }
   std::span<Term> columns() { return {&rest + 1, Bits(header) >> 8}; }
 
   Term header;
   Advancer advance;
-  Managed* source;  // The table or the iterator. Null for a list.
-  Index* index;     // Null for a scan.
-  uint32_t row;     // The next candidate among the rows that have the key.
-  uint32_t wild_row;
+  Advancer unguided;  // Its own `advance`, if a join has taken that over; see builtins/joins.h.
+  Managed* source;    // The table or the iterator. Null for a list.
+  Index* index;       // Null for a scan.
+  uint32_t row;       // The next candidate among the rows that have the key.
+  Walk walk;
+  uint8_t level;  // The place of its pattern in a join.
   uint32_t end_row;
   uint32_t last_row;  // The row that answered last.
   uint64_t time;
@@ -74,6 +81,7 @@ inline Yield Advance(Machine& m, Term cursor) {
   cursor.advance = advance;
   cursor.source = source;
   cursor.index = nullptr;
+  cursor.walk = Cursor::Walk::kOther;
   cursor.rest = kNil;
 #pragma clang loop vectorize(disable)
   for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];

@@ -41,6 +41,7 @@ struct Registers {
   Term indexed_list = kNone;
   const Term* indexed_elements = nullptr;
   uint64_t indexed_count = 0;
+  Term indexed_length = kNone;  // If those are all its elements.
   Term args[kMaxArguments + 2] = {};
   Term spilled[64] = {};  // A body's live values, on their way to a frame.
 };

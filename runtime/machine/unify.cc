@@ -71,7 +71,6 @@ int Rank(Term t) {
 }
 
 std::strong_ordering CompareLeaves(const Symbols& symbols, Term a, Term b) {
-  if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
   if (Rank(a) != Rank(b)) return Rank(a) <=> Rank(b);
   if (IsVariable(a)) return VariableSerial(a) <=> VariableSerial(b);
   if (IsNumber(a)) return OrderNumbers(a, b);
@@ -116,31 +115,52 @@ constexpr int kQuickSteps = 48;
   return WalkTogether<true>(m, a, b, SameLeaf);
 }
 
+bool IdenticalLists(Machine& m, Term a, Term b, int& steps);
+
+[[gnu::always_inline]] inline bool IdenticalElements(Machine& m, Term x, Term y, int& steps) {
+  return x == y || (!(IsCanonical(x) && IsCanonical(y)) && IdenticalLists(m, x, y, steps));
+}
+
+[[gnu::always_inline]] inline bool IdenticalFlat(Machine& m, Term a, Term b, int& steps) {
+  const std::span<const Term> left = FlatWords(a);
+  const std::span<const Term> right = FlatWords(b);
+  if (left.size() != right.size()) return false;
+  for (size_t i = left.size(); i-- > 0;) {
+    if (!IdenticalElements(m, left[i], right[i], steps)) return false;
+  }
+  return true;
+}
+
 bool IdenticalLists(Machine& m, Term a, Term b, int& steps) {
   for (; a != b; a = Tail(a), b = Tail(b)) {
+    if (IsFlat(a) && IsFlat(b) && --steps >= 0) return IdenticalFlat(m, a, b, steps);
     if (IsCanonical(a) && IsCanonical(b)) return false;
     if (!IsCons(a) || !IsCons(b)) {
       const bool has_parts = IsOpen(a) || IsOpen(b) || IsPartial(a);
       return has_parts ? IdenticalWithChecks(m, a, b) : SameLeaf(a, b);
     }
     if (--steps < 0) return IdenticalWithChecks(m, a, b);
-    const Term x = Head(a);
-    const Term y = Head(b);
-    if (x == y) continue;
-    if ((IsImmediate(x) && IsImmediate(y)) || !IdenticalLists(m, x, y, steps)) return false;
+    if (!IdenticalElements(m, Head(a), Head(b), steps)) return false;
   }
   return true;
 }
 
 bool UnifyLists(Machine& m, Term a, Term b, int& steps) {
+  const auto unify = [&](Term x, Term y) __attribute__((always_inline)) {
+    x = Deref(x);
+    y = Deref(y);
+    return x == y ||
+           (IsCompound(x) && IsCompound(y) ? UnifyLists(m, x, y, steps) : UnifyLeaves(m, x, y));
+  };
   for (; a != b; a = Deref(Tail(a)), b = Deref(Tail(b))) {
+    if (IsFlat(a) && IsFlat(b) && --steps >= 0) {
+      const std::span<const Term> left = FlatWords(a);
+      const std::span<const Term> right = FlatWords(b);
+      return std::equal(left.rbegin(), left.rend(), right.rbegin(), right.rend(), unify);
+    }
     if (!IsCompound(a) || !IsCompound(b)) return UnifyLeaves(m, a, b);
     if (!IsCons(a) || !IsCons(b) || --steps < 0) return UnifyWithChecks(m, a, b);
-    const Term x = Deref(Head(a));
-    const Term y = Deref(Head(b));
-    if (x == y) continue;
-    if (!(IsCompound(x) && IsCompound(y) ? UnifyLists(m, x, y, steps) : UnifyLeaves(m, x, y)))
-      return false;
+    if (!unify(Head(a), Head(b))) return false;
   }
   return true;
 }
@@ -156,17 +176,23 @@ bool UnifyLists(Machine& m, Term a, Term b, int& steps) {
 }
 
 std::strong_ordering CompareLists(Machine& m, Term a, Term b, int& steps) {
+  const auto compare = [&](Term x, Term y) __attribute__((always_inline)) {
+    if (x == y) return std::strong_ordering::equal;
+    return IsInt(x) && IsInt(y) ? IntValue(x) <=> IntValue(y) : CompareLists(m, x, y, steps);
+  };
   for (; a != b; a = Tail(a), b = Tail(b)) {
+    if (IsFlat(a) && IsFlat(b) && --steps >= 0) {
+      const std::span<const Term> left = FlatWords(a);
+      const std::span<const Term> right = FlatWords(b);
+      return std::lexicographical_compare_three_way(left.rbegin(), left.rend(), right.rbegin(),
+                                                    right.rend(), compare);
+    }
     if (!IsCons(a) || !IsCons(b) || --steps < 0) {
       const auto is_simple = [](Term t) { return IsImmediate(t) || IsFloat(t); };
       return is_simple(a) && is_simple(b) ? CompareLeaves(m.shared.symbols, a, b)
                                           : CompareWithChecks(m, a, b);
     }
-    const Term x = Head(a);
-    const Term y = Head(b);
-    if (x == y) continue;
-    if (IsInt(x) && IsInt(y)) return IntValue(x) <=> IntValue(y);
-    if (const auto order = CompareLists(m, x, y, steps); order != 0) return order;
+    if (const auto order = compare(Head(a), Head(b)); order != 0) return order;
   }
   return std::strong_ordering::equal;
 }
@@ -206,7 +232,7 @@ bool UnifySlowly(Machine& m, Term a, Term b) {
 
 bool IdenticalSlowly(Machine& m, Term a, Term b) {
   int steps = 8 * kQuickSteps;
-  return IdenticalLists(m, a, b, steps);
+  return IsFlat(a) && IsFlat(b) ? IdenticalFlat(m, a, b, steps) : IdenticalLists(m, a, b, steps);
 }
 
 bool Variant(Machine& m, Term a, Term b) {
@@ -223,13 +249,19 @@ std::strong_ordering Compare(Machine& m, Term a, Term b) {
   return CompareLists(m, a, b, steps);
 }
 
-uint64_t HashTerm(Machine& m, Term term, HashBy by) {
+template <bool kByName>
+static uint64_t Hash(Machine& m, Term term, HashBy by) {
   // Bounds the work on cyclic and heavily shared terms.
   constexpr size_t kMostParts = size_t{1} << 14;
   uint64_t hash = 0;
   std::vector<Term>& stack = m.scratch;
   stack.clear();
   for (size_t parts = 0; parts < kMostParts; ++parts) {
+    for (; IsCons(term) && IsImmediate(Head(term)) && !kByName && parts + 2 < kMostParts;
+         parts += 2) {
+      hash = Mix(hash + 1, Bits(Head(term)));
+      term = Tail(term);
+    }
     term = Plain(Deref(term));
     if (!IsCompound(term)) {
       hash = Mix(hash, HashLeaf(m, term, by));
@@ -238,7 +270,7 @@ uint64_t HashTerm(Machine& m, Term term, HashBy by) {
       stack.pop_back();
       continue;
     }
-    hash = Mix(hash, Bits(term) & tag::kBox);
+    hash = kByName ? Mix(hash, Bits(term) & tag::kBox) : hash + 1;
     const Term first = Plain(Deref(FirstPart(term)));
     term = SecondPart(term);
     if (IsCompound(first)) {
@@ -248,6 +280,10 @@ uint64_t HashTerm(Machine& m, Term term, HashBy by) {
     }
   }
   return hash;
+}
+
+uint64_t HashTerm(Machine& m, Term term, HashBy by) {
+  return by == HashBy::kName ? Hash<true>(m, term, by) : Hash<false>(m, term, by);
 }
 
 }  // namespace mj

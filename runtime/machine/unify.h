@@ -15,8 +15,14 @@ bool IdenticalSlowly(Machine& m, Term a, Term b);
 inline bool Unify(Machine& m, Term a, Term b) {
   return a == b || (!(IsCanonical(a) && IsCanonical(b)) && UnifySlowly(m, a, b));
 }
+// The meaning of `==`. It also compares templates, slot by slot.
+inline bool Identical(Machine& m, Term a, Term b) {
+  return a == b || (!(IsCanonical(a) && IsCanonical(b)) && IdenticalSlowly(m, a, b));
+}
+
 // Leaves no binding when it fails.
 inline bool TryUnify(Machine& m, Term a, Term b) {
+  if (!IsOpen(a) && !IsOpen(b)) return Identical(m, a, b);
   const uint64_t height = m.trail_height;
   if (Unify(m, a, b)) return true;
   m.Undo(height);
@@ -24,16 +30,13 @@ inline bool TryUnify(Machine& m, Term a, Term b) {
 }
 // Leaves no binding at all.
 inline bool Unifiable(Machine& m, Term a, Term b) {
+  if (!IsOpen(a) && !IsOpen(b)) return Identical(m, a, b);
   const uint64_t height = m.trail_height;
   const bool unifies = Unify(m, a, b);
   m.Undo(height);
   return unifies;
 }
 
-// The meaning of `==`. It also compares templates, slot by slot.
-inline bool Identical(Machine& m, Term a, Term b) {
-  return a == b || (!(IsCanonical(a) && IsCanonical(b)) && IdenticalSlowly(m, a, b));
-}
 // Equal up to a renaming of variables.
 bool Variant(Machine& m, Term a, Term b);
 // The order of `sort-atom`: variables, numbers, strings, (), symbols, expressions, partials.

@@ -37,6 +37,8 @@ struct Hooks {
   Handlers<Outcome(Machine&, const Interception&)> intercept;
   // Declaration. An effect that a function has beyond what its code shows.
   Handlers<Effect(const Function&)> declared_effect;
+  // Declaration. Does a call of the function raise unless it has exactly one answer?
+  Handlers<bool(const Function&)> declared_once;
   // Ownership. (CHOICE REASON) for `explain`, or kNone. The machine is at a safepoint.
   Handlers<Term(Machine&, Function&)> explain_cache;
 

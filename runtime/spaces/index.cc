@@ -1,54 +1,49 @@
 #include "runtime/spaces/index.h"
 
+#include <algorithm>
+#include <array>
+
 #include "runtime/spaces/table.h"
 
 namespace mj {
-namespace {
 
-// The term at a path: an open one if it is unknown, kFail if the row has another shape.
-Outcome At(const Term* columns, Path path) {
-  Term t = columns[path & 0xFF];
-  while ((path >>= 8) != 0) {
-    for (uint32_t i = 1; i < (path & 0xFF) && IsCons(t); ++i) t = Tail(t);
-    if (!IsCons(t)) return IsSlot(t) ? t : kFail;
-    t = Head(t);
+Index::Index(KeyShape shape) : shape_(std::move(shape)), columns_(shape_.Columns()) { Resize(32); }
+
+uint64_t Index::Hash(std::span<const Term> keys, KeySet wild) {
+  uint64_t hash = wild;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (((wild >> i) & 1) == 0) hash = Fold(hash, keys[i]);
   }
-  return t;
+  return hash;
 }
 
-}  // namespace
-
-uint64_t Paths::Columns() const {
-  uint64_t columns = 0;
-  for (uint32_t i = 0; i < count; ++i) {
-    if (at[i] > 0xFF) return 0;
-    columns |= uint64_t{1} << at[i];
-  }
-  return columns;
-}
-
-Index::Index(const Paths& paths, bool coarse)
-    : paths_(paths), columns_(paths.Columns()), coarse_(coarse) {
-  Resize(32);
+// Each set costs every query a probe. Past a few, a row leaves out keys that it does fix.
+Index::KeySet Index::Admit(KeySet wild) {
+  constexpr size_t kMostSets = 12;
+  if (std::ranges::count(wild_sets_, wild) != 0) return wild;
+  if (wild_sets_.size() >= kMostSets) wild = ~KeySet{0} ^ (~wild & 1);
+  if (std::ranges::count(wild_sets_, wild) == 0) wild_sets_.push_back(wild);
+  return wild;
 }
 
 uint32_t Index::HashRow(const Table& table, uint32_t row) {
-  if (table.IsDead(row)) return 0;
-  const Outcome first = At(table.Columns(row), paths_.at[0]);
-  uint64_t hash = 0;
-  bool wild = false;
-  for (uint32_t i = 0; i < paths_.count; ++i) {
-    const Outcome key = At(table.Columns(row), paths_.at[i]);
-    if (key == kFail) return 0;
-    wild |= IsOpen(*key);
-    hash = Fold(hash, *key);
+  const Term* columns = table.Columns(row);
+  if (columns_ != 0 && !table.HasVariables(row)) {
+    uint64_t hash = 0;
+    for (uint64_t left = columns_; left != 0; left &= left - 1) {
+      hash = Fold(hash, columns[std::countr_zero(left)]);
+    }
+    return Shorten(hash);
   }
-  if (!wild) return Shorten(hash);
-  has_wild_ = true;
-  return IsOpen(*first) && !coarse_ ? kNeedsCoarse : HashWild(*first);
+  Terms keys;
+  if (!shape_.KeysOf(columns, keys)) return 0;
+  KeySet wild = 0;
+  for (size_t i = 0; i < keys.size(); ++i) wild |= KeySet{IsOpen(keys[i])} << i;
+  return Shorten(Hash(keys, wild != 0 ? Admit(wild) : 0));
 }
 
-bool Index::CatchUp(const Table& table) {
+// Dead rows are chained too, since a rollback may revive them.
+void Index::CatchUp(const Table& table) {
   // In batches, so that the cache misses on the buckets overlap.
   std::array<uint32_t, 16> hashes{};
   while (next_.size() < table.rows()) {
@@ -56,7 +51,6 @@ bool Index::CatchUp(const Table& table) {
     const uint32_t count = std::min<uint32_t>(hashes.size(), table.rows() - first);
     for (uint32_t i = 0; i < count; ++i) {
       hashes[i] = HashRow(table, first + i);
-      if (hashes[i] == kNeedsCoarse) return false;
       __builtin_prefetch(&buckets_[hashes[i] & (buckets_.size() - 1)]);
     }
     next_.Extend(count);
@@ -64,7 +58,11 @@ bool Index::CatchUp(const Table& table) {
       if (hashes[i] != 0) Append(hashes[i], first + i);
     }
   }
-  return true;
+}
+
+void Index::NoteRevived(const Table& table, uint32_t row) {
+  const uint32_t hash = row < rows() ? HashRow(table, row) : 0;
+  if (hash != 0) BucketFor(hash).first = std::min(BucketFor(hash).first, row);
 }
 
 void Index::Append(uint32_t hash, uint32_t row) {
@@ -72,9 +70,10 @@ void Index::Append(uint32_t hash, uint32_t row) {
   Bucket& bucket = BucketFor(hash);
   if (bucket.hash != 0) {
     next_[std::exchange(bucket.last, row)] = row;
+    ++bucket.length;
     return;
   }
-  bucket = {hash, row, row};
+  bucket = {hash, row, row, 1};
   FilterWord(hash) |= FilterBits(hash);
   if (++used_ * 4 > buckets_.size() * 3) Resize(buckets_.size() * 2);
 }
@@ -90,9 +89,9 @@ void Index::Resize(size_t buckets) {
   }
 }
 
-uint32_t Index::FirstInBucket(const Table& table, uint32_t hash) {
+Index::Chain Index::FindInBucket(const Table& table, uint32_t hash) {
   Bucket& bucket = BucketFor(hash);
-  if (bucket.hash == 0) return kNoRow;
+  if (bucket.hash == 0) return {};
   __builtin_prefetch(&next_[bucket.first]);
   if (contiguous) {
     // A chain is too short for the processor to notice that it is read in order.
@@ -108,17 +107,17 @@ uint32_t Index::FirstInBucket(const Table& table, uint32_t hash) {
   }
   // Cursors that are under way keep their links; only the way in moves past dead rows.
   while (table.dead() != 0 && table.IsDead(bucket.first)) {
-    if (bucket.first == bucket.last) return kNoRow;
+    if (bucket.first == bucket.last) return {};
     bucket.first = next_[bucket.first];
   }
-  return bucket.first;
+  return {bucket.first, bucket.length};
 }
 
-void Index::CopyByKey(const Table& table, Table& other) const {
+void Index::ForEachByKey(const Table& table, absl::FunctionRef<void(uint32_t)> visit) const {
   for (const Bucket& bucket : buckets_) {
     if (bucket.hash == 0) continue;
     for (uint32_t row = bucket.first; row != kNoRow; row = next_[row]) {
-      if (!table.IsDead(row)) other.Append({table.Columns(row), table.width()}, table.Born(row));
+      if (!table.IsDead(row)) visit(row);
     }
   }
 }

@@ -9,51 +9,6 @@ namespace {
 
 constexpr uint32_t kMostRowsToScan = 8;
 
-// The ground parts of a pattern, which choose the index.
-struct Probe {
-  void Add(Path path, Term key) {
-    absent |= key == kNotStored;
-    if (paths.count == Paths::kMost) return;
-    keys[paths.count] = key;
-    paths.at[paths.count++] = path;
-  }
-
-  // Looks inside an expression that has variables.
-  void AddParts(Store& store, Term expression, Path path, int shift) {
-    constexpr Path kMostElements = 8;
-    for (Path i = 1; i <= kMostElements && IsCons(expression); ++i) {
-      const Term element = Deref(Head(expression));
-      expression = Deref(Tail(expression));
-      if (IsVariable(element)) continue;
-      const Term key = IsCanonical(element) ? element : store.Find(element);
-      if (key != kNone) {
-        Add(path | (i << shift), key);
-      } else if (shift < 16) {
-        AddParts(store, element, path | (i << shift), shift + 8);
-      }
-    }
-  }
-
-  void DropNested() {
-    Probe columns;
-    for (uint32_t i = 0; i < paths.count; ++i) {
-      if (paths.at[i] <= 0xFF) columns.Add(paths.at[i], keys[i]);
-    }
-    paths = columns.paths;
-    keys = columns.keys;
-  }
-
-  uint64_t Hash() const {
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < paths.count; ++i) hash = Index::Fold(hash, keys[i]);
-    return hash;
-  }
-
-  Paths paths;
-  std::array<Term, Paths::kMost> keys;
-  bool absent = false;  // Some part is stored nowhere, so only a row with variables can match.
-};
-
 // A cheap test that never refuses a row that unifies.
 [[gnu::always_inline]] inline bool MayUnify(Term pattern, Term stored) {
   if (pattern == stored || pattern == kNone || IsVariable(pattern) || IsSlot(stored)) return true;
@@ -95,15 +50,7 @@ template <size_t kWidth>
 
 template <size_t kWidth>
 [[gnu::always_inline]] inline uint32_t SeekAfter(Cursor& cursor, uint32_t row) {
-  uint32_t next = row + 1;
-  if (Index* index = cursor.index) {
-    next = index->After(row);
-    if (next == kNoRow) return next;
-    if (next != row + 1) {
-      ++index->clustering.jumps;
-      __builtin_prefetch(&index->Link(next));
-    }
-  }
+  const uint32_t next = cursor.index != nullptr ? cursor.index->Follow(row) : row + 1;
   return Seek<kWidth>(TableOf(cursor), cursor.index, next, cursor.end_row, cursor.time,
                       cursor.columns().data(), cursor.signature);
 }
@@ -141,8 +88,9 @@ Yield AdvancePlainly(Machine& m, Cursor& cursor) {
   const Table& table = TableOf(cursor);
   cursor.last_row = row;
   m.args[0] = kTrue;
-  return table.HasVariables(row) ? DeliverOpenRow(m, cursor.columns(), table.Columns(row))
-                                 : DeliverRow(m, cursor.columns(), table.Columns(row));
+  const std::span<const Term> pattern = cursor.columns().first(table.width());
+  return table.HasVariables(row) ? DeliverOpenRow(m, pattern, table.Columns(row))
+                                 : DeliverRow(m, pattern, table.Columns(row));
 }
 
 // The rows still to be tried are the bits of the signature.
@@ -164,41 +112,99 @@ Outcome StartSieved(Machine& m, Table& table, const Sieve& sieve, uint64_t time,
   }
   if (rows == 0) return kFail;
   Cursor& cursor = NewCursor(m, AdvanceSieved, &table, pattern);
+  cursor.walk = Cursor::Walk::kRows;
   cursor.signature.bits = rows;
   return Tagged(&cursor.header, tag::kBox);
 }
 
 Yield AdvanceInTable(Machine& m, Cursor& cursor) {
   m.Lock();
-  const uint64_t height = m.trail_height;
-  for (bool more = true; more; m.Undo(height)) {
-    uint32_t& next = cursor.row < cursor.wild_row ? cursor.row : cursor.wild_row;
-    const uint32_t row = std::exchange(next, SeekAfter<0>(cursor, next));
-    more = (cursor.row & cursor.wild_row) != kNoRow;
-    if (Deliver(m, cursor, row)) return Found(more);
+  for (const uint64_t height = m.trail_height; cursor.row != kNoRow; m.Undo(height)) {
+    const uint32_t row = std::exchange(cursor.row, SeekAfter<0>(cursor, cursor.row));
+    if (Deliver(m, cursor, row)) return Found(cursor.row != kNoRow);
   }
   return Yield::kNoAnswer;
 }
 
+// After its pattern, the cursor has the next row of each of several chains. `row` is the least.
+Yield AdvanceInChains(Machine& m, Cursor& cursor) {
+  m.Lock();
+  for (const uint64_t height = m.trail_height; cursor.row != kNoRow; m.Undo(height)) {
+    const uint32_t row = std::exchange(cursor.row, kNoRow);
+    for (Term& next : cursor.columns().subspan(TableOf(cursor).width())) {
+      if (next == Int(row)) next = Int(SeekAfter<0>(cursor, row));
+      cursor.row = std::min(cursor.row, static_cast<uint32_t>(IntValue(next)));
+    }
+    if (Deliver(m, cursor, row)) return Found(cursor.row != kNoRow);
+  }
+  return Yield::kNoAnswer;
+}
+
+// Where a cursor starts, in everything but its rows.
+struct Reading {
+  Table& table;
+  Index* index;
+  uint64_t time;
+  std::span<const Term> pattern;
+  Signature signature = {};
+};
+
 template <size_t kWidth>
-[[gnu::always_inline]] inline Outcome Start(Machine& m, Table& table, Index* index, uint32_t row,
-                                            uint32_t wild, uint64_t time,
-                                            std::span<const Term> pattern) {
-  const Signature signature =
-      kWidth == 0 && table.HasSignatures() ? Signature::Of(pattern) : Signature{};
-  row = Seek<kWidth>(table, index, row, table.rows(), time, pattern.data(), signature);
-  if (kWidth == 0)
-    wild = Seek<0>(table, index, wild, table.rows(), time, pattern.data(), signature);
-  if ((row & wild) == kNoRow) return kFail;
-  Cursor& cursor =
-      NewCursor(m, kWidth == 0 ? AdvanceInTable : AdvancePlainly<kWidth>, &table, pattern);
-  cursor.index = index;
+[[gnu::always_inline]] inline uint32_t SeekFirst(const Reading& reading, uint32_t row) {
+  return Seek<kWidth>(reading.table, reading.index, row, reading.table.rows(), reading.time,
+                      reading.pattern.data(), reading.signature);
+}
+
+[[gnu::always_inline]] inline Outcome StartAt(Machine& m, const Reading& reading, uint32_t row,
+                                              Cursor::Advancer advance) {
+  if (row == kNoRow) return kFail;
+  Cursor& cursor = NewCursor(m, advance, &reading.table, reading.pattern);
+  cursor.walk = advance == AdvanceInChains ? Cursor::Walk::kRows : Cursor::Walk::kChain;
+  cursor.index = reading.index;
   cursor.row = row;
-  cursor.wild_row = wild;
-  cursor.end_row = table.rows();
-  cursor.time = time;
-  cursor.signature = signature;
+  cursor.end_row = reading.table.rows();
+  cursor.time = reading.time;
+  cursor.signature = reading.signature;
   return Tagged(&cursor.header, tag::kBox);
+}
+
+template <size_t kWidth>
+[[gnu::always_inline]] inline Outcome StartPlainly(Machine& m, const Reading& reading,
+                                                   uint32_t row) {
+  return StartAt(m, reading, SeekFirst<kWidth>(reading, row), AdvancePlainly<kWidth>);
+}
+
+// The first rows of the chains that may hold an answer.
+using Starts = absl::InlinedVector<uint32_t, 4>;
+
+Outcome StartUnifying(Machine& m, Reading& reading, Starts& starts) {
+  if (reading.table.HasSignatures()) reading.signature = Signature::Of(reading.pattern);
+  for (uint32_t& row : starts) row = SeekFirst<0>(reading, row);
+  if (starts.size() == 1) return StartAt(m, reading, starts[0], AdvanceInTable);
+  starts.erase(std::remove(starts.begin(), starts.end(), kNoRow), starts.end());
+  if (starts.empty()) return kFail;
+  Terms columns(reading.pattern.begin(), reading.pattern.end());
+  for (const uint32_t row : starts) columns.push_back(Int(row));
+  Reading merging = reading;
+  merging.pattern = columns;
+  return StartAt(m, merging, std::ranges::min(starts), AdvanceInChains);
+}
+
+// Has the reading use the probe's index, if it can be had. Returns how many rows its chains have.
+[[gnu::always_inline]] inline size_t UseIndex(const Probe& probe, bool ground, Reading& reading,
+                                              Starts& starts) {
+  Index* index = probe.keys.empty() ? nullptr : reading.table.IndexOn(probe.shape);
+  if (index == nullptr) return SIZE_MAX;
+  reading.index = index;
+  starts.resize(ground ? 1 : index->wild_sets().size());
+  size_t rows = 0;
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const Index::Chain chain =
+        index->Find(reading.table, Index::Hash(probe.keys, index->wild_sets()[i]));
+    starts[i] = chain.first;
+    rows += chain.length;
+  }
+  return rows;
 }
 
 bool IsSmall(const Table& table) { return table.rows() - table.first_live() <= kMostRowsToScan; }
@@ -216,18 +222,18 @@ Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern
     hash = Index::Fold(hash, pattern[i]);
   }
   if (bound == 0 || IsSmall(whole)) {
-    return Start<kWidth>(m, whole, nullptr, whole.first_live(), kNoRow, time, {pattern, kWidth});
+    return StartPlainly<kWidth>(m, {whole, nullptr, time, {pattern, kWidth}}, whole.first_live());
   }
   Index* index = whole.ReadyIndexOn(bound);
   if (index == nullptr) return OpenTable(m, whole, time, {pattern, kWidth});
-  uint32_t row = index->First(whole, hash);
+  uint32_t row = index->Find(whole, hash).first;
   if (row == kNoRow) return kFail;
   Table& table = whole.ClusteredBy(*index, m.shared);
   if (&table != &whole) {
-    index = table.ReadyIndexOn(bound);
-    row = index->First(table, hash);
+    index = &table.IndexOfCopy();
+    row = index->Find(table, hash).first;
   }
-  return Start<kWidth>(m, table, index, row, kNoRow, time, {pattern, kWidth});
+  return StartPlainly<kWidth>(m, {table, index, time, {pattern, kWidth}}, row);
 }
 
 }  // namespace
@@ -237,36 +243,39 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
   for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Plain(Deref(columns[i]));
   if (const Sieve* sieve = table.UpToDateSieve())
     return StartSieved(m, table, *sieve, time, pattern);
-  if (IsSmall(table)) return Start<0>(m, table, nullptr, table.first_live(), kNoRow, time, pattern);
+  Reading reading{table, nullptr, time, pattern};
+  Starts starts{table.first_live()};
+  if (IsSmall(table)) return StartUnifying(m, reading, starts);
 
-  Store& store = m.shared.store;
   const bool ground = pattern.empty() || !table.HasOpenRowsFor(pattern[0]);
-  bool plain = ground;
-  Probe probe;
-  for (uint32_t i = 0; i < columns.size(); ++i) {
-    const Term t = pattern[i];
-    if (t == kNone) continue;
-    const Term key = IsCanonical(t) ? t : IsVariable(t) ? kNone : store.Find(t);
-    plain &= key != kNone;
-    if (IsVariable(t)) continue;
-    if (key == kNone) {
-      probe.AddParts(store, t, i, 8);
-    } else {
-      probe.Add(i, key);
-      if (key != kNotStored) pattern[i] = key;
-    }
+  Store& store = m.shared.store;
+  const Probe near(store, pattern, {.keys = 7, .depth = 3, .splits = false});
+  if (near.is_absent && ground) return kFail;
+  size_t rows = UseIndex(near, ground, reading, starts);
+  if (reading.index == nullptr && !near.keys.empty() && near.shape.Columns() == 0) {
+    const Probe whole(store, pattern, {.keys = 7, .depth = 0, .splits = false});
+    rows = UseIndex(whole, ground, reading, starts);
   }
-  if (probe.absent && ground) return kFail;
+  if (rows > kMostRowsToScan &&
+      (near.is_partial || (!ground && std::ranges::any_of(pattern, IsCons)))) {
+    constexpr int kMostDepth = 256;
+    const Probe far(store, pattern,
+                    {.keys = KeyShape::kMostKeys, .depth = kMostDepth, .splits = !ground});
+    if (far.shape != near.shape) UseIndex(far, ground, reading, starts);
+  }
+  return ground && near.is_flat ? StartPlainly<kAnyWidth>(m, reading, starts[0])
+                                : StartUnifying(m, reading, starts);
+}
 
-  Index* index = probe.paths.count != 0 ? table.IndexOn(probe.paths) : nullptr;
-  if (index == nullptr && probe.paths.count != 0 && probe.paths.Columns() == 0) {
-    probe.DropNested();
-    if (probe.paths.count != 0) index = table.IndexOn(probe.paths);
+void SkipTo(Cursor& cursor, uint32_t row) {
+  MJ_ASSERT(cursor.walk == Cursor::Walk::kChain, "only a cursor on one chain can skip");
+  if (TableOf(cursor).OriginalNumber(cursor.row) == row) return;
+  if (const Table::Original* original = TableOf(cursor).original()) {
+    cursor.source = original->table;
+    cursor.index = original->index;
+    cursor.end_row = original->rows;
   }
-  const uint32_t row = index != nullptr ? index->First(table, probe.Hash()) : table.first_live();
-  if (plain) return Start<kAnyWidth>(m, table, index, row, kNoRow, time, pattern);
-  const uint32_t wild = index != nullptr ? index->FirstWild(table, probe.keys[0]) : kNoRow;
-  return Start<0>(m, table, index, row, wild, time, pattern);
+  cursor.row = row < cursor.end_row ? row : kNoRow;
 }
 
 Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {

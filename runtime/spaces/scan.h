@@ -14,4 +14,8 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
 // The same for a reader that does not need Cursor::last_row, and so may be given a faster copy.
 Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
 
+// Moves a cursor on to a later row that it would match, by its number in the original table. Its
+// `row` becomes kNoRow if that was added after it was opened.
+void SkipTo(Cursor& cursor, uint32_t row);
+
 }  // namespace mj

@@ -57,7 +57,10 @@ Space::Row Space::Add(Term atom) {
 
 void Space::Remove(const Rows& rows) {
   NoteChange();
-  for (const Row& row : rows) row.table->Kill(row.number, clock_);
+  for (const Row& row : rows) {
+    row.table->Kill(row.number, clock_);
+    row.table->disturbed_at = shared_.space_changes;
+  }
   size_ -= rows.size();
   for (const Row& row : rows) CompactIfWanted(SlotFor(*row.table));
 }
@@ -66,14 +69,18 @@ void Space::Compact(Table*& table) {
   auto* compact = shared_.New<Table>(table->width());
   table->CopyLiveRowsTo(*compact);
   shared_.NoteGrowth(compact->Bytes());
+  compact->disturbed_at = ++shared_.space_changes;
   table = compact;
 }
 
-void Space::FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const {
+void Space::FindIn(Machine& m, Table* table, std::span<const Term> columns, size_t enough,
+                   Rows& rows) const {
   const Outcome cursor = table != nullptr ? OpenTable(m, *table, clock_, columns) : kFail;
   if (cursor == kFail) return;
   const uint64_t height = m.trail_height;
-  for (Yield step = Yield::kAnswer; step == Yield::kAnswer; m.Undo(height)) {
+  const size_t before = rows.size();
+  for (Yield step = Yield::kAnswer; step == Yield::kAnswer && rows.size() - before < enough;
+       m.Undo(height)) {
     step = Advance(m, *cursor);
     if (step != Yield::kNoAnswer) rows.push_back({table, Cursor::Of(*cursor).last_row});
   }
@@ -94,7 +101,7 @@ Space::Rows Space::AllRows() const {
   return rows;
 }
 
-Space::Rows Space::Find(Machine& m, Term pattern) {
+Space::Rows Space::Find(Machine& m, Term pattern, size_t enough) {
   MJ_ASSERT(m.locked, "spaces are read under the engine lock");
   Terms columns;
   const Shape shape = ShapeOf(pattern, columns);
@@ -106,10 +113,10 @@ Space::Rows Space::Find(Machine& m, Term pattern) {
     return rows;
   }
   if (shape == Shape::kRow && columns.size() < tables_.size()) {
-    FindIn(m, tables_[columns.size()], columns, rows);
+    FindIn(m, tables_[columns.size()], columns, enough, rows);
   }
   if (shape == Shape::kOther || has_loose_atoms_) {
-    FindIn(m, others_, {&pattern, 1}, rows);
+    FindIn(m, others_, {&pattern, 1}, enough, rows);
     SortByAge(rows);
   }
   return rows;
@@ -142,13 +149,18 @@ void Space::Restore(std::vector<Removed> removed) {
   NoteChange();
   size_ += removed.size();
   std::ranges::sort(removed, {}, [](const Removed& one) { return one.row.born(); });
-  // Indexes have forgotten the dead rows, so each table that gets some back is made anew.
   absl::flat_hash_map<Table**, Rows> by_table;
   for (const Removed& one : removed) {
     by_table[one.among_others ? &others_ : &tables_[one.row.table->width()]].push_back(one.row);
   }
   for (auto& [slot, merged] : by_table) {
     Table* table = *slot;
+    table->disturbed_at = shared_.space_changes;
+    if (std::ranges::all_of(merged, [table](Row row) { return row.table == table; })) {
+      for (const Row& row : merged) table->Revive(row.number);
+      continue;
+    }
+    // Compaction has dropped some of them, so the table is made anew.
     const size_t restored = merged.size();
     for (uint32_t row = table->first_live(); row < table->rows(); ++row) {
       if (!table->IsDead(row)) merged.push_back({table, row});
@@ -156,6 +168,7 @@ void Space::Restore(std::vector<Removed> removed) {
     std::ranges::inplace_merge(merged, merged.begin() + restored, {}, &Row::born);
     *slot = shared_.New<Table>(table->width());
     for (const Row& row : merged) (*slot)->Append({row.columns(), table->width()}, row.born());
+    (*slot)->disturbed_at = shared_.space_changes;
     shared_.NoteGrowth((*slot)->Bytes());
   }
 }

@@ -50,7 +50,8 @@ class Space final : public Managed {
   Row Add(Term atom);
   void Remove(const Rows& rows);
   // The rows that unify with a pattern, in order.
-  Rows Find(Machine& m, Term pattern);
+  // It may stop once it has `enough`.
+  Rows Find(Machine& m, Term pattern, size_t enough = SIZE_MAX);
   // The rows that are this atom, up to the names of variables.
   Rows FindSame(Machine& m, Term atom);
   Rows AllRows() const;
@@ -101,7 +102,8 @@ class Space final : public Managed {
   }
   void Compact(Table*& table);
   void NoteChange();
-  void FindIn(Machine& m, Table* table, std::span<const Term> columns, Rows& rows) const;
+  void FindIn(Machine& m, Table* table, std::span<const Term> columns, size_t enough,
+              Rows& rows) const;
 
   SharedState& shared_;
   Term name_;

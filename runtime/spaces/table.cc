@@ -18,6 +18,7 @@ void Table::Append(std::span<const Term> columns, uint64_t time) {
   row[1] = Term{UINT64_MAX};
   if (open != 0) open_firsts_ |= BitsFor(columns[0]);
   ++rows_;
+  ++changes_;
   constexpr uint32_t kMostSignatures = 4096;
   while (open_firsts_ != 0 && signatures_.size() < std::min(rows_, kMostSignatures)) {
     const Signature signature = Signature::Of({Columns(signatures_.size()), width_});
@@ -28,7 +29,16 @@ void Table::Append(std::span<const Term> columns, uint64_t time) {
 void Table::Kill(uint32_t row, uint64_t time) {
   words_[size_t{row} * (width_ + 2) + 1] = Term{time};
   ++dead_;
+  ++changes_;
   while (first_live_ < rows_ && IsDead(first_live_)) ++first_live_;
+}
+
+void Table::Revive(uint32_t row) {
+  words_[size_t{row} * (width_ + 2) + 1] = Term{UINT64_MAX};
+  --dead_;
+  ++changes_;
+  first_live_ = std::min(first_live_, row);
+  for (const std::unique_ptr<Index>& index : indexes_) index->NoteRevived(*this, row);
 }
 
 const Sieve* Table::BuildSieve() {
@@ -37,47 +47,30 @@ const Sieve* Table::BuildSieve() {
   return sieve_.get();
 }
 
-Index* Table::BuildIndex(const Paths& paths) {
+Index* Table::BuildIndex(const KeyShape& shape, bool may_wait) {
   // Patterns made at run time can bind endless sets of nested positions; columns get more room.
-  const bool nested = std::ranges::any_of(paths.at, [](Path path) { return path > 0xFF; });
-  auto found = std::ranges::find(indexes_, paths, &Index::paths);
-  if (found == indexes_.end()) {
-    if (indexes_.size() >= (nested ? 12 : 32)) return nullptr;
-    // Building an index costs about ten scans, and many queries of a large table are asked once.
-    constexpr uint32_t kLarge = 1 << 14;
-    if (rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, paths) < 2) {
-      scans_.push_back(paths);
-      return nullptr;
-    }
-    found = indexes_.insert(found, std::make_unique<Index>(paths, /*coarse=*/false));
+  if (indexes_.size() >= (shape.Columns() == 0 ? 16 : 32)) return nullptr;
+  // Building an index costs about ten scans, and many queries of a large table are asked once.
+  constexpr uint32_t kLarge = 1 << 14;
+  if (may_wait && rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, shape) < 2) {
+    scans_.push_back(shape);
+    return nullptr;
   }
-  if (!(*found)->CatchUp(*this)) {
-    replaced_indexes_.push_back(
-        std::exchange(*found, std::make_unique<Index>(paths, /*coarse=*/true)));
-    (*found)->CatchUp(*this);
-  }
-  return found->get();
+  Index& index = *indexes_.emplace_back(std::make_unique<Index>(shape));
+  index.CatchUp(*this);
+  return &index;
 }
 
 Table& Table::Cluster(Index& index, SharedState& shared) {
   Table& copy = *(index.clustering.copy = shared.New<Table>(width_));
-  index.CopyByKey(*this, copy);
-  Index& sorted =
-      *copy.indexes_.emplace_back(std::make_unique<Index>(index.paths(), /*coarse=*/true));
-  sorted.CatchUp(copy);
-  sorted.contiguous = true;
+  copy.original_ = std::make_unique<Original>(Original{this, &index, rows_});
+  index.ForEachByKey(*this, [&](uint32_t row) {
+    copy.Append({Columns(row), width_}, Born(row));
+    *copy.original_->numbers.Extend(1) = row;
+  });
+  copy.BuildIndex(index.shape(), /*may_wait=*/false)->contiguous = true;
   shared.NoteGrowth(copy.Bytes());
   return copy;
-}
-
-const Term* Table::ColumnAlone(uint32_t column) {
-  if (lone_columns_.empty()) lone_columns_.resize(width_);
-  FlatArray<Term>& alone = lone_columns_[column];
-  if (alone.size() == 0) {
-    alone = FlatArray<Term>(rows_);
-    for (uint32_t row = 0; row < rows_; ++row) alone[row] = Columns(row)[column];
-  }
-  return &alone[0];
 }
 
 void Table::CopyLiveRowsTo(Table& other) const {
@@ -87,8 +80,9 @@ void Table::CopyLiveRowsTo(Table& other) const {
 }
 
 void Table::Trace(Marker& marker) const {
+  if (original_ != nullptr) marker.Mark(original_->table);
   for (const std::unique_ptr<Index>& index : indexes_) {
-    if (index->clustering.changes == Changes()) marker.Mark(index->clustering.copy);
+    if (index->clustering.changes == changes_) marker.Mark(index->clustering.copy);
   }
   for (uint32_t row = 0; row < rows_; ++row) {
     for (uint32_t i = 0; i < width_; ++i) marker.Mark(Columns(row)[i]);
@@ -98,7 +92,7 @@ void Table::Trace(Marker& marker) const {
 size_t Table::Bytes() const {
   size_t bytes = sizeof(Table) + words_.bytes() + signatures_.bytes();
   if (sieve_ != nullptr) bytes += sieve_->bytes();
-  for (const FlatArray<Term>& column : lone_columns_) bytes += column.bytes();
+  if (original_ != nullptr) bytes += original_->numbers.bytes();
   for (const std::unique_ptr<Index>& index : indexes_) bytes += index->bytes();
   return bytes;
 }

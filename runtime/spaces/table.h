@@ -5,6 +5,7 @@
 // copy, and the old one lives on for as long as a cursor uses it.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -43,6 +44,7 @@ class Table final : public Managed {
 
   void Append(std::span<const Term> columns, uint64_t time);
   void Kill(uint32_t row, uint64_t time);
+  void Revive(uint32_t row);
 
   // Null unless the table is small and has rows with variables.
   const Sieve* UpToDateSieve() {
@@ -50,15 +52,18 @@ class Table final : public Managed {
     return sieve_ != nullptr && sieve_->rows() == rows_ ? sieve_.get() : BuildSieve();
   }
 
-  // An up-to-date index on these paths. Null if the table has too many already, or if a scan is
-  // cheaper so far.
-  Index* IndexOn(const Paths& paths) {
-    for (const std::unique_ptr<Index>& index : indexes_) {
-      if (index->paths() == paths && index->rows() == rows_) return index.get();
-    }
-    return BuildIndex(paths);
+  // An up-to-date index of that shape. Null if the table has too many already, or if it may wait
+  // and a scan is cheaper so far.
+  Index* IndexOn(const KeyShape& shape, bool may_wait = true) {
+    Index* index = ExistingIndexOn(shape);
+    if (index == nullptr) return BuildIndex(shape, may_wait);
+    if (index->rows() != rows_) index->CatchUp(*this);
+    return index;
   }
-
+  Index* ExistingIndexOn(const KeyShape& shape) const {
+    const auto found = std::ranges::find(indexes_, shape, &Index::shape);
+    return found != indexes_.end() ? found->get() : nullptr;
+  }
   // The same for whole columns, one bit for each. Null if there is none yet, or it is behind.
   Index* ReadyIndexOn(uint64_t columns) const {
     for (const std::unique_ptr<Index>& index : indexes_) {
@@ -69,7 +74,7 @@ class Table final : public Managed {
   // Following a chain through a large table misses the cache at every row. Once that has cost
   // more than a copy would, and while the table stays as it is, this gives one sorted by the key.
   Table& ClusteredBy(Index& index, SharedState& shared) {
-    if (index.clustering.changes != Changes()) index.clustering = {.changes = Changes()};
+    if (index.clustering.changes != changes_) index.clustering = {.changes = changes_};
     if (index.clustering.copy != nullptr) return *index.clustering.copy;
     constexpr uint32_t kLeastRows = 1 << 13;
     return rows_ >= kLeastRows && index.clustering.jumps > uint64_t{rows_} * 2
@@ -77,8 +82,18 @@ class Table final : public Managed {
                : *this;
   }
 
-  // One column of such a copy by itself, for a reader that wants no other.
-  const Term* ColumnAlone(uint32_t column);
+  // What such a copy was made from.
+  struct Original {
+    Table* table;
+    Index* index;
+    uint32_t rows;
+    FlatArray<uint32_t> numbers;  // Of each row.
+  };
+  const Original* original() const { return original_.get(); }
+  Index& IndexOfCopy() const { return *indexes_[0]; }
+  uint32_t OriginalNumber(uint32_t row) const {
+    return original_ != nullptr ? original_->numbers[row] : row;
+  }
 
   void NoteDeadRowSkipped() { ++skipped_; }
   bool WantsCompaction() const {
@@ -89,28 +104,30 @@ class Table final : public Managed {
   void Trace(Marker& marker) const override;
   size_t Bytes() const override;
 
+  // SharedState::space_changes when it last changed otherwise than by growing.
+  uint64_t disturbed_at = 0;
+
  private:
   static uint64_t BitsFor(Term first) {
     return IsCanonical(first) ? uint64_t{1} << (Bits(first) >> 4) % 64 : UINT64_MAX;
   }
   const Sieve* BuildSieve();
-  Index* BuildIndex(const Paths& paths);
+  Index* BuildIndex(const KeyShape& shape, bool may_wait);
   Table& Cluster(Index& index, SharedState& shared);
-  uint64_t Changes() const { return uint64_t{rows_} + dead_; }
 
   uint32_t width_;
   uint32_t rows_ = 0;
   uint32_t dead_ = 0;
   uint32_t first_live_ = 0;
+  uint64_t changes_ = 0;
   uint64_t skipped_ = 0;
   uint64_t open_firsts_ = 0;  // A Bloom filter.
   FlatArray<Term> words_;     // For each row: born << 1 | open, the time of removal, the columns.
   FlatArray<Signature> signatures_;
   std::unique_ptr<Sieve> sieve_;
-  std::vector<FlatArray<Term>> lone_columns_;
-  std::vector<Paths> scans_;  // The first few queries that had no index.
+  std::unique_ptr<Original> original_;
+  std::vector<KeyShape> scans_;  // The first few queries that had no index.
   std::vector<std::unique_ptr<Index>> indexes_;
-  std::vector<std::unique_ptr<Index>> replaced_indexes_;  // Cursors may still follow these.
 };
 
 }  // namespace mj

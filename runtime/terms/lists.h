@@ -35,7 +35,13 @@ inline bool IsList(Term t) { return EndOfList(t) == kNil; }
 // Appends the elements to `out`, and returns what ends the list.
 template <class Out>
 Term Elements(Term list, Out& out) {
-  for (; IsCons(list) && !IsOpen(list); list = Tail(list)) out.push_back(Head(list));
+  for (; IsCons(list) && !IsOpen(list); list = Tail(list)) {
+    if (IsFlat(list)) {
+      for (size_t i = FlatWords(list).size(); i-- > 0;) out.push_back(Words(list)[i]);
+      return kNil;
+    }
+    out.push_back(Head(list));
+  }
   if (list == kNil) return kNil;
   return ForEachElement(list, [&out](Term element) { out.push_back(element); });
 }

@@ -42,6 +42,7 @@ std::partial_ordering CompareNumbers(Term a, Term b) {
 }
 
 std::strong_ordering OrderNumbers(Term a, Term b) {
+  if (IsInt(a) && IsInt(b)) return IntValue(a) <=> IntValue(b);
   const auto is_nan = [](Term t) { return IsFloat(t) && std::isnan(FloatValue(t)); };
   if (is_nan(a) || is_nan(b)) return is_nan(b) <=> is_nan(a);
   if (IsFloat(a) && IsFloat(b)) return std::strong_order(FloatValue(a), FloatValue(b));

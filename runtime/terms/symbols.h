@@ -13,6 +13,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
+#include <deque>
 #include <memory_resource>
 #include <mutex>
 #include <string_view>
@@ -31,8 +32,6 @@ enum class Id : uint8_t {
 #undef MJ_SYMBOL
 };
 #define MJ_SYMBOL(name, text) constexpr Term name = Symbol(static_cast<uint32_t>(Id::name));
-#include <deque>
-
 #include "runtime/terms/symbols.def"
 #undef MJ_SYMBOL
 }  // namespace sym

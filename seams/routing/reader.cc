@@ -132,7 +132,7 @@ SpaceReader::Stream& SpaceReader::NewStream(Machine& m, const Space& space, Term
 
 Outcome SpaceReader::Stored(Machine& m, Space& space, Term pattern, size_t enough) {
   if (!PermitsReading(m, &space, "match")) return kUnwind;
-  if (!space.foreign) return space.ListOf(m, space.Find(m, pattern));
+  if (!space.foreign) return space.ListOf(m, space.Find(m, pattern, enough));
   const std::unique_ptr<Candidates> candidates = Ask(m, space, pattern, std::nullopt);
   if (candidates == nullptr) return kUnwind;
   std::vector<Term> atoms;

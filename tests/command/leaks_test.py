@@ -37,6 +37,16 @@ class Leaks(Shell):
             )
             self.check(40_000, step)
 
+    def test_spaces_whose_names_were_spelled_out(self):
+        self.check(60_000, "(let $s (new-space) (progn (add-atom $s $n) (atom_chars $s)))")
+
+    def test_the_name_of_a_freed_space_raises(self):
+        step = "(= (step $n) (atom_chars (new-space)))"
+        for use in ("(add-atom S x)", "(match S $x $x)", "(space-atom-count S)", "(evalc (f) S)"):
+            named = use.replace("S", "(atom_concat &space- 7)")
+            program = self.write("freed.metta", f"{REPEAT}{step}\n!(repeat 200000)\n!{named}")
+            self.assertIn("`&space-7` has been freed", self.call(program, status=1).stderr)
+
     def test_dropped_spaces(self):
         step = "(let $s (atom_concat &scratch- $n) (progn (add-atom $s x) (drop-space! $s)))"
         self.check(100_000, step)

@@ -13,7 +13,7 @@
 ; IR:   return %3
 ; IR: ^2:
 ; IR:   %4: bool = acyclic %1
-; IR:   %5: expr = list %1, (-10)
+; IR:   %5: expr = list %1, -10, ()
 ; IR:   return %5
 ; IR: ^3:
 ; IR:   %6: number = sub %0, 1

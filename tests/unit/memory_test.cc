@@ -108,7 +108,7 @@ TEST_F(Collector, AFullCollectionFreesStoredTermsThatNoSpaceHolds) {
 TEST_F(Collector, LiveDataPastTheLimitRaises) {
   runtime.options.limits.memory_bytes = size_t{4} << 20;
   EXPECT_TRUE(Full());
-  const Root kept(m, Nest(200'000, kNil));
+  const Root kept(m, Nest(400'000, kNil));
   ASSERT_FALSE(Full());
   EXPECT_EQ(Show(m.value), "(resource_error memory)");
 }

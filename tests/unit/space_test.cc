@@ -87,6 +87,39 @@ TEST_P(SpaceAgainstScan, ACursorSeesTheAtomsThatWerePresentWhenItOpened) {
   }
 }
 
+TEST_P(SpaceAgainstScan, RestoredAtomsAreFoundInTheirOldPlaces) {
+  for (int i = 0; i < 300; ++i) Add();
+  for (int round = 0; round < 100; ++round) {
+    const Space::Rows rows = space.Find(m, Read(RandomAtom(/*ground=*/false)));
+    std::vector<Space::Removed> removed;
+    for (const Space::Row row : rows) removed.push_back({row, space.IsAmongOthers(row)});
+    space.Remove(rows);
+    // This has indexes built, and moved on, while the rows are dead.
+    const Term pattern = Read(RandomAtom(/*ground=*/false));
+    Drain(space.OpenAtom(m, pattern), pattern);
+    space.Restore(removed);
+    ASSERT_EQ(Drain(space.OpenAtom(m, pattern), pattern), Scan(pattern)) << Show(pattern);
+  }
+}
+
+TEST_P(SpaceAgainstScan, FindsKeysThatAreDeepAndFarToTheRight) {
+  const auto random_atom = [this](bool ground) {
+    std::string leaves;
+    for (int i = 0; i < 5; ++i)
+      leaves += Below(ground ? 1 : 4) == 3 ? " $_" : Below(2) == 0 ? " a" : " 1";
+    return Read("(r a b c d e f g (p (q (s (t" + leaves + ")))) " + RandomText(1, ground) + ")");
+  };
+  for (int i = 0; i < 400; ++i) space.Add(atoms.emplace_back(random_atom(GetParam() % 2 == 0)));
+  size_t answers = 0;
+  for (int round = 0; round < 200; ++round) {
+    const Term pattern = random_atom(/*ground=*/round % 2 == 0);
+    const Texts expected = Scan(pattern);
+    ASSERT_EQ(Drain(space.OpenAtom(m, pattern), pattern), expected) << Show(pattern);
+    answers += expected.size();
+  }
+  EXPECT_GT(answers, 200);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, SpaceAgainstScan, testing::Range(0, 4));
 
 }  // namespace

@@ -25,3 +25,9 @@
 !(test (content (parse (get-state text))) spelled)
 !(test (term_hash (atom_concat hashed- name)) (get-state hash))
 !(test (evalc (local) (get-state code)) 42)
+
+; Characters keep a space only until a thousand more have been spelled out. Its name then raises.
+(= (joined $characters) (foldl-atom $characters "" $text $c (atom_concat $text $c)))
+!(change-state! characters (atom_chars (filled split)))
+!(churn 3000)
+!(test (content (joined (get-state characters))) split)

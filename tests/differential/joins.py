@@ -1,0 +1,114 @@
+"""Holds conjunctions to nested loops, in answers, duplicates and order.
+
+Each seed makes two equal sets of spaces. One is asked with a written conjunction, which may be
+planned. The other is asked one pattern at a time, through a variable, which never is.
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+
+RELATIONS = ("edge", "link", "mark")
+QUERIES = 6
+MOST_ANSWERS = 3000
+PRELUDE = """
+(= (each $space $pattern) (match $space $pattern True))
+(= (now-and-then $n) (== (% (term_hash $n) 23) 0))
+"""
+
+
+class Case:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.nodes = self.random.choice((12, 40, 150))
+        self.nested = self.random.random() < 0.5
+
+    def wrapped(self, text):
+        return f"(node {text})" if self.nested else text
+
+    def node(self):
+        """A few nodes are hubs."""
+        return str(int(self.nodes * self.random.random() ** self.random.choice((1, 1, 3))))
+
+    def atom(self, part):
+        relation = self.random.choice(RELATIONS)
+        weight = f" {part()}" if relation == "link" else ""
+        return f"({relation} {self.wrapped(part())} {self.wrapped(part())}{weight})"
+
+    def facts(self):
+        lines = []
+        if self.random.random() < 0.1:
+            lines.append("!(new-space &a-SIDE (inherits &b-SIDE))")
+        for space in ("&a-SIDE", "&b-SIDE"):
+            atoms = [self.atom(self.node) for _ in range(self.random.randint(20, 240))]
+            atoms += self.random.choices(atoms, k=5)
+            if self.random.random() < 0.15:
+                atoms.append(self.atom(lambda: self.random.choice((self.node(), "$_"))))
+            self.random.shuffle(atoms)
+            lines.append(f"!(add-atoms! {space} (quote ({' '.join(atoms)})))")
+        return lines
+
+    def body(self, variables):
+        answer = f"(Found {' '.join(variables)})"
+        changed = self.atom(lambda: self.random.choice((self.node(), *variables)))
+        write = self.random.choice(
+            (
+                *("True",) * 4,
+                f"(add-atom &a-SIDE (note {answer} seen))",
+                f"(add-atom &a-SIDE {changed})",
+                f"(remove-atom &a-SIDE {changed})",
+                f"(collapse (transaction (progn (remove-atom &a-SIDE {changed}) (empty))))",
+            )
+        )
+        due = f"(and-then (is-ground {answer}) (now-and-then {answer}))"
+        return f"(progn (if {due} {write} True) {answer})"
+
+    def query(self, number):
+        """Its two definitions. $given is a node, or unbound."""
+        variables = [f"$v{i}" for i in range(self.random.randint(2, 4))]
+        parts = (*variables * 4, "$given", "$_", self.node())
+        steps = [
+            (self.random.choice(("&a-SIDE",) * 3 + ("&b-SIDE",)), self.atom(lambda: self.random.choice(parts)))
+            for _ in range(self.random.randint(2, 4))
+        ]
+        joined = looped = self.body([*variables, "$given"])
+        for space, pattern in reversed(steps):
+            joined = f"(match {space} {pattern} {joined})"
+            looped = f"(progn (each {space} (quote {pattern})) {looped})"
+        given = self.random.choice((self.node(), "$open"))
+        count = self.random.choice((1, 20, MOST_ANSWERS, MOST_ANSWERS))
+        ask = f"!(println! (SIDE (collapse (take {count} (ask-{number}-SIDE {given})))))"
+        return [f"(= (ask-{number}-SIDE $given) {body})\n{ask}" for body in (joined, looped)]
+
+    def program(self):
+        facts = "\n".join(self.facts())
+        joined, looped = zip(*(self.query(number) for number in range(QUERIES)), strict=True)
+        sides = (("joined", joined), ("looped", looped))
+        return PRELUDE + "\n".join("\n".join((facts, *asks)).replace("SIDE", side) for side, asks in sides)
+
+
+def answers_of(side, output):
+    return [line.removeprefix(f"({side} ") for line in output.splitlines() if line.startswith(f"({side} ")]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("engine")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=60)
+    arguments = parser.parse_args()
+    found = 0
+    for seed in range(arguments.seed, arguments.seed + arguments.count):
+        program = Case(seed).program()
+        run = subprocess.run([arguments.engine, "-"], input=program, capture_output=True, text=True, check=False)
+        joined, looped = answers_of("joined", run.stdout), answers_of("looped", run.stdout)
+        if run.returncode != 0 or len(joined) != QUERIES or joined != looped:
+            sys.exit(f"{program}\n{run.stderr}\nseed {seed}: a conjunction differs from its loops")
+        found += sum(answers.count("(Found") for answers in joined)
+    print(f"{arguments.count * QUERIES} conjunctions with {found} answers agree with their loops")
+    sys.exit(0 if found > arguments.count else "too few answers to tell")
+
+
+if __name__ == "__main__":
+    main()
