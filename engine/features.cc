@@ -1,8 +1,10 @@
 #include "engine/features.h"
 
+#include "library/aggregation/install.h"
 #include "library/assertions/install.h"
 #include "library/caching/install.h"
 #include "library/conformance/install.h"
+#include "library/csv/install.h"
 #include "library/dates/install.h"
 #include "library/declarations/install.h"
 #include "library/explain/install.h"
@@ -43,8 +45,10 @@ Tracer& InstallFeatures(Seams& seams) {
   InstallDeclarations(seams);
   InstallRestricted(seams);
 
+  InstallAggregation(seams);
   InstallAssertions(seams);
   InstallConformance(seams);
+  InstallCsv(seams);
   InstallDates(seams);
   InstallExplain(seams);
   InstallFiles(seams);

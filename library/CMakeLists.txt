@@ -1,8 +1,11 @@
 # One line for each feature. engine/features.cc installs them.
+mj_static_library(mj_csv csv)
 mj_static_library(mj_utf8proc utf8proc)
+mj_add_folder(library/aggregation USES seams)
 mj_add_folder(library/assertions USES seams)
 mj_add_folder(library/caching USES seams)
 mj_add_folder(library/conformance USES seams)
+mj_add_folder(library/csv USES seams LINKS mj_csv)
 mj_add_folder(library/dates USES seams)
 mj_add_folder(library/declarations USES seams)
 mj_add_folder(library/explain USES seams)

@@ -23,7 +23,7 @@ target_link_libraries(
   PUBLIC mj_header
   PRIVATE absl_raw_hash_set absl_hash absl_city absl_low_level_hash absl_str_format_internal
           absl_strings absl_strings_internal absl_int128 absl_throw_delegate
-          absl_raw_logging_internal re2 utf8proc md z "${MJ_GMP}" ${CMAKE_DL_LIBS} Threads::Threads)
+          absl_raw_logging_internal re2 utf8proc csv md z "${MJ_GMP}" ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(mj_library PRIVATE -Wl,--undefined=mj_get_api,--no-undefined
                     "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 

@@ -96,7 +96,7 @@ bool Loader::Run(const Load& load, uint32_t number) {
     return stop(error.offset);
   };
   // Between forms nothing is held, so the collector may run.
-  Progress progress(runtime_, source);
+  Progress progress(runtime_, source.name(), source.text().size());
   const auto rest = [&](size_t offset) {
     progress.Reach(offset);
     return !m.IsStopRequested() || Poll(m);

@@ -7,8 +7,9 @@ constexpr size_t kLeastBytes = size_t{4} << 20;
 
 }  // namespace
 
-Progress::Progress(Runtime& runtime, const Source& source) : runtime_(runtime), source_(source) {
-  if (!runtime.options.progress || source.text().size() < kLeastBytes) return;
+Progress::Progress(Runtime& runtime, std::string name, size_t size)
+    : runtime_(runtime), name_(std::move(name)), size_(size) {
+  if (!runtime.options.progress || size < kLeastBytes) return;
   // A `!` form may print.
   handler_ = runtime.hooks.form_run.Add([this](bool) { Erase(); });
 }
@@ -25,11 +26,10 @@ void Progress::Begin(const char* activity) {
 }
 
 void Progress::Draw(size_t offset) {
-  const size_t size = source_.text().size();
-  next_ = offset + size / 100;
+  next_ = offset + size_ / 100;
   // Wrapping is off meanwhile, so that a long name cannot leave lines behind.
   std::fprintf(runtime_.options.diagnostics, "\r\033[K\033[?7l%3zu%% %s %s\033[?7h",
-               offset * 100 / size, activity_, source_.name().c_str());
+               offset * 100 / size_, activity_, name_.c_str());
   drawn_ = true;
 }
 

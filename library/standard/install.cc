@@ -2,6 +2,7 @@
 
 #include "runtime/builtins/natives.h"
 #include "runtime/builtins/sorting.h"
+#include "runtime/machine/arithmetic.h"
 
 namespace mj {
 namespace {
@@ -31,11 +32,33 @@ Outcome SortByKey(Machine& m, int64_t key, std::string_view order, std::vector<T
   return m.List(items);
 }
 
+// Adds the weights of the (WEIGHT VALUE) pairs whose values are `==`.
+Outcome CollapseWeights(Machine& m, std::vector<Term> pairs) {
+  const auto hash = [&m](Term t) { return HashTerm(m, t, HashBy::kIdentity); };
+  const auto same = [&m](Term a, Term b) { return Identical(m, a, b); };
+  absl::flat_hash_map<Term, size_t, decltype(hash), decltype(same)> places(0, hash, same);
+  std::vector<std::array<Term, 2>> totals;
+  for (const Term pair : pairs) {
+    const Terms parts = PartsOf(pair);
+    if (parts.size() != 2) return kFail;
+    const auto [place, is_new] = places.try_emplace(parts[1], totals.size());
+    if (is_new) totals.push_back({Int(0), parts[1]});
+    Term& total = totals[place->second][0];
+    const Outcome sum = Add(m, std::array{total, parts[0]}.data());
+    if (sum == kUnwind) return kUnwind;
+    total = *sum;
+  }
+  pairs.clear();
+  for (const auto& total : totals) pairs.push_back(m.List(total));
+  return m.List(pairs);
+}
+
 }  // namespace
 
 void InstallStandard(Seams& seams) {
   Program& program = seams.program;
   AddNative<SortByKey>(program, {.spelling = "sort"});
+  AddNative<CollapseWeights>(program, {.spelling = "__ws-collapse"});
   seams.frontend.importer.always_shipped.emplace_back("lib_import");
   seams.frontend.importer.always_shipped.emplace_back("lib_spaces");
 }

@@ -25,17 +25,7 @@
 (= (ws-flip $pairs) (map-atom $pairs $pair (reverse $pair)))
 (= (ws-choose $pairs) (superpose $pairs))
 
-; The body of a list loop would see copies of the variables in $pairs, which `==` tells apart.
-(= (ws-collapse $pairs)
-   (__ws-weighed $pairs (list_to_set (map-atom $pairs $pair (second-from-pair $pair)))))
-(= (__ws-weighed $_ ()) ())
-(= (__ws-weighed $pairs (cons $value $values))
-   (let $weight (__ws-weight $pairs $value 0)
-        (cons (quote ($weight $value)) (__ws-weighed $pairs $values))))
-(= (__ws-weight () $_ $sum) $sum)
-(= (__ws-weight (cons ($weight $other) $pairs) $value $sum)
-   (__ws-weight $pairs $value (if (== $other $value) (+ $sum $weight) $sum)))
-
+(= (ws-collapse $pairs) (__ws-collapse $pairs))
 (= (ws-sample! $pairs)
    (__ws-reached (filter-atom (ws-normalize $pairs) $pair (> (first $pair) 0)) (random-float 0.0 1.0)))
 (= (__ws-reached (cons ($weight $value) $pairs) $left)

@@ -1,0 +1,10 @@
+// lib_csv.
+#pragma once
+
+#include "seams/seams.h"
+
+namespace mj {
+
+void InstallCsv(Seams& seams);
+
+}  // namespace mj
