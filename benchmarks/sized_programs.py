@@ -43,6 +43,54 @@ def removal(n: int) -> Iterator[str]:
     yield f"!(test (match &data (item $i $_) $i) {n + 1})"
 
 
+def keyed_lookups(atom: str, pattern: str, n: int) -> Iterator[str]:
+    """Adds the atom for each $i up to n, and then finds each by the pattern, with 1 for $v."""
+    yield REPEAT
+    yield f"!(repeat {n} (|-> ($i) (progn (add-atom &data {atom}) 0)) 0)"
+    yield f"!(test (repeat {n} (|-> ($i) (match &data {pattern} $v)) 0) {n})"
+
+
+def eighth_column(n: int) -> Iterator[str]:
+    return keyed_lookups("(row a b c d e f $i 1)", "(row a b c d e f $i $v)", n)
+
+
+def fourth_level(n: int) -> Iterator[str]:
+    return keyed_lookups("(a (b (c (d $i 1))))", "(a (b (c (d $i $v))))", n // 3)
+
+
+def open_rules(n: int) -> Iterator[str]:
+    return keyed_lookups("(rule (if $i $x) $x)", "(rule (if $i 1) $v)", n // 3)
+
+
+def subtraction(n: int) -> Iterator[str]:
+    yield from (REPEAT, FILL, f"!(fill {n})")
+    yield f"!(test (repeat {n} (|-> ($i) (if (subtract-atom &data (item $k $v)) 1 0)) 0) {n})"
+
+
+def rollbacks(n: int) -> Iterator[str]:
+    """Each tenth atom is removed in a transaction that fails."""
+    yield from (REPEAT, FILL, f"!(fill {n})")
+    undone = "(collapse (transaction (progn (remove-atom &data (item $i $_)) (empty))))"
+    step = f"(progn {undone} (match &data (item $i $_) 1))"
+    yield f"!(test (repeat {n // 10} (|-> ($i) {step}) 0) {n // 10})"
+
+
+def dropped_spaces(n: int) -> Iterator[str]:
+    yield REPEAT
+    step = "(progn (add-atom &scratch (note $i)) (drop-space! &scratch) 1)"
+    yield f"!(test (repeat {n // 10} (|-> ($i) {step}) 0) {n // 10})"
+
+
+def waiting_futures(n: int) -> Iterator[str]:
+    """A thousandth of n wait on one channel, and are sent one message at a time."""
+    count = n // 1000
+    yield from ("!(import! &self (library lib_thread))", REPEAT, SHUFFLED)
+    yield f"""!(test (let* (($inbox (channel))
+                ($futures (map-atom (shuffled 0 {count} ()) $_ (spawn (recv $inbox))))
+                ($sent (repeat {count} (|-> ($i) (progn (send $inbox 1) 1)) 0)))
+               (length (map-atom $futures await))) {count})"""
+
+
 def collapse(n: int) -> Iterator[str]:
     yield "(= (below $n) (if (> $n 0) (superpose ((Answer $n) (below (- $n 1))))))"
     yield f"!(test (length (collapse (below {n}))) {n})"

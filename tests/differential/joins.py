@@ -106,7 +106,7 @@ def main():
         if run.returncode != 0 or len(joined) != QUERIES or joined != looped:
             sys.exit(f"{program}\n{run.stderr}\nseed {seed}: a conjunction differs from its loops")
         found += sum(answers.count("(Found") for answers in joined)
-    print(f"{arguments.count * QUERIES} conjunctions with {found} answers agree with their loops")
+    print(f"from seed {arguments.seed}, {arguments.count * QUERIES} conjunctions with {found} answers agree with their loops")
     sys.exit(0 if found > arguments.count else "too few answers to tell")
 
 

@@ -1,5 +1,5 @@
-; A conjunction whose last pattern only tests gives what nested matches give, in the same order,
-; also with removed atoms, atoms with variables, and writes between answers.
+; A cyclic conjunction gives what plain loops give, in the same order, also with removed atoms,
+; atoms with variables, and writes between answers.
 (= (fill $n)
    (if (== $n 0)
        done

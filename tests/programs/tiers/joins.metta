@@ -1,4 +1,4 @@
-; A conjunction whose last pattern only tests skips rows in batches. Opaque calls do not.
+; A conjunction gives what the same patterns give through calls, which are never planned.
 (= (next $seed) (% (* $seed 48271) 2147483647))
 (= (fill $space $n $seed $run)
    (if (== $n 0)
