@@ -49,7 +49,7 @@ target_link_libraries(mj_sql PRIVATE mj_header)
 
 find_library(MJ_SQLITE sqlite3 REQUIRED)
 mj_add_plugin(sqlite sqlite/atoms.cc sqlite/bridge.cc sqlite/database.cc sqlite/lock_file.cc
-              sqlite/plugin.cc sqlite/vfs.cc)
+              sqlite/patterns.cc sqlite/plugin.cc sqlite/vfs.cc)
 # SQLite keeps a pointer to its VFS, so it stays loaded.
 target_link_options(metta-sqlite PRIVATE -Wl,-z,nodelete)
 target_link_libraries(metta-sqlite PRIVATE mj_sql "${MJ_SQLITE}")

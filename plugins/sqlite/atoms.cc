@@ -6,16 +6,14 @@
 #include <algorithm>
 #include <array>
 
+#include "plugins/sqlite/patterns.h"
 #include "plugins/sqlite/space.h"
 
 namespace plugin::sqlite {
 namespace {
 
 constexpr int64_t kSchemaVersion = 1;
-constexpr size_t kColumns = 6;
 constexpr int64_t kNoExpression = -1;
-
-std::string Column(size_t i) { return "c" + std::to_string(i); }
 
 mj_term AtomIn(mj_engine* e, const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
@@ -79,9 +77,8 @@ class AtomSpace final : public Space {
 
   std::unique_ptr<Rows> Match(mj_engine* e, mj_term pattern, size_t limit) override {
     Sql sql;
-    Variables variables;
     Conditions ground;
-    const bool exact = Constrain(e, pattern, "t", sql, variables, ground);
+    const bool exact = Patterns(e, sql).Constrain(pattern, "t", ground);
     const std::string space = sql.Parameter(name_);
     std::string bound;
     if (exact && limit != SIZE_MAX) {
@@ -101,15 +98,15 @@ class AtomSpace final : public Space {
 
   Join Plan(mj_engine* e, const std::vector<mj_term>& patterns) override {
     Sql sql;
-    Variables variables;
+    Patterns joined(e, sql);
     const std::string space = sql.Parameter(name_);
     Conjunction conjunction;
     std::vector<std::string> encoded;
     for (size_t i = 0; i < patterns.size(); ++i) {
-      if (!ComesInOrder(e, patterns[i], variables)) return {};
+      if (!ComesInOrder(patterns[i], joined)) return {};
       const std::string t = "t" + std::to_string(i);
       Conditions conditions{t + ".ground = 1", t + ".space = " + space};
-      if (!Constrain(e, patterns[i], t, sql, variables, conditions)) return {};
+      if (!joined.Constrain(patterns[i], t, conditions)) return {};
       Sql open{"", {name_}};
       open.text = "SELECT 1 FROM metta_atoms WHERE ground = 0 AND space = ?1" +
                   Admitting(e, patterns[i], open);
@@ -162,7 +159,6 @@ class AtomSpace final : public Space {
   }
 
  private:
-  using Variables = std::map<mj_term, std::string>;
   struct RunningJoin {
     std::weak_ptr<Selected> rows;
     std::vector<std::string> patterns;  // In their lasting form.
@@ -189,10 +185,9 @@ class AtomSpace final : public Space {
 
   // Does an index give the pattern's rows by id? If not, SQLite would have to sort the whole join
   // before its first answer.
-  static bool ComesInOrder(mj_engine* e, mj_term pattern, const Variables& bound) {
+  static bool ComesInOrder(mj_term pattern, const Patterns& earlier) {
     const std::vector<mj_term> parts = Elements(pattern);
-    const mj_term key = parts.empty() ? pattern : parts[0];
-    return mj->is_ground(e, key) || bound.contains(key);
+    return earlier.IsKnown(parts.empty() ? pattern : parts[0]);
   }
 
   void Create() {
@@ -206,9 +201,9 @@ class AtomSpace final : public Space {
     database->Run({"CREATE INDEX metta_atoms_c0 ON metta_atoms (space, ground, size, c0)"});
     // With c0 last, each is preferred to the index of heads whenever its column is bound.
     for (size_t i = 1; i < kColumns; ++i) {
-      database->Run({"CREATE INDEX metta_atoms_" + Column(i) +
-                     " ON metta_atoms (space, ground, size, " + Column(i) + ", c0) WHERE " +
-                     Column(i) + " IS NOT NULL"});
+      database->Run({"CREATE INDEX metta_atoms_" + ColumnName(i) +
+                     " ON metta_atoms (space, ground, size, " + ColumnName(i) + ", c0) WHERE " +
+                     ColumnName(i) + " IS NOT NULL"});
     }
   }
 
@@ -223,31 +218,6 @@ class AtomSpace final : public Space {
     return row;
   }
 
-  // Adds the conditions on a ground row. Returns whether they say all that the pattern does.
-  static bool Constrain(mj_engine* e, mj_term pattern, const std::string& table, Sql& sql,
-                        Variables& variables, Conditions& conditions) {
-    const auto compare = [&](mj_term part, const std::string& name) {
-      const std::string column = table + "." + name;
-      if (mj->kind(part) == MJ_VARIABLE) {
-        const auto [first, added] = variables.emplace(part, column);
-        if (!added) conditions.push_back(column + " = " + first->second);
-        return true;
-      }
-      const std::optional<std::string> key = KeyOf(e, part);
-      if (key) conditions.push_back(column + " = " + sql.Parameter(*key));
-      return key.has_value();
-    };
-    if (mj->kind(pattern) != MJ_EXPRESSION || mj->is_ground(e, pattern)) {
-      return compare(pattern, "atom");
-    }
-    const std::vector<mj_term> parts = Elements(pattern);
-    conditions.push_back(table + ".size = " + sql.Parameter(std::ssize(parts)));
-    bool exact = parts.size() <= kColumns;
-    for (size_t i = 0; i < std::min(parts.size(), kColumns); ++i)
-      exact &= compare(parts[i], Column(i));
-    return exact;
-  }
-
   // Conditions that every atom with variables meets, if it unifies with the pattern.
   static std::string Admitting(mj_engine* e, mj_term pattern, Sql& sql) {
     if (mj->kind(pattern) != MJ_EXPRESSION) return "";
@@ -255,7 +225,7 @@ class AtomSpace final : public Space {
     std::string conditions = " AND size IN (-1, " + sql.Parameter(std::ssize(parts)) + ")";
     for (size_t i = 0; i < std::min(parts.size(), kColumns); ++i) {
       if (const auto key = KeyOf(e, parts[i])) {
-        conditions += " AND coalesce(" + Column(i) + " = " + sql.Parameter(*key) + ", 1)";
+        conditions += " AND coalesce(" + ColumnName(i) + " = " + sql.Parameter(*key) + ", 1)";
       }
     }
     return conditions;

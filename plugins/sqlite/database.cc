@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "plugins/sqlite/patterns.h"
 #include "plugins/sqlite/vfs.h"
 
 namespace plugin::sqlite {
@@ -86,6 +87,8 @@ Database::Database(mj_engine* engine, std::string path, bool create)
   sqlite3_progress_handler(opened, kStepsBetweenChecks, on_progress, this);
   Check(sqlite3_create_function(opened, "metta_identical", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                 nullptr, identical, nullptr, nullptr));
+  Check(sqlite3_create_function(opened, "metta_part", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                nullptr, SelectPart, nullptr, nullptr));
   // Otherwise a misspelt column in double quotes is read as a string.
   sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   Run({"PRAGMA synchronous = FULL"});

@@ -96,6 +96,8 @@ std::optional<SpaceProvider::Join> Routes::PlanOf(Machine& m, const Space& space
   const std::shared_ptr<SpaceProvider> provider = policies_.ProviderOf(space);
   if (provider == nullptr || !provider->Can(space.name(), Ability::kPlan)) return split;
   for (const Term pattern : patterns) {
+    // A provider would take a conjunction within this one for the pattern of an atom.
+    if (IsCons(Deref(pattern)) && Deref(Head(Deref(pattern))) == sym::kComma) return split;
     const std::optional<Route> route = Of(m, space, pattern);
     if (!route) return std::nullopt;
     // A claim is trusted as exact, so a route that is in doubt is taken one pattern at a time.

@@ -67,6 +67,18 @@ JOINS = """
 ; A join that is too long to be read ahead, with a query at each answer.
 !(progn (clear-space! &s) (fill &s a 70) (fill &s b 70))
 !(show (collapse (match &s (, (a $x) (b $y)) (match &s (a $y) ($x $y)))))
+; Nested patterns, whose parts SQLite finds in the text.
+!(clear-space! &s)
+!(let $odd (superpose (1 1.0 "a) \\"(b" "\\\\" (f (g) ()) () (atom_concat "a |" " . (b")))
+   (add-atoms! &s ((n (at $odd here) (at $odd)) (n (at $odd) (at $odd there)) (n $odd ($odd $odd)))))
+!(add-atoms! &s ((n (at 1 here too) (at 2)) (w 1 2 3 4 5 (at 1) 1) (w 1 2 3 4 5 (at 1) 2)))
+!(let $pair (cons-atom at 1) (add-atom &s (n $pair $pair)))
+!(show (collapse (match &s (, (n (at $x $_) $y) (n $y (at $x $z))) ($x $z))))
+!(show (collapse (match &s (, (n $x ($y $y)) (n (at $y) ($h $x $z))) ($x $h $z))))
+!(show (collapse (match &s (, (n ($a $b $c) $_) (n $_ ($a $b))) ($a $b $c))))
+!(show (collapse (match &s (, (n (at ($f ($g) $e)) $_) (n ($f $_ $e) $_)) ($f $g $e))))
+!(show (collapse (match &s (n ($a $b $c) $_) $b)))
+!(show (collapse (match &s (, (w $a $b $c $d $e (at $x) $x) (n (at $x) $y)) $y)))
 ; Bindings that are cyclic on the way.
 !(progn (clear-space! &s) (add-atom &s (same $a $a)) (add-atom &s (wraps (f (f $b)))))
 !(show (collapse (match &s (, (same $x (f $x)) (same $x $y)) $y)))

@@ -1,6 +1,7 @@
 """Spaces of `sqlite-open!`."""
 
 import contextlib
+import re
 import shutil
 import sqlite3
 import unittest
@@ -40,6 +41,15 @@ class Sqlite(Case):
         self.assertRegex(limited, r"t\.c1 = \?\d+.* LIMIT \?")
         self.assertNotIn("secret", limited)
         self.assertIn("t1.c1 = t0.c2", joined)
+
+    def test_a_join_of_nested_patterns_uses_an_index(self):
+        join = "(, (edge (node $x) (node $y)) (edge (node $y) (node $z)))"
+        (query,) = self.shown(SQLITE + f"!(match &s {join} $z) !(show (sqlite-last-query &s))")
+        with contextlib.closing(sqlite3.connect(self.folder / "atoms.db")) as database:
+            database.create_function("metta_part", -1, min, deterministic=True)
+            unbound = [None] * len(set(re.findall(r"\?\d+", query)))
+            plan = database.execute("EXPLAIN QUERY PLAN " + query.strip('"'), unbound).fetchall()
+        self.assertIn("t1 USING INDEX metta_atoms_c1", str(plan))
 
     def test_killing_a_writer_loses_no_committed_atom(self) -> None:
         writer = self.start(
