@@ -1,6 +1,7 @@
 // `explain`: what would be done with a query or a call, said without doing it.
 #include "frontend/translate/match.h"
 #include "library/explain/install.h"
+#include "runtime/builtins/joins.h"
 #include "runtime/builtins/reach.h"
 #include "seams/contract/reflection.h"
 
@@ -47,6 +48,25 @@ bool ExplainJoin(const Routes& routes, Machine& m, const Space& space,
   return true;
 }
 
+// (order (PATTERN (index KEY...) (rows N))...), or (order written).
+Term OrderItem(Machine& m, const Space& space, std::span<const Term> patterns) {
+  Terms written;
+  for (const Term pattern : patterns) written.push_back(m.Cons(space.name(), pattern));
+  VariableNumbers variables;
+  std::vector<JoinSearch::Pattern> searchable = SearchablePatterns(m, m.List(written), variables);
+  if (searchable.empty()) return Item(m, "order", "written");
+  SlotValues slots;
+  for (uint32_t i = 0; i < variables.size(); ++i) slots[Slot(i)] = variables[i];
+  Terms item{Word(m, "order")};
+  for (const auto& [pattern, keys, rows] : JoinSearch(m.runtime, std::move(searchable)).Sample()) {
+    Terms index{Word(m, "index")};
+    for (const Term key : keys) index.push_back(Instantiate(m, key, slots));
+    item.push_back(m.List(
+        {patterns[pattern], m.List(index), Formal(m, "rows", {Int(static_cast<int64_t>(rows))})}));
+  }
+  return m.List(item);
+}
+
 // (SPACE QUERY ANSWERS-ARE-ATOMS)
 Outcome ExplainMatch(Seams& seams, Machine& m, const Term* args) {
   const Term query = Deref(args[1]);
@@ -80,9 +100,13 @@ Outcome ExplainMatch(Seams& seams, Machine& m, const Term* args) {
               Item(m, "writes", catalog.Setting("writes", *space), "undeclared"),
               Item(m, "on-error", route->on_error),
               Item(m, "merge", route->merge)};
-  if (!joins) items.push_back(RouteItem(m, query, *route));
-  if (joins && !ExplainJoin(routes, m, *space, std::span<const Term>(parts).subspan(1), items))
-    return kUnwind;
+  if (joins) {
+    const std::span<const Term> patterns = std::span<const Term>(parts).subspan(1);
+    if (!ExplainJoin(routes, m, *space, patterns, items)) return kUnwind;
+    items.push_back(OrderItem(m, *space, patterns));
+  } else {
+    items.push_back(RouteItem(m, query, *route));
+  }
   return m.List(items);
 }
 

@@ -26,11 +26,23 @@ Table* GroundTableFor(Machine& m, Term space_name, std::span<const Term> columns
   return table != nullptr && !table->HasOpenRowsFor(columns[0]) ? table : nullptr;
 }
 
+bool HasFewOpenParts(Term term) {
+  Terms work{term};
+  for (size_t parts = 0; !work.empty();) {
+    const Term t = Deref(work.back());
+    work.pop_back();
+    if (!IsOpen(t) || !IsCompound(t)) continue;
+    if (++parts > kMostPatternParts) return false;
+    work.insert(work.end(), {FirstPart(t), SecondPart(t)});
+  }
+  return true;
+}
+
 // A search, and the state of the spaces that it holds for.
 class Plan final : public Managed {
  public:
-  Plan(SharedState& shared, std::vector<JoinSearch::Pattern> patterns, Terms spaces)
-      : search(shared, std::move(patterns)), spaces_(std::move(spaces)) {
+  Plan(SharedState& shared, std::vector<JoinSearch::Pattern> patterns)
+      : search(shared, std::move(patterns)) {
     for (const JoinSearch::Pattern& pattern : search.patterns()) {
       rows_.push_back(pattern.table->rows());
     }
@@ -38,10 +50,9 @@ class Plan final : public Managed {
 
   // `since` is when the loops began. One of them may still see a row that was removed after that.
   bool Holds(Machine& m, uint64_t since) {
-    for (size_t i = 0; i < spaces_.size(); ++i) {
-      const auto& [table, columns] = search.patterns()[i];
-      if (GroundTableFor(m, spaces_[i], columns) != table || table->disturbed_at > since)
-        return false;
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      const auto& [space, table, columns] = search.patterns()[i];
+      if (GroundTableFor(m, space, columns) != table || table->disturbed_at > since) return false;
       const auto may_fit = [](Term part, Term value) { return IsOpen(part) || part == value; };
       for (; rows_[i] < table->rows(); ++rows_[i]) {
         if (std::equal(columns.begin(), columns.end(), table->Columns(rows_[i]), may_fit))
@@ -51,16 +62,12 @@ class Plan final : public Managed {
     return true;
   }
 
-  void Trace(Marker& marker) const override {
-    search.Trace(marker);
-    for (const Term space : spaces_) marker.Mark(space);
-  }
+  void Trace(Marker& marker) const override { search.Trace(marker); }
   size_t Bytes() const override { return sizeof(Plan) + search.bytes(); }
 
   JoinSearch search;
 
  private:
-  Terms spaces_;
   std::vector<uint32_t> rows_;  // How many of each pattern's table have been considered.
 };
 
@@ -156,32 +163,13 @@ class Join {
     const std::span<const Term> inputs = record_.columns().subspan(1 + 2 * levels());
     for (uint32_t i = 0; i < inputs.size(); ++i) slots[Slot(2 * i)] = inputs[i];
     const Term written = Instantiate(m, record_.columns()[0], slots);
-    if (IsCyclic(m, written) || !HasFewOpenParts(written)) return nullptr;
     VariableNumbers variables;
-    const Term stored = m.runtime.store.Intern(written, variables);
-    if (variables.size() > JoinSearch::kMostVariables) return nullptr;
-    std::vector<JoinSearch::Pattern> patterns;
-    Terms spaces;
-    for (const Term pattern : PartsOf(stored)) {
-      Terms columns = PartsOf(Tail(pattern));
-      Table* table = GroundTableFor(m, Head(pattern), columns);
-      if (table == nullptr || table->disturbed_at > record_.time) return nullptr;
-      patterns.push_back({table, std::move(columns)});
-      spaces.push_back(Head(pattern));
-    }
-    return m.runtime.New<Plan>(m.runtime, std::move(patterns), std::move(spaces));
-  }
-
-  static bool HasFewOpenParts(Term term) {
-    Terms work{term};
-    for (size_t parts = 0; !work.empty();) {
-      const Term t = Deref(work.back());
-      work.pop_back();
-      if (!IsOpen(t) || !IsCompound(t)) continue;
-      if (++parts > kMostPatternParts) return false;
-      work.insert(work.end(), {FirstPart(t), SecondPart(t)});
-    }
-    return true;
+    std::vector<JoinSearch::Pattern> patterns = SearchablePatterns(m, written, variables);
+    const auto is_disturbed = [this](const JoinSearch::Pattern& pattern) {
+      return pattern.table->disturbed_at > record_.time;
+    };
+    if (patterns.empty() || std::ranges::any_of(patterns, is_disturbed)) return nullptr;
+    return m.runtime.New<Plan>(m.runtime, std::move(patterns));
   }
 
   Cursor& record_;
@@ -222,6 +210,24 @@ Outcome Guide(Machine&, const Term* args) {
 }
 
 }  // namespace
+
+std::vector<JoinSearch::Pattern> SearchablePatterns(Machine& m, Term written,
+                                                    VariableNumbers& variables) {
+  if (IsCyclic(m, written) || !HasFewOpenParts(written)) return {};
+  const Terms stored = PartsOf(m.runtime.store.Intern(written, variables));
+  if (variables.size() > JoinSearch::kMostVariables || stored.size() < 2 ||
+      stored.size() > JoinSearch::kMostPatterns) {
+    return {};
+  }
+  std::vector<JoinSearch::Pattern> patterns;
+  for (const Term pattern : stored) {
+    Terms columns = PartsOf(Tail(pattern));
+    Table* table = GroundTableFor(m, Head(pattern), columns);
+    if (table == nullptr) return {};
+    patterns.push_back({Head(pattern), table, std::move(columns)});
+  }
+  return patterns;
+}
 
 const Builtin& BeginJoinBuiltin() {
   static constexpr Builtin kRow{

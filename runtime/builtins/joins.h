@@ -11,6 +11,10 @@
 
 namespace mj {
 
+// Those of ((SPACE COLUMN...)...), or none if they can only run as loops.
+std::vector<JoinSearch::Pattern> SearchablePatterns(Machine& m, Term written,
+                                                    VariableNumbers& variables);
+
 // Takes a count, the template ((SPACE COLUMN...)...), and that many values, for its even slots. Its
 // odd slots are the variables that the patterns bind. Gives a join.
 const Builtin& BeginJoinBuiltin();

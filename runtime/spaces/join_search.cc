@@ -87,7 +87,6 @@ bool JoinSearch::Choose(Choice& choice) {
   constexpr uint32_t kFew = 2;
   // A better choice would save too little to pay for its index.
   constexpr uint32_t kMostWithoutNewIndex = 128;
-  constexpr int64_t kStepsToIndexRow = 2;
   Loop best{};
   uint64_t best_hash = 0;
   uint32_t least = UINT32_MAX;
@@ -96,8 +95,8 @@ bool JoinSearch::Choose(Choice& choice) {
     if (!access.is_ready && !access.keys.empty()) {
       if (table.ExistingIndexOn(access.shape) == nullptr) {
         if (least <= kMostWithoutNewIndex) continue;
-        if (credit_ < kStepsToIndexRow * table.rows()) return false;
-        credit_ -= kStepsToIndexRow * table.rows();
+        if (credit_ < steps_to_index_row_ * table.rows()) return false;
+        credit_ -= steps_to_index_row_ * table.rows();
       }
       access.index = table.IndexOn(access.shape, /*may_wait=*/false);
       access.is_ready = true;
@@ -108,7 +107,10 @@ bool JoinSearch::Choose(Choice& choice) {
     }
     const Index::Chain chain =
         access.index != nullptr ? access.index->Find(table, hash) : Index::Chain{0, table.rows()};
-    if (chain.length == 0) return true;
+    if (chain.length == 0) {
+      ++access.uses;
+      return true;
+    }
     if (chain.length >= least) continue;
     best = {&access, &table, access.index, chain.first};
     best_hash = hash;
@@ -120,6 +122,8 @@ bool JoinSearch::Choose(Choice& choice) {
       best = {best.access, &copy, &index, index.Find(copy, best_hash).first};
     }
   }
+  ++best.access->uses;
+  best.access->rows += least;
   best.is_long = least > kFew;
   if (best.access->next == nullptr && best.access->rest != 0) PrepareNext(*best.access);
   loops_.push_back(best);
@@ -245,6 +249,20 @@ void JoinSearch::Continue(int64_t steps) {
   }
 }
 
+std::vector<JoinSearch::Reading> JoinSearch::Sample() {
+  constexpr int64_t kSteps = 100'000;
+  steps_to_index_row_ = 0;
+  Continue(kSteps);
+  std::vector<Reading> order;
+  for (PatternSet rest = (PatternSet{1} << patterns_.size()) - 1; rest != 0;) {
+    const Access& usual = *std::ranges::max_element(ChoiceAmong(rest), {}, &Access::uses);
+    const uint64_t uses = std::max<uint64_t>(usual.uses, 1);
+    order.push_back({usual.pattern, usual.keys, (usual.rows + uses / 2) / uses});
+    rest = usual.rest;
+  }
+  return order;
+}
+
 void JoinSearch::SortAnswers() {
   order_.resize(answers_.size() / patterns_.size());
   for (uint32_t i = 0; i < order_.size(); ++i) {
@@ -278,6 +296,7 @@ uint32_t JoinSearch::NextUseful(std::span<const uint32_t> rows) {
 
 void JoinSearch::Trace(Marker& marker) const {
   for (const Pattern& pattern : patterns_) {
+    marker.Mark(pattern.space);
     marker.Mark(pattern.table);
     for (const Term column : pattern.columns) marker.Mark(column);
   }

@@ -17,6 +17,7 @@ class JoinSearch {
   static constexpr size_t kMostVariables = 64;
 
   struct Pattern {
+    Term space;  // Its name.
     Table* table;
     Terms columns;  // Templates, which share their slots with the other patterns.
   };
@@ -32,6 +33,15 @@ class JoinSearch {
   // last one, and returns that last one, or kNoRow. `rows` must not go back from one call to the
   // next.
   uint32_t NextUseful(std::span<const uint32_t> rows);
+
+  // How a pattern is read, after those before it.
+  struct Reading {
+    uint32_t pattern;
+    Terms keys;     // Of its index. It is scanned if there are none.
+    uint64_t rows;  // That it tries each time, on average.
+  };
+  // Searches for a moment, and gives the order that it took most often.
+  std::vector<Reading> Sample();
 
   void Trace(Marker& marker) const;
   size_t bytes() const { return answers_.bytes() + order_.size() * sizeof(Ranked); }
@@ -57,6 +67,8 @@ class JoinSearch {
     Terms keys;  // Constants and slots.
     Index* index = nullptr;
     bool is_ready = false;
+    uint64_t uses = 0;
+    uint64_t rows = 0;  // In all of those.
     Choice* next = nullptr;
     std::vector<KeySource> sources;  // Of the keys that it gives the first access of `next`.
   };
@@ -93,6 +105,7 @@ class JoinSearch {
   absl::node_hash_map<PatternSet, Choice> choices_;
 
   int64_t credit_ = 0;
+  int64_t steps_to_index_row_ = 2;
   Choice* due_ = nullptr;  // The choice to be made before the innermost loop goes on.
   std::vector<Loop> loops_;
   std::array<Batch, kMostPatterns> batches_;  // Of each loop.

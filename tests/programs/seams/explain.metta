@@ -16,6 +16,20 @@
        (inexact exact))
 !(test (match &db (, (start $x) (edge $x $y)) $y) b)
 
+; Of 200 genes, each with two proteins, one has the disease.
+(= (genes $n)
+   (if (== $n 0)
+       done
+       (progn (add-atoms! &kg ((encodes (gene $n) first) (encodes (gene $n) second) (linked $n $n)))
+              (genes (- $n 1)))))
+!(genes 200)
+!(test (item order (explain (match &kg (, (encodes (gene $g) $p) (linked $g 7)) $p)))
+       (((linked $g 7) (index linked 7) (rows 1))
+        ((encodes (gene $g) $p) (index encodes gene $g) (rows 2))))
+!(add-atom &kg (linked $any 7))
+!(test (item order (explain (match &kg (, (encodes (gene $g) $p) (linked $g 7)) $p))) (written))
+!(test (item order (explain (match &kg (, $x (encodes $x first)) $x))) (written))
+
 !(add-atom &feed (tick 1))
 !(add-atom &metta (source &feed linear))
 !(test (item route (explain (match &feed (tick 1) ok))) ((tick 1) inexact default))
