@@ -22,6 +22,7 @@ Frontend::Frontend(Runtime& owner, std::span<const ShippedFiles::File> files)
 Frontend::~Frontend() { runtime.compiler = nullptr; }
 
 Outcome Frontend::Parse(Machine& m, std::string_view text) {
+  m.LockToRead();
   Reader reader(m, text, &tokens);
   if (const std::optional<Term> atom = reader.OnlyAtom()) return *atom;
   const SyntaxError error = reader.error().value_or(SyntaxError{});

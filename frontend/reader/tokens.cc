@@ -62,6 +62,7 @@ void TokenClasses::Unregister(const std::string& pattern) {
 }
 
 Outcome TokenClasses::Match(Machine& m, std::string_view token) const {
+  m.Lock();  // A builder is an extension's code.
   for (const Class& known : classes_) {
     if (RE2::FullMatch({token.data(), token.size()}, *known.pattern)) {
       if (known.build) return known.build(m, token);

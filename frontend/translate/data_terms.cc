@@ -5,8 +5,11 @@
 
 namespace mj {
 
-void DataTerms::CatchUp(const Program& program) {
-  if (std::exchange(epoch_, program.epoch()) != program.epoch()) Forget();
+void DataTerms::CatchUp(Machine& m) {
+  if (epoch_ == m.runtime.program.epoch()) return;
+  m.Lock();
+  epoch_ = m.runtime.program.epoch();
+  Forget();
 }
 
 DataTerms::Role DataTerms::FindRole(Machine& m, Term symbol) const {
@@ -19,26 +22,29 @@ DataTerms::Role DataTerms::FindRole(Machine& m, Term symbol) const {
 
 inline DataTerms::Role DataTerms::RoleOf(Machine& m, Term symbol) {
   auto& known = roles_[SymbolId(symbol) % roles_.size()];
-  if (known.first != symbol) known = {symbol, FindRole(m, symbol)};
+  if (known.first != symbol) {
+    m.Lock();
+    known = {symbol, FindRole(m, symbol)};
+  }
   return known.second;
 }
 
 bool DataTerms::IsData(Machine& m, Term expression) {
   constexpr size_t kMostExpressions = size_t{1} << 18;
   if (m.MayBeCallable(Head(expression))) return false;
-  CatchUp(m.runtime.program);
-  work_.assign(1, expression);
-  for (size_t count = 0; !work_.empty(); ++count) {
-    Term rest = work_.back();
-    work_.pop_back();
+  CatchUp(m);
+  Terms work{expression};
+  for (size_t count = 0; !work.empty(); ++count) {
+    Term rest = work.back();
+    work.pop_back();
     const Term head = Deref(Head(rest));
     if (count == kMostExpressions || IsVariable(head) || m.MayBeCallable(head)) return false;
     if (IsSymbol(head) && RoleOf(m, head) != Role::kPlain) return false;
-    if (IsCons(head)) work_.push_back(head);
+    if (IsCons(head)) work.push_back(head);
     for (rest = Deref(Tail(rest)); IsCons(rest); rest = Deref(Tail(rest))) {
       const Term element = Deref(Head(rest));
       if (IsSymbol(element) && RoleOf(m, element) == Role::kAutoloads) return false;
-      if (IsCons(element)) work_.push_back(element);
+      if (IsCons(element)) work.push_back(element);
     }
     if (rest != kNil) return false;
   }
@@ -48,7 +54,7 @@ bool DataTerms::IsData(Machine& m, Term expression) {
 Term DataTerms::WithDataBoxed(Machine& m, Term expression, int depth) {
   constexpr int kMostDepth = 4;
   const Term head = IsCons(expression) ? Deref(Head(expression)) : kNone;
-  CatchUp(m.runtime.program);
+  CatchUp(m);
   if (depth == kMostDepth || !IsSymbol(head) || RoleOf(m, head) != Role::kPlain) return expression;
   absl::InlinedVector<std::pair<size_t, Term>, 4> changes;
   size_t position = 0;
@@ -67,7 +73,7 @@ Term DataTerms::WithDataBoxed(Machine& m, Term expression, int depth) {
 // The builtin that a call of the name is, if that gives a number and does nothing else.
 const Builtin* DataTerms::OperatorFor(Machine& m, Scope scope, Term name, uint32_t arity) {
   Program& program = m.runtime.program;
-  CatchUp(program);
+  CatchUp(m);
   for (const Operator& known : operators_) {
     if (known.name == name && known.scope == scope && known.arity == arity) return known.builtin;
   }
@@ -75,10 +81,11 @@ const Builtin* DataTerms::OperatorFor(Machine& m, Scope scope, Term name, uint32
   const Builtin* builtin = function != nullptr ? function->builtin.get() : nullptr;
   if (builtin == nullptr || builtin->effect != Effect::kPure || builtin->needs_lock ||
       builtin->answers != Answers::kOne || builtin->sees_result ||
-      !Within(builtin->result, Type::kNumber) || RoleOf(m, name) != Role::kPlain ||
-      !program.ArrowTypes(m, scope, name).empty()) {
+      !Within(builtin->result, Type::kNumber) || RoleOf(m, name) != Role::kPlain) {
     return nullptr;
   }
+  m.Lock();
+  if (!program.ArrowTypes(m, scope, name).empty()) return nullptr;
   return operators_.emplace_back(Operator{name, scope, arity, builtin}).builtin;
 }
 

@@ -1,5 +1,7 @@
 // Finds, at run time, the parts of a term that evaluate to themselves. `eval` passes those as they
 // are, so that calls which differ only in their data have one shape.
+//
+// A machine that only reads may use it, and takes the lock to note what it has found.
 #pragma once
 
 #include <array>
@@ -40,7 +42,7 @@ class DataTerms {
     uint32_t arity;
     const Builtin* builtin;
   };
-  void CatchUp(const Program& program);
+  void CatchUp(Machine& m);
   Role FindRole(Machine& m, Term symbol) const;
   Role RoleOf(Machine& m, Term symbol);
   const Builtin* OperatorFor(Machine& m, Scope scope, Term name, uint32_t arity);
@@ -51,7 +53,6 @@ class DataTerms {
   std::array<std::pair<Term, Role>, 1024> roles_{};  // Of the symbols that were met lately.
   std::vector<Operator> operators_;
   uint64_t epoch_ = 0;  // Of the program, when those two were found.
-  std::vector<Term> work_;
 };
 
 }  // namespace mj

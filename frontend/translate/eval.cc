@@ -17,7 +17,7 @@ Version* Evaluate(Machine& m, Dispatcher& site, Scope scope) {
   const Term term = Deref(m.args[0]);
   const Term expected = site.expecting ? m.args[site.count] : kNone;
   if (!IsCons(term)) return Resolved(m, term, expected);
-  m.Lock();
+  m.LockToRead();
   if (IsCyclic(m, term)) {
     m.Raise(Formal(m, "representation_error", {m.runtime.symbols.Intern("acyclic_term")}),
             "`eval` cannot take an atom that contains itself", Error::Kind::kBare);
@@ -31,7 +31,10 @@ Version* Evaluate(Machine& m, Dispatcher& site, Scope scope) {
   }
   Function& function = cache.FunctionFor(m, term, scope, site.origin);
   m.args[function.arity] = expected;
-  return site.expecting ? &function.In({.expecting = true}) : &function.Plain();
+  const Mode mode{.expecting = site.expecting};
+  if (Version* known = function.Existing(mode)) return known;
+  m.Lock();
+  return &function.In(mode);
 }
 
 }  // namespace
@@ -51,96 +54,97 @@ Function& EvalCache::WithoutShape(Machine& m, Term term, Scope scope, Origin ori
   return *function;
 }
 
-EvalCache::Shape EvalCache::TakeShape(Machine& m, Term term, bool abstract) {
-  shape_.clear();
-  arguments_.clear();
-  slots_.clear();
+EvalCache::Taking EvalCache::TakeShape(Machine& m, Term term, bool abstract, Shape& shape) const {
   VariableNumbers variables;
   uint32_t constants = 0;
-  work_.clear();
+  Parts work;
   for (Term next = term; next != kNone;) {
-    if (shape_.size() > kMostShapeParts) return Shape::kTooLarge;
+    if (shape.parts.size() > kMostShapeParts) return Taking::kTooLarge;
     Term t = Deref(next);
     next = kNone;
     // A tail waits on the stack only while its head is itself an expression.
     for (; IsCons(t); t = Deref(Head(t))) {
-      shape_.push_back(kNone);
-      if (next != kNone) work_.push_back(next);
+      shape.parts.push_back(kNone);
+      if (next != kNone) work.push_back(next);
       next = Tail(t);
     }
-    if (next == kNone && !work_.empty()) {
-      next = work_.back();
-      work_.pop_back();
+    if (next == kNone && !work.empty()) {
+      next = work.back();
+      work.pop_back();
     }
     Term slot = kNone;
     if (IsVariable(t)) {
       const uint32_t known = variables.size();
       slot = Slot(2 * variables.NumberOf(t) + 1);
       if (variables.size() == known) {
-        shape_.push_back(slot);
+        shape.parts.push_back(slot);
         continue;
       }
     } else if (IsSymbol(t) || t == kNil) {
-      if (abstract && rules_.Has(t)) return Shape::kMentionsRule;
+      if (abstract && rules_.Has(t)) return Taking::kMentionsRule;
     } else if (abstract || IsOpen(t)) {
       slot = Slot(4 * constants++ + (IsNumber(t) || IsString(t) ? 0 : 2));
     }
-    shape_.push_back(slot != kNone ? slot : abstract ? t : m.runtime.store.Intern(t));
+    shape.parts.push_back(slot != kNone ? slot : abstract ? t : m.runtime.store.Intern(t));
     if (slot == kNone) continue;
-    arguments_.push_back(Is(Box::kCell, t) ? CellContent(t) : t);
-    slots_.push_back(slot);
+    shape.arguments.push_back(Is(Box::kCell, t) ? CellContent(t) : t);
+    shape.slots.push_back(slot);
   }
-  return Shape::kTaken;
+  return Taking::kTaken;
 }
 
-Function& EvalCache::NewFunction(Machine& m, Scope scope, Origin origin) {
+Function& EvalCache::NewFunction(Machine& m, Shape& shape, Scope scope, Origin origin) {
   Store& store = m.runtime.store;
-  work_.clear();
-  for (size_t i = shape_.size(); i-- > 0;) {
-    if (shape_[i] != kNone) {
-      work_.push_back(shape_[i]);
+  Parts work;
+  for (size_t i = shape.parts.size(); i-- > 0;) {
+    if (shape.parts[i] != kNone) {
+      work.push_back(shape.parts[i]);
       continue;
     }
-    const Term head = work_.back();
-    work_.pop_back();
-    work_.back() = store.Cons(head, work_.back());
+    const Term head = work.back();
+    work.pop_back();
+    work.back() = store.Cons(head, work.back());
   }
-  if (slots_.size() > kMostSeparate) {
-    slots_[kMostSeparate] = store.List(std::span<const Term>(slots_).subspan(kMostSeparate));
-    slots_.resize(kMostSeparate + 1);
+  if (shape.slots.size() > kMostSeparate) {
+    shape.slots[kMostSeparate] =
+        store.List(std::span<const Term>(shape.slots).subspan(kMostSeparate));
+    shape.slots.resize(kMostSeparate + 1);
   }
-  auto* function = m.runtime.New<Function>(sym::kEval, slots_.size(), scope.space);
+  auto* function = m.runtime.New<Function>(sym::kEval, shape.slots.size(), scope.space);
   function->anonymous = function->evaluated = function->from_eval = true;
-  function->equations.push_back({store.List(slots_), work_.back(), origin.top, scope.library});
+  function->equations.push_back({store.List(shape.slots), work.back(), origin.top, scope.library});
   return *function;
 }
 
 Function& EvalCache::FunctionFor(Machine& m, Term term, Scope scope, Origin origin) {
-  Shape shape = TakeShape(m, data.WithDataBoxed(m, term), /*abstract=*/true);
-  const bool shared = shape == Shape::kTaken;
-  if (shape == Shape::kMentionsRule) shape = TakeShape(m, term, /*abstract=*/false);
-  if (shape == Shape::kTooLarge) return WithoutShape(m, term, scope, origin);
-  const std::span<const Term> arguments(arguments_);
+  Shape shape;
+  Taking taking = TakeShape(m, data.WithDataBoxed(m, term), /*abstract=*/true, shape);
+  const bool shared = taking == Taking::kTaken;
+  if (!shared) m.Lock();
+  if (taking == Taking::kMentionsRule) taking = TakeShape(m, term, /*abstract=*/false, shape = {});
+  if (taking == Taking::kTooLarge) return WithoutShape(m, term, scope, origin);
+  const std::span<const Term> arguments(shape.arguments);
   std::ranges::copy(arguments.first(std::min(arguments.size(), kMostSeparate)), m.args);
   if (arguments.size() > kMostSeparate)
     m.args[kMostSeparate] = m.List(arguments.subspan(kMostSeparate));
-  if (!shared) return NewFunction(m, scope, origin);
+  if (!shared) return NewFunction(m, shape, scope, origin);
 
   // Each place of `eval` has its own functions, so that an error in one names that place.
   uint64_t hash = Mix(origin.top.source, origin.top.offset);
-  hash = absl::HashOf(hash, absl::string_view(reinterpret_cast<const char*>(shape_.data()),
-                                              shape_.size() * sizeof(Term)));
-  if (const auto found = known_.find(hash);
-      found != known_.end() && found->second.scope == scope && found->second.shape == shape_) {
-    found->second.reused = true;
+  hash = absl::HashOf(hash, absl::string_view(reinterpret_cast<const char*>(shape.parts.data()),
+                                              shape.parts.size() * sizeof(Term)));
+  if (const auto found = known_.find(hash); found != known_.end() && found->second.scope == scope &&
+                                            std::ranges::equal(found->second.parts, shape.parts)) {
+    if (!found->second.reused) found->second.reused = true;
     return *found->second.function;
   }
+  m.Lock();
   if (known_.size() >= kMostShapes) {
     absl::erase_if(known_, [](auto& entry) { return !std::exchange(entry.second.reused, false); });
     if (known_.size() > kMostShapes * 7 / 8) known_.clear();
   }
-  Function& function = NewFunction(m, scope, origin);
-  known_[hash] = {shape_, scope, &function};
+  Function& function = NewFunction(m, shape, scope, origin);
+  known_[hash] = {{shape.parts.begin(), shape.parts.end()}, scope, &function};
   return function;
 }
 

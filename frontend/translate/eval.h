@@ -31,30 +31,31 @@ class EvalCache final : public Managed {
   DataTerms data;
 
  private:
+  using Parts = absl::InlinedVector<Term, 64>;
+  struct Shape {
+    Parts parts;  // In prefix order, with kNone for a cons cell.
+    Parts arguments;
+    Parts slots;  // Of those.
+  };
   struct Known {
-    std::vector<Term> shape;
+    std::vector<Term> parts;
     Scope scope;
     Function* function;
-    bool reused = false;
+    Shared<bool> reused;
   };
 
-  enum class Shape : uint8_t {
+  enum class Taking : uint8_t {
     kTaken,
     kMentionsRule,  // Only with `abstract`, because a rule must see the constants.
     kTooLarge,
   };
 
-  // Fills in shape_, arguments_ and slots_.
-  Shape TakeShape(Machine& m, Term term, bool abstract);
+  Taking TakeShape(Machine& m, Term term, bool abstract, Shape& shape) const;
   static Function& WithoutShape(Machine& m, Term term, Scope scope, Origin origin);
-  Function& NewFunction(Machine& m, Scope scope, Origin origin);
+  static Function& NewFunction(Machine& m, Shape& shape, Scope scope, Origin origin);
 
   const Rules& rules_;
   absl::flat_hash_map<uint64_t, Known> known_;
-  std::vector<Term> shape_;  // In prefix order, with kNone for a cons cell.
-  std::vector<Term> arguments_;
-  std::vector<Term> slots_;
-  std::vector<Term> work_;
 };
 
 // The resolvers of (eval TERM) and (evalc TERM SPACE). Their context is the EvalCache.

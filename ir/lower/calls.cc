@@ -15,7 +15,7 @@ bool IsSmall(Term constant, int& budget) {
 // text may call a token class's function.
 bool MayRunOtherCode(const Builtin& builtin) {
   if (builtin.effect != Effect::kPure || builtin.is_foreign) return true;
-  return builtin.needs_lock && (builtin.reads != Reads::kProgram || builtin.makes_variables);
+  return builtin.reads == Reads::kProgram ? builtin.makes_variables : builtin.needs_lock;
 }
 
 }  // namespace

@@ -206,35 +206,40 @@ Outcome FromNumber(Machine& m, Term number) {
                           : RaiseBadArgument(m, 1, "Number", number);
 }
 
+template <auto kFunction>
+void AddUnlocked(Program& program, std::string_view spelling) {
+  AddNative<kFunction>(program, {.spelling = spelling, .needs_lock = false});
+}
+
 }  // namespace
 
 void InstallStrings(Seams& seams) {
   Program& program = seams.program;
 
-  AddNative<Length>(program, {.spelling = "__string-length"});
-  AddNative<Slice>(program, {.spelling = "__string-slice"});
-  AddNative<Split>(program, {.spelling = "__string-split"});
-  AddNative<SplitExactly>(program, {.spelling = "__string-split-exact"});
-  AddNative<Join>(program, {.spelling = "__string-join"});
-  AddNative<Replace>(program, {.spelling = "__string-replace"});
-  AddNative<Trim>(program, {.spelling = "__string-trim"});
-  AddNative<MapCharacters<utf8proc_toupper>>(program, {.spelling = "__string-upper"});
-  AddNative<MapCharacters<utf8proc_tolower>>(program, {.spelling = "__string-lower"});
-  AddNative<StartsWith>(program, {.spelling = "__string-starts-with"});
-  AddNative<EndsWith>(program, {.spelling = "__string-ends-with"});
-  AddNative<Contains>(program, {.spelling = "__string-contains"});
-  AddNative<IndexOf>(program, {.spelling = "__string-index-of"});
-  AddNative<Characters>(program, {.spelling = "__string-chars"});
-  AddNative<FromCharacters>(program, {.spelling = "__string-from-chars"});
-  AddNative<Codes>(program, {.spelling = "__string-codes"});
-  AddNative<FromCodes>(program, {.spelling = "__string-from-codes"});
-  AddNative<Repeat>(program, {.spelling = "__string-repeat"});
-  AddNative<Pad<true>>(program, {.spelling = "__string-pad-left"});
-  AddNative<Pad<false>>(program, {.spelling = "__string-pad-right"});
-  AddNative<Format>(program, {.spelling = "format-args"});
-  AddNative<Sort>(program, {.spelling = "__sort-strings"});
-  AddNative<ToNumber>(program, {.spelling = "__parse-number"});
-  AddNative<FromNumber>(program, {.spelling = "__number-to-string"});
+  AddUnlocked<Length>(program, "__string-length");
+  AddUnlocked<Slice>(program, "__string-slice");
+  AddUnlocked<Split>(program, "__string-split");
+  AddUnlocked<SplitExactly>(program, "__string-split-exact");
+  AddUnlocked<Join>(program, "__string-join");
+  AddUnlocked<Replace>(program, "__string-replace");
+  AddUnlocked<Trim>(program, "__string-trim");
+  AddUnlocked<MapCharacters<utf8proc_toupper>>(program, "__string-upper");
+  AddUnlocked<MapCharacters<utf8proc_tolower>>(program, "__string-lower");
+  AddUnlocked<StartsWith>(program, "__string-starts-with");
+  AddUnlocked<EndsWith>(program, "__string-ends-with");
+  AddUnlocked<Contains>(program, "__string-contains");
+  AddUnlocked<IndexOf>(program, "__string-index-of");
+  AddUnlocked<Characters>(program, "__string-chars");
+  AddUnlocked<FromCharacters>(program, "__string-from-chars");
+  AddUnlocked<Codes>(program, "__string-codes");
+  AddUnlocked<FromCodes>(program, "__string-from-codes");
+  AddUnlocked<Repeat>(program, "__string-repeat");
+  AddUnlocked<Pad<true>>(program, "__string-pad-left");
+  AddUnlocked<Pad<false>>(program, "__string-pad-right");
+  AddUnlocked<Format>(program, "format-args");
+  AddUnlocked<Sort>(program, "__sort-strings");
+  AddUnlocked<ToNumber>(program, "__parse-number");
+  AddUnlocked<FromNumber>(program, "__number-to-string");
 }
 
 }  // namespace mj

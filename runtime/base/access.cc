@@ -12,6 +12,7 @@ thread_local Access running;
 }  // namespace
 
 bool HoldsEngineLock() { return running.locked == nullptr || *running.locked; }
+bool MayReadShared() { return HoldsEngineLock() || *running.reading; }
 bool IsAtSafepoint() {
   return running.locked == nullptr || (*running.at_safepoint && *running.exclusive);
 }

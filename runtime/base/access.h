@@ -7,12 +7,14 @@ namespace mj {
 // A machine's own flags.
 struct Access {
   const bool* locked = nullptr;
+  const bool* reading = nullptr;
   const bool* exclusive = nullptr;
   const bool* at_safepoint = nullptr;
 };
 
-// Both hold outside any query, where the host's machine has the engine to itself.
+// All hold outside any query, where the host's machine has the engine to itself.
 bool HoldsEngineLock();
+bool MayReadShared();
 // At a safepoint, with every other machine stopped: the program may change.
 bool IsAtSafepoint();
 

@@ -5,6 +5,7 @@
 #include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
 #include "runtime/program/runtime.h"
+#include "runtime/terms/handle.h"
 
 namespace mj {
 
@@ -26,6 +27,8 @@ bool CheckSpellable(Machine& m, Term term) {
 
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term, Notation notation) {
   if (!CheckSpellable(m, term)) return std::nullopt;
+  // A handle prints by its own code.
+  if (!m.locked) ForEachLeaf(term, [&m](Term leaf) { IsHandle(leaf) ? m.Lock() : void(); });
   const size_t most = MostTextBytes(m);
   std::string text = Print(m.runtime.symbols, term, most, notation);
   if (text.size() < most) return text;
@@ -38,7 +41,10 @@ Outcome InternWithinLimit(Machine& m, std::string_view name) {
   Symbols& symbols = m.runtime.symbols;
   const size_t before = symbols.bytes();
   const Term symbol = symbols.InternTransient(name);
-  m.runtime.NoteGrowth(symbols.bytes() - before);
+  if (const size_t grown = symbols.bytes() - before; grown != 0) {
+    m.Lock();
+    m.runtime.NoteGrowth(grown);
+  }
   return symbol;
 }
 

@@ -143,6 +143,7 @@ class Join {
   }
 
   [[gnu::noinline]] void TakeTurn(Machine& m) {
+    m.Lock();
     waste() = 0;
     if ((plan() == nullptr || !PlanHolds(m)) && ++plans_begun() <= kMostPlans)
       record_.source = NewPlan(m);
@@ -177,7 +178,7 @@ class Join {
 
 // A guided cursor has its join as its `rest`.
 Yield AdvanceOuterLoop(Machine& m, Cursor& loop) {
-  m.Lock();
+  m.LockToRead();
   Join join(loop.rest);
   if (!join.Guide(m, loop)) return Yield::kNoAnswer;
   const Yield yield = loop.unguided(m, loop);
@@ -193,7 +194,7 @@ Yield AdvanceLastLoop(Machine& m, Cursor& loop) {
 
 // (COUNT TEMPLATE INPUT...)
 Outcome Begin(Machine& m, const Term* args) {
-  m.Lock();
+  m.LockToRead();
   return Join::New(m, args[1], {args + 2, static_cast<size_t>(IntValue(args[0]))});
 }
 

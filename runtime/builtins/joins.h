@@ -8,6 +8,7 @@
 
 #include "runtime/machine/builtin.h"
 #include "runtime/spaces/join_search.h"
+#include "runtime/terms/variable_numbers.h"
 
 namespace mj {
 

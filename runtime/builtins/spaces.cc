@@ -39,7 +39,22 @@ bool ReadsPlainly(Machine& m, const Space* space) {
   return whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);
 }
 
+// For a machine that lacks the lock. It takes that only if sharing it will not do.
+[[gnu::noinline]] Outcome OpenAsReader(Machine& m, Term name, std::span<const Term> given,
+                                       bool whole) {
+  m.LockToRead();
+  const Terms columns(given.begin(), given.end());
+  Space* space = IsSymbol(name) ? m.runtime.program.FindSpace(name) : nullptr;
+  if (ReadsPlainly(m, space)) {
+    const Outcome cursor = whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);
+    if (cursor != kUndecided) return cursor;
+  }
+  m.Lock();
+  return OpenSlowly(m, name, columns, whole);
+}
+
 Outcome OpenAtom(Machine& m, Term name, Term pattern) {
+  if (!m.locked) return OpenAsReader(m, Deref(name), {&pattern, 1}, /*whole=*/true);
   Space* space = m.runtime.program.FindSpace(Deref(name));
   if (ReadsPlainly(m, space)) return space->OpenAtom(m, pattern);
   return OpenSlowly(m, Deref(name), {&pattern, 1}, /*whole=*/true);
@@ -109,8 +124,8 @@ Space* SpaceArgument(Machine& m, Term name) {
 }
 
 Outcome OpenMatch(Machine& m, uint32_t count) {
-  m.Lock();
   const Term name = Deref(m.args[0]);
+  if (!m.locked) return OpenAsReader(m, name, {m.args + 1, count}, /*whole=*/false);
   Space* space = m.runtime.program.FindSpace(name);
   if (ReadsPlainly(m, space)) return space->Open(m, {m.args + 1, count});
   return OpenSlowly(m, name, {m.args + 1, count}, /*whole=*/false);
@@ -136,15 +151,20 @@ void AddSpaceBuiltins(Runtime& runtime) {
                       .run = GetAtoms,
                       .effect = Effect::kReads,
                       .answers = Answers::kMany,
+                      .needs_lock = false,
                       .reads = Reads::kSpace});
   core.match_atom = &program.AddBuiltin({.spelling = "__match-atom",
                                          .arity = 2,
                                          .run = MatchAtom,
                                          .effect = Effect::kReads,
                                          .answers = Answers::kMany,
+                                         .needs_lock = false,
                                          .reads = Reads::kSpace});
-  core.is_conjunction = &program.AddBuiltin(
-      {.spelling = "__is-conjunction", .arity = 1, .run = IsConjunction, .result = Type::kBool});
+  core.is_conjunction = &program.AddBuiltin({.spelling = "__is-conjunction",
+                                             .arity = 1,
+                                             .run = IsConjunction,
+                                             .result = Type::kBool,
+                                             .needs_lock = false});
   program.AddBuiltin({.spelling = "new-space",
                       .arity = 0,
                       .run = NewSpace,

@@ -72,30 +72,36 @@ std::optional<std::string> PathArgument(Machine& m, Term term) {
 }
 
 void AddTextBuiltins(Program& program) {
-  program.AddBuiltin({.spelling = "repr", .arity = 1, .run = Repr, .result = Type::kString});
+  program.AddBuiltin(
+      {.spelling = "repr", .arity = 1, .run = Repr, .result = Type::kString, .needs_lock = false});
   program.AddBuiltin({.spelling = "repra",
                       .arity = 1,
                       .run = ReprAsSymbol,
-                      .result = Type::kSymbol | Type::kBool});
+                      .result = Type::kSymbol | Type::kBool,
+                      .needs_lock = false});
   program.AddBuiltin({.spelling = "parse",
                       .arity = 1,
                       .run = Parse,
+                      .needs_lock = false,
                       .reads = Reads::kProgram,
                       .makes_variables = true});
   program.AddBuiltin({.spelling = "sread",
                       .arity = 1,
                       .run = Parse,
+                      .needs_lock = false,
                       .reads = Reads::kProgram,
                       .makes_variables = true});
   program.AddBuiltin({.spelling = "atom_concat",
                       .arity = 2,
                       .run = Concatenate,
                       .result = Type::kSymbol | Type::kBool,
+                      .needs_lock = false,
                       .relation = "__split-symbol"});
   program.AddBuiltin({.spelling = "atom_chars",
                       .arity = 1,
                       .run = Characters,
                       .result = Type::kExpression,
+                      .needs_lock = false,
                       .relation = "__spell-symbol"});
   program.AddBuiltin({.spelling = "__raise-unbound", .arity = 0, .run = Unbound});
 }

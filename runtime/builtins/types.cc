@@ -30,7 +30,9 @@ Term LiteralTypeOf(Term t) {
 // if it returns false.
 bool FitsBuiltinArrow(Machine& m, Term atom, Term type) {
   if (!IsSymbol(atom) || !IsCons(type) || Deref(Head(type)) != sym::kArrow) return false;
+  m.LockToRead();
   if (!m.runtime.program.declared_types().Of(atom).empty()) return false;
+  m.Lock();
   const Term arrow = m.runtime.compiler->ArrowOfBuiltin(m, atom);
   return arrow != kNone && TryUnify(m, type, Instantiate(m, arrow));
 }
@@ -71,10 +73,33 @@ class Checker {
   };
   static constexpr int kMostDepth = 500;
 
-  Term TemplateOf(Term type) {
+  // Its parts in prefix order. False if they are many, or some leaf is on the heap.
+  static bool Spell(Term type, VariableNumbers& variables, Terms& parts) {
+    constexpr size_t kMostParts = 256;
+    for (type = Deref(type); IsCons(type) && IsOnHeap(type); type = Deref(Tail(type))) {
+      parts.push_back(kNone);
+      if (parts.size() > kMostParts || !Spell(Head(type), variables, parts)) return false;
+    }
+    parts.push_back(IsVariable(type) ? Slot(variables.NumberOf(type)) : type);
+    return IsVariable(type) || IsCanonical(type);
+  }
+
+  // A question is known again by its template, and the store makes a new one each time for a type
+  // with variables. kUndecided if it is too large to be looked up here.
+  Outcome TemplateOf(Term type) {
     type = Deref(type);
     if (IsVariable(type)) return Slot(0);
-    return type == kNone || IsCanonical(type) ? type : m_.runtime.store.Intern(type);
+    if (type == kNone || IsCanonical(type)) return type;
+    VariableNumbers variables;
+    Terms parts;
+    if (!Spell(type, variables, parts))
+      return IsGround(m_, type) ? Outcome(Intern(type)) : kUndecided;
+    const auto [known, added] = m_.memos.type_templates.try_emplace(std::move(parts));
+    return added ? known->second = Intern(type) : known->second;
+  }
+  Term Intern(Term type) {
+    m_.Lock();
+    return m_.runtime.store.Intern(type);
   }
   Term TypeFrom(Term stored) { return stored == kNone ? kNone : Instantiate(m_, stored); }
 
@@ -88,7 +113,9 @@ class Checker {
       return Derive(atom, type);
     }
 
-    const Question question{atom, TemplateOf(type)};
+    const Outcome asked = TemplateOf(type);
+    if (asked == kUndecided) return Derive(atom, type);
+    const Question question{atom, asked.word()};
     const Term* known = m_.memos.types.Find(atom, question.type);
     const Outcome answer = known != nullptr ? *known : Settle(question);
     if (answer == kFail) return Verdict::kNo;
@@ -215,6 +242,7 @@ Outcome Metatype(Machine& m, const Term* args) {
   Program& program = m.runtime.program;
   if (IsVariable(t)) return sym::kVariable;
   if (IsSymbol(t)) {
+    m.LockToRead();
     return IsBool(t) || program.IsFunction(program.self_scope(), t) ? sym::kGrounded : sym::kSymbol;
   }
   if (MeasureList(m, t).end == kNil) return sym::kExpression;
@@ -223,6 +251,7 @@ Outcome Metatype(Machine& m, const Term* args) {
 
 // (ATOM TYPE)
 Outcome HasTypeOnce(Machine& m, const Term* args) {
+  m.LockToRead();
   const Program& program = m.runtime.program;
   if (!program.declared_types().IsComplete() || program.HasOwnTypeRules()) return kUndecided;
   const Verdict verdict = Checker(m).Run(args[0], args[1]);
@@ -320,12 +349,14 @@ void AddTypeBuiltins(Program& program) {
                       .run = Metatype,
                       .result = Type::kSymbol,
                       .answers = Answers::kAtMostOne,
+                      .needs_lock = false,
                       .reads = Reads::kProgram});
   core.check = &program.AddBuiltin({.spelling = "__check",
                                     .arity = 2,
                                     .run = Check,
                                     .result = Type::kBool,
                                     .answers = Answers::kAtMostOne,
+                                    .needs_lock = false,
                                     .relation = "__check-each-way",
                                     .reads = Reads::kProgram});
   program.AddBuiltin({.spelling = "__has-type",
@@ -333,12 +364,14 @@ void AddTypeBuiltins(Program& program) {
                       .run = GroundHasType,
                       .result = Type::kBool,
                       .answers = Answers::kAtMostOne,
+                      .needs_lock = false,
                       .relation = "__has-type-each-way",
                       .reads = Reads::kProgram});
   core.is_proved = &program.AddBuiltin({.spelling = "__is-proved",
                                         .arity = 2,
                                         .run = IsProved,
                                         .result = Type::kBool,
+                                        .needs_lock = false,
                                         .reads = Reads::kProgram});
   program.AddBuiltin({.spelling = "__opened", .arity = 1, .run = Opened, .needs_lock = false});
   core.check_any = &program.AddBuiltin({.spelling = "__check-any",
@@ -346,14 +379,19 @@ void AddTypeBuiltins(Program& program) {
                                         .run = CheckAny,
                                         .result = Type::kBool,
                                         .answers = Answers::kAtMostOne,
+                                        .needs_lock = false,
                                         .relation = "__check-any-way",
                                         .reads = Reads::kProgram});
   program.AddBuiltin({.spelling = "__literal-type",
                       .arity = 1,
                       .run = LiteralType,
-                      .result = Type::kSymbol | Type::kExpression});
-  program.AddBuiltin(
-      {.spelling = "__has-own-types", .arity = 1, .run = TestOwnTypes, .result = Type::kBool});
+                      .result = Type::kSymbol | Type::kExpression,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "__has-own-types",
+                      .arity = 1,
+                      .run = TestOwnTypes,
+                      .result = Type::kBool,
+                      .needs_lock = false});
   program.AddBuiltin({.spelling = "__own-types",
                       .shown = "get-type",
                       .arity = 1,
@@ -362,9 +400,13 @@ void AddTypeBuiltins(Program& program) {
   program.AddBuiltin({.spelling = "__fits-builtin-arrow",
                       .arity = 2,
                       .run = TestBuiltinArrow,
-                      .result = Type::kBool});
-  program.AddBuiltin(
-      {.spelling = "__declarations", .arity = 0, .run = Declarations, .result = Type::kSymbol});
+                      .result = Type::kBool,
+                      .needs_lock = false});
+  program.AddBuiltin({.spelling = "__declarations",
+                      .arity = 0,
+                      .run = Declarations,
+                      .result = Type::kSymbol,
+                      .needs_lock = false});
   program.AddBuiltin(
       {.spelling = "__declared-in", .arity = 2, .run = DeclaredIn, .result = Type::kExpression});
   program.AddBuiltin({.spelling = "__mentions-declared",

@@ -106,7 +106,7 @@ struct Builtin {
   // If it can give only this answer, it is not run for a caller that expects another.
   Term only_answer = kNone;
   Capability needs = Capability::kNone;
-  // False if it uses only its machine and the symbols, or calls Machine::Lock() itself.
+  // False if it uses only its machine and the symbols, or takes the lock itself.
   bool needs_lock = true;
   Primitive primitive = Primitive::kNone;
   // The function that takes over when `run` returns kUndecided, as when it must run backwards.

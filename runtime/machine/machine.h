@@ -49,6 +49,13 @@ class Machine : public Control {
       LockSlowly();
     }
   }
+  // The same for code that only reads, which many machines may do at once. If it goes on to Lock(),
+  // another may have written in between.
+  void LockToRead() {
+    if (!locked && !reading) [[unlikely]] {
+      LockToReadSlowly();
+    }
+  }
   // Stops all other machines. This one is at a safepoint.
   void Exclude() {
     if (!exclusive) [[unlikely]] {
@@ -74,13 +81,14 @@ class Machine : public Control {
     return SymbolId(t) < callable_count && callable[SymbolId(t)] != 0;
   }
 
-  Access access() const { return {&locked, &exclusive, &at_safepoint}; }
+  Access access() const { return {&locked, &reading, &exclusive, &at_safepoint}; }
 
   SharedState& shared;
   Runtime& runtime;  // The same object, as the layers that know of programs see it.
   Profiler* profiler = nullptr;
   bool at_safepoint = true;
   bool exclusive = true;   // No other machine is running.
+  bool reading = false;    // It shares the lock with other readers.
   bool is_thread = false;  // It runs branches and futures, not the host's work.
   uint32_t atomic = 0;
   uint32_t queries = 0;  // How many are open.
@@ -111,6 +119,7 @@ class Machine : public Control {
 
  private:
   void LockSlowly();
+  void LockToReadSlowly();
   void ExcludeSlowly();
 };
 

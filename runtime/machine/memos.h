@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/memory/heap.h"
+#include "runtime/terms/lists.h"
 
 namespace mj {
 
@@ -47,6 +48,7 @@ struct Memos {
   void Forget(bool all) {
     lengths.Forget(all);
     types.Forget(all);
+    if (all) type_templates.clear();
     for (Indexed& one : indexed) {
       if (all || IsYoung(one.list)) one = {};
     }
@@ -69,7 +71,8 @@ struct Memos {
 
   // For the template of an expected type, that of the type which a term then has; see types.cc.
   TermMemo<Term> types;
-  uint64_t types_as_of = 0;  // Program::changes()
+  absl::flat_hash_map<Terms, Term> type_templates;  // By their parts.
+  uint64_t types_as_of = 0;                         // Program::changes()
 };
 
 }  // namespace mj

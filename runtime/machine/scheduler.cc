@@ -24,6 +24,7 @@ void Ask(Machine& m) {
 }  // namespace
 
 void Machine::LockSlowly() { shared.scheduler->Lock(*this); }
+void Machine::LockToReadSlowly() { shared.scheduler->LockToRead(*this); }
 void Machine::ExcludeSlowly() { shared.scheduler->Exclude(*this); }
 
 Scheduler::Scheduler(SharedState& shared)
@@ -46,8 +47,15 @@ void Scheduler::Take(Machine& m, bool exclusive) {
   changed_.notify_all();
 }
 
+void Scheduler::StopReading(Machine& m) {
+  if (!std::exchange(m.reading, false)) return;
+  std::erase(readers_, &m);
+  changed_.notify_all();
+}
+
 void Scheduler::Release(Machine& m) {
   m.asked = false;
+  StopReading(m);
   if (holder_ != &m) return;
   holder_ = nullptr;
   m.locked = m.exclusive = false;
@@ -67,11 +75,12 @@ void Scheduler::Leave(Machine& m) {
 }
 
 void Scheduler::AwaitHolder(Guard& guard) {
-  if (holder_ != nullptr && Clock::now() < held_since_ + kSlice) {
+  if ((holder_ != nullptr || !readers_.empty()) && Clock::now() < held_since_ + kSlice) {
     changed_.wait_until(guard, held_since_ + kSlice);
     return;
   }
   if (holder_ != nullptr) Ask(*holder_);
+  for (Machine* reader : readers_) Ask(*reader);
   changed_.wait_for(guard, kAskAgain);
 }
 
@@ -97,12 +106,29 @@ void Scheduler::RunOnHostThread(HostTask task) {
   changed_.wait(guard, [this] { return host_task_ == nullptr; });
 }
 
+// Readers queue too, so that they starve no writer.
+void Scheduler::AwaitTurn(Machine& m, Guard& guard, bool shares) {
+  lockers_.push_back(&m);
+  while (lockers_.front() != &m) changed_.wait(guard);
+  while (holder_ != nullptr || !(shares || readers_.empty())) AwaitHolder(guard);
+  lockers_.pop_front();
+}
+
 void Scheduler::Lock(Machine& m) {
   Guard guard(mutex_);
-  lockers_.push_back(&m);
-  while (holder_ != nullptr || lockers_.front() != &m) AwaitHolder(guard);
-  lockers_.pop_front();
+  // Two readers that kept their shares would wait for each other.
+  StopReading(m);
+  AwaitTurn(m, guard, /*shares=*/false);
   Take(m, /*exclusive=*/false);
+}
+
+void Scheduler::LockToRead(Machine& m) {
+  Guard guard(mutex_);
+  AwaitTurn(m, guard, /*shares=*/true);
+  if (readers_.empty()) held_since_ = Clock::now();
+  readers_.push_back(&m);
+  m.reading = true;
+  changed_.notify_all();
 }
 
 void Scheduler::Exclude(Machine& m) {

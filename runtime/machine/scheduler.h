@@ -1,8 +1,9 @@
 // How the machines of one runtime share it.
 //
 // A machine computes on its own heap with no lock. To touch what machines share (the store, spaces,
-// builtins with state) it takes the engine lock. To change the program or to collect all heaps, it
-// must be exclusive: it is at a safepoint, and every other machine has stopped at one.
+// builtins with state) it takes the engine lock, which those that only read can hold together. To
+// change the program or to collect all heaps, it must be exclusive: it is at a safepoint, and every
+// other machine has stopped at one.
 //
 // Neither is given back after use. The holder keeps it until another machine has waited for a slice
 // of time and asks, and then lets go at its next safepoint. So a lone machine is exclusive for
@@ -31,6 +32,7 @@ class Scheduler {
 
   // Returns once `m` has the lock. It may be in the middle of a body.
   void Lock(Machine& m);
+  void LockToRead(Machine& m);
   // For all that follow, `m` is at a safepoint, so its heap may be collected meanwhile.
   // Returns once it is exclusive. This is also how an idle machine starts.
   void Exclude(Machine& m);
@@ -66,7 +68,9 @@ class Scheduler {
   };
 
   void Take(Machine& m, bool exclusive);
+  void StopReading(Machine& m);
   void Release(Machine& m);
+  void AwaitTurn(Machine& m, Guard& guard, bool shares);
   void Leave(Machine& m);
   void AwaitHolder(Guard& guard);
   void RunHostTask(Machine& m, Guard& guard);
@@ -86,6 +90,7 @@ class Scheduler {
   bool stopping_ = false;  // The first of `excluders_` is waiting for `running_` to empty.
   Clock::time_point held_since_;
   Clock::time_point running_since_;
+  std::vector<Machine*> readers_;  // There is no holder meanwhile.
   std::vector<Machine*> running_;
   std::vector<Machine*> paused_;  // They run again as soon as no machine is exclusive.
   std::deque<Machine*> lockers_;

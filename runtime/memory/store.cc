@@ -60,7 +60,7 @@ Term* Store::NewCell() {
 }
 
 Term Store::FindPair(Term first, Term second) {
-  MJ_ASSERT(HoldsEngineLock(), "the store is used under the engine lock");
+  MJ_ASSERT(MayReadShared(), "the store is read under the engine lock");
   const uint64_t hash = HashCell(first, second);
   const size_t mask = cells_.size() - 1;
   for (size_t at = hash & mask; cells_[at] != 0; at = (at + 1) & mask) {
@@ -129,7 +129,8 @@ Term Store::List(std::span<const Term> items, Term tail) {
 }
 
 Term Store::Leaf(Term box, bool create) {
-  MJ_ASSERT(HoldsEngineLock(), "the store is used under the engine lock");
+  MJ_ASSERT(create ? HoldsEngineLock() : MayReadShared(),
+            "the store is used under the engine lock");
   box = Plain(box);
   if (IsInt(box)) return box;
   if (BoxKind(box) == Box::kFloat) {
@@ -234,7 +235,24 @@ Term Store::Intern(Term term, VariableNumbers& variables) {
   return IsOnHeap(term) ? Convert<true>(term, &variables) : term;
 }
 
-Term Store::Find(Term term) { return Convert<false>(term, nullptr); }
+Term Store::Find(Term term) {
+  if (IsCanonical(term)) return term;
+  MJ_ASSERT(HoldsEngineLock(), "the store's work stacks are used under the engine lock");
+  return Convert<false>(term, nullptr);
+}
+
+std::optional<Term> Store::FindAsReader(Term term, int& cells) {
+  term = Deref(term);
+  if (!IsOnHeap(term)) return term;
+  if (IsVariable(term)) return kNone;
+  if (!IsCompound(term)) return Leaf(term, /*create=*/false);
+  if (--cells < 0 || !IsCons(term)) return std::nullopt;
+  const std::optional<Term> head = FindAsReader(Head(term), cells);
+  if (!head || head == kNone) return head;
+  const std::optional<Term> tail = FindAsReader(Tail(term), cells);
+  if (!tail || IsStatus(*tail)) return tail;
+  return head == kNotStored ? kNotStored : FindPair(*head, *tail);
+}
 
 void Store::ForgetAddresses() {
   if (std::exchange(remembers_, false)) remembered_.fill({});

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -50,6 +51,12 @@ class Store {
 
   // The stored twin of a term: kNotStored if it is ground and has none, kNone if it is not ground.
   Term Find(Term term);
+  // The same for one of several readers, which cannot use the work stacks. Nothing if it has
+  // more than a few cells.
+  std::optional<Term> FindAsReader(Term term) {
+    int cells = 256;
+    return FindAsReader(term, cells);
+  }
 
   // Heap terms are remembered by address, so every collection must call this.
   void ForgetAddresses();
@@ -70,6 +77,7 @@ class Store {
   template <bool kCreate>
   Term ConvertSmall(Term ground, int& cells);
 
+  std::optional<Term> FindAsReader(Term term, int& cells);
   Term Pair(Term first, Term second, uint64_t tags);
   Term FindPair(Term first, Term second);
   Term Leaf(Term box, bool create);

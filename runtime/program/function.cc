@@ -19,9 +19,7 @@ MJ_ENTRY Outcome LinkAndCall(Machine& m, Entry* entry, Term a0, Term a1, Term a2
 
 Version& Function::In(const Mode& mode) {
   if (versions.empty() && mode != Mode{}) Plain();
-  for (const std::unique_ptr<Version>& version : versions) {
-    if (version->mode == mode) return *version;
-  }
+  if (Version* known = Existing(mode)) return *known;
   Version& version = *versions.emplace_back(std::make_unique<Version>());
   version.code = version.relink = LinkAndCall;
   version.function = this;

@@ -81,6 +81,10 @@ struct Function final : Managed {
   bool Exists() const { return kind != Kind::kEquations || !equations.empty(); }
   Version& Plain() { return versions.empty() ? In({}) : *versions.front(); }
   Version& In(const Mode& mode);
+  Version* Existing(const Mode& mode) const {
+    const auto found = std::ranges::find(versions, mode, &Version::mode);
+    return found != versions.end() ? found->get() : nullptr;
+  }
   // The function whose equations this one runs.
   Function& Source() { return outer != nullptr ? *outer : *this; }
 

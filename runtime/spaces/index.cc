@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "runtime/spaces/table.h"
 
@@ -92,25 +93,28 @@ void Index::Resize(size_t buckets) {
 Index::Chain Index::FindInBucket(const Table& table, uint32_t hash) {
   Bucket& bucket = BucketFor(hash);
   if (bucket.hash == 0) return {};
-  __builtin_prefetch(&next_[bucket.first]);
+  // Other readers may move it on too.
+  const std::atomic_ref way_in(bucket.first);
+  uint32_t first = way_in.load(std::memory_order_relaxed);
+  __builtin_prefetch(&next_[first]);
   if (contiguous) {
     // A chain is too short for the processor to notice that it is read in order.
     constexpr uint32_t kMostRows = 8;
     constexpr size_t kLineWords = 8;
-    const uint32_t last = std::min(bucket.last, bucket.first + kMostRows);
-    for (const Term* at = table.Columns(bucket.first); at <= table.Columns(last); at += kLineWords)
+    const uint32_t last = std::min(bucket.last, first + kMostRows);
+    for (const Term* at = table.Columns(first); at <= table.Columns(last); at += kLineWords)
       __builtin_prefetch(at);
     constexpr uint32_t kMostLinks = 128;
-    const uint32_t last_link = std::min(bucket.last, bucket.first + kMostLinks);
-    for (uint32_t row = bucket.first; row <= last_link; row += 2 * kLineWords)
+    const uint32_t last_link = std::min(bucket.last, first + kMostLinks);
+    for (uint32_t row = first; row <= last_link; row += 2 * kLineWords)
       __builtin_prefetch(&next_[row]);
   }
   // Cursors that are under way keep their links; only the way in moves past dead rows.
-  while (table.dead() != 0 && table.IsDead(bucket.first)) {
-    if (bucket.first == bucket.last) return {};
-    bucket.first = next_[bucket.first];
+  while (table.dead() != 0 && table.IsDead(first)) {
+    if (first == bucket.last) return {};
+    way_in.store(first = next_[first], std::memory_order_relaxed);
   }
-  return {bucket.first, bucket.length};
+  return {first, bucket.length};
 }
 
 void Index::ForEachByKey(const Table& table, absl::FunctionRef<void(uint32_t)> visit) const {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "runtime/base/pages.h"
+#include "runtime/base/shared.h"
 #include "runtime/machine/cursor.h"
 #include "runtime/spaces/keys.h"
 
@@ -61,19 +62,21 @@ class Index {
   uint32_t Follow(uint32_t row) {
     const uint32_t next = next_[row];
     if (next != row + 1 && next != kNoRow) {
-      ++clustering.jumps;
+      if (!HasJumpedMuch()) clustering.jumps = clustering.jumps + 1;
       __builtin_prefetch(&next_[next]);
     }
     return next;
   }
+  // Counting stops here, so that readers on other cores do not go on writing to one word.
+  bool HasJumpedMuch() const { return clustering.jumps > rows() * 2; }
   // Each live row, chain by chain.
   void ForEachByKey(const Table& table, absl::FunctionRef<void(uint32_t row)> visit) const;
 
   // A copy of the table in which each chain is contiguous; see Table::ClusteredBy.
   struct Clustering {
     Table* copy = nullptr;
-    uint64_t changes = 0;  // Of the table, when `jumps` was last zero.
-    uint64_t jumps = 0;    // Steps along a chain to a row that was not the next in memory.
+    uint64_t changes = 0;    // Of the table, when `jumps` was last zero.
+    Shared<uint64_t> jumps;  // Steps along a chain to a row that was not the next in memory.
   } clustering;
   bool contiguous = false;  // It is the index of such a copy.
 

@@ -1,5 +1,7 @@
 #include "runtime/spaces/keys.h"
 
+#include "runtime/machine/shared_state.h"
+
 namespace mj {
 
 void KeyShape::Finish() {
@@ -60,7 +62,7 @@ inline bool Probe::HasRoom() const {
   return part;
 }
 
-Probe::Probe(Store& store, std::span<Term> columns, Reach reach) : store_(store), reach_(reach) {
+Probe::Probe(Machine& m, std::span<Term> columns, Reach reach) : m_(m), reach_(reach) {
   for (Term& column : columns) {
     const Term stored = Add(column, 0);
     is_flat &= column == kNone || stored != kNone;
@@ -69,11 +71,18 @@ Probe::Probe(Store& store, std::span<Term> columns, Reach reach) : store_(store)
   shape.Finish();
 }
 
+Term Probe::StoredTwin(Term part) {
+  if (m_.locked) return m_.shared.store.Find(part);
+  const std::optional<Term> stored = m_.shared.store.FindAsReader(part);
+  needs_lock |= !stored;
+  return stored.value_or(kNone);
+}
+
 Term Probe::AddSlowly(Term part, int depth) {
   // Looking up each level of a deep, open expression would be quadratic.
   constexpr int kMostDepthOfOpenKey = 2;
   const bool may_be_key = !IsOpen(part) || depth <= kMostDepthOfOpenKey;
-  const Term stored = IsCanonical(part) ? part : may_be_key ? store_.Find(part) : kNone;
+  const Term stored = IsCanonical(part) ? part : may_be_key ? StoredTwin(part) : kNone;
   is_absent |= stored == kNotStored;
   const bool enters = IsCons(part) && (stored == kNone || reach_.splits);
   if (enters && depth < reach_.depth && HasRoom()) {

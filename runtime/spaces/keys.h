@@ -3,7 +3,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "runtime/memory/store.h"
+#include "runtime/machine/machine.h"
 #include "runtime/terms/lists.h"
 
 namespace mj {
@@ -46,21 +46,23 @@ struct Probe {
   };
 
   // Columns that are ground are replaced by their stored twins.
-  Probe(Store& store, std::span<Term> columns, Reach reach);
+  Probe(Machine& m, std::span<Term> columns, Reach reach);
 
   KeyShape shape;
   Terms keys;
   bool is_absent = false;   // Some part is stored nowhere, so only a row with variables can match.
   bool is_flat = true;      // Each column is ground, or an output.
   bool is_partial = false;  // A longer reach might find more keys.
+  bool needs_lock = false;  // A machine that only reads could not look some part up.
 
  private:
   // Returns the stored twin, or kNone.
   Term Add(Term part, int depth);
   Term AddSlowly(Term part, int depth);
+  Term StoredTwin(Term part);
   bool HasRoom() const;
 
-  Store& store_;
+  Machine& m_;
   Reach reach_;
 };
 

@@ -71,7 +71,7 @@ bool DeliverOpenRow(Machine& m, std::span<const Term> pattern, const Term* colum
 
 template <size_t kWidth>
 Yield AdvancePlainly(Machine& m, Cursor& cursor) {
-  m.Lock();
+  m.LockToRead();
   const size_t width = kWidth == kAnyWidth ? TableOf(cursor).width() : kWidth;
   const Term* columns = TableOf(cursor).Columns(cursor.last_row = cursor.row);
   const Term* pattern = cursor.columns().data();
@@ -95,7 +95,7 @@ Yield AdvancePlainly(Machine& m, Cursor& cursor) {
 
 // The rows still to be tried are the bits of the signature.
 Yield AdvanceSieved(Machine& m, Cursor& cursor) {
-  m.Lock();
+  m.LockToRead();
   const uint64_t height = m.trail_height;
   for (Sieve::Rows& rows = cursor.signature.bits; rows != 0; m.Undo(height)) {
     const uint32_t row = std::countr_zero(std::exchange(rows, rows & (rows - 1)));
@@ -118,7 +118,7 @@ Outcome StartSieved(Machine& m, Table& table, const Sieve& sieve, uint64_t time,
 }
 
 Yield AdvanceInTable(Machine& m, Cursor& cursor) {
-  m.Lock();
+  m.LockToRead();
   for (const uint64_t height = m.trail_height; cursor.row != kNoRow; m.Undo(height)) {
     const uint32_t row = std::exchange(cursor.row, SeekAfter<0>(cursor, cursor.row));
     if (Deliver(m, cursor, row)) return Found(cursor.row != kNoRow);
@@ -128,7 +128,7 @@ Yield AdvanceInTable(Machine& m, Cursor& cursor) {
 
 // After its pattern, the cursor has the next row of each of several chains. `row` is the least.
 Yield AdvanceInChains(Machine& m, Cursor& cursor) {
-  m.Lock();
+  m.LockToRead();
   for (const uint64_t height = m.trail_height; cursor.row != kNoRow; m.Undo(height)) {
     const uint32_t row = std::exchange(cursor.row, kNoRow);
     for (Term& next : cursor.columns().subspan(TableOf(cursor).width())) {
@@ -147,6 +147,7 @@ struct Reading {
   uint64_t time;
   std::span<const Term> pattern;
   Signature signature = {};
+  bool needs_lock = false;
 };
 
 template <size_t kWidth>
@@ -191,16 +192,23 @@ Outcome StartUnifying(Machine& m, Reading& reading, Starts& starts) {
 }
 
 // Has the reading use the probe's index, if it can be had. Returns how many rows its chains have.
-[[gnu::always_inline]] inline size_t UseIndex(const Probe& probe, bool ground, Reading& reading,
-                                              Starts& starts) {
-  Index* index = probe.keys.empty() ? nullptr : reading.table.IndexOn(probe.shape);
+[[gnu::always_inline]] inline size_t UseIndex(Machine& m, const Probe& probe, bool ground,
+                                              Reading& reading, Starts& starts) {
+  reading.needs_lock |= probe.needs_lock;
+  if (probe.keys.empty()) return SIZE_MAX;
+  Table& table = reading.table;
+  if (!m.locked) {
+    const Index* existing = table.ExistingIndexOn(probe.shape);
+    reading.needs_lock |= existing == nullptr || existing->rows() != table.rows();
+    if (reading.needs_lock) return 0;
+  }
+  Index* index = table.IndexOn(probe.shape);
   if (index == nullptr) return SIZE_MAX;
   reading.index = index;
   starts.resize(ground ? 1 : index->wild_sets().size());
   size_t rows = 0;
   for (size_t i = 0; i < starts.size(); ++i) {
-    const Index::Chain chain =
-        index->Find(reading.table, Index::Hash(probe.keys, index->wild_sets()[i]));
+    const Index::Chain chain = index->Find(table, Index::Hash(probe.keys, index->wild_sets()[i]));
     starts[i] = chain.first;
     rows += chain.length;
   }
@@ -228,6 +236,7 @@ Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern
   if (index == nullptr) return OpenTable(m, whole, time, {pattern, kWidth});
   uint32_t row = index->Find(whole, hash).first;
   if (row == kNoRow) return kFail;
+  if (!m.locked && whole.HasClusteringToDo(*index)) return kUndecided;
   Table& table = whole.ClusteredBy(*index, m.shared);
   if (&table != &whole) {
     index = &table.IndexOfCopy();
@@ -241,28 +250,30 @@ Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern
 Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
   const std::span<Term> pattern(m.args, columns.size());
   for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Plain(Deref(columns[i]));
-  if (const Sieve* sieve = table.UpToDateSieve())
-    return StartSieved(m, table, *sieve, time, pattern);
+  if (table.SuitsSieve()) {
+    if (!m.locked && !table.IsSieveReady()) return kUndecided;
+    return StartSieved(m, table, table.UpToDateSieve(), time, pattern);
+  }
   Reading reading{table, nullptr, time, pattern};
   Starts starts{table.first_live()};
   if (IsSmall(table)) return StartUnifying(m, reading, starts);
 
   const bool ground = pattern.empty() || !table.HasOpenRowsFor(pattern[0]);
-  Store& store = m.shared.store;
-  const Probe near(store, pattern, {.keys = 7, .depth = 3, .splits = false});
+  const Probe near(m, pattern, {.keys = 7, .depth = 3, .splits = false});
   if (near.is_absent && ground) return kFail;
-  size_t rows = UseIndex(near, ground, reading, starts);
+  size_t rows = UseIndex(m, near, ground, reading, starts);
   if (reading.index == nullptr && !near.keys.empty() && near.shape.Columns() == 0) {
-    const Probe whole(store, pattern, {.keys = 7, .depth = 0, .splits = false});
-    rows = UseIndex(whole, ground, reading, starts);
+    const Probe whole(m, pattern, {.keys = 7, .depth = 0, .splits = false});
+    rows = UseIndex(m, whole, ground, reading, starts);
   }
   if (rows > kMostRowsToScan &&
       (near.is_partial || (!ground && std::ranges::any_of(pattern, IsCons)))) {
     constexpr int kMostDepth = 256;
-    const Probe far(store, pattern,
+    const Probe far(m, pattern,
                     {.keys = KeyShape::kMostKeys, .depth = kMostDepth, .splits = !ground});
-    if (far.shape != near.shape) UseIndex(far, ground, reading, starts);
+    if (far.shape != near.shape) UseIndex(m, far, ground, reading, starts);
   }
+  if (reading.needs_lock) return kUndecided;
   return ground && near.is_flat ? StartPlainly<kAnyWidth>(m, reading, starts[0])
                                 : StartUnifying(m, reading, starts);
 }

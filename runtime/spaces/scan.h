@@ -8,7 +8,8 @@ namespace mj {
 
 inline Table& TableOf(const Cursor& cursor) { return *static_cast<Table*>(cursor.source); }
 
-// Each returns a cursor, or kFail if there is plainly no answer.
+// Each returns a cursor, or kFail if there is plainly no answer. A machine that only reads gets
+// kUndecided if the table would have to change first, as to build an index.
 Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
 
 // The same for a reader that does not need Cursor::last_row, and so may be given a faster copy.

@@ -62,7 +62,9 @@ void Space::Remove(const Rows& rows) {
     row.table->disturbed_at = shared_.space_changes;
   }
   size_ -= rows.size();
-  for (const Row& row : rows) CompactIfWanted(SlotFor(*row.table));
+  for (const Row& row : rows) {
+    if (Table*& table = SlotFor(*row.table); table->WantsCompaction()) Compact(table);
+  }
 }
 
 void Space::Compact(Table*& table) {
@@ -191,8 +193,9 @@ Term Space::ListOf(Machine& m, const Rows& rows) const {
 }
 
 Outcome Space::Open(Machine& m, std::span<const Term> columns) {
-  MJ_ASSERT(m.locked, "spaces are read under the engine lock");
+  MJ_ASSERT(m.locked || m.reading, "spaces are read under the engine lock");
   if (has_loose_atoms_) [[unlikely]] {
+    if (!m.locked) return kUndecided;
     const Terms kept(columns.begin(), columns.end());
     Terms pattern = kept;
     for (Term& column : pattern) {
@@ -202,7 +205,10 @@ Outcome Space::Open(Machine& m, std::span<const Term> columns) {
   }
   if (columns.size() >= tables_.size() || tables_[columns.size()] == nullptr) return kFail;
   Table*& table = tables_[columns.size()];
-  CompactIfWanted(table);
+  if (table->WantsCompaction()) [[unlikely]] {
+    if (!m.locked) return kUndecided;
+    Compact(table);
+  }
   return ReadTable(m, *table, clock_, columns);
 }
 
@@ -210,6 +216,7 @@ Outcome Space::OpenAtom(Machine& m, Term pattern) {
   if (pattern == kNone) return OpenList(m, ListOf(m, AllRows()), {&pattern, 1}, /*whole=*/true);
   Terms columns;
   if (ShapeOf(pattern, columns) == Shape::kRow) return Open(m, columns);
+  if (!m.locked) return kUndecided;
   return OpenList(m, ListOf(m, Find(m, pattern)), {&pattern, 1}, /*whole=*/true);
 }
 

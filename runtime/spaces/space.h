@@ -66,7 +66,8 @@ class Space final : public Managed {
     return row.table->width() == length && (length != 1 || row.table != others_);
   }
 
-  // A cursor over the expressions that match these columns, or kFail.
+  // A cursor over the expressions that match these columns, or kFail. Or kUndecided, as OpenAtom()
+  // may be too, if the machine only reads and has to take the lock.
   Outcome Open(Machine& m, std::span<const Term> columns);
   // The table that alone answers patterns of this length, or null.
   Table* OnlyTableFor(size_t length) const {
@@ -96,9 +97,6 @@ class Space final : public Managed {
  private:
   Table*& SlotFor(const Table& table) {
     return &table == others_ ? others_ : tables_[table.width()];
-  }
-  void CompactIfWanted(Table*& table) {
-    if (table->WantsCompaction()) Compact(table);
   }
   void Compact(Table*& table);
   void NoteChange();

@@ -41,10 +41,11 @@ void Table::Revive(uint32_t row) {
   for (const std::unique_ptr<Index>& index : indexes_) index->NoteRevived(*this, row);
 }
 
-const Sieve* Table::BuildSieve() {
+const Sieve& Table::BuildSieve() {
+  MJ_ASSERT(HoldsEngineLock(), "a sieve is built under the engine lock");
   if (sieve_ == nullptr) sieve_ = std::make_unique<Sieve>();
   while (sieve_->rows() < rows_) sieve_->Append({Columns(sieve_->rows()), width_});
-  return sieve_.get();
+  return *sieve_;
 }
 
 Index* Table::BuildIndex(const KeyShape& shape, bool may_wait) {
@@ -61,7 +62,11 @@ Index* Table::BuildIndex(const KeyShape& shape, bool may_wait) {
   return &index;
 }
 
-Table& Table::Cluster(Index& index, SharedState& shared) {
+void Table::UpdateClustering(Index& index, SharedState& shared) {
+  if (index.clustering.changes != changes_) {
+    index.clustering = {.changes = changes_};
+    return;
+  }
   Table& copy = *(index.clustering.copy = shared.New<Table>(width_));
   copy.original_ = std::make_unique<Original>(Original{this, &index, rows_});
   index.ForEachByKey(*this, [&](uint32_t row) {
@@ -70,7 +75,6 @@ Table& Table::Cluster(Index& index, SharedState& shared) {
   });
   copy.BuildIndex(index.shape(), /*may_wait=*/false)->contiguous = true;
   shared.NoteGrowth(copy.Bytes());
-  return copy;
 }
 
 void Table::CopyLiveRowsTo(Table& other) const {

@@ -46,11 +46,10 @@ class Table final : public Managed {
   void Kill(uint32_t row, uint64_t time);
   void Revive(uint32_t row);
 
-  // Null unless the table is small and has rows with variables.
-  const Sieve* UpToDateSieve() {
-    if (open_firsts_ == 0 || rows_ > Sieve::kMostRows) return nullptr;
-    return sieve_ != nullptr && sieve_->rows() == rows_ ? sieve_.get() : BuildSieve();
-  }
+  // A small table that has rows with variables is read through a sieve.
+  bool SuitsSieve() const { return open_firsts_ != 0 && rows_ <= Sieve::kMostRows; }
+  bool IsSieveReady() const { return sieve_ != nullptr && sieve_->rows() == rows_; }
+  const Sieve& UpToDateSieve() { return IsSieveReady() ? *sieve_ : BuildSieve(); }
 
   // An up-to-date index of that shape. Null if the table has too many already, or if it may wait
   // and a scan is cheaper so far.
@@ -74,12 +73,13 @@ class Table final : public Managed {
   // Following a chain through a large table misses the cache at every row. Once that has cost
   // more than a copy would, and while the table stays as it is, this gives one sorted by the key.
   Table& ClusteredBy(Index& index, SharedState& shared) {
-    if (index.clustering.changes != changes_) index.clustering = {.changes = changes_};
-    if (index.clustering.copy != nullptr) return *index.clustering.copy;
+    if (HasClusteringToDo(index)) UpdateClustering(index, shared);
+    return index.clustering.copy != nullptr ? *index.clustering.copy : *this;
+  }
+  bool HasClusteringToDo(const Index& index) const {
     constexpr uint32_t kLeastRows = 1 << 13;
-    return rows_ >= kLeastRows && index.clustering.jumps > uint64_t{rows_} * 2
-               ? Cluster(index, shared)
-               : *this;
+    return rows_ >= kLeastRows && (index.clustering.changes != changes_ ||
+                                   (index.clustering.copy == nullptr && index.HasJumpedMuch()));
   }
 
   // What such a copy was made from.
@@ -95,10 +95,10 @@ class Table final : public Managed {
     return original_ != nullptr ? original_->numbers[row] : row;
   }
 
-  void NoteDeadRowSkipped() { ++skipped_; }
-  bool WantsCompaction() const {
-    return dead_ > 32 && (dead_ > rows_ / 2 || skipped_ > uint64_t{rows_} * 8);
+  void NoteDeadRowSkipped() {
+    if (!HasSkippedMuch()) skipped_ = skipped_ + 1;
   }
+  bool WantsCompaction() const { return dead_ > 32 && (dead_ > rows_ / 2 || HasSkippedMuch()); }
   void CopyLiveRowsTo(Table& other) const;
 
   void Trace(Marker& marker) const override;
@@ -111,16 +111,17 @@ class Table final : public Managed {
   static uint64_t BitsFor(Term first) {
     return IsCanonical(first) ? uint64_t{1} << (Bits(first) >> 4) % 64 : UINT64_MAX;
   }
-  const Sieve* BuildSieve();
+  const Sieve& BuildSieve();
   Index* BuildIndex(const KeyShape& shape, bool may_wait);
-  Table& Cluster(Index& index, SharedState& shared);
+  void UpdateClustering(Index& index, SharedState& shared);
+  bool HasSkippedMuch() const { return skipped_ > uint64_t{rows_} * 8; }
 
   uint32_t width_;
   uint32_t rows_ = 0;
   uint32_t dead_ = 0;
   uint32_t first_live_ = 0;
   uint64_t changes_ = 0;
-  uint64_t skipped_ = 0;
+  Shared<uint64_t> skipped_;
   uint64_t open_firsts_ = 0;  // A Bloom filter.
   FlatArray<Term> words_;     // For each row: born << 1 | open, the time of removal, the columns.
   FlatArray<Signature> signatures_;

@@ -33,3 +33,12 @@
 (= (head $x) (car-atom $x))
 !(test (head ((+ 1 2) b)) 3)
 !(test (collapse (head a)) ())
+
+; A type may keep its variable all the way down a deep term.
+(: Seed (Plant $kind))
+(: Shoot (-> (Plant $kind) (Plant $kind)))
+(: height (-> (Plant $kind) Number))
+(= (height Seed) 0)
+(= (height (Shoot $below)) (+ 1 (height $below)))
+(= (grown $n $plant) (if (== $n 0) $plant (grown (- $n 1) (Shoot $plant))))
+!(test (height (grown 1200 Seed)) 1200)
