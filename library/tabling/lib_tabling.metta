@@ -11,5 +11,7 @@
 (: table-clear (-> Atom %Undefined%))
 (= (table-clear $call) (__table-clear (context-space) $call))
 
+(= (table-clear-all) (__table-clear-all))
+
 (: table-stats (-> Atom %Undefined%))
 (= (table-stats $call) (__table-statistics (context-space) $call))

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "library/caching/caching.h"
+#include "runtime/machine/cursor.h"
 
 namespace mj {
 namespace {
@@ -56,6 +57,16 @@ Term ListOf(Machine& m, const AnswerTable& table, std::span<const Term> answers,
   std::vector<Term> fresh;
   for (const Term answer : answers) fresh.push_back(Instantiate(m, answer));
   return m.List(fresh, tail);
+}
+
+// The cursor has the table that reads, and which of its reads this is.
+Yield NextGrowingAnswer(Machine& m, Cursor& cursor) {
+  ReadLog& reads = Address<AnswerTable>(cursor.rest)->reads;
+  const std::optional<uint32_t> position = reads.Next(cursor.row);
+  if (!position) return Yield::kNoAnswer;
+  const Term answer = reads.TableOf(cursor.row).answers[*position];
+  m.args[0] = IsOpen(answer) ? Instantiate(m, answer) : answer;
+  return Yield::kAnswer;
 }
 
 // Forgets all that has been worked out, which may rest on an estimate.
@@ -115,11 +126,6 @@ struct Surroundings {
 
 }  // namespace
 
-bool AnswerTable::IsStale() const {
-  return must_repeat ||
-         std::ranges::any_of(reads, [](Read r) { return r.answers < r.table->answers.size(); });
-}
-
 AnswerTable::Estimates& AnswerTable::NeedEstimates() {
   if (estimates == nullptr) estimates = std::make_unique<Estimates>();
   return *estimates;
@@ -169,8 +175,8 @@ Outcome TableEvaluation::Begin(Machine& m, const Term* args) {
     ++table.owner->incomplete;
   }
   table.state = State::kIncomplete;
-  table.must_repeat = false;
-  table.reads.clear();
+  if (std::exchange(table.must_repeat, false)) table.reads = {};
+  table.reads.Begin(table.owner->replays);
   running_.push_back({&table, table.position, VariableSerial(m.NewVariable()), again});
   return again ? evaluate_again_ : kTrue;
 }
@@ -222,19 +228,16 @@ Outcome TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
     return ListOf(m, table, table.OtherAnswers());
   }
   // A negation stops at the first proof, and that loses nothing.
-  const bool must_finish = around.negations == 0;
-  reader.unfinished_reads += must_finish ? 1 : 0;
-  return Bool(must_finish);
+  return Bool(around.negations == 0);
 }
 
-Outcome TableEvaluation::Batch(Machine& m, const Term* args) {
-  const auto& table = *Address<AnswerTable>(args[0]);
-  const auto answers = std::span<const Term>(table.answers).subspan(IntValue(args[1]));
-  if (answers.empty()) {
-    running_.back().table->reads.push_back({&table, table.answers.size()});
-    running_.back().unfinished_reads -= args[2] == kTrue ? 1 : 0;
-  }
-  return ListOf(m, table, answers);
+Outcome TableEvaluation::GrowingAnswers(Machine& m, const Term* args) {
+  AnswerTable& reader = *running_.back().table;
+  const ReadLog::ReadId read = reader.reads.Open(*Address<AnswerTable>(args[0]), args[1] == kTrue);
+  Cursor& cursor = NewCursor(m, NextGrowingAnswer, nullptr, {});
+  cursor.rest = Address(reader).term();
+  cursor.row = read;
+  return Tagged(&cursor.header, tag::kBox);
 }
 
 Outcome TableEvaluation::RefuseThroughCycle(Machine& m, std::string_view kind,
@@ -244,7 +247,7 @@ Outcome TableEvaluation::RefuseThroughCycle(Machine& m, std::string_view kind,
 
 Outcome TableEvaluation::NextStale(Machine& m, const Term*) {
   Evaluation& newest = running_.back();
-  if (newest.unfinished_reads != 0) {
+  if (newest.table->reads.HasUnfinished()) {
     return RefuseThroughCycle(m, "cut",
                               "`once` and its kin need the first answer of a call, which is not "
                               "known inside");
@@ -343,10 +346,7 @@ void TableEvaluation::Abandon(int64_t serial) {
   if (first == incomplete_.size()) return;
   Reset(GroupFrom(first));
   Close(first, State::kUnevaluated);
-  for (AnswerTable* table : incomplete_) {
-    std::erase_if(table->reads,
-                  [](AnswerTable::Read read) { return read.table->state == State::kUnevaluated; });
-  }
+  for (AnswerTable* table : incomplete_) table->reads.ForgetUnevaluated();
 }
 
 }  // namespace mj

@@ -3,7 +3,8 @@
 // A call that meets a table under evaluation reads what that has so far, instead of recursing.
 // Tables that read each other form a group, found as Tarjan finds strongly connected components.
 // Its oldest table leads it: that evaluates a member again whenever the member has read to the end
-// of a table which has since grown. When none has, the group has reached a fixpoint.
+// of a table which has since grown, and gives it only what is new. When none has, the group has
+// reached a fixpoint.
 //
 // If a member negates another, as `win` does in a game with cycles, the leader goes on in rounds,
 // by Van Gelder's alternating fixpoint. In each round a negation reads the answers of the round
@@ -19,6 +20,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include "ir/analysis/facts.h"
+#include "library/tabling/read_log.h"
 #include "runtime/execution/nested_query.h"
 
 namespace mj {
@@ -27,10 +29,6 @@ struct Tables;
 
 struct AnswerTable {
   enum class State : uint8_t { kUnevaluated, kIncomplete, kWanted, kComplete };
-  struct Read {
-    const AnswerTable* table;
-    size_t answers;  // As many as it had when they ran out.
-  };
   // What only a table that takes part in a negation has.
   struct Estimates {
     // Until it is complete, the answers of the round before. Then, those that are undefined.
@@ -39,7 +37,7 @@ struct AnswerTable {
     Term cycle = kNil;  // Some of the calls that the undefined answers rest on.
   };
 
-  bool IsStale() const;
+  bool IsStale() const { return must_repeat || reads.IsStale(); }
   std::span<const Term> OtherAnswers() const {
     return estimates != nullptr ? estimates->other : std::span<const Term>();
   }
@@ -54,7 +52,7 @@ struct AnswerTable {
   size_t position = 0;       // Among the incomplete tables.
   std::vector<Term> answers;
   absl::flat_hash_set<Term> keys;  // Of the answers, until it is complete.
-  std::vector<Read> reads;         // Of incomplete tables, in its last evaluation.
+  ReadLog reads;
   std::unique_ptr<Estimates> estimates;
 };
 
@@ -66,11 +64,13 @@ struct Tables {
   size_t answers = 0;
   size_t incomplete = 0;
   bool outdated = false;
-  bool guarded = false;     // Only running it shows whether it has an effect.
-  uint64_t stamp = 0;       // Of all that it reads.
+  bool replays = false;  // Its body makes the same reads each time, and each answer counts alone.
+  bool guarded = false;  // Only running it shows whether it has an effect.
+  uint64_t stamp = 0;    // Of all that it reads.
   uint64_t checked_in = 0;  // The outermost call in which that was last compared.
   int64_t calls = 0;
   int64_t reuses = 0;
+  int64_t invalidations = 0;
 };
 
 // Code holds each table by its Address. Tables are dropped only while none of them is being
@@ -95,10 +95,10 @@ class TableEvaluation final : public Extension {
   // once that has ended.
   Outcome NextStale(Machine& m, const Term* args);
   // The list of answers that this call is to see. If they may still grow, it gives a boolean
-  // instead, which is for Batch().
+  // instead, which is for GrowingAnswers().
   Outcome FixedAnswers(Machine& m, const Term* args);
-  // (TABLE FROM BOOLEAN): the answers from that position on.
-  Outcome Batch(Machine& m, const Term* args);
+  // (TABLE BOOLEAN): each answer, with those that it gains while they are being used.
+  Outcome GrowingAnswers(Machine& m, const Term* args);
 
  private:
   struct Evaluation {
@@ -106,7 +106,6 @@ class TableEvaluation final : public Extension {
     size_t oldest_read;  // The position of the oldest incomplete table that it depends on.
     int64_t serial;
     bool again;
-    size_t unfinished_reads = 0;  // Of growing tables. One that a cut has ended stays so.
     // A leader's place in its sweep, and in its rounds.
     size_t swept = 0;
     bool backwards = false;

@@ -128,16 +128,26 @@ class Tabling final : public Extension {
     return kTrue;
   }
 
+  Outcome ClearAll(Machine&, const Term*) {
+    for (const auto& [function, tables] : functions_) Outdate(*function);
+    return kTrue;
+  }
+
   Outcome Statistics(Machine& m, const Term* args) {
     const Outcome row = RowFor(m, args);
     if (row == kUnwind) return kUnwind;
     const auto found = functions_.find(FunctionOf(*row));
+    if (found != functions_.end() && evaluation_->IsIdle()) {
+      ++outermost_calls_;
+      Refresh(found->second);
+    }
     const Tables none;
     const Tables& tables = found != functions_.end() ? found->second : none;
     return m.List({Formal(m, "tables", {Int(std::ssize(tables.by_key))}),
                    Formal(m, "answers", {Int(static_cast<int64_t>(tables.answers))}),
                    Formal(m, "calls", {Int(tables.calls)}),
-                   Formal(m, "reused", {Int(tables.reuses)})});
+                   Formal(m, "reused", {Int(tables.reuses)}),
+                   Formal(m, "invalidated", {Int(tables.invalidations)})});
   }
 
   void Trace(Marker& marker) const override {
@@ -227,10 +237,15 @@ class Tabling final : public Extension {
   void Refresh(Tables& tables) {
     if (std::exchange(tables.checked_in, outermost_calls_) != outermost_calls_) {
       const uint64_t stamp = caching_.StampOfReads(tables.facts, outermost_calls_);
+      // What is outside the engine may answer in another order each time.
+      const bool is_steady = caching_.StampOfReads(tables.facts, outermost_calls_ + 1) == stamp;
+      tables.replays = is_steady && OnlyReads(tables.facts) && !tables.facts.commits &&
+                       !tables.facts.calls_unknown;
       tables.outdated |= std::exchange(tables.stamp, stamp) != stamp ||
                          tables.answers + tables.by_key.size() > kMostEntriesKept;
     }
     if (!std::exchange(tables.outdated, false)) return;
+    tables.invalidations += tables.by_key.empty() ? 0 : 1;
     tables.by_key = {};
     tables.answers = 0;
   }
@@ -265,6 +280,10 @@ void InstallTabling(Seams& seams, Caching& caching) {
                       .shown = "table-clear",
                       .arity = 2,
                       .run = Method<&Tabling::Clear>(tabling),
+                      .effect = Effect::kWrites});
+  program.AddBuiltin({.spelling = "__table-clear-all",
+                      .shown = "table-clear-all",
+                      .run = Method<&Tabling::ClearAll>(tabling),
                       .effect = Effect::kWrites});
   program.AddBuiltin({.spelling = "__table-statistics",
                       .shown = "table-stats",
@@ -301,11 +320,12 @@ void InstallTabling(Seams& seams, Caching& caching) {
                       .arity = 1,
                       .run = Method<&TableEvaluation::FixedAnswers>(evaluation),
                       .effect = Effect::kWrites});
-  program.AddBuiltin({.spelling = "__table-batch",
+  program.AddBuiltin({.spelling = "__table-growing-answers",
                       .shown = "tabled",
-                      .arity = 3,
-                      .run = Method<&TableEvaluation::Batch>(evaluation),
-                      .effect = Effect::kWrites});
+                      .arity = 2,
+                      .run = Method<&TableEvaluation::GrowingAnswers>(evaluation),
+                      .effect = Effect::kWrites,
+                      .answers = Answers::kMany});
   tabling.check_effect = &program.AddBuiltin({.spelling = "__table-check-effect",
                                               .shown = "tabled",
                                               .arity = 2,

@@ -12,7 +12,7 @@
 (= (right $x) (right (next $x)))
 (= (right $x) (next $x))
 !(test (map-atom (a b c d) $x (length (collapse (right $x)))) (5 5 5 2))
-!(test (let ($tables $answers $_ $_) (table-stats (right $x)) ($tables $answers)) ((tables 5) (answers 19)))
+!(test (let ($tables $answers $_ $_ $_) (table-stats (right $x)) ($tables $answers)) ((tables 5) (answers 19)))
 
 ; Mutual recursion, and a call that binds its arguments.
 !(tabled (odd-walk $x))
