@@ -3,7 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "frontend/loader/progress.h"
-#include "frontend/reader/reader.h"
+#include "frontend/reader/read_ahead.h"
 #include "runtime/builtins/bounded_text.h"
 #include "runtime/builtins/capabilities.h"
 #include "runtime/execution/query.h"
@@ -46,6 +46,7 @@ bool Loader::RunText(const Load& load, std::string text, std::string name) {
 
 void Loader::Trace(Marker& marker) const {
   for (const uint32_t source : loading_) marker.Mark(Location{source});
+  for (const ReadAhead* ahead : reading_) ahead->Trace(marker);
   for (const Space* space : loading_into_) marker.Mark(space);
 }
 
@@ -106,7 +107,7 @@ bool Loader::Run(const Load& load, uint32_t number) {
   checker.StartFile();
   if (source.is_bundled) checker.AllowInvisibleCharacters();
   progress.Begin("checking");
-  while (checker.SkipForm()) {
+  for (ReadAhead ahead(m, checker); ahead.SkipForms();) {
     if (!rest(checker.offset())) return stop(checker.offset());
   }
   if (const auto& error = checker.error()) return refuse(*error);
@@ -115,7 +116,10 @@ bool Loader::Run(const Load& load, uint32_t number) {
   reader.StartFile();
   if (source.is_bundled) reader.AllowInvisibleCharacters();
   progress.Begin("loading");
-  while (std::optional<Reader::Form> form = reader.NextForm()) {
+  ReadAhead ahead(m, reader);
+  reading_.push_back(&ahead);
+  const absl::Cleanup read = [this] { reading_.pop_back(); };
+  while (std::optional<Reader::Form> form = ahead.NextForm()) {
     const auto rewrite = [&](const auto& rewriter) {
       const Outcome rewritten = rewriter.run(m, form->term, form->runs);
       if (rewritten != kUnwind) form->term = *rewritten;

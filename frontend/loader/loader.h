@@ -10,6 +10,8 @@
 
 namespace mj {
 
+class ReadAhead;
+
 // How a source is to be run.
 struct Load {
   Scope scope;
@@ -56,6 +58,7 @@ class Loader {
   const TokenClasses& tokens_;
   std::vector<uint32_t> loading_;
   std::vector<const Space*> loading_into_;
+  std::vector<const ReadAhead*> reading_;
   uint64_t forms_loaded_ = 0;
 };
 

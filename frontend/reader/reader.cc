@@ -52,6 +52,17 @@ bool MayBeNumber(std::string_view token) {
   return (token[0] >= '0' && token[0] <= '9') || token[0] == '-' || token[0] == '+';
 }
 
+// It is true of every float that is too large.
+bool MayBeOutOfRange(std::string_view token) {
+  // Only an exponent, or hundreds of digits, can put a float out of range.
+  constexpr size_t kSafeLength = 300;
+  const auto is_exponent = [](char c) { return (c | 0x20) == 'e'; };
+  if (token.size() <= kSafeLength && std::ranges::none_of(token, is_exponent)) return false;
+  double number = 0;
+  return std::from_chars(token.begin() + (token[0] == '+' ? 1 : 0), token.end(), number).ec ==
+         std::errc::result_out_of_range;
+}
+
 char Unescape(char c) {
   switch (c) {
     case 'n':
@@ -79,6 +90,17 @@ void Reader::StartFile() {
   }
   if (text_.substr(at_).starts_with("#!"))
     at_ = std::min(text_.find_first_of("\r\n"), text_.size());
+}
+
+bool Reader::HasTokenClasses() const { return tokens_ != nullptr && !tokens_->empty(); }
+
+Reader Reader::Aside(size_t begin, size_t end, Outline* outline) const {
+  Reader aside(m_, text_.substr(0, end));
+  aside.at_ = aside.checked_ = begin;
+  aside.allows_invisible_ = allows_invisible_;
+  aside.is_aside_ = true;
+  aside.outline_ = outline;
+  return aside;
 }
 
 Outcome Reader::Refuse(size_t offset, std::string message) {
@@ -206,18 +228,14 @@ Outcome Reader::ReadToken() {
     if (custom == kUnwind) return Refuse(begin, m_.error.message);
     if (custom != kNone) return custom;
   }
-  // Only an exponent, or hundreds of digits, can put a float out of range.
-  constexpr size_t kSafeLength = 300;
-  const auto is_exponent = [](char c) { return (c | 0x20) == 'e'; };
-  if (MayBeNumber(token) &&
-      (kBuild || token.size() > kSafeLength || std::ranges::any_of(token, is_exponent))) {
-    const Outcome number = ParseNumber(m_, token);
+  if (MayBeNumber(token) && (kBuild || MayBeOutOfRange(token))) {
+    const Outcome number = is_aside_ ? kFail : ParseNumber(m_, token);
     if (number == kFail) return Refuse(begin, "this number is too large for a float");
     if (number != kNone) return number;
   }
-  if constexpr (!kBuild) return kNil;
+  if (!kBuild && outline_ == nullptr) return kNil;
   if (token == "True" || token == "False") return Bool(token == "True");
-  return kUndecided;
+  return kBuild || !MayBeNumber(token) ? kUndecided : kNil;
 }
 
 template <bool kBuild>
@@ -234,6 +252,7 @@ Outcome Reader::ReadAtom() {
     }
     if (text_[at_] == '(') {
       open_.push_back({items_.size(), at_++});
+      if (!kBuild && outline_ != nullptr) outline_->Open();
       continue;
     }
     Outcome atom = kNil;
@@ -247,19 +266,24 @@ Outcome Reader::ReadAtom() {
         atom = m_.List(std::span<const Term>(items_).subspan(open_.back().first_item));
         items_.resize(open_.back().first_item);
         if (spans_ != nullptr) spans_->push_back({*atom, open_.back().offset, at_});
+      } else if (outline_ != nullptr) {
+        outline_->Close(text_.substr(open_.back().offset, at_ - open_.back().offset));
       }
       open_.pop_back();
     } else {
       const size_t begin = at_;
       atom = text_[at_] == '"' ? ReadString<kBuild>() : ReadToken<kBuild>();
-      if (atom == kUndecided) {
+      if (!kBuild && outline_ != nullptr && atom != kFail) {
+        outline_->AddLeaf(text_.substr(begin, at_ - begin), /*is_symbol=*/atom == kUndecided);
+        atom = kNil;
+      } else if (atom == kUndecided) {
         const std::string_view name = text_.substr(begin, at_ - begin);
         if (open_.empty()) return m_.runtime.symbols.InternTransient(name);
         symbols.emplace_back(items_.size(), name);
         m_.runtime.symbols.Prefetch(name);
         atom = kNone;
       } else if (kBuild && atom != kFail && IsFloat(*atom) && m_.locked) {
-        m_.runtime.store.PrefetchFloat(*atom);
+        m_.runtime.store.Prefetch(HeaderOf(*atom), Words(*atom)[1]);
       }
     }
     if (atom == kFail || open_.empty()) return atom;
@@ -274,8 +298,10 @@ std::optional<Reader::Form> Reader::ReadForm() {
   const bool runs = text_[at_] == '!';
   at_ += runs ? 1 : 0;
   if (runs && !SkipBlanks()) Refuse(offset, "this `!` has nothing to run");
+  if (outline_ != nullptr) outline_->BeginForm(runs);
   const Outcome term = ReadAtom<kBuild>();
   if (term == kFail) return std::nullopt;
+  if (outline_ != nullptr) outline_->EndForm(offset, at_);
   return Form{*term, runs, offset};
 }
 
@@ -291,6 +317,12 @@ bool Reader::SkipForm() {
   // Bytes that are not text explain whatever else went wrong.
   const size_t end = error_ ? text_.size() : at_;
   return CheckEncoding(std::exchange(checked_, end), end) && found;
+}
+
+bool Reader::SkipChecked(size_t end, size_t forms) {
+  skipped_forms_ += forms;
+  // A comment may lie between its own last form and those.
+  return CheckEncoding(std::exchange(checked_, end), std::exchange(at_, end));
 }
 
 std::optional<Term> Reader::OnlyAtom() {

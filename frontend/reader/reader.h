@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/reader/outline.h"
 #include "runtime/machine/machine.h"
 
 namespace mj {
@@ -45,11 +46,23 @@ class Reader {
   void AllowInvisibleCharacters() { allows_invisible_ = true; }
   void Seek(size_t offset) { at_ = offset; }
   size_t offset() const { return at_; }
+  // Moves to the start of the next form.
+  size_t NextOffset() {
+    SkipBlanks();
+    return at_;
+  }
+  std::string_view text() const { return text_; }
+  bool HasTokenClasses() const;
+  // A reader of a part of the text, whose SkipForm() any thread may call. It also refuses what
+  // only the machine could judge.
+  Reader Aside(size_t begin, size_t end, Outline* outline) const;
 
   // Each of these returns nothing, or false, at the end of the text or after an error.
   std::optional<Form> NextForm();
   // Checks the next form as fast as it can, building nothing.
   bool SkipForm();
+  // Passes over forms that such a reader has checked.
+  bool SkipChecked(size_t end, size_t forms);
   // The one atom that is the whole text.
   std::optional<Term> OnlyAtom();
 
@@ -91,6 +104,8 @@ class Reader {
   size_t skipped_forms_ = 0;
   std::optional<size_t> heading_;  // Where the first line of a saved space starts.
   bool allows_invisible_ = false;
+  bool is_aside_ = false;
+  Outline* outline_ = nullptr;
   std::optional<SyntaxError> error_;
   std::vector<Span>* spans_ = nullptr;
   absl::InlinedVector<Term, 32> items_;

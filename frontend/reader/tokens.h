@@ -29,6 +29,8 @@ class TokenClasses {
     return classes_.empty() ? kNone : Match(m, token);
   }
 
+  bool empty() const { return classes_.empty(); }
+
   void Trace(Marker& marker) const {
     for (const Class& one : classes_) marker.Mark(one.constructor);
   }

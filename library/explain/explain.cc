@@ -71,7 +71,7 @@ Term OrderItem(Machine& m, const Space& space, std::span<const Term> patterns) {
 Outcome ExplainMatch(Seams& seams, Machine& m, const Term* args) {
   const Term query = Deref(args[1]);
   const bool answers_are_atoms = args[2] == kTrue;
-  const Space* space = SpaceArgument(m, args[0]);
+  Space* space = SpaceArgument(m, args[0]);
   if (space == nullptr || !PermitsReading(m, space, "explain")) return kUnwind;
   if (IsCyclic(m, query)) return RaiseCyclic(m);
   const Routes& routes = seams.router.routes;
@@ -103,6 +103,7 @@ Outcome ExplainMatch(Seams& seams, Machine& m, const Term* args) {
   if (joins) {
     const std::span<const Term> patterns = std::span<const Term>(parts).subspan(1);
     if (!ExplainJoin(routes, m, *space, patterns, items)) return kUnwind;
+    if (!space->ReadBacking(m)) return kUnwind;
     items.push_back(OrderItem(m, *space, patterns));
   } else {
     items.push_back(RouteItem(m, query, *route));

@@ -2,14 +2,15 @@
 // atoms, and a CRC-32 of all that. Numbers in it are base-128 varints.
 //
 // Version 2 adds the step kRepeat, so that a term which shares its parts is written in proportion
-// to the distinct ones. A file that does not use it says version 1.
+// to the distinct ones. A file that does not use it says version 1. Version 3 is in image.h.
 #include "library/persistence/formats.h"
 
 #include <utf8cpp/utf8/core.h>
 #include <zlib.h>
 
-#include "frontend/reader/reader.h"
+#include "frontend/reader/read_ahead.h"
 #include "frontend/reader/saved_text.h"
+#include "library/persistence/image.h"
 #include "runtime/base/bytes.h"
 #include "runtime/execution/nested_query.h"
 #include "runtime/machine/arithmetic.h"
@@ -17,7 +18,6 @@
 namespace mj {
 namespace {
 
-constexpr std::string_view kSignature = "\x89MeTTa space\n";
 constexpr char kNewestVersion = 2;
 
 enum class Step : char {
@@ -44,6 +44,11 @@ uint32_t Checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
+void PutStep(std::string& bytes, Step step, uint64_t number) {
+  bytes += static_cast<char>(step);
+  PutNumber(bytes, number);
+}
+
 class Encoder {
  public:
   Encoder(Machine& m, std::string& bytes) : m_(m), bytes_(bytes) {}
@@ -64,7 +69,7 @@ class Encoder {
         if (!work.empty()) Remember(t, task.start);
       } else if (const std::optional<uint64_t> part = Recall(t)) {
         Put(Step::kRepeat, *part);
-        bytes_[kSignature.size()] = kNewestVersion;
+        bytes_[kSnapshotSignature.size()] = kNewestVersion;
       } else if (IsCons(t)) {
         PlanList(t, work);
       } else if (IsPartial(t)) {
@@ -117,36 +122,22 @@ class Encoder {
   }
 
   bool Leaf(Term t) {
-    if (t == kNil) {
-      Put(Step::kEmpty, 0);
-    } else if (IsInt(t)) {
-      Put(Step::kInteger, (static_cast<uint64_t>(IntValue(t)) << 1) ^ (IntValue(t) >> 63));
-    } else if (IsFloat(t)) {
-      Put(Step::kFloat, std::bit_cast<uint64_t>(FloatValue(t)));
-    } else if (IsInteger(t)) {
-      PutText(Step::kBigInteger, PrintNumber(t));
-    } else if (IsString(t)) {
-      PutText(Step::kString, StringValue(t));
-    } else if (const auto known = symbols_.find(t); known != symbols_.end()) {
-      Put(Step::kSymbol, known->second);
-    } else {
-      // The name of a lambda is not the symbol that is spelled so.
-      if (!IsSymbol(t) || m_.runtime.symbols.IsPrivate(t)) return false;
-      symbols_.emplace(t, symbols_.size());
-      PutText(Step::kNewSymbol, WordOf(m_, t));
+    if (IsSymbol(t)) {
+      const auto [known, added] = symbols_.emplace(t, symbols_.size());
+      if (!added) {
+        Put(Step::kSymbol, known->second);
+        return true;
+      }
     }
+    const size_t start = bytes_.size();
+    if (!PutLeaf(m_, t, bytes_)) return false;
+    parts_made_ += MakesPart(static_cast<Step>(bytes_[start])) ? 1 : 0;
     return true;
   }
 
   void Put(Step step, uint64_t number) {
     parts_made_ += MakesPart(step) ? 1 : 0;
-    bytes_ += static_cast<char>(step);
-    PutNumber(bytes_, number);
-  }
-
-  void PutText(Step step, std::string_view text) {
-    Put(step, text.size());
-    bytes_ += text;
+    PutStep(bytes_, step, number);
   }
 
   Machine& m_;
@@ -174,6 +165,7 @@ class Decoder {
         if (IsStatus(made)) return kFail;
         stack_.push_back(*made);
         if (MakesPart(step)) parts_.push_back(*made);
+        if (step == Step::kNewSymbol) symbols_.push_back(*made);
         continue;
       }
       if (stack_.size() != 1) return kFail;
@@ -182,6 +174,14 @@ class Decoder {
       first_part_of_atom_ = parts_.size();
     }
     return stack_.empty() ? m_.List(atoms) : kFail;
+  }
+
+  Outcome OnlyLeaf() {
+    if (bytes_.AtEnd()) return kFail;
+    const auto step = static_cast<Step>(bytes_.Take(1)[0]);
+    const Outcome made = Make(step, bytes_.Number());
+    const bool is_whole = bytes_.AtEnd() && !bytes_.is_damaged();
+    return is_whole && !IsStatus(made) && step != Step::kVariable ? made : kFail;
   }
 
  private:
@@ -196,8 +196,7 @@ class Decoder {
     if (bytes_.is_damaged() || !utf8::is_valid(text.begin(), text.end())) return kFail;
 
     if (step == Step::kString) return m_.String(text);
-    return step == Step::kNewSymbol ? symbols_.emplace_back(TransientWord(m_, text))
-                                    : ParseNumber(m_, text);
+    return step == Step::kNewSymbol ? TransientWord(m_, text) : ParseNumber(m_, text);
   }
 
   Outcome Make(Step step, uint64_t number) {
@@ -252,12 +251,12 @@ class Decoder {
 };
 
 FormatFault ReadBinary(Machine& m, std::string_view bytes, Term& atoms) {
-  const size_t start = kSignature.size() + 1;
+  const size_t start = kSnapshotSignature.size() + 1;
   if (bytes.size() < start + sizeof(uint32_t)) return "is cut short";
   const int version = static_cast<uint8_t>(bytes[start - 1]);
   if (version == 0 || version > kNewestVersion) {
     return absl::StrCat("has format ", version, ", and this engine reads formats 1 to ",
-                        int{kNewestVersion});
+                        int{image::kVersion});
   }
   const std::string_view body = bytes.substr(0, bytes.size() - sizeof(uint32_t));
   uint32_t checksum = 0;
@@ -279,7 +278,7 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
   if (text == ";" || text == "; " || text == "\x1F") return "is cut short";
   Reader checker(m, text);
   checker.StartFile();
-  while (checker.SkipForm()) {
+  for (ReadAhead ahead(m, checker); ahead.SkipForms();) {
   }
   if (const auto& error = checker.error()) {
     return absl::StrCat("is damaged on line ", line(error->offset), ": ", error->message);
@@ -287,7 +286,8 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
   Reader reader(m, text);
   reader.StartFile();
   std::vector<Term> all;
-  while (const std::optional<Reader::Form> form = reader.NextForm()) {
+  ReadAhead ahead(m, reader);
+  while (const std::optional<Reader::Form> form = ahead.NextForm()) {
     if (form->runs) {
       return absl::StrCat("has a `!` form on line ", line(form->offset),
                           "; `import!` runs programs");
@@ -299,6 +299,38 @@ FormatFault ReadText(Machine& m, std::string_view text, Term& atoms) {
 }
 
 }  // namespace
+
+Outcome RaiseFileFault(Machine& m, const std::string& path, const std::string& fault) {
+  return Refuse(m, "metta_space_file", {m.String(path), m.String(fault)},
+                "`" + path + "` " + fault);
+}
+
+bool PutLeaf(Machine& m, Term leaf, std::string& bytes) {
+  const auto put_text = [&bytes](Step step, std::string_view text) {
+    PutStep(bytes, step, text.size());
+    bytes += text;
+  };
+  if (leaf == kNil) {
+    PutStep(bytes, Step::kEmpty, 0);
+  } else if (IsInt(leaf)) {
+    PutStep(bytes, Step::kInteger,
+            (static_cast<uint64_t>(IntValue(leaf)) << 1) ^ (IntValue(leaf) >> 63));
+  } else if (IsFloat(leaf)) {
+    PutStep(bytes, Step::kFloat, std::bit_cast<uint64_t>(FloatValue(leaf)));
+  } else if (IsInteger(leaf)) {
+    put_text(Step::kBigInteger, PrintNumber(leaf));
+  } else if (IsString(leaf)) {
+    put_text(Step::kString, StringValue(leaf));
+  } else if (IsSymbol(leaf) && !m.runtime.symbols.IsPrivate(leaf)) {
+    // The name of a lambda is not the symbol that is spelled so.
+    put_text(Step::kNewSymbol, WordOf(m, leaf));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+Outcome ReadLeaf(Machine& m, std::string_view bytes) { return Decoder(m, bytes).OnlyLeaf(); }
 
 FormatFault WriteText(Machine& m, Term atoms, std::string& bytes) {
   const Terms all = PartsOf(atoms);
@@ -318,7 +350,7 @@ FormatFault WriteText(Machine& m, Term atoms, std::string& bytes) {
 }
 
 FormatFault WriteBinary(Machine& m, Term atoms, std::string& bytes) {
-  bytes = std::string(kSignature) + '\1';
+  bytes = std::string(kSnapshotSignature) + '\1';
   Encoder encoder(m, bytes);
   for (const Term atom : PartsOf(atoms)) {
     if (const Term part = encoder.Atom(atom); part != kNone) {
@@ -331,7 +363,8 @@ FormatFault WriteBinary(Machine& m, Term atoms, std::string& bytes) {
 }
 
 FormatFault ReadAtoms(Machine& m, std::string_view bytes, Term& atoms) {
-  return bytes.starts_with(kSignature) ? ReadBinary(m, bytes, atoms) : ReadText(m, bytes, atoms);
+  return bytes.starts_with(kSnapshotSignature) ? ReadBinary(m, bytes, atoms)
+                                               : ReadText(m, bytes, atoms);
 }
 
 }  // namespace mj

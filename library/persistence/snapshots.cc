@@ -1,9 +1,10 @@
 // Saving a space to a file, and loading one back.
 
-#include "library/persistence/formats.h"
+#include "library/persistence/image_reader.h"
 #include "library/persistence/install.h"
 #include "runtime/base/whole_files.h"
 #include "runtime/builtins/bounded_text.h"
+#include "runtime/builtins/reach.h"
 
 namespace mj {
 namespace {
@@ -23,11 +24,6 @@ Outcome OnFile(Router& router, Machine& m, const Term* args) {
   return space != nullptr ? kRun(router, m, *space, *path) : kUnwind;
 }
 
-Outcome RaiseFault(Machine& m, const std::string& path, const std::string& fault) {
-  return Refuse(m, "metta_space_file", {m.String(path), m.String(fault)},
-                "`" + path + "` " + fault);
-}
-
 bool CheckFitsAsText(Machine& m, Term atoms) {
   const size_t most = MostTextBytes(m);
   size_t size = 0;
@@ -37,13 +33,22 @@ bool CheckFitsAsText(Machine& m, Term atoms) {
 }
 
 Outcome SaveAs(Router& router, Machine& m, Space& space, const std::string& path, Format format) {
-  const Outcome atoms = router.reader.Stored(m, space, m.NewVariable());
-  if (atoms == kUnwind) return kUnwind;
-  if (format == Format::kText && !CheckFitsAsText(m, *atoms)) return kUnwind;
+  // A smaller space is read in a moment, and takes less room as a list of atoms.
+  constexpr size_t kLeastAtomsOfImage = size_t{1} << 16;
   std::string bytes;
-  FormatFault fault = (format == Format::kText ? WriteText : WriteBinary)(m, *atoms, bytes);
+  FormatFault fault;
+  if (format == Format::kBinary && !space.foreign && space.size() >= kLeastAtomsOfImage) {
+    if (!PermitsReading(m, &space, "match") || !space.ReadBacking(m)) return kUnwind;
+    fault = image::Write(m, space, bytes);
+  }
+  if (!fault && bytes.empty()) {
+    const Outcome atoms = router.reader.Stored(m, space, m.NewVariable());
+    if (atoms == kUnwind) return kUnwind;
+    if (format == Format::kText && !CheckFitsAsText(m, *atoms)) return kUnwind;
+    fault = (format == Format::kText ? WriteText : WriteBinary)(m, *atoms, bytes);
+  }
   if (!fault) fault = ReplaceWhole(path, bytes);
-  return fault ? RaiseFault(m, path, *fault) : kTrue;
+  return fault ? RaiseFileFault(m, path, *fault) : kTrue;
 }
 
 Outcome Save(Router& router, Machine& m, Space& space, const std::string& path) {
@@ -63,18 +68,51 @@ Outcome SaveInGivenFormat(Router& router, Machine& m, const Term* args) {
   return RaiseBadArgument(m, 3, "SaveFormat", args[2]);
 }
 
-Outcome Restore(Router& router, Machine& m, Space& space, const std::string& path) {
-  std::string bytes;
-  Term atoms = kNil;
-  FormatFault fault = ReadWhole(path, m.runtime.options.limits.memory_bytes, bytes);
-  if (!fault && bytes.empty() && FormatNamedBy(path) == Format::kBinary) {
-    fault = "is cut short: it is empty";
-  }
-  if (!fault) fault = ReadAtoms(m, bytes, atoms);
-  if (fault) return RaiseFault(m, path, *fault);
-  // A hook may refuse an atom half way.
+// A hook may refuse an atom half way.
+Outcome AddWhole(Router& router, Machine& m, Space& space, Outcome atoms) {
+  if (atoms == kUnwind) return kUnwind;
   return router.transactions.RunIfAble(m, space,
-                                       [&] { return router.writer.AddAll(m, space, atoms); });
+                                       [&] { return router.writer.AddAll(m, space, *atoms); });
+}
+
+// An empty space that nothing observes leaves the plain atoms in the file until they are wanted.
+Outcome RestoreImage(Router& router, Machine& m, Space& space, const std::string& path,
+                     std::unique_ptr<image::File> file) {
+  if (const FormatFault fault = file->Check()) return RaiseFileFault(m, path, *fault);
+  Program& program = m.runtime.program;
+  auto reader = std::make_unique<image::Reader>(std::move(file), path, space.clock());
+  if (space.size() != 0 || space.foreign || program.RoutesWrites(space)) {
+    return AddWhole(router, m, space, reader->Atoms(m));
+  }
+  std::vector<uint64_t> born;
+  const Outcome others = reader->Others(m, born);
+  if (others == kUnwind) return kUnwind;
+  const Root rest(m, *others);
+  const Outcome added = router.transactions.RunIfAble(m, space, [&]() -> Outcome {
+    for (const uint64_t time : born) {
+      space.AdvanceClockTo(time - 1);
+      if (program.Add(m, space, Head(std::exchange(*rest, Tail(*rest)))) == kUnwind) return kUnwind;
+    }
+    return kTrue;
+  });
+  if (added == kUnwind) return kUnwind;
+  space.AdvanceClockTo(reader->end());
+  program.SetBacking(m, space, std::move(reader));
+  return kTrue;
+}
+
+Outcome Restore(Router& router, Machine& m, Space& space, const std::string& path) {
+  if (auto file = image::File::Open(path))
+    return RestoreImage(router, m, space, path, std::move(file));
+  std::string bytes;
+  FormatFault fault = ReadWhole(path, m.runtime.options.limits.memory_bytes, bytes);
+  if (fault) return RaiseFileFault(m, path, *fault);
+  if (auto file = image::File::Of(bytes))
+    return RestoreImage(router, m, space, path, std::move(file));
+  Term atoms = kNil;
+  fault = bytes.empty() && FormatNamedBy(path) == Format::kBinary ? "is cut short: it is empty"
+                                                                  : ReadAtoms(m, bytes, atoms);
+  return fault ? RaiseFileFault(m, path, *fault) : AddWhole(router, m, space, atoms);
 }
 
 // `import!` of a source that gzip has compressed.
@@ -82,7 +120,7 @@ Outcome ImportCompressed(Loader& loader, Machine& m, Space& space, const std::st
   if (!path.ends_with(".gz")) return kNone;
   std::string text;
   if (const FormatFault fault = ReadWhole(path, m.runtime.options.limits.memory_bytes, text)) {
-    return RaiseFault(m, path, *fault);
+    return RaiseFileFault(m, path, *fault);
   }
   if (!loader.loaded.Note(space, path)) return kTrue;
   return loader.RunText({.scope = {&space}}, std::move(text), path) ? kTrue : m.RaiseAgain();

@@ -1,6 +1,5 @@
 #include "library/threads/pool.h"
 
-#include <sched.h>
 #include <sys/mman.h>
 
 namespace mj {
@@ -15,11 +14,6 @@ constexpr size_t kThreadBytes = Thread::kStackBytes + (size_t{64} << 20);
 constexpr int64_t kMostSpared = 32;
 
 }  // namespace
-
-int64_t CoreCount() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 bool HasAddressSpace(size_t bytes) {
   bytes += size_t{32} << 20;

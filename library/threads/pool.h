@@ -12,8 +12,6 @@
 
 namespace mj {
 
-int64_t CoreCount();
-
 // Would the system give so much more address space, with some to spare? It may not under `ulimit
 // -v`.
 bool HasAddressSpace(size_t bytes);

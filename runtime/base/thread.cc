@@ -1,5 +1,7 @@
 #include "runtime/base/thread.h"
 
+#include <sched.h>
+
 #include <system_error>
 #include <utility>
 
@@ -20,5 +22,10 @@ Thread::Thread(std::function<void()> work) : work_(std::move(work)) {
 }
 
 Thread::~Thread() { pthread_join(handle_, nullptr); }
+
+int64_t CoreCount() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
 
 }  // namespace mj

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 namespace mj {
@@ -25,5 +26,8 @@ class Thread {
   std::function<void()> work_;
   pthread_t handle_{};
 };
+
+// Those that this process may use.
+int64_t CoreCount();
 
 }  // namespace mj

@@ -28,7 +28,11 @@ bool CheckSpellable(Machine& m, Term term) {
 std::optional<std::string> PrintWithinLimit(Machine& m, Term term, Notation notation) {
   if (!CheckSpellable(m, term)) return std::nullopt;
   // A handle prints by its own code.
-  if (!m.locked) ForEachLeaf(term, [&m](Term leaf) { IsHandle(leaf) ? m.Lock() : void(); });
+  if (!m.locked && m.runtime.store.has_had_handles()) {
+    ForEachLeaf(term, [&m](Term leaf) {
+      if (IsHandle(leaf)) m.Lock();
+    });
+  }
   const size_t most = MostTextBytes(m);
   std::string text = Print(m.runtime.symbols, term, most, notation);
   if (text.size() < most) return text;

@@ -192,9 +192,26 @@ Yield AdvanceLastLoop(Machine& m, Cursor& loop) {
   return yield;
 }
 
+// Only rows can be planned. Returns false after raising.
+bool ReadBackings(Machine& m, Term patterns, const Term* inputs) {
+  for (; patterns != kNil; patterns = Tail(patterns)) {
+    const Term written = Head(Head(patterns));
+    const Term name = IsSlot(written) && SlotNumber(written) % 2 == 0
+                          ? Deref(inputs[SlotNumber(written) / 2])
+                          : written;
+    if (IsCons(name) && IsOnHeap(name)) m.Lock();
+    Space* space = IsOpen(name) ? nullptr : m.runtime.program.FindSpace(name);
+    if (space == nullptr || !space->is_backed()) continue;
+    m.Lock();
+    if (!space->ReadBacking(m)) return false;
+  }
+  return true;
+}
+
 // (COUNT TEMPLATE INPUT...)
 Outcome Begin(Machine& m, const Term* args) {
   m.LockToRead();
+  if (m.runtime.has_had_backings && !ReadBackings(m, args[1], args + 2)) return kUnwind;
   return Join::New(m, args[1], {args + 2, static_cast<size_t>(IntValue(args[0]))});
 }
 

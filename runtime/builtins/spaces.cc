@@ -43,7 +43,11 @@ bool ReadsPlainly(Machine& m, const Space* space) {
 [[gnu::noinline]] Outcome OpenAsReader(Machine& m, Term name, std::span<const Term> given,
                                        bool whole) {
   m.LockToRead();
-  const Terms columns(given.begin(), given.end());
+  // Opening may overwrite them. A call of memcpy would cost more than this loop.
+  std::array<Term, kMaxArguments> kept;
+#pragma clang loop vectorize(disable)
+  for (size_t i = 0; i < given.size(); ++i) kept[i] = Deref(given[i]);
+  const std::span<const Term> columns(kept.data(), given.size());
   Space* space = IsSymbol(name) ? m.runtime.program.FindSpace(name) : nullptr;
   if (ReadsPlainly(m, space)) {
     const Outcome cursor = whole ? space->OpenAtom(m, columns[0]) : space->Open(m, columns);

@@ -67,9 +67,10 @@ class SharedState {
   Symbols symbols;
   Store store;
   StateCells states;
-  uint64_t space_changes = 0;   // Grows with every change to any space.
-  Machine machine;              // The host's.
-  Machine* running = &machine;  // The one that has the engine lock.
+  uint64_t space_changes = 0;     // Grows with every change to any space.
+  bool has_had_backings = false;  // Of any space.
+  Machine machine;                // The host's.
+  Machine* running = &machine;    // The one that has the engine lock.
   std::vector<Machine*> machines{&machine};
   std::shared_ptr<Scheduler> scheduler;             // Null until there is a second machine.
   std::atomic<bool> handles_have_elements = false;  // Some handle may read as an expression.

@@ -71,8 +71,8 @@ Term Store::FindPair(Term first, Term second) {
   return kNotStored;
 }
 
-void Store::PrefetchFloat(Term box) const {
-  __builtin_prefetch(&cells_[HashCell(HeaderOf(box), Words(box)[1]) & (cells_.size() - 1)]);
+void Store::Prefetch(Term first, Term second) const {
+  __builtin_prefetch(&cells_[HashCell(first, second) & (cells_.size() - 1)]);
 }
 
 void Store::Insert(uint64_t hash, Term term) {
@@ -151,6 +151,7 @@ Term Store::Leaf(Term box, bool create) {
 
 Term Store::Adopt(std::unique_ptr<Handle> handle) {
   bytes_ += handle->bytes;
+  has_had_handles_ = true;
   alignas(kCellBytes)
       const std::array box{Header(Box::kHandle, 0), std::bit_cast<Term>(handle.release())};
   return Leaf(Tagged(box.data(), tag::kBox), /*create=*/true);

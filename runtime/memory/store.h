@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "runtime/base/pages.h"
+#include "runtime/base/shared.h"
 #include "runtime/terms/term.h"
 #include "runtime/terms/variable_numbers.h"
 
@@ -46,8 +47,8 @@ class Store {
     return Intern(term, variables);
   }
 
-  // Starts the cache miss that interning a float will have.
-  void PrefetchFloat(Term box) const;
+  // Starts the cache miss that interning a cell or a float with these two words will have.
+  void Prefetch(Term first, Term second) const;
 
   // The stored twin of a term: kNotStored if it is ground and has none, kNone if it is not ground.
   Term Find(Term term);
@@ -64,6 +65,8 @@ class Store {
   static bool SetMark(Term stored);
   void Sweep();
   size_t bytes() const { return bytes_; }
+  // Any thread may ask.
+  bool has_had_handles() const { return has_had_handles_; }
 
  private:
   struct Chunk;
@@ -93,6 +96,7 @@ class Store {
   size_t cell_count_ = 0;
   absl::flat_hash_map<std::string_view, Term> leaves_;  // Strings, big integers and handles.
   size_t bytes_ = 0;
+  Shared<bool> has_had_handles_;
 
   // Makes storing (S $t) cost one step when $t was stored a moment ago.
   std::array<Remembered, 1024> remembered_{};

@@ -175,6 +175,11 @@ Outcome Program::Store(Machine& m, Space& space, Term atom, Location where, bool
 
 Outcome Program::Discard(Machine& m, Space& space, Term pattern,
                          std::vector<Space::Removed>* removed) {
+  if (space.is_backed() && IsVariable(Deref(pattern)) && removed == nullptr) {
+    if (!m.at_safepoint) return m.Defer();
+    SetBacking(m, space, nullptr);
+  }
+  if (!space.ReadBacking(m, pattern)) return kUnwind;
   const Space::Rows rows = space.Find(m, pattern);
   for (const Space::Row row : rows) {
     if (m.at_safepoint) break;
@@ -191,6 +196,11 @@ Outcome Program::Discard(Machine& m, Space& space, Term pattern,
   }
   Erase(m, space, rows);
   return Bool(!rows.empty() || !IsEquation(pattern));
+}
+
+void Program::SetBacking(Machine& m, Space& space, std::unique_ptr<Backing> backing) {
+  space.SetBacking(std::move(backing));
+  NoteWrite(m, &space, kNone);
 }
 
 Space::Removed Program::Remember(Space& space, Space::Row row) {

@@ -121,11 +121,16 @@ class Program {
   Outcome Remove(Machine& m, Space& space, Term pattern) {
     return RoutesWrites(space) ? router->Remove(m, space, pattern) : Discard(m, space, pattern);
   }
-  // The same on the space's own storage, past the router. They say which rows they touch.
+  bool RoutesWrites(const Space& space) const {
+    return space.routes_writes || routes_all_writes != 0;
+  }
+  // Add() and Remove() on the space's own storage, past the router. They say which rows they touch.
   Outcome Store(Machine& m, Space& space, Term atom, Location where = {}, bool library = false,
                 Space::Row* added = nullptr);
   Outcome Discard(Machine& m, Space& space, Term pattern,
                   std::vector<Space::Removed>* removed = nullptr);
+  // At a safepoint; see Space::SetBacking().
+  void SetBacking(Machine& m, Space& space, std::unique_ptr<Backing> backing);
   // What Restore() needs, to be taken before the row is removed.
   Space::Removed Remember(Space& space, Space::Row row);
   // These two need the machine at a safepoint.
@@ -186,9 +191,6 @@ class Program {
 
   bool TouchWatches(Machine& m, const Space* space, Term head);
   bool NoteWrite(Machine& m, const Space& space, Space::Row row);
-  bool RoutesWrites(const Space& space) const {
-    return space.routes_writes || routes_all_writes != 0;
-  }
   Space* FindParametric(Term name) const;
   void NoteEquationsChanged(Function& function);
   Name* FindRecord(Term name) const {

@@ -192,17 +192,77 @@ Term Space::ListOf(Machine& m, const Rows& rows) const {
   return m.List(atoms);
 }
 
+void Space::SetBacking(std::unique_ptr<Backing> backing) {
+  NoteChange();
+  backing_ = std::move(backing);
+  shared_.has_had_backings = true;
+}
+
+// Each table is replaced, as by compaction.
+bool Space::MergeBacking(Machine& m) {
+  const size_t before = shared_.SharedBytes();
+  tables_.resize(kMostColumns + 1);
+  std::array<Table*, kMostColumns + 1> merged{};
+  std::array<uint32_t, kMostColumns + 1> copied{};
+  const auto copy_own_rows = [&](size_t width, uint64_t until) {
+    const Table* own = tables_[width];
+    if (own == nullptr) return;
+    for (uint32_t& row = copied[width]; row < own->rows() && own->Born(row) < until; ++row) {
+      if (!own->IsDead(row)) merged[width]->Append({own->Columns(row), width}, own->Born(row));
+    }
+  };
+  const bool is_whole = backing_->ForEach(m, [&](uint64_t born, std::span<const Term> columns) {
+    Table*& table = merged[columns.size()];
+    if (table == nullptr) table = shared_.New<Table>(columns.size());
+    copy_own_rows(columns.size(), born);
+    table->Append(columns, born);
+  });
+  if (!is_whole) return false;
+  shared_.NoteGrowth(shared_.SharedBytes() - before);
+  for (size_t width = 0; width < merged.size(); ++width) {
+    if (merged[width] == nullptr) continue;
+    copy_own_rows(width, UINT64_MAX);
+    tables_[width] = merged[width];
+    tables_[width]->disturbed_at = ++shared_.space_changes;
+    shared_.NoteGrowth(tables_[width]->Bytes());
+  }
+  size_ += std::exchange(backing_, nullptr)->size();
+  return true;
+}
+
+// For a pattern whose matches may be in more than one place.
+Outcome Space::OpenMerged(Machine& m, std::span<const Term> given) {
+  if (!m.locked) return kUndecided;
+  const Terms columns(given.begin(), given.end());
+  std::vector<std::pair<uint64_t, Term>> found;
+  if (is_backed() && !columns.empty() && MayBeBacked(columns[0])) {
+    const Outcome asked = backing_->ForEachCandidate(
+        m, columns, [&](uint64_t born, auto atom) { found.emplace_back(born, m.List(atom)); });
+    if (asked == kUndecided) return MergeBacking(m) ? Open(m, columns) : kUnwind;
+    if (asked == kUnwind) return kUnwind;
+  }
+  if (found.empty() && !has_loose_atoms_) return OpenTableOf(m, columns);
+  Terms pattern = columns;
+  for (Term& column : pattern) {
+    if (column == kNone) column = m.NewVariable();
+  }
+  const Rows rows = Find(m, m.List(pattern));
+  // A cursor on a table would not have to copy them.
+  constexpr size_t kMostCopied = 64;
+  if (is_backed() && rows.size() > kMostCopied) return MergeBacking(m) ? Open(m, columns) : kUnwind;
+  for (const Row& row : rows) found.emplace_back(row.born(), AtomAt(m, row));
+  std::ranges::sort(found);
+  std::vector<Term> atoms;
+  for (const auto& [born, atom] : found) atoms.push_back(atom);
+  return OpenList(m, m.List(atoms), columns, /*whole=*/false);
+}
+
 Outcome Space::Open(Machine& m, std::span<const Term> columns) {
   MJ_ASSERT(m.locked || m.reading, "spaces are read under the engine lock");
-  if (has_loose_atoms_) [[unlikely]] {
-    if (!m.locked) return kUndecided;
-    const Terms kept(columns.begin(), columns.end());
-    Terms pattern = kept;
-    for (Term& column : pattern) {
-      if (column == kNone) column = m.NewVariable();
-    }
-    return OpenList(m, ListOf(m, Find(m, m.List(pattern))), kept, /*whole=*/false);
-  }
+  return has_loose_atoms_ || is_backed() ? OpenMerged(m, columns) : OpenTableOf(m, columns);
+}
+
+inline Outcome Space::OpenTableOf(Machine& m, std::span<const Term> columns) {
   if (columns.size() >= tables_.size() || tables_[columns.size()] == nullptr) return kFail;
   Table*& table = tables_[columns.size()];
   if (table->WantsCompaction()) [[unlikely]] {
@@ -213,11 +273,12 @@ Outcome Space::Open(Machine& m, std::span<const Term> columns) {
 }
 
 Outcome Space::OpenAtom(Machine& m, Term pattern) {
-  if (pattern == kNone) return OpenList(m, ListOf(m, AllRows()), {&pattern, 1}, /*whole=*/true);
   Terms columns;
-  if (ShapeOf(pattern, columns) == Shape::kRow) return Open(m, columns);
-  if (!m.locked) return kUndecided;
-  return OpenList(m, ListOf(m, Find(m, pattern)), {&pattern, 1}, /*whole=*/true);
+  if (pattern != kNone && ShapeOf(pattern, columns) == Shape::kRow) return Open(m, columns);
+  if (!m.locked && (pattern != kNone || is_backed())) return kUndecided;
+  if (!ReadBacking(m)) return kUnwind;
+  const Rows rows = pattern == kNone ? AllRows() : Find(m, pattern);
+  return OpenList(m, ListOf(m, rows), {&pattern, 1}, /*whole=*/true);
 }
 
 void Space::Trace(Marker& marker) const {

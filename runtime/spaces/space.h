@@ -13,7 +13,9 @@
 #include <vector>
 
 #include "runtime/machine/machine.h"
+#include "runtime/spaces/backing.h"
 #include "runtime/spaces/table.h"
+#include "runtime/terms/symbols.h"
 
 namespace mj {
 
@@ -42,9 +44,20 @@ class Space final : public Managed {
       : serial(number), shared_(shared), name_(name) {}
 
   Term name() const { return name_; }
-  size_t size() const { return size_; }
+  size_t size() const { return size_ + (backing_ != nullptr ? backing_->size() : 0); }
   // Grows with every change.
   uint64_t clock() const { return clock_; }
+
+  // Some atoms may still be in a Backing. Open() and OpenAtom() see them, but they have no rows.
+  bool is_backed() const { return backing_ != nullptr; }
+  static bool MayBeBacked(Term head) { return head != sym::kEquals && head != sym::kColon; }
+  // Its atoms are born by now. Null drops those that there were.
+  void SetBacking(std::unique_ptr<Backing> backing);
+  void AdvanceClockTo(uint64_t time) { clock_ = std::max(clock_, time); }
+  // Gives them rows, if the pattern could match one. Returns false after raising.
+  bool ReadBacking(Machine& m, Term pattern = kNone) {
+    return !is_backed() || (IsCons(pattern) && !MayBeBacked(Head(pattern))) || MergeBacking(m);
+  }
 
   // The atom must not be cyclic.
   Row Add(Term atom);
@@ -71,7 +84,9 @@ class Space final : public Managed {
   Outcome Open(Machine& m, std::span<const Term> columns);
   // The table that alone answers patterns of this length, or null.
   Table* OnlyTableFor(size_t length) const {
-    return has_loose_atoms_ || routes_reads || length >= tables_.size() ? nullptr : tables_[length];
+    return has_loose_atoms_ || is_backed() || routes_reads || length >= tables_.size()
+               ? nullptr
+               : tables_[length];
   }
   // A cursor for any pattern. kNone as the pattern makes each atom an output.
   Outcome OpenAtom(Machine& m, Term pattern);
@@ -100,6 +115,9 @@ class Space final : public Managed {
   }
   void Compact(Table*& table);
   void NoteChange();
+  bool MergeBacking(Machine& m);
+  Outcome OpenTableOf(Machine& m, std::span<const Term> columns);
+  Outcome OpenMerged(Machine& m, std::span<const Term> given);
   void FindIn(Machine& m, Table* table, std::span<const Term> columns, size_t enough,
               Rows& rows) const;
 
@@ -107,6 +125,7 @@ class Space final : public Managed {
   Term name_;
   std::vector<Table*> tables_;  // By length.
   Table* others_ = nullptr;
+  std::unique_ptr<Backing> backing_;
   bool has_loose_atoms_ = false;  // Some other, such as a variable, could match an expression.
   uint64_t clock_ = 0;
   size_t size_ = 0;

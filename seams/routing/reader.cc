@@ -132,7 +132,10 @@ SpaceReader::Stream& SpaceReader::NewStream(Machine& m, const Space& space, Term
 
 Outcome SpaceReader::Stored(Machine& m, Space& space, Term pattern, size_t enough) {
   if (!PermitsReading(m, &space, "match")) return kUnwind;
-  if (!space.foreign) return space.ListOf(m, space.Find(m, pattern, enough));
+  if (!space.foreign) {
+    return space.ReadBacking(m, pattern) ? space.ListOf(m, space.Find(m, pattern, enough))
+                                         : kUnwind;
+  }
   const std::unique_ptr<Candidates> candidates = Ask(m, space, pattern, std::nullopt);
   if (candidates == nullptr) return kUnwind;
   std::vector<Term> atoms;
@@ -161,6 +164,7 @@ bool SpaceReader::ReadChain(Machine& m, Space& space, Term pattern, std::vector<
       Stream& stream = NewStream(m, *link, pattern, route->on_error, Ask(m, *link, pattern, {}));
       if (!stream.Drain(m, own)) return false;
     } else {
+      if (!link->ReadBacking(m, pattern)) return false;
       for (const Space::Row row : link->Find(m, pattern)) own.push_back({link->AtomAt(m, row)});
     }
     for (size_t i = 0; i < own.size(); ++i) turns.push_back({own[i], i});

@@ -165,6 +165,7 @@ Outcome SpaceWriter::RemoveOne(Machine& m, Space& space, Term atom) {
         ConfirmWrite(m, space, "remove", provider->Remove(m, space.name(), *held));
     if (outcome != kTrue) return outcome;
   }
+  if (!space.foreign && !space.ReadBacking(m, *held)) return kUnwind;
   const Space::Rows rows = space.FindSame(m, *held);
   if (rows.empty() && !space.foreign) return kFalse;
   if (!rows.empty()) {

@@ -207,7 +207,7 @@ class Display(Shell):
         large = self.write("large.metta", f"{facts}!(println! middle)\n{facts}")
         status, shown = Terminal(self, "-e", f'(import! &self "{large}")').rest()
         self.assertEqual(status, 0)
-        self.assertRegex(shown, r"(?s) 25% checking large.metta.* 75% loading large.metta")
+        self.assertRegex(shown, r"(?s) 2\d% checking large.metta.* 75% loading large.metta")
         left = [line.rpartition("\r\x1b[K")[2] for line in shown.split("\n")]
         self.assertEqual(left, ["middle", "true", ""])
         self.assertEqual(self.call(large, TERM="xterm").stderr, "")

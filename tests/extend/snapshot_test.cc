@@ -41,10 +41,10 @@ TEST_F(Files, ABinaryFileNoticesAnyChangedByteAndAnotherVersion) {
   const std::string whole = Read("s.space");
   for (size_t at = 1; at < whole.size(); ++at) {
     std::string changed = whole;
-    changed[at] ^= 2;
+    changed[at] ^= 4;
     Write("changed", changed);
     EXPECT_THAT(Call("load-space! &b", "changed"),
-                HasSubstr(at == 13 ? "has format 3" : "error: `"));
+                HasSubstr(at == 13 ? "has format 5" : "error: `"));
   }
 }
 

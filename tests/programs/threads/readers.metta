@@ -18,7 +18,9 @@
 (= (evaluated $i) (let $code (cons-atom twice ($i)) (/ (eval $code) (* 2 $i))))
 (= (spelled $i) (if (== (parse (repr (Row $i))) (Row $i)) 1 0))
 ; These grow the tables and their indexes, leave dead rows, and have them compacted.
-(= (churn $i) (progn (add-atom &kb (item (- 0 $i) (at none))) (remove-atom &kb (item (- 1 $i) $_)) 1))
+(= (churn $i)
+   (let* (($new (- -1 $i)) ($old (- -2 $i)))
+         (progn (add-atom &kb (item $new (at none))) (remove-atom &kb (item $old $_)) 1)))
 (= (declare $i) (progn (add-atom &self (: (Other $i) Thing)) (remove-atom &self (: (Other $i) Thing))
                        (add-atom &rules (other $i $any)) 1))
 

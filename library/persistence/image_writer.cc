@@ -1,0 +1,163 @@
+#include <numeric>
+
+#include "library/persistence/image.h"
+#include "runtime/machine/shared_state.h"
+
+namespace mj::image {
+namespace {
+
+constexpr uint32_t kNoNode = UINT32_MAX;
+using Numbers = FlatArray<uint32_t>;
+
+template <class T>
+std::string_view BytesOf(const T& array) {
+  return {reinterpret_cast<const char*>(array.begin()), array.size() * sizeof(array[0])};
+}
+
+// Numbers the distinct parts of stored, ground terms.
+class Dictionary {
+ public:
+  explicit Dictionary(Machine& m) : m_(m), symbols_(m.shared.symbols.count()) {}
+
+  // kNoNode if it holds a closure or a handle.
+  uint32_t NumberOf(Term term) {
+    if (const uint32_t known = Find(term); known != kNoNode) return known;
+    for (work_.assign(1, term); !work_.empty();) {
+      const Term t = work_.back();
+      if (!IsCons(t)) {
+        if (!AddLeaf(t)) return kNoNode;
+        work_.pop_back();
+      } else if (const Node cell{Find(Head(t)), Find(Tail(t))}; cell.first == kNoNode) {
+        work_.push_back(Head(t));
+      } else if (cell.second == kNoNode) {
+        work_.push_back(Tail(t));
+      } else {
+        Add(t, cell);
+        work_.pop_back();
+      }
+    }
+    return nodes.size() - 1;
+  }
+  void Prefetch(Term term) const {
+    if (!IsSymbol(term)) numbers_.prefetch(term);
+  }
+  bool IsFull() const { return nodes.size() >= Node::kLeaf / 2 || leaves.size() >= Node::kLeaf; }
+
+  Numbers Slots() const {
+    Numbers slots(std::bit_ceil(nodes.size() * 3 / 2 + 1));
+    const size_t mask = slots.size() - 1;
+    // In batches, so that the cache misses overlap.
+    std::array<size_t, 32> homes{};
+    for (size_t first = 0; first < nodes.size(); first += homes.size()) {
+      const size_t count = std::min(homes.size(), nodes.size() - first);
+      for (size_t i = 0; i < count; ++i) {
+        homes[i] = HashOf(nodes[first + i]) & mask;
+        __builtin_prefetch(&slots[homes[i]]);
+      }
+      for (size_t i = 0; i < count; ++i) {
+        while (slots[homes[i]] != 0) homes[i] = (homes[i] + 1) & mask;
+        slots[homes[i]] = first + i + 1;
+      }
+    }
+    return slots;
+  }
+
+  FlatArray<Node> nodes;
+  std::string leaves;
+
+ private:
+  uint64_t HashOf(Node node) const {
+    return node.is_leaf() ? Hash(std::string_view(leaves).substr(node.first, node.length()))
+                          : Hash(node);
+  }
+  uint32_t Find(Term t) const {
+    if (IsSymbol(t)) return symbols_[SymbolId(t)] - 1;
+    const auto found = numbers_.find(t);
+    return found != numbers_.end() ? found->second : kNoNode;
+  }
+  void Add(Term t, Node node) {
+    if (IsSymbol(t)) {
+      symbols_[SymbolId(t)] = nodes.size() + 1;
+    } else {
+      numbers_.emplace(t, nodes.size());
+    }
+    *nodes.Extend(1) = node;
+  }
+  bool AddLeaf(Term t) {
+    const size_t start = leaves.size();
+    if (!PutLeaf(m_, t, leaves)) return false;
+    Add(t,
+        {static_cast<uint32_t>(start), static_cast<uint32_t>(leaves.size() - start) | Node::kLeaf});
+    return true;
+  }
+
+  Machine& m_;
+  Numbers symbols_;  // The number of each plus one, or zero.
+  absl::flat_hash_map<Term, uint32_t> numbers_;
+  std::vector<Term> work_;
+};
+
+// Appends its columns, if it is plain.
+bool AddPlain(const Space& space, Space::Row row, Dictionary& dictionary, Numbers& columns) {
+  const std::span<const Term> terms(row.columns(), row.table->width());
+  if (space.IsAmongOthers(row) || terms.empty() || row.table->HasVariables(row.number) ||
+      !Space::MayBeBacked(terms[0])) {
+    return false;
+  }
+  std::array<uint32_t, Space::kMostColumns> numbers;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if ((numbers[i] = dictionary.NumberOf(terms[i])) == kNoNode) return false;
+  }
+  std::copy_n(numbers.begin(), terms.size(), columns.Extend(terms.size()));
+  return true;
+}
+
+// A counting sort of the columns by their nodes.
+void FindUses(const Numbers& atom_starts, const Numbers& columns, Numbers& starts, Numbers& uses) {
+  for (const uint32_t node : columns) ++starts[node];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (size_t atom = atom_starts.size() - 1; atom-- > 0;) {
+    for (uint32_t at = atom_starts[atom]; at < atom_starts[atom + 1]; ++at) {
+      uses[--starts[columns[at]]] = atom;
+    }
+  }
+}
+
+}  // namespace
+
+FormatFault Write(Machine& m, const Space& space, std::string& bytes) {
+  constexpr size_t kAhead = 8;
+  Dictionary dictionary(m);
+  Numbers atom_starts(1), columns, other_places;
+  std::vector<Term> others;
+  const Space::Rows rows = space.AllRows();
+  for (size_t place = 0; place < rows.size(); ++place) {
+    const Space::Row later = rows[std::min(place + kAhead, rows.size() - 1)];
+    for (uint32_t i = 0; i < later.table->width(); ++i) dictionary.Prefetch(later.columns()[i]);
+    if (!AddPlain(space, rows[place], dictionary, columns)) {
+      *other_places.Extend(1) = place;
+      others.push_back(space.AtomAt(m, rows[place]));
+    }
+    *atom_starts.Extend(1) = columns.size();
+    if (dictionary.IsFull() || columns.size() + place >= UINT32_MAX) return std::nullopt;
+  }
+  std::string other_bytes;
+  if (FormatFault fault = WriteBinary(m, m.List(others), other_bytes)) return fault;
+  Numbers use_starts(dictionary.nodes.size() + 1), uses(columns.size());
+  FindUses(atom_starts, columns, use_starts, uses);
+  const Numbers slots = dictionary.Slots();
+
+  const std::array<std::string_view, kSectionCount> sections{
+      BytesOf(atom_starts),  BytesOf(columns),    BytesOf(dictionary.nodes),
+      BytesOf(slots),        BytesOf(use_starts), BytesOf(uses),
+      BytesOf(other_places), dictionary.leaves,   other_bytes};
+  Sizes sizes{};
+  std::ranges::transform(sections, sizes.begin(), &std::string_view::size);
+  bytes = std::string(kSnapshotSignature) + kVersion + std::string(BytesOf(sizes));
+  bytes.reserve(std::reduce(sizes.begin(), sizes.end(), bytes.size() + sizeof(uint64_t)));
+  for (const std::string_view section : sections) bytes += section;
+  bytes += BytesOf(std::array{Hash(bytes)});
+  return std::nullopt;
+}
+
+}  // namespace mj::image
