@@ -8,7 +8,10 @@
 
 namespace mj {
 
-Index::Index(KeyShape shape) : shape_(std::move(shape)), columns_(shape_.Columns()) { Resize(32); }
+Index::Index(KeyShape shape, Term head)
+    : shape_(std::move(shape)), head_(head), columns_(shape_.Columns()) {
+  Resize(32);
+}
 
 uint64_t Index::Hash(std::span<const Term> keys, KeySet wild) {
   uint64_t hash = wild;
@@ -29,6 +32,7 @@ Index::KeySet Index::Admit(KeySet wild) {
 
 uint32_t Index::HashRow(const Table& table, uint32_t row) {
   const Term* columns = table.Columns(row);
+  if (!Covers(columns[0]) && !IsOpen(columns[0])) return 0;
   if (columns_ != 0 && !table.HasVariables(row)) {
     uint64_t hash = 0;
     for (uint64_t left = columns_; left != 0; left &= left - 1) {

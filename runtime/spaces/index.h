@@ -29,9 +29,11 @@ class Index {
     uint32_t length = 0;      // With its dead rows.
   };
 
-  explicit Index(KeyShape shape);
+  // With a head, it leaves out the rows that start with another.
+  Index(KeyShape shape, Term head);
 
   const KeyShape& shape() const { return shape_; }
+  bool Covers(Term head) const { return head_ == kNone || head_ == head; }
   uint64_t columns() const { return columns_; }
   size_t rows() const { return next_.size(); }
   size_t bytes() const { return buckets_.bytes() + next_.bytes() + filter_.bytes(); }
@@ -109,6 +111,7 @@ class Index {
   void Resize(size_t buckets);
 
   KeyShape shape_;
+  Term head_;
   uint64_t columns_;
   std::vector<KeySet> wild_sets_{0};
   size_t used_ = 0;

@@ -93,12 +93,13 @@ bool JoinSearch::Choose(Choice& choice) {
   for (Access& access : choice) {
     Table& table = *patterns_[access.pattern].table;
     if (!access.is_ready && !access.keys.empty()) {
-      if (table.ExistingIndexOn(access.shape) == nullptr) {
+      const Term head = patterns_[access.pattern].columns[0];
+      if (table.ExistingIndexOn(access.shape, head) == nullptr) {
         if (least <= kMostWithoutNewIndex) continue;
         if (credit_ < steps_to_index_row_ * table.rows()) return false;
         credit_ -= steps_to_index_row_ * table.rows();
       }
-      access.index = table.IndexOn(access.shape, /*may_wait=*/false);
+      access.index = table.IndexOn(access.shape, head, /*may_wait=*/false);
       access.is_ready = true;
     }
     uint64_t hash = 0;

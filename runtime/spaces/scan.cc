@@ -198,11 +198,11 @@ Outcome StartUnifying(Machine& m, Reading& reading, Starts& starts) {
   if (probe.keys.empty()) return SIZE_MAX;
   Table& table = reading.table;
   if (!m.locked) {
-    const Index* existing = table.ExistingIndexOn(probe.shape);
+    const Index* existing = table.ExistingIndexOn(probe.shape, reading.pattern[0]);
     reading.needs_lock |= existing == nullptr || existing->rows() != table.rows();
     if (reading.needs_lock) return 0;
   }
-  Index* index = table.IndexOn(probe.shape);
+  Index* index = table.IndexOn(probe.shape, reading.pattern[0]);
   if (index == nullptr) return SIZE_MAX;
   reading.index = index;
   starts.resize(ground ? 1 : index->wild_sets().size());
@@ -232,7 +232,7 @@ Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern
   if (bound == 0 || IsSmall(whole)) {
     return StartPlainly<kWidth>(m, {whole, nullptr, time, {pattern, kWidth}}, whole.first_live());
   }
-  Index* index = whole.ReadyIndexOn(bound);
+  Index* index = whole.ReadyIndexOn(bound, pattern[0]);
   if (index == nullptr) return OpenTable(m, whole, time, {pattern, kWidth});
   uint32_t row = index->Find(whole, hash).first;
   if (row == kNoRow) return kFail;

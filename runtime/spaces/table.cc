@@ -48,16 +48,20 @@ const Sieve& Table::BuildSieve() {
   return *sieve_;
 }
 
-Index* Table::BuildIndex(const KeyShape& shape, bool may_wait) {
+Index* Table::BuildIndex(const KeyShape& shape, Term head, bool may_wait) {
   // Patterns made at run time can bind endless sets of nested positions; columns get more room.
-  if (indexes_.size() >= (shape.Columns() == 0 ? 16 : 32)) return nullptr;
+  if (indexes_.size() >= (shape.Columns() == 0 ? 24 : 40)) return nullptr;
   // Building an index costs about ten scans, and many queries of a large table are asked once.
   constexpr uint32_t kLarge = 1 << 14;
   if (may_wait && rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, shape) < 2) {
     scans_.push_back(shape);
     return nullptr;
   }
-  Index& index = *indexes_.emplace_back(std::make_unique<Index>(shape));
+  // A graph's few relations share a table, and a query should pay only for those that it reads.
+  constexpr size_t kMostForOneHead = 8;
+  const bool for_one_head = rows_ > kLarge && IsSymbol(head) && indexes_.size() < kMostForOneHead;
+  Index& index =
+      *indexes_.emplace_back(std::make_unique<Index>(shape, for_one_head ? head : kNone));
   index.CatchUp(*this);
   return &index;
 }
@@ -73,7 +77,7 @@ void Table::UpdateClustering(Index& index, SharedState& shared) {
     copy.Append({Columns(row), width_}, Born(row));
     *copy.original_->numbers.Extend(1) = row;
   });
-  copy.BuildIndex(index.shape(), /*may_wait=*/false)->contiguous = true;
+  copy.BuildIndex(index.shape(), kNone, /*may_wait=*/false)->contiguous = true;
   shared.NoteGrowth(copy.Bytes());
 }
 

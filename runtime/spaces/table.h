@@ -51,22 +51,25 @@ class Table final : public Managed {
   bool IsSieveReady() const { return sieve_ != nullptr && sieve_->rows() == rows_; }
   const Sieve& UpToDateSieve() { return IsSieveReady() ? *sieve_ : BuildSieve(); }
 
-  // An up-to-date index of that shape. Null if the table has too many already, or if it may wait
-  // and a scan is cheaper so far.
-  Index* IndexOn(const KeyShape& shape, bool may_wait = true) {
-    Index* index = ExistingIndexOn(shape);
-    if (index == nullptr) return BuildIndex(shape, may_wait);
+  // An up-to-date index of that shape, for a pattern whose first column is `head`. Null if the
+  // table has too many already, or if it may wait and a scan is cheaper so far.
+  Index* IndexOn(const KeyShape& shape, Term head, bool may_wait = true) {
+    Index* index = ExistingIndexOn(shape, head);
+    if (index == nullptr) return BuildIndex(shape, head, may_wait);
     if (index->rows() != rows_) index->CatchUp(*this);
     return index;
   }
-  Index* ExistingIndexOn(const KeyShape& shape) const {
-    const auto found = std::ranges::find(indexes_, shape, &Index::shape);
-    return found != indexes_.end() ? found->get() : nullptr;
+  Index* ExistingIndexOn(const KeyShape& shape, Term head) const {
+    for (const std::unique_ptr<Index>& index : indexes_) {
+      if (index->Covers(head) && index->shape() == shape) return index.get();
+    }
+    return nullptr;
   }
   // The same for whole columns, one bit for each. Null if there is none yet, or it is behind.
-  Index* ReadyIndexOn(uint64_t columns) const {
+  Index* ReadyIndexOn(uint64_t columns, Term head) const {
     for (const std::unique_ptr<Index>& index : indexes_) {
-      if (index->columns() == columns && index->rows() == rows_) return index.get();
+      if (index->columns() == columns && index->Covers(head))
+        return index->rows() == rows_ ? index.get() : nullptr;
     }
     return nullptr;
   }
@@ -112,7 +115,7 @@ class Table final : public Managed {
     return IsCanonical(first) ? uint64_t{1} << (Bits(first) >> 4) % 64 : UINT64_MAX;
   }
   const Sieve& BuildSieve();
-  Index* BuildIndex(const KeyShape& shape, bool may_wait);
+  Index* BuildIndex(const KeyShape& shape, Term head, bool may_wait);
   void UpdateClustering(Index& index, SharedState& shared);
   bool HasSkippedMuch() const { return skipped_ > uint64_t{rows_} * 8; }
 
