@@ -132,7 +132,8 @@ class RowReader {
       const auto count = std::ranges::count(first.fields, column.name, heading);
       if (count != 1) {
         return absl::StrCat(count == 0 ? "no column is" : "several columns are", " named `",
-                            column.name, "`");
+                            column.name, "`; the header must be the first row, which has ",
+                            Quoted(m_, StringList(m_, first.fields)));
       }
       column.position =
           std::ranges::find(first.fields, column.name, heading) - first.fields.begin();

@@ -69,7 +69,10 @@ class Case:
         variables = [f"$v{i}" for i in range(self.random.randint(2, 4))]
         parts = (*variables * 4, "$given", "$_", self.node())
         steps = [
-            (self.random.choice(("&a-SIDE",) * 3 + ("&b-SIDE",)), self.atom(lambda: self.random.choice(parts)))
+            (
+                self.random.choice(("&a-SIDE",) * 3 + ("&b-SIDE",)),
+                self.atom(lambda: self.random.choice(parts)),
+            )
             for _ in range(self.random.randint(2, 4))
         ]
         joined = looped = self.body([*variables, "$given"])
@@ -85,11 +88,17 @@ class Case:
         facts = "\n".join(self.facts())
         joined, looped = zip(*(self.query(number) for number in range(QUERIES)), strict=True)
         sides = (("joined", joined), ("looped", looped))
-        return PRELUDE + "\n".join("\n".join((facts, *asks)).replace("SIDE", side) for side, asks in sides)
+        return PRELUDE + "\n".join(
+            "\n".join((facts, *asks)).replace("SIDE", side) for side, asks in sides
+        )
 
 
 def answers_of(side, output):
-    return [line.removeprefix(f"({side} ") for line in output.splitlines() if line.startswith(f"({side} ")]
+    return [
+        line.removeprefix(f"({side} ")
+        for line in output.splitlines()
+        if line.startswith(f"({side} ")
+    ]
 
 
 def main():
@@ -101,12 +110,15 @@ def main():
     found = 0
     for seed in range(arguments.seed, arguments.seed + arguments.count):
         program = Case(seed).program()
-        run = subprocess.run([arguments.engine, "-"], input=program, capture_output=True, text=True, check=False)
+        run = subprocess.run(
+            [arguments.engine, "-"], input=program, capture_output=True, text=True, check=False
+        )
         joined, looped = answers_of("joined", run.stdout), answers_of("looped", run.stdout)
         if run.returncode != 0 or len(joined) != QUERIES or joined != looped:
             sys.exit(f"{program}\n{run.stderr}\nseed {seed}: a conjunction differs from its loops")
         found += sum(answers.count("(Found") for answers in joined)
-    print(f"from seed {arguments.seed}, {arguments.count * QUERIES} conjunctions with {found} answers agree with their loops")
+    asked = arguments.count * QUERIES
+    print(f"from seed {arguments.seed}, {asked} conjunctions with {found} answers agree")
     sys.exit(0 if found > arguments.count else "too few answers to tell")
 
 

@@ -79,7 +79,7 @@ class Saving(InFolder):
         self.answers(f'{IMPORT} !(save-csv! "out.csv" (text n) {self.ROWS})')
         with (self.root / "out.csv").open(newline="") as file:
             texts = [(row["text"], row["n"]) for row in csv.DictReader(file)]
-        expected = [("a,b", "-1"), ("\'=1+1", "2.5"), ("\'\'@x", "3"), ("-", "4"), ('x\ny"', "5")]
+        expected = [("a,b", "-1"), ("'=1+1", "2.5"), ("''@x", "3"), ("-", "4"), ('x\ny"', "5")]
         self.assertEqual(texts, expected)
 
     def test_what_is_saved_loads_as_it_was(self):

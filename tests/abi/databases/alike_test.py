@@ -70,7 +70,8 @@ JOINS = """
 ; Nested patterns, whose parts SQLite finds in the text.
 !(clear-space! &s)
 !(let $odd (superpose (1 1.0 "a) \\"(b" "\\\\" (f (g) ()) () (atom_concat "a |" " . (b")))
-   (add-atoms! &s ((n (at $odd here) (at $odd)) (n (at $odd) (at $odd there)) (n $odd ($odd $odd)))))
+   (add-atoms! &s ((n (at $odd here) (at $odd)) (n (at $odd) (at $odd there))
+                   (n $odd ($odd $odd)))))
 !(add-atoms! &s ((n (at 1 here too) (at 2)) (w 1 2 3 4 5 (at 1) 1) (w 1 2 3 4 5 (at 1) 2)))
 !(let $pair (cons-atom at 1) (add-atom &s (n $pair $pair)))
 !(show (collapse (match &s (, (n (at $x $_) $y) (n $y (at $x $z))) ($x $z))))
