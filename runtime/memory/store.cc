@@ -242,15 +242,15 @@ Term Store::Find(Term term) {
   return Convert<false>(term, nullptr);
 }
 
-std::optional<Term> Store::FindAsReader(Term term, int& cells) {
+std::optional<Term> Store::FindSmall(Term term, int& cells) {
   term = Deref(term);
   if (!IsOnHeap(term)) return term;
   if (IsVariable(term)) return kNone;
   if (!IsCompound(term)) return Leaf(term, /*create=*/false);
   if (--cells < 0 || !IsCons(term)) return std::nullopt;
-  const std::optional<Term> head = FindAsReader(Head(term), cells);
+  const std::optional<Term> head = FindSmall(Head(term), cells);
   if (!head || head == kNone) return head;
-  const std::optional<Term> tail = FindAsReader(Tail(term), cells);
+  const std::optional<Term> tail = FindSmall(Tail(term), cells);
   if (!tail || IsStatus(*tail)) return tail;
   return head == kNotStored ? kNotStored : FindPair(*head, *tail);
 }

@@ -52,11 +52,10 @@ class Store {
 
   // The stored twin of a term: kNotStored if it is ground and has none, kNone if it is not ground.
   Term Find(Term term);
-  // The same for one of several readers, which cannot use the work stacks. Nothing if it has
-  // more than a few cells.
-  std::optional<Term> FindAsReader(Term term) {
+  // The same without the work stacks, so for any reader. Nothing if it has more than a few cells.
+  std::optional<Term> FindSmall(Term term) {
     int cells = 256;
-    return FindAsReader(term, cells);
+    return FindSmall(term, cells);
   }
 
   // Heap terms are remembered by address, so every collection must call this.
@@ -70,6 +69,12 @@ class Store {
 
  private:
   struct Chunk;
+  // Abseil would take the standard library's, which is slower.
+  struct HashBytes {
+    size_t operator()(std::string_view bytes) const {
+      return absl::HashOf(absl::string_view(bytes.data(), bytes.size()));
+    }
+  };
   struct Remembered {
     Term heap;
     Term stored;
@@ -80,7 +85,7 @@ class Store {
   template <bool kCreate>
   Term ConvertSmall(Term ground, int& cells);
 
-  std::optional<Term> FindAsReader(Term term, int& cells);
+  std::optional<Term> FindSmall(Term term, int& cells);
   Term Pair(Term first, Term second, uint64_t tags);
   Term FindPair(Term first, Term second);
   Term Leaf(Term box, bool create);
@@ -94,7 +99,8 @@ class Store {
   // Open addressing. An entry is a term, with sixteen bits of its hash above the address.
   FlatArray<uint64_t> cells_;
   size_t cell_count_ = 0;
-  absl::flat_hash_map<std::string_view, Term> leaves_;  // Strings, big integers and handles.
+  absl::flat_hash_map<std::string_view, Term, HashBytes>
+      leaves_;  // Strings, big integers and handles.
   size_t bytes_ = 0;
   Shared<bool> has_had_handles_;
 

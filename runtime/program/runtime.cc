@@ -4,8 +4,8 @@ namespace mj {
 namespace {
 
 uint32_t WarmAt(const Options& options) {
-  // By then, interpreting a body has taken about as long as optimising it will.
-  constexpr uint32_t kUsual = 256;
+  // By then, the passes would have saved about as much time as they take.
+  constexpr uint32_t kUsual = 1024;
   if (options.jit == JitMode::kEager || !options.dump_ir_after.empty()) return 0;
   return options.jit_threshold != 0 ? std::min(kUsual, options.jit_threshold / 8) : kUsual;
 }

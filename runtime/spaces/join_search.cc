@@ -1,5 +1,6 @@
 #include "runtime/spaces/join_search.h"
 
+#include <numeric>
 #include <ranges>
 
 #include "runtime/machine/shared_state.h"
@@ -113,14 +114,14 @@ bool JoinSearch::Choose(Choice& choice) {
       return true;
     }
     if (chain.length >= least) continue;
-    best = {&access, &table, access.index, chain.first};
+    best = {&access, &table, access.index, chain.first, table.rows()};
     best_hash = hash;
     if ((least = chain.length) <= kFew) break;
   }
   if (best.index != nullptr && least > kFew) {
     if (Table& copy = best.table->ClusteredBy(*best.index, shared_); &copy != best.table) {
-      Index& index = copy.IndexOfCopy();
-      best = {best.access, &copy, &index, index.Find(copy, best_hash).first};
+      const Index::Chain chain = copy.IndexOfCopy().Find(copy, best_hash);
+      best = {best.access, &copy, nullptr, chain.first, chain.first + chain.length};
     }
   }
   ++best.access->uses;
@@ -177,17 +178,22 @@ void JoinSearch::Fill(Loop& loop, Batch& batch) {
   std::array<uint32_t, kMostRows> rows;
   std::array<uint64_t, kMostRows> hashes;
   size_t count = 0;
-  uint32_t row = loop.row;
-  for (const uint32_t end = table.rows(); count < kMostRows && row < end; ++count) {
-    rows[count] = row;
-    hashes[count] = fixed;
-    row = loop.index != nullptr ? loop.index->Follow(row) : row + 1;
+  if (loop.index == nullptr) {
+    count = std::min<size_t>(kMostRows, loop.end - loop.row);
+    std::iota(rows.begin(), rows.end(), std::exchange(loop.row, loop.row + count));
+  } else {
+    for (; count < kMostRows && loop.row < loop.end; loop.row = loop.index->Follow(loop.row)) {
+      rows[count++] = loop.row;
+    }
   }
-  loop.row = row;
+  hashes.fill(fixed);
   for (const KeySource& source : access.sources) {
     const std::span<const uint32_t> path = source.path;
+    const Term* column = table.Columns(0) + source.column;
+    const size_t stride = table.Columns(1) - table.Columns(0);
+    const uint64_t factor = source.factor;
     for (size_t i = 0; i < count; ++i) {
-      hashes[i] += source.factor * Bits(PartAt(table.Columns(rows[i])[source.column], path));
+      hashes[i] += factor * Bits(PartAt(column[rows[i] * stride], path));
     }
   }
   uint64_t passed = 0;
@@ -237,7 +243,7 @@ void JoinSearch::Continue(int64_t steps) {
     if (!batch.empty()) {
       Step(loop, batch.back());
       batch.pop_back();
-    } else if (loop.row >= loop.table->rows()) {
+    } else if (loop.row >= loop.end) {
       loops_.pop_back();
     } else if (loop.is_long && !loop.access->sources.empty() &&
                loop.access->next->front().index != nullptr) {

@@ -75,8 +75,9 @@ class JoinSearch {
   struct Loop {
     Access* access;
     Table* table;
-    Index* index;
+    Index* index;  // Null if its rows follow one another.
     uint32_t row;
+    uint32_t end;
     bool is_long;
   };
   // The rows that a loop has yet to try before its `row`, last first.

@@ -72,10 +72,13 @@ Probe::Probe(Machine& m, std::span<Term> columns, Reach reach) : m_(m), reach_(r
 }
 
 Term Probe::StoredTwin(Term part) {
-  if (m_.locked) return m_.shared.store.Find(part);
-  const std::optional<Term> stored = m_.shared.store.FindAsReader(part);
-  needs_lock |= !stored;
-  return stored.value_or(kNone);
+  Store& store = m_.shared.store;
+  // Find() remembers ground terms, and is the slower to meet a variable.
+  if (!m_.locked || IsOpen(part)) {
+    if (const std::optional<Term> stored = store.FindSmall(part)) return *stored;
+  }
+  needs_lock |= !m_.locked;
+  return m_.locked ? store.Find(part) : kNone;
 }
 
 Term Probe::AddSlowly(Term part, int depth) {
