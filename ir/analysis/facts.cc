@@ -51,9 +51,12 @@ class Inference {
     if (bodies_.try_emplace(&version).second) order_.push_back(&version);
   }
 
-  void Note(Effect effect, Term culprit, bool is_known = true) {
-    if (is_known) facts_.known_effect = std::max(facts_.known_effect, effect);
-    facts_.calls_unknown |= !is_known;
+  void NoteUnknown(Term culprit) {
+    facts_.calls_unknown = true;
+    Note(Effect::kIo, culprit);
+  }
+
+  void Note(Effect effect, Term culprit) {
     if (effect <= facts_.effect) return;
     facts_.effect = effect;
     facts_.culprit = culprit;
@@ -81,7 +84,7 @@ class Inference {
     Code* code = bodies_.at(&version).code = source_(version);
     if (code == nullptr) {
       facts_.assumptions.AssumeEquations(function);
-      return Note(Effect::kIo, function.name, /*is_known=*/false);
+      return NoteUnknown(function.name);
     }
     facts_.assumptions.Include(code->assumptions);
     bodies_.at(&version).is_declared_once = runtime_.hooks.declared_once.Any(
@@ -89,7 +92,7 @@ class Inference {
     for (const Instruction& at : code->instructions) {
       facts_.commits |= at.op == Op::kCut;
       if (at.op == Op::kDispatch) {
-        Note(Effect::kIo, runtime_.symbols.Intern(at.dispatcher->spelling), /*is_known=*/false);
+        NoteUnknown(runtime_.symbols.Intern(at.dispatcher->spelling));
       } else if (at.op == Op::kCall && IsTypeCheck(*at.callee->function)) {
         facts_.reflects = true;
         facts_.assumptions.AssumeName(runtime_.program, sym::kGetType);
@@ -106,6 +109,7 @@ class Inference {
     Note(builtin.effect, builtin.name);
     const Function* named = runtime_.program.Find({}, builtin.name, builtin.Written());
     const Effect declared = named != nullptr ? NoteDeclared(*named) : Effect::kPure;
+    facts_.known_effect = std::max({facts_.known_effect, builtin.effect, declared});
     facts_.reads_outside |=
         builtin.is_foreign && std::max(builtin.effect, declared) != Effect::kPure;
     facts_.reflects |= builtin.reads == Reads::kProgram;

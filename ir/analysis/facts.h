@@ -27,9 +27,9 @@ struct Facts {
   // It asks for types or for what names mean, and so also depends on Program::changes().
   bool reflects = false;
   bool commits = false;  // It cuts, so an expected result can change which answers there are.
-  // Some call cannot be followed, which counts as the worst effect. `known_effect` leaves it out.
+  // Some call cannot be followed, which counts as the worst effect.
   bool calls_unknown = false;
-  Effect known_effect = Effect::kPure;
+  Effect known_effect = Effect::kPure;  // Of the builtins that it is seen to call.
   struct Read {
     bool operator==(const Read&) const = default;
     Term space;

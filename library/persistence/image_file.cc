@@ -1,5 +1,6 @@
 #include "library/persistence/image_file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +32,13 @@ std::unique_ptr<File> File::Of(std::string& bytes) {
   auto file = std::make_unique<File>();
   file->unpacked_ = std::move(bytes);
   return file;
+}
+
+bool File::IsIrreplaceable() const {
+  struct statx status{};
+  return stream_ != nullptr &&
+         statx(fileno(stream_.get()), "", AT_EMPTY_PATH, STATX_NLINK, &status) == 0 &&
+         (status.stx_nlink > 1 || (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0);
 }
 
 void File::ReadAt(size_t offset, void* into, size_t size) {

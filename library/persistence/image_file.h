@@ -21,6 +21,9 @@ class File {
   // Checks the checksum and the sizes. Later calls do so again only if the file has been touched.
   FormatFault Check();
 
+  // Would a save have to write into it, since no other file can take its place?
+  bool IsIrreplaceable() const;
+
   size_t Count(Section section, size_t element_bytes = sizeof(uint32_t)) const {
     return sizes_[section] / element_bytes;
   }

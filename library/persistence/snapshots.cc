@@ -80,10 +80,10 @@ Outcome RestoreImage(Router& router, Machine& m, Space& space, const std::string
                      std::unique_ptr<image::File> file) {
   if (const FormatFault fault = file->Check()) return RaiseFileFault(m, path, *fault);
   Program& program = m.runtime.program;
+  const bool may_wait = !file->IsIrreplaceable() && space.size() == 0 && !space.foreign &&
+                        !program.RoutesWrites(space);
   auto reader = std::make_unique<image::Reader>(std::move(file), path, space.clock());
-  if (space.size() != 0 || space.foreign || program.RoutesWrites(space)) {
-    return AddWhole(router, m, space, reader->Atoms(m));
-  }
+  if (!may_wait) return AddWhole(router, m, space, reader->Atoms(m));
   std::vector<uint64_t> born;
   const Outcome others = reader->Others(m, born);
   if (others == kUnwind) return kUnwind;

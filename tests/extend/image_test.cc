@@ -109,6 +109,13 @@ TEST_F(Image, OutlivesItsFileBeingTouchedOrReplaced) {
   ExpectAlike("(get-atoms &a)");
 }
 
+TEST_F(Image, OutlivesASaveThatMustWriteIntoItsFile) {
+  fs::create_hard_link(folder / "s.space", folder / "link");
+  Call("load-space! &b", "s.space");
+  Call("save-space! &empty", "s.space");
+  ExpectAlike("(get-atoms &a)");
+}
+
 TEST_F(Image, RaisesOnceItsFileIsCutShortAndCanStillBeCleared) {
   Call("load-space! &b", "s.space");
   fs::resize_file(folder / "s.space", 1000);

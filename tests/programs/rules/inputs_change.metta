@@ -37,3 +37,15 @@
 (= (setting) (configured now))
 !(test (setting) 1)
 !(test (progn (change-state! mode 2) (setting)) 2)
+
+; Declaring that a function is volatile does not make a rule that calls it one that writes.
+(= (pressure) (match &gauge (pressure $n) $n))
+(= (baked-pressure) (pressure))
+(= (shown-pressure) (baked-pressure))
+!(add-atom &metta (volatility pressure volatile))
+!(add-translator-rule! baked-pressure)
+!(add-atom &gauge (pressure 1))
+!(test (shown-pressure) 1)
+!(remove-atom &gauge (pressure $_))
+!(add-atom &gauge (pressure 2))
+!(test (shown-pressure) 2)
