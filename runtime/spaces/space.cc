@@ -196,6 +196,9 @@ void Space::SetBacking(std::unique_ptr<Backing> backing) {
   NoteChange();
   backing_ = std::move(backing);
   shared_.has_had_backings = true;
+  // It keeps a file open, which only a collection closes if the space is forgotten.
+  constexpr size_t kWeightOfFile = size_t{4} << 20;
+  if (is_backed()) shared_.NoteGrowth(kWeightOfFile);
 }
 
 // Each table is replaced, as by compaction.

@@ -116,6 +116,13 @@ TEST_F(Image, OutlivesASaveThatMustWriteIntoItsFile) {
   ExpectAlike("(get-atoms &a)");
 }
 
+TEST_F(Image, ClosesTheFilesOfForgottenSpaces) {
+  const auto open_files = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+  const auto before = open_files();
+  for (int i = 0; i < 100; ++i) ASSERT_EQ(Call("load-space! (new-space)", "s.space"), "true");
+  EXPECT_LT(open_files(), before + 50);
+}
+
 TEST_F(Image, RaisesOnceItsFileIsCutShortAndCanStillBeCleared) {
   Call("load-space! &b", "s.space");
   fs::resize_file(folder / "s.space", 1000);
