@@ -57,6 +57,19 @@ class EarlierReleases(InFolder):
                     !(evalc (twice 21) &b)"""
                 self.assertEqual(self.answers(program), ["same", "42"])
 
+    def test_a_snapshot_of_format_3_answers_by_its_index_and_loads_whole(self) -> None:
+        shutil.copytree(STORED, self.root, dirs_exist_ok=True)
+        program = """!(load-space! &b "image.space.gz")
+            !(match &b (edge (node 2) $text $n $_) ($text $n))
+            !(evalc (double 21) &b)
+            !(unique-atom (collapse (get-atoms &b)))
+            !(space-atom-count &b)"""
+        atoms = (
+            '((edge (node 1) "text" 0.5 123456789012345678901234567890)'
+            ' (= (double $_0) (* 2 $_0)) bare (same row) (edge (node 2) "more" -1 ()))'
+        )
+        self.assertEqual(self.answers(program), ['("more" -1)', "42", atoms, "1004"])
+
     def test_the_same_atoms_are_saved_as_the_same_bytes(self) -> None:
         for name in ("text.metta", "binary.space"):
             self.answers(f'!(load-space! &b "{STORED / name}") !(save-space! &b "{name}")')
