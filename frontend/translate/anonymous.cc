@@ -13,6 +13,14 @@ std::string_view NameOfLoop(Function::Kind kind) {
   return kind == Function::Kind::kFilter ? "filter-atom" : "foldl-atom";
 }
 
+// A count would show in which order bodies were translated, and that differs between tiers.
+std::string NameOfLambda(Machine& m, const Equation& equation) {
+  constexpr uint64_t kNumbers = 1'000'000'000;
+  const uint64_t hash = Mix(HashTerm(m, equation.parameters, HashBy::kName),
+                            HashTerm(m, equation.body, HashBy::kName));
+  return absl::StrCat("lambda_", hash % kNumbers);
+}
+
 }  // namespace
 
 Function& AnonymousFunctions::Get(Function::Kind kind, Scope scope, const Equation& equation,
@@ -30,7 +38,7 @@ Function& AnonymousFunctions::Get(Function::Kind kind, Scope scope, const Equati
     }
   }
   const bool lambda = kind == Function::Kind::kEquations;
-  const Term name = lambda ? runtime_.symbols.Private(absl::StrCat("lambda_", ++lambdas_))
+  const Term name = lambda ? runtime_.symbols.Private(NameOfLambda(m, equation))
                            : runtime_.symbols.Intern(NameOfLoop(kind));
   Terms parameters;
   Elements(equation.parameters, parameters);

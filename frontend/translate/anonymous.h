@@ -20,7 +20,6 @@ class AnonymousFunctions {
  private:
   Runtime& runtime_;
   absl::flat_hash_map<uint64_t, absl::InlinedVector<Function*, 1>> by_hash_;
-  uint64_t lambdas_ = 0;
 };
 
 }  // namespace mj

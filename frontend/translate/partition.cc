@@ -188,6 +188,7 @@ Function& Partition::FunctionForAll(Machine& m) {
       }
     }
     Function& run = *runs_.emplace_back(&NewFunction(m));
+    run.is_part = true;
     run.equations.assign(rest.begin(), rest.begin() + static_cast<ptrdiff_t>(length));
     for (const Equation& equation : run.equations) may_cut_ |= MayCut(m, equation);
   }

@@ -25,9 +25,12 @@ void Prepare(Code& code) {
 }  // namespace
 
 // Null once unwinding has been started.
-Code* Interpreter::BodyFor(Machine& m, Version& version) {
-  if (version.body == nullptr || !Unoptimised(CodeOf(version)).Holds(runtime_.program)) {
-    return Lower(context_, m, version);
+Code* Interpreter::BodyFor(Machine& m, Version& version, bool keeps_meaning) {
+  if (version.body == nullptr) return Lower(context_, m, version);
+  if (Code& first = Unoptimised(CodeOf(version)); !first.Holds(runtime_.program)) {
+    if (!keeps_meaning) return Lower(context_, m, version);
+    first.stage = Code::Stage::kFinal;
+    return &first;
   }
   Code& code = CodeOf(version);
   if (code.stage == Code::Stage::kWarm) return LowerOptimised(context_, m, code);
@@ -39,12 +42,33 @@ Code* Interpreter::BodyFor(Machine& m, Version& version) {
 
 bool Interpreter::Link(Machine& m, Version& version) {
   if (version.code != version.relink) return true;
+  const bool has_parts = !version.function->parts.empty();
+  if (has_parts && !m.at_safepoint) {
+    m.UnwindToCall(&version);
+    return false;
+  }
+  if (!Renew(m, version, version)) return false;
+  if (has_parts) {
+    for (const Instruction& at : CodeOf(version).instructions) {
+      if (at.op != Op::kCall) continue;
+      if (!Renew(m, *at.callee, version)) return false;
+      Activate(m, *at.callee);
+    }
+  }
+  Activate(m, version);
+  return true;
+}
+
+// Gives it a body that holds. Returns false once unwinding has been started.
+bool Interpreter::Renew(Machine& m, Version& version, const Version& called) {
   const bool holds = version.body != nullptr && version.body->Holds(runtime_.program);
   if (!holds || CodeOf(version).stage == Code::Stage::kWarm) {
     // Lowering looks types up and runs rules, and both use the arguments' place.
     const size_t first = m.roots.size();
-    m.roots.insert(m.roots.end(), m.args, m.args + version.Parameters());
-    Code* code = BodyFor(m, version);
+    m.roots.insert(m.roots.end(), m.args, m.args + called.Parameters());
+    // Each new call of the whole renews its parts, so one that is called unrenewed is in an older
+    // call.
+    Code* code = BodyFor(m, version, /*keeps_meaning=*/called.function->is_part);
     std::copy(m.roots.begin() + static_cast<ptrdiff_t>(first), m.roots.end(), m.args);
     m.roots.resize(first);
     if (code == nullptr) return false;
@@ -58,7 +82,6 @@ bool Interpreter::Link(Machine& m, Version& version) {
     version.awaits_warmth = false;
     if (is_new) NoteCompiled(version, before);
   }
-  Activate(m, version);
   return true;
 }
 

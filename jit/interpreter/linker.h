@@ -16,7 +16,8 @@ class Interpreter final : public Linker {
   bool Link(Machine& m, Version& version) override;
 
  private:
-  Code* BodyFor(Machine& m, Version& version);
+  bool Renew(Machine& m, Version& version, const Version& called);
+  Code* BodyFor(Machine& m, Version& version, bool keeps_meaning);
   void NoteCompiled(Version& version, Assuming* before);
 
   Runtime& runtime_;

@@ -103,6 +103,7 @@ struct Function final : Managed {
   bool from_eval = false;    // It, or the code that it was written in, was made for an `eval`.
   bool applies = false;      // A loop whose body is a function to call, not an expression.
   bool indivisible = false;  // A group of equations that a Partition could not make smaller.
+  bool is_part = false;      // It is among the `parts` of another.
   bool withdrawn = false;    // It was a rule that took over a form, which has been given back.
   uint64_t serial = 0;       // Of a function with a name. No other has had it.
   uint64_t revision = 0;     // Counts changes to the equations.

@@ -83,7 +83,8 @@ OWN = {
         (case (transaction (progn (set-knob N) T (empty))) ((Empty K)))
         (case (transaction (progn (remove-atom &facts (edge U $_)) T (empty))) ((Empty K)))
         (progn (catch (transaction (progn (change-state! cell N) T (/ 1 0)))) K)
-        (with_mutex lock K) (progn (await (spawn !T)) K) (let ?K K (await (spawn @)))
+        (with_mutex lock K) (progn (await (spawn (catch !T))) K)
+        (let ?K K (await (spawn @)))
         (pick (collapse (hyperpose (K))))""",
 }
 # What a tabled function may not do, nor a branch that runs beside another. A cut is among them

@@ -26,3 +26,14 @@
 !(add-atom &self (= (P $x) $x))
 !(test (pr 5 k) 25)
 !(test (collapse (pr (quote (P 5)) k)) ())
+
+; Through one call, a name means what it did at the start, in the last equation as in the first.
+(= (rows $n) (if (== $n 0) done (progn (add-atom &self (= (row $n) (later $n))) (rows (- $n 1)))))
+!(rows 70)
+(= (define-later) (add-atom &self (= (later $n) called)))
+(= (forget-later) (remove-atom &self (= (later $n) $_)))
+!(test (last (collapse (let $answer (row $n) (progn (if (== $n 70) (define-later) no) $answer))))
+       (quote (later 1)))
+!(test (last (collapse (row $n))) called)
+!(test (collapse (let $answer (row $n) (progn (forget-later) $answer))) (called))
+!(test (last (collapse (row $n))) (later 1))
