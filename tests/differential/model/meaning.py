@@ -352,7 +352,12 @@ class Meaning:
             case ["hyperpose", branches]:
                 return self.value(listed(["id", listed(["superpose", branches])]))
             case ["par-map", function, items]:
-                return self.value(listed(["maplist", function, items]))
+                # It counts its items, which raises for an improper list.
+                call, given = self.value(function), self.value(items)
+                self.application("size-atom", [listed(["quote", given])], Variable())
+                return self.value(
+                    listed(["maplist", *(listed(["quote", t]) for t in (call, given))])
+                )
             case ["tabled", (name, _)]:
                 m.tabled |= {name}
                 return "true"
