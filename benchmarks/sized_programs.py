@@ -75,6 +75,17 @@ def rollbacks(n: int) -> Iterator[str]:
     yield f"!(test (repeat {n // 10} (|-> ($i) {step}) 0) {n // 10})"
 
 
+def updated_table(n: int) -> Iterator[str]:
+    """A chain gains n / 100 links, and after each a table of all that it reaches is looked into."""
+    yield from (REPEAT, "!(import! &self (library lib_tabling))")
+    yield from ("!(tabled (reach))", "!(tabled (reaches-end))", "(= (reach) 0)")
+    yield "(= (reach) (let $from (reach) (match &data (link $from $to) $to)))"
+    yield f"(= (reaches-end) (== (reach) {n // 100}))"
+    yield "(= (extend $to) (let $from (- $to 1) (add-atom &data (link $from $to))))"
+    step = f"(progn (extend (- {n // 100 + 1} $i)) (length (collapse (let True (reaches-end) 1))))"
+    yield f"!(test (repeat {n // 100} (|-> ($i) {step}) 0) 1)"
+
+
 def dropped_spaces(n: int) -> Iterator[str]:
     yield REPEAT
     step = "(progn (add-atom &scratch (note $i)) (drop-space! &scratch) 1)"

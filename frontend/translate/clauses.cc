@@ -90,13 +90,14 @@ std::optional<ir::Clause> InterceptedClause(Translator& t) {
 
 }  // namespace
 
-bool IsIntercepted(Machine& m, Function& function, Assumptions& assumptions) {
+bool IsIntercepted(Machine& m, Function& function, Assumptions& assumptions, HandlerId except_by) {
   if (function.space == nullptr) return false;
   assumptions.AssumeName(m.runtime.program, function.name);
   const Mode plain;
   const Interception call{function, plain, assumptions};
-  return m.runtime.hooks.intercept.Any(
-      [&](const auto& handler) { return handler.run(m, call) != kNone; });
+  return m.runtime.hooks.intercept.Any([&](const auto& handler) {
+    return handler.id != except_by && handler.run(m, call) != kNone;
+  });
 }
 
 void BeginEquation(Translator& t, const Equation& equation) {

@@ -11,6 +11,12 @@ namespace {
 constexpr std::array<std::string_view, 5> kEffectNames{
     "pureStructural", "readOnlyLookup", "nondeterministicReadOnly", "writesState", "oracleIO"};
 
+bool IsMonotone(const Instruction& at) {
+  if (at.op == Op::kTry) return at.role == ChoiceRole::kBranch && at.operand_count == 0;
+  if (at.op == Op::kCut || at.op == Op::kDrop || IsIn(at.op, Family::kAggregate)) return false;
+  return at.op == Op::kOpen || !RunsBuiltin(at.op) || at.builtin->effect == Effect::kPure;
+}
+
 class Inference {
  public:
   Inference(Runtime& runtime, CodeSource source) : runtime_(runtime), source_(source) {}
@@ -53,6 +59,7 @@ class Inference {
 
   void NoteUnknown(Term culprit) {
     facts_.calls_unknown = true;
+    facts_.is_monotone = false;
     Note(Effect::kIo, culprit);
   }
 
@@ -79,7 +86,8 @@ class Inference {
   }
 
   void Visit(Version& version) {
-    const Function& function = version.function->Source();
+    Function& function = version.function->Source();
+    facts_.functions.push_back(&function);
     NoteDeclared(function);
     Code* code = bodies_.at(&version).code = source_(version);
     if (code == nullptr) {
@@ -89,8 +97,10 @@ class Inference {
     facts_.assumptions.Include(code->assumptions);
     bodies_.at(&version).is_declared_once = runtime_.hooks.declared_once.Any(
         [&](const auto& handler) { return handler.run(function); });
+    facts_.is_monotone &= !bodies_.at(&version).is_declared_once;
     for (const Instruction& at : code->instructions) {
       facts_.commits |= at.op == Op::kCut;
+      facts_.is_monotone &= IsMonotone(at);
       if (at.op == Op::kDispatch) {
         NoteUnknown(runtime_.symbols.Intern(at.dispatcher->spelling));
       } else if (at.op == Op::kCall && IsTypeCheck(*at.callee->function)) {

@@ -27,6 +27,9 @@ struct Facts {
   // It asks for types or for what names mean, and so also depends on Program::changes().
   bool reflects = false;
   bool commits = false;  // It cuts, so an expected result can change which answers there are.
+  // It reads atoms by `match` alone, and never asks for all the answers, the first or none. So an
+  // added atom takes no answer away.
+  bool is_monotone = true;
   // Some call cannot be followed, which counts as the worst effect.
   bool calls_unknown = false;
   Effect known_effect = Effect::kPure;  // Of the builtins that it is seen to call.
@@ -35,10 +38,11 @@ struct Facts {
     Term space;
     Term head;  // Of the pattern, or kNone if that is no written symbol.
   };
-  std::vector<Read> reads;       // Of the spaces that it reads by a written name.
-  bool reads_elsewhere = false;  // It also reads a computed space, or a state cell.
-  bool reads_outside = false;    // It calls an extension that reads data of its own.
-  Assumptions assumptions;       // All this is true for as long as these hold.
+  std::vector<Read> reads;           // Of the spaces that it reads by a written name.
+  bool reads_elsewhere = false;      // It also reads a computed space, or a state cell.
+  bool reads_outside = false;        // It calls an extension that reads data of its own.
+  std::vector<Function*> functions;  // Whose equations it may run. Trace() does not keep them.
+  Assumptions assumptions;           // All this is true for as long as these hold.
 };
 
 // The IR of a version's own equations, or null if it cannot be had, which counts as the worst.

@@ -1,6 +1,6 @@
 #include "library/tabling/read_log.h"
 
-#include "library/tabling/table_evaluation.h"
+#include "library/tabling/answer_table.h"
 
 namespace mj {
 
@@ -9,24 +9,39 @@ bool ReadLog::Read::HasNews() const {
 }
 
 void ReadLog::Begin(bool replays) {
-  if (!replays || !keeps_places_) {
-    reads_.clear();
-    places_.clear();
-  }
+  if (!replays || !keeps_places_) *this = {};
   keeps_places_ = replays;
   innermost_ = kTop;
   top_reads_ = unfinished_ = 0;
-  for (size_t id = reads_.size(); id-- > 0;) {
-    Read& read = reads_[id];
-    std::ranges::sort(read.due, std::greater());
-    read.due.erase(std::unique(read.due.begin(), read.due.end()), read.due.end());
-    if (read.outer != kTop && (read.HasNews() || !read.due.empty())) {
-      reads_[read.outer].due.push_back(read.outer_answer);
+  std::vector<ReadId> with_due;
+  for (const ReadId id : flagged_) {
+    if (!reads_[id].HasNews()) continue;
+    for (const Read* inner = &reads_[id]; inner->outer != kTop; inner = &reads_[inner->outer]) {
+      std::vector<uint32_t>& due = reads_[inner->outer].due;
+      due.push_back(inner->outer_answer);
+      if (due.size() > 1) break;
+      with_due.push_back(inner->outer);
     }
+  }
+  ClearFlags();
+  for (const ReadId id : with_due) {
+    std::vector<uint32_t>& due = reads_[id].due;
+    std::ranges::sort(due, std::greater());
+    due.erase(std::unique(due.begin(), due.end()), due.end());
   }
 }
 
-ReadLog::ReadId ReadLog::Open(const AnswerTable& table, bool must_finish) {
+void ReadLog::Flag(ReadId id) {
+  // A table may still name a read of a log that has since started afresh.
+  if (id < reads_.size() && !std::exchange(reads_[id].is_flagged, true)) flagged_.push_back(id);
+}
+
+void ReadLog::ClearFlags() {
+  for (const ReadId id : flagged_) reads_[id].is_flagged = false;
+  flagged_.clear();
+}
+
+ReadLog::ReadId ReadLog::Open(AnswerTable& table, bool must_finish) {
   auto id = static_cast<ReadId>(reads_.size());
   // Once a read may be cut, it is no longer known which one is open.
   keeps_places_ &= must_finish;
@@ -61,12 +76,15 @@ std::optional<uint32_t> ReadLog::Next(ReadId id) {
   return std::nullopt;
 }
 
-bool ReadLog::IsStale() const { return std::ranges::any_of(reads_, &Read::HasNews); }
+bool ReadLog::IsStale() const {
+  if (!keeps_places_) return std::ranges::any_of(reads_, &Read::HasNews);
+  return std::ranges::any_of(flagged_, [this](ReadId id) { return reads_[id].HasNews(); });
+}
 
-void ReadLog::ForgetUnevaluated() {
+void ReadLog::Forget(absl::FunctionRef<bool(const AnswerTable&)> is_lost) {
   keeps_places_ = false;
   for (Read& read : reads_) {
-    if (read.table != nullptr && read.table->state == AnswerTable::State::kUnevaluated) {
+    if (read.table != nullptr && is_lost(*read.table)) {
       read.table = nullptr;
       read.due.clear();
     }

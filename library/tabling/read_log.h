@@ -6,8 +6,10 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/terms/term.h"
@@ -23,27 +25,35 @@ class ReadLog {
   // Before the body runs. Unless it `replays`, it is given all the answers again.
   void Begin(bool replays);
   // A read that `must_finish` loses answers if it is cut.
-  ReadId Open(const AnswerTable& table, bool must_finish);
-  const AnswerTable& TableOf(ReadId id) const { return *reads_[id].table; }
+  ReadId Open(AnswerTable& table, bool must_finish);
+  size_t size() const { return reads_.size(); }
+  AnswerTable& TableOf(ReadId id) const { return *reads_[id].table; }
   // The position of its next answer. After the last, the read is closed.
   std::optional<uint32_t> Next(ReadId id);
+
+  // While it keeps places, it looks for news only at the reads that have been flagged.
+  bool keeps_places() const { return keeps_places_; }
+  void Flag(ReadId id);
+  std::span<const ReadId> flagged() const { return flagged_; }
+  void ClearFlags();
 
   bool HasUnfinished() const { return unfinished_ != 0; }
   // Has a table grown since a read came to its end?
   bool IsStale() const;
-  // After an error has emptied some tables.
-  void ForgetUnevaluated();
+  // The reads of such tables give no more.
+  void Forget(absl::FunctionRef<bool(const AnswerTable&)> is_lost);
 
  private:
   static constexpr ReadId kTop = UINT32_MAX;
   struct Read {
     bool HasNews() const;
 
-    const AnswerTable* table;  // Null if it is forgotten.
+    AnswerTable* table;  // Null if it is forgotten.
     ReadId outer;
     uint32_t outer_answer;
     bool must_finish;
     bool has_ended = false;
+    bool is_flagged = false;
     uint32_t seen = 0;
     std::vector<uint32_t> due;  // Old answers to be given again, the last first.
     // While it is open.
@@ -52,6 +62,7 @@ class ReadLog {
   };
 
   std::vector<Read> reads_;  // Each comes after its outer one.
+  std::vector<ReadId> flagged_;
   // By the outer read, its answer, and how many reads there were before under that.
   absl::flat_hash_map<std::array<uint32_t, 3>, ReadId> places_;
   bool keeps_places_ = false;

@@ -59,25 +59,50 @@ Term ListOf(Machine& m, const AnswerTable& table, std::span<const Term> answers,
   return m.List(fresh, tail);
 }
 
-// The cursor has the table that reads, and which of its reads this is.
-Yield NextGrowingAnswer(Machine& m, Cursor& cursor) {
+// The cursor has the table that reads, and which of its reads this is. kNone after the last.
+Term NextAnswer(Machine& m, Cursor& cursor) {
   ReadLog& reads = Address<AnswerTable>(cursor.rest)->reads;
   const std::optional<uint32_t> position = reads.Next(cursor.row);
-  if (!position) return Yield::kNoAnswer;
+  if (!position) return kNone;
   const Term answer = reads.TableOf(cursor.row).answers[*position];
-  m.args[0] = IsOpen(answer) ? Instantiate(m, answer) : answer;
-  return Yield::kAnswer;
+  return IsOpen(answer) ? Instantiate(m, answer) : answer;
 }
 
-// Forgets all that has been worked out, which may rest on an estimate.
-void Reset(Group group) {
-  for (AnswerTable* table : group) {
-    table->owner->answers -= table->answers.size();
-    table->answers.clear();
-    table->keys.clear();
-    table->estimates = nullptr;
-    table->must_repeat = true;
+Yield NextGrowingAnswer(Machine& m, Cursor& cursor) {
+  m.args[0] = NextAnswer(m, cursor);
+  return m.args[0] != kNone ? Yield::kAnswer : Yield::kNoAnswer;
+}
+
+Yield NextMatchingAtom(Machine& m, Cursor& cursor) {
+  for (const uint64_t height = m.trail_height;; m.Undo(height)) {
+    const Term atom = NextAnswer(m, cursor);
+    if (atom == kNone) return Yield::kNoAnswer;
+    if (DeliverAtom(m, cursor.columns(), atom)) return Yield::kAnswer;
   }
+}
+
+// The tables behind that it has read, directly or not, each before those that it reads. They become
+// incomplete. `oldest_read` falls to the position of any that already was.
+std::vector<AnswerTable*> TablesBehind(AnswerTable& first, size_t& oldest_read) {
+  std::vector<AnswerTable*> order;
+  first.position = SIZE_MAX;
+  first.state = State::kIncomplete;
+  for (std::vector<std::pair<AnswerTable*, size_t>> path{{&first, 0}}; !path.empty();) {
+    auto& [reader, visited] = path.back();
+    if (visited == reader->reads.flagged().size()) {
+      order.push_back(reader);
+      path.pop_back();
+      continue;
+    }
+    AnswerTable& table = reader->reads.TableOf(reader->reads.flagged()[visited++]);
+    if (table.IsIncomplete()) oldest_read = std::min(oldest_read, table.position);
+    if (table.state != State::kBehind) continue;
+    table.position = SIZE_MAX;
+    table.state = State::kIncomplete;
+    path.emplace_back(&table, 0);
+  }
+  std::ranges::reverse(order);
+  return order;
 }
 
 // The next round assumes this one's answers, and starts from those that are known to be true.
@@ -126,21 +151,9 @@ struct Surroundings {
 
 }  // namespace
 
-AnswerTable::Estimates& AnswerTable::NeedEstimates() {
-  if (estimates == nullptr) estimates = std::make_unique<Estimates>();
-  return *estimates;
-}
-
-void AnswerTable::Trace(Marker& marker) const {
-  marker.Mark(arguments);
-  for (const Term answer : answers) marker.Mark(answer);
-  for (const Term key : keys) marker.Mark(key);
-  for (const Term answer : OtherAnswers()) marker.Mark(answer);
-  if (estimates != nullptr) marker.Mark(estimates->cycle);
-}
-
 TableEvaluation::TableEvaluation(Runtime& runtime)
-    : read_(runtime.symbols.Intern("read")),
+    : maintenance(runtime),
+      read_(runtime.symbols.Intern("read")),
       evaluate_again_(runtime.symbols.Intern("evaluate-again")) {
   runtime.hooks.unwound.Add([this, &runtime](int64_t serial) {
     if (user_ == runtime.running) Abandon(serial);
@@ -152,7 +165,16 @@ void TableEvaluation::Enter(Machine& m) {
 }
 
 void TableEvaluation::LetOthersIn() {
-  if (running_.empty() && user_ != nullptr) std::exchange(user_, nullptr)->EndAtomic();
+  if (!running_.empty() || user_ == nullptr) return;
+  user_->match_interceptor = nullptr;
+  std::exchange(user_, nullptr)->EndAtomic();
+}
+
+AnswerTable* TableEvaluation::MaintainedReader(const Machine& m) const {
+  // A query of its own, as a translator rule's is, runs only once, so it must leave no trace.
+  if (running_.empty() || running_.back().queries != m.queries) return nullptr;
+  AnswerTable* table = running_.back().table;
+  return table->owner->is_maintained ? table : nullptr;
 }
 
 const Tables* TableEvaluation::GuardedIn(const Machine& m) const {
@@ -169,16 +191,24 @@ Outcome TableEvaluation::Begin(Machine& m, const Term* args) {
   if (table.state == State::kComplete) ++table.owner->reuses;
   if (table.state == State::kIncomplete || table.state == State::kComplete) return read_;
   const bool again = table.state == State::kWanted;
-  if (!again) {
-    table.position = incomplete_.size();
-    incomplete_.push_back(&table);
-    ++table.owner->incomplete;
+  size_t oldest_read = again ? table.position : incomplete_.size();
+  if (table.state == State::kBehind) {
+    for (AnswerTable* behind : TablesBehind(table, oldest_read)) AddIncomplete(*behind);
+  } else if (!again) {
+    AddIncomplete(table);
   }
+  if (table.owner->is_maintained) m.match_interceptor = this;
   table.state = State::kIncomplete;
   if (std::exchange(table.must_repeat, false)) table.reads = {};
   table.reads.Begin(table.owner->replays);
-  running_.push_back({&table, table.position, VariableSerial(m.NewVariable()), again});
+  running_.push_back({&table, oldest_read, VariableSerial(m.NewVariable()), m.queries, again});
   return again ? evaluate_again_ : kTrue;
+}
+
+void TableEvaluation::AddIncomplete(AnswerTable& table) {
+  table.position = incomplete_.size();
+  incomplete_.push_back(&table);
+  ++table.owner->incomplete;
 }
 
 Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
@@ -188,7 +218,7 @@ Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
   const Term key = IsCanonical(answer) ? answer : VariantKey(m, answer);
   if (!table.keys.insert(key).second) return kFail;
   const bool ground = !IsOpen(answer) || IsGround(m, answer);
-  table.answers.push_back(ground ? key : m.runtime.store.Intern(answer));
+  table.Append(ground ? key : m.runtime.store.Intern(answer));
   table.open_answers |= !ground;
   if (++table.owner->answers * kBytesPerAnswer <= m.runtime.options.limits.memory_bytes)
     return kFail;
@@ -201,6 +231,7 @@ Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
 
 Outcome TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
   LetOthersIn();
+  if (MaintainedReader(m) != nullptr) return kTrue;
   const auto& table = *Address<AnswerTable>(args[0]);
   const bool is_complete = table.state == State::kComplete;
   if (is_complete && table.OtherAnswers().empty()) return ListOf(m, table, table.answers);
@@ -232,11 +263,32 @@ Outcome TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
 }
 
 Outcome TableEvaluation::GrowingAnswers(Machine& m, const Term* args) {
+  return Read(m, *Address<AnswerTable>(args[0]), args[1] == kTrue, NextGrowingAnswer, {});
+}
+
+Outcome TableEvaluation::Open(Machine& m, Term space, std::span<const Term> given) {
+  // What the checks of types read is part of Tables::program_stamp.
+  if (MaintainedReader(m) == nullptr || space == m.runtime.program.declarations().name()) {
+    return kNone;
+  }
+  m.Lock();
+  const Terms columns(given.begin(), given.end());
+  AnswerTable* atoms = maintenance.AtomsMatching(m, space, columns);
+  return atoms != nullptr ? Read(m, *atoms, /*must_finish=*/true, NextMatchingAtom, columns)
+                          : kNone;
+}
+
+Term TableEvaluation::Read(Machine& m, AnswerTable& table, bool must_finish,
+                           Cursor::Advancer advance, std::span<const Term> columns) {
   AnswerTable& reader = *running_.back().table;
-  const ReadLog::ReadId read = reader.reads.Open(*Address<AnswerTable>(args[0]), args[1] == kTrue);
-  Cursor& cursor = NewCursor(m, NextGrowingAnswer, nullptr, {});
+  const size_t earlier_reads = reader.reads.size();
+  Cursor& cursor = NewCursor(m, advance, nullptr, columns);
   cursor.rest = Address(reader).term();
-  cursor.row = read;
+  cursor.row = reader.reads.Open(table, must_finish);
+  if (cursor.row == earlier_reads) {
+    if (reader.reads.keeps_places()) table.readers.push_back({&reader, cursor.row});
+    if (reader.owner->is_maintained) maintenance.CountRead();
+  }
   return Tagged(&cursor.header, tag::kBox);
 }
 
@@ -255,7 +307,7 @@ Outcome TableEvaluation::NextStale(Machine& m, const Term*) {
   const size_t first = newest.table->position;
   if (newest.again || newest.oldest_read < first) {
     // Its rounds have led to an older group, whose leader starts them again.
-    if (newest.round != 0) Reset(GroupFrom(first));
+    if (newest.round != 0) std::ranges::for_each(GroupFrom(first), &AnswerTable::Reset);
     const size_t oldest = newest.oldest_read;
     running_.pop_back();
     DependOn(oldest);
@@ -294,7 +346,7 @@ bool TableEvaluation::BeginNextRound(Machine& m, Evaluation& leader) {
   const Group group = GroupFrom(leader.table->position);
   if (std::exchange(leader.members, group.size()) != group.size() && leader.round != 0) {
     // The earlier rounds had no estimate for the newcomers.
-    Reset(group);
+    std::ranges::for_each(group, &AnswerTable::Reset);
     leader.round = leader.proved = 0;
     return true;
   }
@@ -330,9 +382,8 @@ void TableEvaluation::Close(size_t first, State state) {
   for (; incomplete_.size() > first; incomplete_.pop_back()) {
     AnswerTable& table = *incomplete_.back();
     table.state = state;
-    table.reads = {};
-    table.keys = {};
     --table.owner->incomplete;
+    table.owner->is_maintained ? table.reads.ClearFlags() : table.KeepOnlyAnswers();
   }
 }
 
@@ -344,9 +395,14 @@ void TableEvaluation::Abandon(int64_t serial) {
   }
   LetOthersIn();
   if (first == incomplete_.size()) return;
-  Reset(GroupFrom(first));
+  if (maintenance.IsEvaluating()) maintenance.Stop();
+  std::ranges::for_each(GroupFrom(first), &AnswerTable::Reset);
   Close(first, State::kUnevaluated);
-  for (AnswerTable* table : incomplete_) table->reads.ForgetUnevaluated();
+  const auto is_emptied = [](const AnswerTable& read) { return read.state == State::kUnevaluated; };
+  for (AnswerTable* table : incomplete_) {
+    table->reads.Forget(is_emptied);
+    table->readers.clear();
+  }
 }
 
 }  // namespace mj

@@ -1,4 +1,4 @@
-// Filling the tables of lib_tabling: the set of answers of each call, up to the names of variables.
+// Filling the tables of lib_tabling.
 //
 // A call that meets a table under evaluation reads what that has so far, instead of recursing.
 // Tables that read each other form a group, found as Tarjan finds strongly connected components.
@@ -12,70 +12,23 @@
 // those, and so finds too few. The two estimates close in on each other, and what is left between
 // them has no well-founded value.
 //
+// A table that has fallen behind the atoms (maintenance.h) leads a group of itself and all that it
+// has read and is behind too. They go on from where they were.
+//
 // The control flow is MeTTa (tabling.cc and tables.metta), so recursion through tables is as deep
 // as any other.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-#include <absl/container/node_hash_map.h>
-
-#include "ir/analysis/facts.h"
-#include "library/tabling/read_log.h"
+#include "library/tabling/maintenance.h"
 #include "runtime/execution/nested_query.h"
+#include "runtime/machine/cursor.h"
 
 namespace mj {
 
-struct Tables;
-
-struct AnswerTable {
-  enum class State : uint8_t { kUnevaluated, kIncomplete, kWanted, kComplete };
-  // What only a table that takes part in a negation has.
-  struct Estimates {
-    // Until it is complete, the answers of the round before. Then, those that are undefined.
-    std::vector<Term> other;
-    bool is_optimistic = true;
-    Term cycle = kNil;  // Some of the calls that the undefined answers rest on.
-  };
-
-  bool IsStale() const { return must_repeat || reads.IsStale(); }
-  std::span<const Term> OtherAnswers() const {
-    return estimates != nullptr ? estimates->other : std::span<const Term>();
-  }
-  Estimates& NeedEstimates();
-  void Trace(Marker& marker) const;
-
-  Tables* owner = nullptr;
-  Term arguments = kNil;  // A template, as are the answers.
-  State state = State::kUnevaluated;
-  bool open_answers = false;
-  bool must_repeat = false;  // A new round has begun.
-  size_t position = 0;       // Among the incomplete tables.
-  std::vector<Term> answers;
-  absl::flat_hash_set<Term> keys;  // Of the answers, until it is complete.
-  ReadLog reads;
-  std::unique_ptr<Estimates> estimates;
-};
-
-// Those of one function.
-struct Tables {
-  Function* function = nullptr;
-  ir::Facts facts;
-  absl::node_hash_map<Term, AnswerTable> by_key;
-  size_t answers = 0;
-  size_t incomplete = 0;
-  bool outdated = false;
-  bool replays = false;  // Its body makes the same reads each time, and each answer counts alone.
-  bool guarded = false;  // Only running it shows whether it has an effect.
-  uint64_t stamp = 0;    // Of all that it reads.
-  uint64_t checked_in = 0;  // The outermost call in which that was last compared.
-  int64_t calls = 0;
-  int64_t reuses = 0;
-  int64_t invalidations = 0;
-};
-
 // Code holds each table by its Address. Tables are dropped only while none of them is being
-// evaluated, and a complete one is read at once and whole, so none is used after that.
-class TableEvaluation final : public Extension {
+// evaluated, and a complete one is read at once and whole, or by a log that is forgotten first. So
+// none is used after that.
+class TableEvaluation final : public Extension, MatchInterceptor {
  public:
   explicit TableEvaluation(Runtime& runtime);
 
@@ -85,6 +38,8 @@ class TableEvaluation final : public Extension {
   // The outermost running function that has to be stopped before an effect of this machine, or
   // null.
   const Tables* GuardedIn(const Machine& m) const;
+  // The table whose body is running, if it is maintained.
+  AnswerTable* MaintainedReader(const Machine& m) const;
 
   // The builtins. Each but NextStale() takes a table first.
   // `read` if the call only has to read, and else `evaluate` or `evaluate-again`.
@@ -100,11 +55,16 @@ class TableEvaluation final : public Extension {
   // (TABLE BOOLEAN): each answer, with those that it gains while they are being used.
   Outcome GrowingAnswers(Machine& m, const Term* args);
 
+  void Trace(Marker& marker) const override { maintenance.Trace(marker); }
+
+  Maintenance maintenance;
+
  private:
   struct Evaluation {
     AnswerTable* table;
     size_t oldest_read;  // The position of the oldest incomplete table that it depends on.
     int64_t serial;
+    uint32_t queries;  // Of the machine.
     bool again;
     // A leader's place in its sweep, and in its rounds.
     size_t swept = 0;
@@ -117,6 +77,11 @@ class TableEvaluation final : public Extension {
   using Group = std::span<AnswerTable* const>;
 
   Group GroupFrom(size_t position) const { return Group(incomplete_).subspan(position); }
+  void AddIncomplete(AnswerTable& table);
+  Outcome Open(Machine& m, Term space, std::span<const Term> given) override;
+  // A cursor by which the running body reads a table.
+  Term Read(Machine& m, AnswerTable& table, bool must_finish, Cursor::Advancer advance,
+            std::span<const Term> columns);
   AnswerTable* FindStale(Evaluation& leader);
   bool BeginNextRound(Machine& m, Evaluation& leader);
   Outcome RefuseThroughCycle(Machine& m, std::string_view kind, std::string_view words);

@@ -1,5 +1,6 @@
 // lib_tabling: which functions are tabled, and when their tables are dropped. table_evaluation.h
 // fills them.
+#include "frontend/translate/clauses.h"
 #include "library/caching/caching.h"
 #include "library/tabling/install.h"
 #include "library/tabling/table_evaluation.h"
@@ -32,10 +33,11 @@ class Tabling final : public Extension {
     if (!m.at_safepoint) return kUnwind;
     if (own_name_ == kNone) Start();
     ir::Facts facts = caching_.FactsOf(m, call.function);
-    call.assumptions.Include(facts.assumptions);
     Tables& tables = functions_[&call.function];
     tables.outdated |= !tables.facts.assumptions.Hold(runtime_.program);
     tables.function = &call.function;
+    tables.is_monotone = facts.is_monotone && !IsTakenOver(m, facts);
+    call.assumptions.Include(facts.assumptions);
     tables.facts = std::move(facts);
     tables.guarded = HasUnknownCallee(tables.facts) && !IsUnchecked(call.function);
     if (tables.guarded) Guard(tables.facts);
@@ -86,7 +88,9 @@ class Tabling final : public Extension {
     evaluation_->Enter(m);
     auto& tables = *Address<Tables>(args[0]);
     if (evaluation_->IsIdle()) ++outermost_calls_;
-    if (tables.incomplete == 0) Refresh(tables);
+    if (tables.incomplete == 0) Refresh(m, tables);
+    if (const AnswerTable* reader = evaluation_->MaintainedReader(m))
+      MaintainFor(*reader->owner, tables);
     ++tables.calls;
     const auto [entry, added] = tables.by_key.try_emplace(CallKey(m, args[1]));
     if (added) {
@@ -139,7 +143,7 @@ class Tabling final : public Extension {
     const auto found = functions_.find(FunctionOf(*row));
     if (found != functions_.end() && evaluation_->IsIdle()) {
       ++outermost_calls_;
-      Refresh(found->second);
+      Refresh(m, found->second);
     }
     const Tables none;
     const Tables& tables = found != functions_.end() ? found->second : none;
@@ -163,10 +167,14 @@ class Tabling final : public Extension {
   }
 
   void ForgetUnmarked(const Marker&) override {
+    for (const auto& [function, tables] : functions_) {
+      if (!function->marked && tables.is_maintained) evaluation_->maintenance.Stop();
+    }
     absl::erase_if(functions_, [](const auto& entry) { return !entry.first->marked; });
   }
 
   Function* check_effect = nullptr;  // The builtin of CheckEffect().
+  HandlerId interceptor = 0;         // Of Intercept().
 
  private:
   void Start() {
@@ -185,6 +193,13 @@ class Tabling final : public Extension {
 
   bool MayTable(const Function& function, const ir::Facts& facts) const {
     return OnlyReads(facts) || HasUnknownCallee(facts) || IsUnchecked(function);
+  }
+
+  // Another cache would hide reads, and a check of determinism counts answers.
+  bool IsTakenOver(Machine& m, ir::Facts& facts) const {
+    return std::ranges::any_of(std::exchange(facts.functions, {}), [&](Function* function) {
+      return IsIntercepted(m, *function, facts.assumptions, /*except_by=*/interceptor);
+    });
   }
 
   bool IsUnchecked(const Function& function) const {
@@ -231,23 +246,59 @@ class Tabling final : public Extension {
     const auto found = functions_.find(&function);
     if (found == functions_.end()) return;
     found->second.outdated = true;
-    if (found->second.incomplete == 0) Refresh(found->second);
+    if (found->second.incomplete == 0) Drop(found->second);
   }
 
-  void Refresh(Tables& tables) {
-    if (std::exchange(tables.checked_in, outermost_calls_) != outermost_calls_) {
-      const uint64_t stamp = caching_.StampOfReads(tables.facts, outermost_calls_);
-      // What is outside the engine may answer in another order each time.
-      const bool is_steady = caching_.StampOfReads(tables.facts, outermost_calls_ + 1) == stamp;
-      tables.replays = is_steady && OnlyReads(tables.facts) && !tables.facts.commits &&
-                       !tables.facts.calls_unknown;
-      tables.outdated |= std::exchange(tables.stamp, stamp) != stamp ||
-                         tables.answers + tables.by_key.size() > kMostEntriesKept;
-    }
-    if (!std::exchange(tables.outdated, false)) return;
+  void Drop(Tables& tables) {
+    if (tables.is_maintained) evaluation_->maintenance.Stop();
     tables.invalidations += tables.by_key.empty() ? 0 : 1;
     tables.by_key = {};
     tables.answers = 0;
+    tables.outdated = false;
+  }
+
+  void Refresh(Machine& m, Tables& tables) {
+    if (std::exchange(tables.checked_in, outermost_calls_) == outermost_calls_) {
+      if (tables.outdated) Drop(tables);
+      return;
+    }
+    const uint64_t stamp = caching_.StampOfReads(tables.facts, outermost_calls_);
+    // What is outside the engine may answer in another order each time.
+    const bool is_steady = caching_.StampOfReads(tables.facts, outermost_calls_ + 1) == stamp;
+    tables.replays = is_steady && OnlyReads(tables.facts) && !tables.facts.commits &&
+                     !tables.facts.calls_unknown;
+    const uint64_t program_stamp = tables.facts.reflects ? runtime_.program.changes() : 0;
+    tables.outdated |= std::exchange(tables.program_stamp, program_stamp) != program_stamp ||
+                       tables.answers + tables.by_key.size() > kMostEntriesKept ||
+                       (tables.is_maintained && !tables.replays);
+    if (tables.outdated) Drop(tables);
+
+    Maintenance& maintenance = evaluation_->maintenance;
+    if (tables.is_maintained) maintenance.CatchUp(m);
+    if (std::exchange(tables.stamp, stamp) == stamp || tables.by_key.empty()) return;
+    if (tables.is_maintained) {
+      ++tables.invalidations;
+      return;
+    }
+    Drop(tables);
+    if (tables.pause_left != 0) {
+      --tables.pause_left;
+    } else if (tables.is_monotone && tables.replays) {
+      maintenance.CatchUp(m);
+      maintenance.Add(tables);
+    }
+  }
+
+  // All that a maintained function calls must be maintained too. A group's leader calls its members
+  // by name, so they must be of one space.
+  void MaintainFor(const Tables& caller, Tables& callee) {
+    Maintenance& maintenance = evaluation_->maintenance;
+    if (callee.function->space != caller.function->space) return maintenance.Stop();
+    if (callee.is_maintained) return;
+    if (callee.incomplete != 0 || !callee.is_monotone || !callee.replays) return maintenance.Stop();
+    callee.by_key = {};
+    callee.answers = 0;
+    maintenance.Add(callee);
   }
 
   Caching& caching_;
@@ -333,7 +384,7 @@ void InstallTabling(Seams& seams, Caching& caching) {
                                               .result = Type::kBool});
 
   Hooks& hooks = runtime.hooks;
-  hooks.intercept.Add(std::bind_front(&Tabling::Intercept, &tabling));
+  tabling.interceptor = hooks.intercept.Add(std::bind_front(&Tabling::Intercept, &tabling));
   // A table that is still filling is no function of its arguments, so no cache may keep it.
   hooks.declared_effect.Add([&tabling](const Function& function) {
     return tabling.Covers(function) ? Effect::kReads : Effect::kPure;

@@ -129,6 +129,10 @@ Space* SpaceArgument(Machine& m, Term name) {
 
 Outcome OpenMatch(Machine& m, uint32_t count) {
   const Term name = Deref(m.args[0]);
+  if (m.match_interceptor != nullptr) [[unlikely]] {
+    const Outcome cursor = m.match_interceptor->Open(m, name, {m.args + 1, count});
+    if (cursor != kNone) return cursor;
+  }
   if (!m.locked) return OpenAsReader(m, name, {m.args + 1, count}, /*whole=*/false);
   Space* space = m.runtime.program.FindSpace(name);
   if (ReadsPlainly(m, space)) return space->Open(m, {m.args + 1, count});

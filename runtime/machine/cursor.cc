@@ -7,15 +7,10 @@ namespace mj {
 namespace {
 
 bool DeliverElement(Machine& m, Cursor& cursor, Term element) {
-  const std::span<Term> pattern = cursor.columns();
   const bool whole = cursor.row != 0;
   m.args[0] = kTrue;
-  if (whole) return DeliverRow(m, pattern, &element);
-  Terms columns(pattern.size());
-  for (Term& column : columns) column = m.NewVariable();
-  if (!Unify(m, element, m.List(columns))) return false;
-  for (Term& column : columns) column = Deref(column);
-  return DeliverRow(m, pattern, columns.data());
+  return whole ? DeliverRow(m, cursor.columns(), &element)
+               : DeliverAtom(m, cursor.columns(), element);
 }
 
 Yield AdvanceInList(Machine& m, Cursor& cursor) {
@@ -62,6 +57,18 @@ bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns) 
     }
   }
   return true;
+}
+
+bool DeliverAtom(Machine& m, std::span<const Term> pattern, Term atom) {
+  m.args[0] = kTrue;
+  Terms columns;
+  for (; IsCons(atom) && columns.size() < pattern.size(); atom = Deref(Tail(atom))) {
+    columns.push_back(Deref(Head(atom)));
+  }
+  const size_t known = columns.size();
+  while (columns.size() < pattern.size()) columns.push_back(m.NewVariable());
+  return Unify(m, atom, m.List(std::span(columns).subspan(known))) &&
+         DeliverRow(m, pattern, columns.data());
 }
 
 Outcome OpenList(Machine& m, Term list, std::span<const Term> columns, bool whole) {

@@ -92,6 +92,16 @@ inline Yield Found(bool more) { return more ? Yield::kAnswer : Yield::kLastAnswe
 
 // Unifies a pattern with the columns of a row, and puts the outputs in Machine::args.
 bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns);
+// The same with the elements of an atom.
+bool DeliverAtom(Machine& m, std::span<const Term> pattern, Term atom);
+
+// Sees each `match` of a written pattern, while it is its machine's `match_interceptor`.
+class MatchInterceptor {
+ public:
+  virtual ~MatchInterceptor() = default;
+  // A cursor, or kNone, with Machine::args as they were, to leave the match to the space.
+  virtual Outcome Open(Machine& m, Term space, std::span<const Term> columns) = 0;
+};
 
 // These return a cursor, or kFail if there is plainly no answer.
 // With one column, that stands for the whole element. With more, for the element's own elements.

@@ -21,6 +21,7 @@
 namespace mj {
 
 class Iterator;
+class MatchInterceptor;
 class Profiler;
 class Runtime;
 class SharedState;
@@ -86,6 +87,7 @@ class Machine : public Control {
   SharedState& shared;
   Runtime& runtime;  // The same object, as the layers that know of programs see it.
   Profiler* profiler = nullptr;
+  MatchInterceptor* match_interceptor = nullptr;
   bool at_safepoint = true;
   bool exclusive = true;   // No other machine is running.
   bool reading = false;    // It shares the lock with other readers.

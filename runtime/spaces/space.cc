@@ -75,9 +75,9 @@ void Space::Compact(Table*& table) {
   table = compact;
 }
 
-void Space::FindIn(Machine& m, Table* table, std::span<const Term> columns, size_t enough,
-                   Rows& rows) const {
-  const Outcome cursor = table != nullptr ? OpenTable(m, *table, clock_, columns) : kFail;
+void FindRows(Machine& m, Table* table, uint64_t time, std::span<const Term> columns, size_t enough,
+              Space::Rows& rows) {
+  const Outcome cursor = table != nullptr ? OpenTable(m, *table, time, columns) : kFail;
   if (cursor == kFail) return;
   const uint64_t height = m.trail_height;
   const size_t before = rows.size();
@@ -88,12 +88,12 @@ void Space::FindIn(Machine& m, Table* table, std::span<const Term> columns, size
   }
 }
 
-Space::Rows Space::AllRows() const {
+Space::Rows Space::RowsSince(uint64_t time) const {
   Rows rows;
-  const auto add = [&rows](Table* table) {
+  const auto add = [&](Table* table) {
     if (table == nullptr) return;
     const size_t before = rows.size();
-    for (uint32_t row = table->first_live(); row < table->rows(); ++row) {
+    for (uint32_t row = table->FirstBornAfter(time); row < table->rows(); ++row) {
       if (!table->IsDead(row)) rows.push_back({table, row});
     }
     std::ranges::inplace_merge(rows, rows.begin() + before, {}, &Row::born);
@@ -115,10 +115,10 @@ Space::Rows Space::Find(Machine& m, Term pattern, size_t enough) {
     return rows;
   }
   if (shape == Shape::kRow && columns.size() < tables_.size()) {
-    FindIn(m, tables_[columns.size()], columns, enough, rows);
+    FindRows(m, tables_[columns.size()], clock_, columns, enough, rows);
   }
   if (shape == Shape::kOther || has_loose_atoms_) {
-    FindIn(m, others_, {&pattern, 1}, enough, rows);
+    FindRows(m, others_, clock_, {&pattern, 1}, enough, rows);
     SortByAge(rows);
   }
   return rows;
@@ -135,13 +135,9 @@ std::optional<Space::Row> Space::Locate(Row row) {
   const uint32_t width = row.table->width();
   for (Table* table : {width < tables_.size() ? tables_[width] : nullptr, others_}) {
     if (table == nullptr) continue;
-    uint32_t low = 0;
-    for (uint32_t high = table->rows(); low < high;) {
-      const uint32_t middle = low + (high - low) / 2;
-      table->Born(middle) < row.born() ? low = middle + 1 : high = middle;
-    }
-    if (low < table->rows() && table->Born(low) == row.born() && !table->IsDead(low)) {
-      return Row{table, low};
+    const uint32_t at = table->FirstBornAfter(row.born() - 1);
+    if (at < table->rows() && table->Born(at) == row.born() && !table->IsDead(at)) {
+      return Row{table, at};
     }
   }
   return std::nullopt;

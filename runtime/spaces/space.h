@@ -67,7 +67,9 @@ class Space final : public Managed {
   Rows Find(Machine& m, Term pattern, size_t enough = SIZE_MAX);
   // The rows that are this atom, up to the names of variables.
   Rows FindSame(Machine& m, Term atom);
-  Rows AllRows() const;
+  Rows AllRows() const { return RowsSince(0); }
+  // Those that were added after the clock showed this time.
+  Rows RowsSince(uint64_t time) const;
   // Where a row is now, which compaction changes. Nothing if it has been removed.
   std::optional<Row> Locate(Row row);
   // Puts removed rows back in their old places.
@@ -118,8 +120,6 @@ class Space final : public Managed {
   bool MergeBacking(Machine& m);
   Outcome OpenTableOf(Machine& m, std::span<const Term> columns);
   Outcome OpenMerged(Machine& m, std::span<const Term> given);
-  void FindIn(Machine& m, Table* table, std::span<const Term> columns, size_t enough,
-              Rows& rows) const;
 
   SharedState& shared_;
   Term name_;
@@ -130,5 +130,10 @@ class Space final : public Managed {
   uint64_t clock_ = 0;
   size_t size_ = 0;
 };
+
+// Appends the rows of a table, which may be null, that unify with these columns. It may stop once
+// it has added `enough`. It uses Machine::args.
+void FindRows(Machine& m, Table* table, uint64_t time, std::span<const Term> columns, size_t enough,
+              Space::Rows& rows);
 
 }  // namespace mj

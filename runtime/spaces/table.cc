@@ -26,6 +26,15 @@ void Table::Append(std::span<const Term> columns, uint64_t time) {
   }
 }
 
+uint32_t Table::FirstBornAfter(uint64_t time) const {
+  uint32_t low = first_live_;
+  for (uint32_t high = rows_; low < high;) {
+    const uint32_t middle = low + (high - low) / 2;
+    Born(middle) <= time ? low = middle + 1 : high = middle;
+  }
+  return low;
+}
+
 void Table::Kill(uint32_t row, uint64_t time) {
   words_[size_t{row} * (width_ + 2) + 1] = Term{time};
   ++dead_;

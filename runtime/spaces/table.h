@@ -41,6 +41,8 @@ class Table final : public Managed {
   const Signature& SignatureOf(uint32_t row) const { return signatures_[row]; }
   // Every row before this is dead.
   uint32_t first_live() const { return first_live_; }
+  // It may pass over dead rows. rows() if there is none.
+  uint32_t FirstBornAfter(uint64_t time) const;
 
   void Append(std::span<const Term> columns, uint64_t time);
   void Kill(uint32_t row, uint64_t time);

@@ -3,8 +3,10 @@ set(compare "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/compare.py" $<TARGET_
 add_test(NAME differential/tiers COMMAND ${compare} --count 12)
 add_test(NAME differential/model COMMAND ${compare} --count 100 --modes model)
 add_test(NAME differential/background COMMAND ${compare} --seed 100 --count 50 --modes background)
-add_test(NAME differential/joins COMMAND "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/joins.py"
-                                         $<TARGET_FILE:metta-jit>)
+foreach(tester joins updates)
+  add_test(NAME differential/${tester}
+           COMMAND "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${tester}.py" $<TARGET_FILE:metta-jit>)
+endforeach()
 
 # The tester has to notice a peer that subtracts where it should add.
 add_test(NAME differential/finds_a_difference

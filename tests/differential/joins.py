@@ -4,10 +4,9 @@ Each seed makes two equal sets of spaces. One is asked with a written conjunctio
 planned. The other is asked one pattern at a time, through a variable, which never is.
 """
 
-import argparse
 import random
-import subprocess
-import sys
+
+from sides import main
 
 RELATIONS = ("edge", "link", "mark")
 QUERIES = 6
@@ -93,34 +92,5 @@ class Case:
         )
 
 
-def answers_of(side, output):
-    return [
-        line.removeprefix(f"({side} ")
-        for line in output.splitlines()
-        if line.startswith(f"({side} ")
-    ]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("engine")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=60)
-    arguments = parser.parse_args()
-    found = 0
-    for seed in range(arguments.seed, arguments.seed + arguments.count):
-        program = Case(seed).program()
-        run = subprocess.run(
-            [arguments.engine, "-"], input=program, capture_output=True, text=True, check=False
-        )
-        joined, looped = answers_of("joined", run.stdout), answers_of("looped", run.stdout)
-        if run.returncode != 0 or len(joined) != QUERIES or joined != looped:
-            sys.exit(f"{program}\n{run.stderr}\nseed {seed}: a conjunction differs from its loops")
-        found += sum(answers.count("(Found") for answers in joined)
-    asked = arguments.count * QUERIES
-    print(f"from seed {arguments.seed}, {asked} conjunctions with {found} answers agree")
-    sys.exit(0 if found > arguments.count else "too few answers to tell")
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, Case, ("joined", "looped"), answer="(Found")
