@@ -73,8 +73,16 @@ void MatchPattern(Translator& t, Node* space, Term pattern) {
 Node* MatchResult(Translator& t, Term result) {
   Goal& acyclic = t.Add(Goal::Kind::kAcyclic, std::array<Node*, 1>{});
   acyclic.builtin = t.core.acyclic->builtin.get();
-  acyclic.arguments[0] = t.Expression(result);
-  return acyclic.arguments[0];
+  Node* value = acyclic.arguments[0] = t.Expression(result);
+  // A `match` directly inside makes the same check. Without this one, the patterns are a
+  // conjunction.
+  const Goal* after = acyclic.next;
+  while (after != nullptr && after->kind == Goal::Kind::kMatch) after = after->next;
+  if (after != acyclic.next && after != nullptr && after->kind == Goal::Kind::kAcyclic &&
+      after->arguments[0] == value) {
+    acyclic = *acyclic.next;
+  }
+  return value;
 }
 
 bool HasModifiers(Translator& t, Term pattern) {

@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 5> kEffectNames{
 bool IsMonotone(const Instruction& at) {
   if (at.op == Op::kTry) return at.role == ChoiceRole::kBranch && at.operand_count == 0;
   if (at.op == Op::kCut || at.op == Op::kDrop || IsIn(at.op, Family::kAggregate)) return false;
-  return at.op == Op::kOpen || !RunsBuiltin(at.op) || at.builtin->effect == Effect::kPure;
+  return Opens(at.op) || !RunsBuiltin(at.op) || at.builtin->effect == Effect::kPure;
 }
 
 class Inference {
@@ -128,7 +128,7 @@ class Inference {
       facts_.reads_elsewhere = true;
       return;
     }
-    const bool has_head = at.op == Op::kOpen && at.b.Is(IsSymbol);
+    const bool has_head = Opens(at.op) && at.b.Is(IsSymbol);
     const Facts::Read read{at.a.constant(), has_head ? at.b.constant() : kNone};
     if (std::ranges::count(facts_.reads, read) == 0) facts_.reads.push_back(read);
   }

@@ -52,6 +52,7 @@ constexpr const OpInfo& Info(Op op) { return kOps[static_cast<size_t>(op)]; }
 constexpr bool IsIn(Op op, auto... families) { return ((Info(op).family == families) || ...); }
 
 constexpr bool EndsPath(Op op) { return IsIn(op, Family::kTerminator); }
+constexpr bool Opens(Op op) { return op == Op::kOpen || op == Op::kOpenJoined; }
 constexpr bool IsPrimitive(Op op) { return Info(op).primitive != Primitive::kNone; }
 constexpr bool RunsBuiltin(Op op) { return IsIn(op, Family::kBuiltin) || IsPrimitive(op); }
 constexpr bool TakesNumbers(Op op) { return IsIn(op, Family::kArithmetic, Family::kOrdering); }

@@ -30,7 +30,7 @@ void Builder::BeginConjunction(const Goal& first) {
   Nodes variables;
   Terms patterns;
   for (const Goal* at = &first; at != nullptr && at->kind == Goal::Kind::kMatch &&
-                                patterns.size() < JoinSearch::kMostPatterns;
+                                patterns.size() < JoinPattern::kMostInJoin;
        at = at->next) {
     patterns.push_back(TemplateOf(arena_.List(at->arguments), inputs, variables));
   }
@@ -56,13 +56,13 @@ void Builder::LowerMatch(Goal& goal) {
     if (IsFresh(column)) outputs.push_back(column);
     operands.push_back(IsFresh(column) ? kNone : Materialize(column));
   }
-  out_.Emit(Op::kOpen, operands, {}).builtin = goal.builtin;
-  const Operand cursor = out_.Results(Type::kOther);
-  if (conjunction_.next == &goal) {
-    EmitBuiltin(GuideBuiltin(), Operands{cursor, conjunction_.join, Int(conjunction_.level)}, {});
-    out_.Results(Type::kBool);
+  const bool is_joined = conjunction_.next == &goal;
+  if (is_joined) {
+    operands.insert(operands.end(), {conjunction_.join, Int(conjunction_.level)});
     conjunction_.next = ++conjunction_.level < conjunction_.levels ? goal.next : nullptr;
   }
+  out_.Emit(is_joined ? Op::kOpenJoined : Op::kOpen, operands, {}).builtin = goal.builtin;
+  const Operand cursor = out_.Results(Type::kOther);
   out_.Emit(Op::kNext, {cursor});
   const uint32_t first = out_.Results(Type::kAny, outputs.size()).reg();
   Refresh(mark, goal);

@@ -229,6 +229,7 @@ class Flow {
     switch (at.op) {
       case Op::kNewVariable:
       case Op::kOpen:
+      case Op::kOpenJoined:
         return kUnknown | kVariable;
       case Op::kList:
       case Op::kPartial:

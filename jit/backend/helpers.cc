@@ -2,6 +2,7 @@
 
 #include "jit/backend/plan.h"
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/joins.h"
 #include "runtime/machine/copy.h"
 #include "runtime/machine/patterns.h"
 
@@ -62,6 +63,7 @@ Outcome MatchConstant(Machine& m, Term a, Term constant) {
   return mj::MatchConstant(m, a, constant);
 }
 Outcome OpenMatch(Machine& m, uint64_t count) { return mj::OpenMatch(m, count); }
+Outcome OpenJoined(Machine& m, uint64_t count) { return mj::OpenJoined(m, count); }
 
 Term DropChoice(Machine& m, Term choice, Term base) { return m.DropChoice(choice, base); }
 Term EndCatch(Machine& m, Term choice, Term ended, Term base) {

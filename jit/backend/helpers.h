@@ -25,6 +25,7 @@ namespace mj::jit {
   MJ_HELPER(MatchConstant, kPlain)    \
   MJ_HELPER(CopyArguments, kPlain)    \
   MJ_HELPER(OpenMatch, kPlain)        \
+  MJ_HELPER(OpenJoined, kPlain)       \
   MJ_HELPER(DropChoice, kPlain)       \
   MJ_HELPER(EndCatch, kPlain)         \
   MJ_HELPER(Backtrack, kStub)         \

@@ -3,6 +3,7 @@
 #include "jit/interpreter/primitives.h"
 #include "jit/interpreter/step.h"
 #include "runtime/builtins/builtins.h"
+#include "runtime/builtins/joins.h"
 #include "runtime/machine/copy.h"
 #include "runtime/machine/cursor.h"
 #include "runtime/machine/patterns.h"
@@ -185,6 +186,11 @@ Next Run(Tag<Op::kBuiltin>, const Step& s, Term, Term) {
 Next Run(Tag<Op::kOpen>, const Step& s, Term, Term) {
   s.PassOperands();
   return Answered(s, OpenMatch(s.m, s.at.operand_count - 1));
+}
+
+Next Run(Tag<Op::kOpenJoined>, const Step& s, Term, Term) {
+  s.PassOperands();
+  return Answered(s, OpenJoined(s.m, s.at.operand_count - 3));
 }
 
 Next Run(Tag<Op::kTry>, const Step& s, Term, Term) {

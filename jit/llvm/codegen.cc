@@ -196,6 +196,9 @@ void Codegen::Emit(const Instruction& at) {
     case Op::kOpen:
       PassOperands(at);
       return Receive(at, CallHelper(Helper::kOpenMatch, {Constant(at.operand_count - 1)}));
+    case Op::kOpenJoined:
+      PassOperands(at);
+      return Receive(at, CallHelper(Helper::kOpenJoined, {Constant(at.operand_count - 3)}));
     case Op::kNext:
       return EmitNext(*this, at, nullptr);
 #define MJ_OP(name, ...)

@@ -53,12 +53,12 @@ Term OrderItem(Machine& m, const Space& space, std::span<const Term> patterns) {
   Terms written;
   for (const Term pattern : patterns) written.push_back(m.Cons(space.name(), pattern));
   VariableNumbers variables;
-  std::vector<JoinSearch::Pattern> searchable = SearchablePatterns(m, m.List(written), variables);
+  std::vector<JoinPattern> searchable = SearchablePatterns(m, m.List(written), variables);
   if (searchable.empty()) return Item(m, "order", "written");
   SlotValues slots;
   for (uint32_t i = 0; i < variables.size(); ++i) slots[Slot(i)] = variables[i];
   Terms item{Word(m, "order")};
-  for (const auto& [pattern, keys, rows] : JoinSearch(m.runtime, std::move(searchable)).Sample()) {
+  for (const auto& [pattern, keys, rows] : JoinSearch(std::move(searchable)).Sample()) {
     Terms index{Word(m, "index")};
     for (const Term key : keys) index.push_back(Instantiate(m, key, slots));
     item.push_back(m.List(

@@ -1,5 +1,6 @@
 #include "runtime/builtins/joins.h"
 
+#include "runtime/builtins/builtins.h"
 #include "runtime/machine/copy.h"
 #include "runtime/program/runtime.h"
 #include "runtime/spaces/scan.h"
@@ -10,7 +11,12 @@ namespace {
 // The loops pass over this many rows in vain for each turn of the search.
 constexpr uint32_t kWastePerTurn = 128;
 // A step of the search costs a fraction of one of the loops, and is the likelier to end them.
-constexpr int64_t kStepsPerTurn = 16 * kWastePerTurn;
+constexpr int64_t kStepsPerRow = 16;
+constexpr int64_t kStepsPerTurn = kStepsPerRow * kWastePerTurn;
+// Loops over a table of this size wait for memory, so the search is faster even if they waste
+// nothing.
+constexpr uint32_t kLargeTable = 1 << 16;
+constexpr uint32_t kRowsOfLargeTablePerTurn = 1024;
 // A body that keeps adding what the patterns read would have every search thrown away.
 constexpr uint32_t kMostPlans = 3;
 // Patterns are walked by recursion.
@@ -38,18 +44,33 @@ bool HasFewOpenParts(Term term) {
   return true;
 }
 
+Table& OriginalOf(const Cursor& loop) {
+  Table& table = TableOf(loop);
+  return table.original() != nullptr ? *table.original()->table : table;
+}
+
 // A search, and the state of the spaces that it holds for.
 class Plan final : public Managed {
  public:
-  Plan(SharedState& shared, std::vector<JoinSearch::Pattern> patterns)
-      : search(shared, std::move(patterns)) {
-    for (const JoinSearch::Pattern& pattern : search.patterns()) {
+  explicit Plan(std::vector<JoinPattern> patterns) : search(std::move(patterns)) {
+    for (const JoinPattern& pattern : search.patterns()) {
       rows_.push_back(pattern.table->rows());
     }
   }
 
   // `since` is when the loops began. One of them may still see a row that was removed after that.
   bool Holds(Machine& m, uint64_t since) {
+    return std::exchange(checked_at_, m.runtime.space_changes) == m.runtime.space_changes ||
+           HoldsAfterChange(m, since);
+  }
+
+  void Trace(Marker& marker) const override { search.Trace(marker); }
+  size_t Bytes() const override { return sizeof(Plan) + search.bytes(); }
+
+  JoinSearch search;
+
+ private:
+  [[gnu::noinline]] bool HoldsAfterChange(Machine& m, uint64_t since) {
     for (size_t i = 0; i < rows_.size(); ++i) {
       const auto& [space, table, columns] = search.patterns()[i];
       if (GroundTableFor(m, space, columns) != table || table->disturbed_at > since) return false;
@@ -62,12 +83,7 @@ class Plan final : public Managed {
     return true;
   }
 
-  void Trace(Marker& marker) const override { search.Trace(marker); }
-  size_t Bytes() const override { return sizeof(Plan) + search.bytes(); }
-
-  JoinSearch search;
-
- private:
+  uint64_t checked_at_ = 0;
   std::vector<uint32_t> rows_;  // How many of each pattern's table have been considered.
 };
 
@@ -87,7 +103,8 @@ class Join {
     if (std::ranges::any_of(inputs, IsOpen)) CopyAll(m, std::span(columns).last(inputs.size()));
     Cursor& record = NewCursor(m, nullptr, nullptr, columns);
     record.level = levels;
-    record.row = record.end_row = 0;
+    record.row = record.end_row = record.last_row = 0;
+    record.signature.bits = 0;
     record.time = m.runtime.space_changes;
     return Tagged(&record.header, tag::kBox);
   }
@@ -102,35 +119,70 @@ class Join {
   void NoteAnswer() {
     if (!has_given_up()) waste() -= std::min<uint32_t>(waste(), 2 * levels());
   }
-  void NoteRow(const Cursor& loop) {
-    Table& table = TableOf(loop);
-    Table& original = table.original() != nullptr ? *table.original()->table : table;
-    TableAt(loop.level) = Address(original).term();
-    RowAt(loop.level) = Int(table.OriginalNumber(loop.last_row));
+  // A loop has given its `last_row`. It `has_more` if it is sure to leave a choice point, plan or
+  // none.
+  void NoteRow(const Cursor& loop, bool has_more) {
+    TableAt(loop.level) = Address(OriginalOf(loop)).term();
+    RowAt(loop.level) = Int(TableOf(loop).OriginalNumber(loop.last_row));
+    const uint64_t bit = uint64_t{1} << loop.level;
+    loops_with_more() = (loops_with_more() & (bit - 1)) | (has_more ? bit : 0);
+  }
+  bool HasMoreOutside(size_t level) const { return (loops_with_more() & ((1U << level) - 1)) != 0; }
+
+  // The first row, from this one on, at which a loop finds an answer, if the plan knows.
+  std::optional<uint32_t> NextUseful(Machine& m, size_t level, const Table& table, uint32_t row) {
+    if (plan() == nullptr) return std::nullopt;
+    const uint32_t first_row = level == 0 ? row : IntValue(RowAt(0));
+    if (plan()->search.EndsBefore(first_row)) {
+      // The loops have used a whole instalment, so one of about that size is not too eager.
+      constexpr int64_t kMostSteps = 1 << 20;
+      const int64_t steps = (2 * plan()->search.steps_of_instalment()) + kStepsPerTurn;
+      TakeTurn(m, first_row, std::min(steps, kMostSteps));
+    }
+    if (plan() == nullptr || !plan()->search.Covers(first_row) || !PlanHolds(m))
+      return std::nullopt;
+    const std::vector<JoinPattern>& patterns = plan()->search.patterns();
+    std::array<uint32_t, JoinPattern::kMostInJoin> rows;
+    for (size_t outer = 0; outer < level; ++outer) {
+      if (&*Address<Table>(TableAt(outer)) != patterns[outer].table) return std::nullopt;
+      rows[outer] = IntValue(RowAt(outer));
+    }
+    if (&table != patterns[level].table) return std::nullopt;
+    rows[level] = row;
+    return plan()->search.NextUseful(std::span(rows).first(level + 1));
+  }
+  Table* PlannedTable(size_t level) const {
+    return plan() != nullptr ? plan()->search.patterns()[level].table : nullptr;
   }
 
-  // Before a loop takes its next row. Returns false if it has no useful one.
-  bool Guide(Machine& m, Cursor& loop) {
-    if (has_given_up()) return true;
-    if (plan() == nullptr || !plan()->search.is_finished()) {
-      if (++waste() == kWastePerTurn) TakeTurn(m);
-      return true;
+  Term PlannedSpace(size_t level) const { return plan()->search.patterns()[level].space; }
+
+  // A loop takes a row without the plan's help.
+  void NoteBlindRow(Machine& m, const Table& table) {
+    constexpr size_t kMostHeldWithoutWaste = 1 << 20;
+    if (has_given_up()) return;
+    const bool is_slow =
+        table.rows() >= kLargeTable && ++slow_rows() % kRowsOfLargeTablePerTurn == 0;
+    if (++waste() == kWastePerTurn) {
+      TakeTurn(m, IntValue(RowAt(0)), kStepsPerTurn);
+    } else if (is_slow &&
+               (plan() == nullptr || plan()->search.answers_held() < kMostHeldWithoutWaste)) {
+      TakeTurn(m, IntValue(RowAt(0)), kRowsOfLargeTablePerTurn * kStepsPerRow);
     }
-    if (!PlanHolds(m) || loop.walk != Cursor::Walk::kChain) return true;
-    loop.last_row = loop.row;
-    NoteRow(loop);
-    std::array<uint32_t, JoinSearch::kMostPatterns> rows{};
-    for (size_t level = 0; level <= loop.level; ++level) {
-      if (&*Address<Table>(TableAt(level)) != plan()->search.patterns()[level].table) return true;
-      rows[level] = IntValue(RowAt(level));
+  }
+  // Scans of its own may spare the loops after this one their indexes.
+  void NoteScan(Machine& m, uint32_t rows) {
+    constexpr int64_t kScansPerTurn = 6;
+    if (rows >= kLargeTable && !has_given_up()) {
+      TakeTurn(m, IntValue(RowAt(0)), kScansPerTurn * JoinSearch::StepsToScan(rows));
     }
-    SkipTo(loop, plan()->search.NextUseful(std::span(rows).first(loop.level + 1)));
-    return loop.row != kNoRow;
   }
 
  private:
   uint32_t& waste() const { return record_.row; }
   uint32_t& plans_begun() const { return record_.end_row; }
+  uint32_t& slow_rows() const { return record_.last_row; }
+  uint64_t& loops_with_more() const { return record_.signature.bits; }
   Plan* plan() const { return static_cast<Plan*>(record_.source); }
   Term& TableAt(size_t level) const { return record_.columns()[1 + 2 * level]; }
   Term& RowAt(size_t level) const { return record_.columns()[2 + 2 * level]; }
@@ -142,20 +194,20 @@ class Join {
     return false;
   }
 
-  [[gnu::noinline]] void TakeTurn(Machine& m) {
+  [[gnu::noinline]] void TakeTurn(Machine& m, uint32_t first_row, int64_t steps) {
     m.Lock();
     waste() = 0;
     if ((plan() == nullptr || !PlanHolds(m)) && ++plans_begun() <= kMostPlans)
       record_.source = NewPlan(m);
     if (plan() == nullptr) return GiveUp();
     const size_t before = plan()->Bytes();
-    plan()->search.Continue(kStepsPerTurn);
-    m.runtime.NoteGrowth(plan()->Bytes() - before);
+    plan()->search.Continue(first_row, steps);
+    const size_t after = plan()->Bytes();
+    m.runtime.NoteGrowth(after - std::min(before, after));
     // The loops alone need no memory, so the search must never be what passes the limit.
     constexpr size_t kShareOfMemory = 16;
     constexpr size_t kMostBytes = size_t{8} << 30;
-    if (plan()->Bytes() >
-        std::min(kMostBytes, m.runtime.options.limits.memory_bytes / kShareOfMemory))
+    if (after > std::min(kMostBytes, m.runtime.options.limits.memory_bytes / kShareOfMemory))
       GiveUp();
   }
 
@@ -165,12 +217,12 @@ class Join {
     for (uint32_t i = 0; i < inputs.size(); ++i) slots[Slot(2 * i)] = inputs[i];
     const Term written = Instantiate(m, record_.columns()[0], slots);
     VariableNumbers variables;
-    std::vector<JoinSearch::Pattern> patterns = SearchablePatterns(m, written, variables);
-    const auto is_disturbed = [this](const JoinSearch::Pattern& pattern) {
+    std::vector<JoinPattern> patterns = SearchablePatterns(m, written, variables);
+    const auto is_disturbed = [this](const JoinPattern& pattern) {
       return pattern.table->disturbed_at > record_.time;
     };
     if (patterns.empty() || std::ranges::any_of(patterns, is_disturbed)) return nullptr;
-    return m.runtime.New<Plan>(m.runtime, std::move(patterns));
+    return m.runtime.New<Plan>(std::move(patterns));
   }
 
   Cursor& record_;
@@ -180,9 +232,18 @@ class Join {
 Yield AdvanceOuterLoop(Machine& m, Cursor& loop) {
   m.LockToRead();
   Join join(loop.rest);
-  if (!join.Guide(m, loop)) return Yield::kNoAnswer;
+  const std::optional<uint32_t> useful =
+      loop.walk == Cursor::Walk::kChain
+          ? join.NextUseful(m, loop.level, OriginalOf(loop), TableOf(loop).OriginalNumber(loop.row))
+          : std::nullopt;
+  if (useful) {
+    SkipTo(loop, *useful);
+    if (loop.row == kNoRow) return Yield::kNoAnswer;
+  } else {
+    join.NoteBlindRow(m, TableOf(loop));
+  }
   const Yield yield = loop.unguided(m, loop);
-  if (yield != Yield::kNoAnswer) join.NoteRow(loop);
+  if (yield != Yield::kNoAnswer) join.NoteRow(loop, /*has_more=*/yield == Yield::kAnswer);
   return yield;
 }
 
@@ -190,6 +251,62 @@ Yield AdvanceLastLoop(Machine& m, Cursor& loop) {
   const Yield yield = loop.unguided(m, loop);
   if (yield != Yield::kNoAnswer) Join(loop.rest).NoteAnswer();
   return yield;
+}
+
+void Guide(Cursor& loop, Term join, size_t level) {
+  loop.rest = join;
+  loop.level = level;
+  const bool is_last = level + 1 == Join(join).levels();
+  loop.unguided = std::exchange(loop.advance, is_last ? AdvanceLastLoop : AdvanceOuterLoop);
+}
+
+// A loop that takes its rows from the plan alone. `row` is the next, or kNoRow if it has yet to
+// ask: the body may change the atoms first.
+Yield AdvancePlannedLoop(Machine& m, Cursor& loop) {
+  m.LockToRead();
+  Join join(loop.rest);
+  const Table& table = TableOf(loop);
+  const auto next_useful = [&] { return join.NextUseful(m, loop.level, table, loop.last_row + 1); };
+  for (const uint64_t height = m.trail_height;; m.Undo(height)) {
+    const std::optional<uint32_t> row =
+        loop.row != kNoRow ? std::exchange(loop.row, kNoRow) : next_useful();
+    if (!row) break;
+    if (*row >= loop.end_row) return Yield::kNoAnswer;
+    m.args[0] = kTrue;
+    if (!DeliverRow(m, loop.columns(), table.Columns(loop.last_row = *row))) continue;
+    if (loop.level + 1U != join.levels()) {
+      join.NoteRow(loop, /*has_more=*/false);
+      return Yield::kAnswer;
+    }
+    // Each row of the last loop is an answer, whatever the body does.
+    const std::optional<uint32_t> next = next_useful();
+    loop.row = next.value_or(kNoRow);
+    return Found(!next || *next < loop.end_row);
+  }
+  m.Lock();
+  ResumeAfterLastRow(m, loop);
+  Guide(loop, loop.rest, loop.level);
+  return loop.row != kNoRow ? loop.advance(m, loop) : Yield::kNoAnswer;
+}
+
+// kNone if the plan does not know its rows.
+Outcome OpenPlannedLoop(Machine& m, Term record, size_t level, uint32_t count) {
+  Join join(record);
+  Table* table = join.PlannedTable(level);
+  // It leaves a choice point where the loop as written might not, so there must be one anyway.
+  if (table == nullptr || !join.HasMoreOutside(level)) return kNone;
+  m.LockToRead();
+  const std::optional<uint32_t> row = join.NextUseful(m, level, *table, 0);
+  if (!row) return kNone;
+  if (*row == kNoRow) return kFail;
+  Cursor& loop = NewCursor(m, AdvancePlannedLoop, table, {m.args + 1, count});
+  for (Term& column : loop.columns()) column = Plain(Deref(column));
+  loop.rest = record;
+  loop.level = level;
+  loop.row = *row;
+  loop.end_row = table->rows();
+  loop.time = m.runtime.program.FindSpace(join.PlannedSpace(level))->clock();
+  return Tagged(&loop.header, tag::kBox);
 }
 
 // Only rows can be planned. Returns false after raising.
@@ -215,29 +332,16 @@ Outcome Begin(Machine& m, const Term* args) {
   return Join::New(m, args[1], {args + 2, static_cast<size_t>(IntValue(args[0]))});
 }
 
-Outcome Guide(Machine&, const Term* args) {
-  Cursor& loop = Cursor::Of(args[0]);
-  Join join(args[1]);
-  if (loop.walk == Cursor::Walk::kOther) join.GiveUp();
-  if (join.has_given_up()) return kTrue;
-  loop.rest = args[1];
-  loop.level = IntValue(args[2]);
-  const bool is_last = loop.level + 1U == join.levels();
-  loop.unguided = std::exchange(loop.advance, is_last ? AdvanceLastLoop : AdvanceOuterLoop);
-  return kTrue;
-}
-
 }  // namespace
 
-std::vector<JoinSearch::Pattern> SearchablePatterns(Machine& m, Term written,
-                                                    VariableNumbers& variables) {
+std::vector<JoinPattern> SearchablePatterns(Machine& m, Term written, VariableNumbers& variables) {
   if (IsCyclic(m, written) || !HasFewOpenParts(written)) return {};
   const Terms stored = PartsOf(m.runtime.store.Intern(written, variables));
-  if (variables.size() > JoinSearch::kMostVariables || stored.size() < 2 ||
-      stored.size() > JoinSearch::kMostPatterns) {
+  if (variables.size() > JoinPattern::kMostVariables || stored.size() < 2 ||
+      stored.size() > JoinPattern::kMostInJoin) {
     return {};
   }
-  std::vector<JoinSearch::Pattern> patterns;
+  std::vector<JoinPattern> patterns;
   for (const Term pattern : stored) {
     Terms columns = PartsOf(Tail(pattern));
     Table* table = GroundTableFor(m, Head(pattern), columns);
@@ -253,10 +357,22 @@ const Builtin& BeginJoinBuiltin() {
   return kRow;
 }
 
-const Builtin& GuideBuiltin() {
-  static constexpr Builtin kRow{
-      .spelling = "guide", .arity = 3, .run = Guide, .result = Type::kBool, .needs_lock = false};
-  return kRow;
+Outcome OpenJoined(Machine& m, uint32_t count) {
+  const Term record = m.args[count + 1];
+  const auto level = static_cast<size_t>(IntValue(m.args[count + 2]));
+  const Outcome planned = OpenPlannedLoop(m, record, level, count);
+  if (planned != kNone) return planned;
+  m.rows_to_scan = 0;
+  const Outcome cursor = OpenMatch(m, count);
+  if (cursor == kUnwind) return cursor;
+  Join join(record);
+  if (cursor != kFail) {
+    Cursor& loop = Cursor::Of(*cursor);
+    if (loop.walk == Cursor::Walk::kOther) join.GiveUp();
+    if (!join.has_given_up()) Guide(loop, record, level);
+  }
+  join.NoteScan(m, m.rows_to_scan);
+  return cursor;
 }
 
 }  // namespace mj

@@ -52,7 +52,7 @@ bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns) 
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] == kNone) {
       *out++ = columns[i];
-    } else if (!Unify(m, pattern[i], columns[i])) {
+    } else if (pattern[i] != columns[i] && !Unify(m, pattern[i], columns[i])) {
       return false;
     }
   }

@@ -93,7 +93,8 @@ class Machine : public Control {
   bool reading = false;    // It shares the lock with other readers.
   bool is_thread = false;  // It runs branches and futures, not the host's work.
   uint32_t atomic = 0;
-  uint32_t queries = 0;  // How many are open.
+  uint32_t queries = 0;       // How many are open.
+  uint32_t rows_to_scan = 0;  // Of the last table that was opened for want of an index.
   std::atomic<bool> safepoint_requested = false;
   std::atomic<bool> asked = false;           // Another machine is waiting for this one to give way.
   std::atomic<Machine*> delegate = nullptr;  // The one that is running a cursor in its place.

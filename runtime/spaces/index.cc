@@ -1,5 +1,7 @@
 #include "runtime/spaces/index.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -30,7 +32,7 @@ Index::KeySet Index::Admit(KeySet wild) {
   return wild;
 }
 
-uint32_t Index::HashRow(const Table& table, uint32_t row) {
+[[gnu::always_inline]] inline uint32_t Index::HashRow(const Table& table, uint32_t row) {
   const Term* columns = table.Columns(row);
   if (!Covers(columns[0]) && !IsOpen(columns[0])) return 0;
   if (columns_ != 0 && !table.HasVariables(row)) {
@@ -49,19 +51,28 @@ uint32_t Index::HashRow(const Table& table, uint32_t row) {
 
 // Dead rows are chained too, since a rollback may revive them.
 void Index::CatchUp(const Table& table) {
-  // In batches, so that the cache misses on the buckets overlap.
-  std::array<uint32_t, 16> hashes{};
-  while (next_.size() < table.rows()) {
-    const auto first = static_cast<uint32_t>(next_.size());
-    const uint32_t count = std::min<uint32_t>(hashes.size(), table.rows() - first);
-    for (uint32_t i = 0; i < count; ++i) {
-      hashes[i] = HashRow(table, first + i);
-      __builtin_prefetch(&buckets_[hashes[i] & (buckets_.size() - 1)]);
-    }
-    next_.Extend(count);
-    for (uint32_t i = 0; i < count; ++i) {
-      if (hashes[i] != 0) Append(hashes[i], first + i);
-    }
+  const auto begin = static_cast<uint32_t>(next_.size());
+  const uint32_t end = table.rows();
+  next_.Extend(end - begin);
+  // Each row's link holds its hash at first. A sample of those tells how much room they need.
+  constexpr uint32_t kSampleBits = 8;
+  constexpr uint32_t kLeastRowsToSample = 1 << 14;
+  absl::flat_hash_set<uint32_t> sample;
+  const uint32_t sampled_below = end - begin < kLeastRowsToSample ? 0 : 1U << (31 - kSampleBits);
+  for (uint32_t row = begin; row < end; ++row) {
+    const uint32_t hash = HashRow(table, row);
+    if (hash == 0) continue;
+    next_[row] = hash;
+    if (hash - kInUse < sampled_below) sample.insert(hash);
+  }
+  const size_t keys = sample.size() << kSampleBits;
+  if (IsCrowded(keys)) Resize(std::bit_ceil(keys * 4 / 3));
+
+  constexpr uint32_t kAhead = 64;  // So that the cache misses on the buckets overlap.
+  for (uint32_t row = begin; row < end; ++row) {
+    if (end - row > kAhead)
+      __builtin_prefetch(&buckets_[next_[row + kAhead] & (buckets_.size() - 1)]);
+    if (next_[row] != 0) Append(next_[row], row);
   }
 }
 
@@ -80,12 +91,12 @@ void Index::Append(uint32_t hash, uint32_t row) {
   }
   bucket = {hash, row, row, 1};
   FilterWord(hash) |= FilterBits(hash);
-  if (++used_ * 4 > buckets_.size() * 3) Resize(buckets_.size() * 2);
+  if (IsCrowded(++used_)) Resize(buckets_.size() * 2);
 }
 
 void Index::Resize(size_t buckets) {
   // Past this the filter would miss the cache too, so it becomes one word that passes everything.
-  constexpr size_t kMostFiltered = size_t{1} << 21;
+  constexpr size_t kMostFiltered = size_t{1} << 22;
   filter_ = FlatArray<uint64_t>(buckets <= kMostFiltered ? buckets / 16 : 1);
   for (const Bucket& moved : std::exchange(buckets_, FlatArray<Bucket>(buckets))) {
     if (moved.hash == 0) continue;

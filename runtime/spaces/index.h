@@ -59,6 +59,7 @@ class Index {
   void Prefetch(uint64_t hash) const {
     __builtin_prefetch(&buckets_[Shorten(hash) & (buckets_.size() - 1)]);
   }
+  void PrefetchAfter(uint32_t row) const { __builtin_prefetch(&next_[row]); }
   uint32_t After(uint32_t row) const { return next_[row]; }
   // The same for a reader that is going on there.
   uint32_t Follow(uint32_t row) {
@@ -90,8 +91,11 @@ class Index {
     uint32_t length;
   };
 
+  static constexpr uint32_t kInUse = 1U << 31;
+
+  bool IsCrowded(size_t keys) const { return keys * 4 > buckets_.size() * 3; }
   static uint32_t Shorten(uint64_t hash) {
-    return static_cast<uint32_t>(Mix(hash, 0) >> 1) | (1U << 31);
+    return static_cast<uint32_t>(Mix(hash, 0) >> 1) | kInUse;
   }
   static uint64_t FilterBits(uint32_t hash) {
     return (uint64_t{1} << ((hash >> 19) % 64)) | (uint64_t{1} << ((hash >> 25) % 64));

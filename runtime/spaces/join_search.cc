@@ -1,313 +1,315 @@
 #include "runtime/spaces/join_search.h"
 
-#include <numeric>
 #include <ranges>
-
-#include "runtime/machine/shared_state.h"
 
 namespace mj {
 namespace {
 
-uint64_t SlotsIn(Term part) {
-  uint64_t slots = 0;
-  for (; IsOpen(part) && IsCompound(part); part = SecondPart(part)) {
-    slots |= SlotsIn(FirstPart(part));
-  }
-  return slots | (IsSlot(part) ? uint64_t{1} << SlotNumber(part) : 0);
-}
-
-// Finds a slot inside a template, unless it is in a tail or a partial application.
-template <class Path>
-bool FindSlot(Term part, Term slot, Path& path) {
-  if (part == slot) return true;
-  for (uint32_t place = 0; IsOpen(part) && IsCons(part); part = Tail(part), ++place) {
-    path.push_back(place);
-    if (FindSlot(Head(part), slot, path)) return true;
-    path.pop_back();
-  }
-  return false;
-}
-
-// kNone if the term has another shape.
-[[gnu::always_inline]] inline Term PartAt(Term term, std::span<const uint32_t> path) {
-  for (uint32_t place : path) {
-    for (; place != 0 && IsCons(term); --place) term = Tail(term);
-    term = IsCons(term) ? Head(term) : kNone;
-  }
-  return term;
-}
+constexpr size_t kBatch = 256;
+// So many partial answers can share one scan, instead of needing an index.
+constexpr size_t kMostForScan = 4096;
 
 }  // namespace
 
-JoinSearch::JoinSearch(SharedState& shared, std::vector<Pattern> patterns)
-    : shared_(shared), patterns_(std::move(patterns)) {
-  for (const Pattern& pattern : patterns_) {
-    VariableSet& variables = variables_.emplace_back();
-    for (const Term column : pattern.columns) variables |= SlotsIn(column);
+JoinSearch::JoinSearch(std::vector<JoinPattern> patterns)
+    : patterns_(std::move(patterns)), answers_(patterns_) {
+  for (const JoinPattern& pattern : patterns_) {
+    variables_ = std::max<size_t>(variables_, std::bit_width(VariablesOf(pattern)));
   }
-  due_ = &ChoiceAmong((PatternSet{1} << patterns_.size()) - 1);
+  width_ = variables_ + patterns_.size();
+  no_values_.assign(width_, kNone);
+  ChooseRoot();
 }
 
-void JoinSearch::AddKeys(Access& access, Term part, VariableSet bound) {
-  const bool is_known = !IsOpen(part) || (IsSlot(part) && ((bound >> SlotNumber(part)) & 1) != 0);
-  if (is_known && access.keys.size() < KeyShape::kMostKeys) {
-    access.shape.Key();
-    access.keys.push_back(part);
-  } else if (IsCons(part) && !is_known) {
-    access.shape.Enter();
-    for (Term rest = part; IsCons(rest); rest = Tail(rest)) AddKeys(access, Head(rest), bound);
-    access.shape.Leave();
-  } else {
-    access.shape.Skip();
-  }
-}
-
-JoinSearch::Choice& JoinSearch::ChoiceAmong(PatternSet patterns) {
-  Choice& choice = choices_[patterns];
-  if (!choice.empty()) return choice;
-  const auto is_among = [patterns](uint32_t pattern) { return ((patterns >> pattern) & 1) != 0; };
+JoinSearch::Stage& JoinSearch::StageFor(PatternSet rest) {
+  const auto [entry, is_new] = stages_.try_emplace(rest);
+  if (!is_new) return entry->second;
+  const auto is_left = [rest](uint32_t pattern) { return ((rest >> pattern) & 1) != 0; };
   VariableSet bound = 0;
-  for (uint32_t i = 0; i < patterns_.size(); ++i) bound |= is_among(i) ? 0 : variables_[i];
+  for (uint32_t i = 0; i < patterns_.size(); ++i)
+    bound |= is_left(i) ? 0 : VariablesOf(patterns_[i]);
+  std::vector<Way>& ways = entry->second.ways;
   for (uint32_t i = 0; i < patterns_.size(); ++i) {
-    if (!is_among(i)) continue;
-    Access& access = choice.emplace_back(
-        Access{.pattern = i, .binds = variables_[i] & ~bound, .rest = patterns & ~(1U << i)});
-    for (const Term column : patterns_[i].columns) AddKeys(access, column, bound);
-    access.shape.Finish();
+    if (!is_left(i)) continue;
+    ways.push_back({{patterns_[i], bound}, i, rest & ~(1U << i), patterns_[i].table->rows()});
   }
-  // The likeliest to have few rows come first, since the first that has is taken.
-  std::ranges::stable_sort(choice, {}, [&](const Access& access) {
-    const bool is_connected = access.binds != variables_[access.pattern];
-    return std::tuple(access.binds != 0, !is_connected, std::popcount(access.binds),
-                      -std::ssize(access.keys));
-  });
-  return choice;
+  std::ranges::stable_sort(ways, {}, [](const Way& way) { return way.access.Rank(); });
+  return entry->second;
 }
 
-bool JoinSearch::Choose(Choice& choice) {
+void JoinSearch::ChooseRoot() {
+  // Instalments need little memory and give the first answers early.
+  constexpr uint64_t kHandicapOfOthers = 4;
+  constexpr size_t kRootsPerInstalment = 1024;
+  uint64_t least = UINT64_MAX;
+  for (Way& way : StageFor((PatternSet{1} << patterns_.size()) - 1).ways) {
+    way.rows = way.access.EstimateRows();
+    const uint64_t cost = way.pattern == 0 ? way.rows : (way.rows * kHandicapOfOthers) + 1;
+    if (cost >= least) continue;
+    least = cost;
+    root_ = &way;
+  }
+  root_->uses = 1;
+  Connect(*root_);
+  if (root_->pattern == 0 && root_->rows > kMostForScan)
+    roots_per_instalment_ = kRootsPerInstalment;
+}
+
+void JoinSearch::Continue(uint32_t first_row, int64_t steps) {
+  credit_ += steps;
+  if (!root_->is_ready) {
+    // The first pattern is read as its loop reads it.
+    const bool may_build = root_->pattern != 0 || root_->access.ExistingIndex() != nullptr;
+    if (may_build && !Prepare(*root_, nullptr)) return;
+    root_->is_ready = true;
+    if (root_->index != nullptr) {
+      const uint64_t hash = root_->access.Hash(no_values_.data());
+      root_row_ = root_->index->Find(root_->access.table(), hash).first;
+    }
+    BeginInstalment(root_->pattern == 0 ? first_row : 0);
+  }
+  if (EndsBefore(first_row)) BeginInstalment(first_row);
+  while (!is_sorted_ && credit_ > owed_) {
+    const int64_t before = credit_;
+    owed_ = 0;
+    Step();
+    steps_of_instalment_ += before - credit_;
+    // It will have to do that step again.
+    if (owed_ != 0) owed_ += before - credit_;
+  }
+  if (is_sorted_) credit_ = 0;
+}
+
+void JoinSearch::BeginInstalment(uint32_t first_row) {
+  while (root_row_ < first_row) root_row_ = root_->After(root_row_);
+  roots_left_ = roots_per_instalment_;
+  is_fed_ = is_sorted_ = false;
+  steps_of_instalment_ = 0;
+  answers_.Clear();
+}
+
+// The later stages come first, so that few partial answers wait.
+void JoinSearch::Step() {
+  credit_ -= std::ssize(stages_);
+  Stage* earliest = nullptr;
+  for (auto& [rest, stage] : stages_) {
+    if (!stage.walks.empty()) return Follow(stage);
+    if (stage.count == 0) continue;
+    if (stage.count >= (stage.ways[0].is_ready ? kBatch : kMostForScan)) {
+      return Choose(stage, /*is_last=*/false);
+    }
+    earliest = &stage;
+  }
+  if (!is_fed_) return FeedRoot();
+  if (earliest != nullptr) return Choose(*earliest, /*is_last=*/end_ == kNoRow);
+  answers_.Sort();
+  is_sorted_ = true;
+}
+
+void JoinSearch::FeedRoot() {
+  const JoinAccess& access = root_->access;
+  const Table& table = access.table();
+  uint32_t row = root_row_;
+  size_t passed = 0;
+  size_t tried = 0;
+  for (; row < root_->end && tried < kBatch && passed < kBatch * kRowsScannedPerStep;
+       row = root_->After(row), ++passed) {
+    if (!access.HasConstants(table.Columns(row))) continue;
+    ++tried;
+    if (roots_left_ == 0) {
+      if ((is_fed_ = access.Fits(row))) break;
+    } else {
+      --roots_left_;
+      Extend(no_values_.data(), *root_, row);
+    }
+  }
+  credit_ -= static_cast<int64_t>(tried + (passed / kRowsScannedPerStep));
+  root_row_ = row;
+  is_fed_ |= row >= root_->end;
+  end_ = row < root_->end ? row : kNoRow;
+}
+
+void JoinSearch::Choose(Stage& stage, bool is_last) {
   constexpr uint32_t kFew = 2;
   // A better choice would save too little to pay for its index.
   constexpr uint32_t kMostWithoutNewIndex = 128;
-  Loop best{};
-  uint64_t best_hash = 0;
-  uint32_t least = UINT32_MAX;
-  for (Access& access : choice) {
-    Table& table = *patterns_[access.pattern].table;
-    if (!access.is_ready && !access.keys.empty()) {
-      const Term head = patterns_[access.pattern].columns[0];
-      if (table.ExistingIndexOn(access.shape, head) == nullptr) {
-        if (least <= kMostWithoutNewIndex) continue;
-        if (credit_ < steps_to_index_row_ * table.rows()) return false;
-        credit_ -= steps_to_index_row_ * table.rows();
-      }
-      access.index = table.IndexOn(access.shape, head, /*may_wait=*/false);
-      access.is_ready = true;
-    }
-    uint64_t hash = 0;
-    for (const Term key : access.keys) {
-      hash = Index::Fold(hash, IsSlot(key) ? values_[SlotNumber(key)] : key);
-    }
-    const Index::Chain chain =
-        access.index != nullptr ? access.index->Find(table, hash) : Index::Chain{0, table.rows()};
-    if (chain.length == 0) {
-      ++access.uses;
-      return true;
-    }
-    if (chain.length >= least) continue;
-    best = {&access, &table, access.index, chain.first, table.rows()};
-    best_hash = hash;
-    if ((least = chain.length) <= kFew) break;
+  std::vector<Walk>& walks = stage.walks;
+  walks.resize(stage.count);
+  std::vector<Walk*> undecided(stage.count);
+  for (size_t i = 0; i < stage.count; ++i) {
+    walks[i] = {&stage.waiting[i * width_], nullptr, kNoRow, UINT32_MAX};
+    undecided[i] = &walks[i];
   }
-  if (best.index != nullptr && least > kFew) {
-    if (Table& copy = best.table->ClusteredBy(*best.index, shared_); &copy != best.table) {
-      const Index::Chain chain = copy.IndexOfCopy().Find(copy, best_hash);
-      best = {best.access, &copy, nullptr, chain.first, chain.first + chain.length};
+  for (Way& way : stage.ways) {
+    if (undecided.empty()) break;
+    if (!way.is_ready) {
+      const auto is_short = [](const Walk* walk) { return walk->length <= kMostWithoutNewIndex; };
+      if (way.access.ExistingIndex() == nullptr && std::ranges::all_of(undecided, is_short))
+        continue;
+      if (!Prepare(way, is_last ? &stage : nullptr)) return walks.clear();
     }
+    Probe(way, undecided);
+    std::erase_if(undecided, [](const Walk* walk) { return walk->length <= kFew; });
   }
-  ++best.access->uses;
-  best.access->rows += least;
-  best.is_long = least > kFew;
-  if (best.access->next == nullptr && best.access->rest != 0) PrepareNext(*best.access);
-  loops_.push_back(best);
+  std::erase_if(walks, [](const Walk& walk) {
+    ++walk.way->uses;
+    walk.way->rows += walk.length;
+    walk.way->dead_ends += walk.length == 0 ? 1 : 0;
+    return walk.length == 0;
+  });
+  for (Way& way : stage.ways) Connect(way);
+  for (Walk& walk : walks) {
+    if (walk.way->sieve != nullptr) walk.hash = walk.way->sieve->access.Hash(walk.partial);
+  }
+  stage.batch.swap(stage.waiting);
+  stage.count = 0;
+}
+
+// Each walk takes this way if it is shorter.
+void JoinSearch::Probe(Way& way, std::span<Walk* const> walks) {
+  const Table& table = way.access.table();
+  const auto offer = [&](Walk& walk, Index::Chain chain) {
+    if (chain.length >= walk.length) return;
+    walk = {walk.partial, &way, chain.first, chain.length};
+    if (chain.length != 0) table.Prefetch(chain.first);
+  };
+  credit_ -= std::ssize(walks);
+  if (way.index == nullptr) {
+    for (Walk* walk : walks) offer(*walk, {0, way.end});
+    return;
+  }
+  std::array<uint64_t, kBatch> hashes;
+  for (size_t begin = 0; begin < walks.size(); begin += kBatch) {
+    const std::span<Walk* const> some =
+        walks.subspan(begin, std::min(kBatch, walks.size() - begin));
+    for (size_t i = 0; i < some.size(); ++i) {
+      hashes[i] = way.access.Hash(some[i]->partial);
+      if (way.index->MayHave(hashes[i])) way.index->Prefetch(hashes[i]);
+    }
+    for (size_t i = 0; i < some.size(); ++i) offer(*some[i], way.index->Find(table, hashes[i]));
+  }
+}
+
+bool JoinSearch::Afford(int64_t steps) {
+  if (credit_ < steps) {
+    owed_ = steps;
+    return false;
+  }
+  credit_ -= steps;
   return true;
 }
 
-bool JoinSearch::Fits(Term part, Term value) {
-  for (; IsOpen(part); part = SecondPart(part), value = SecondPart(value)) {
-    if (IsSlot(part)) {
-      Term& known = values_[SlotNumber(part)];
-      if (known == kNone) known = value;
-      return known == value;
-    }
-    if (!IsCompound(value) || IsCons(part) != IsCons(value) ||
-        !Fits(FirstPart(part), FirstPart(value))) {
-      return false;
+// A table builds an index only once it has been scanned for that a few times. The root can be, and
+// so can a way that has all its partial answers, which `last_of` then holds.
+bool JoinSearch::Prepare(Way& way, const Stage* last_of) {
+  JoinAccess& access = way.access;
+  if (!access.keys().empty()) {
+    const bool may_scan = &way == root_ || last_of != nullptr;
+    const int64_t steps = may_scan ? StepsToScan(access.table().rows()) : access.table().rows();
+    if (access.ExistingIndex() == nullptr && !Afford(steps)) return false;
+    way.index = access.IndexOfTable(/*may_wait=*/may_scan);
+    if (way.index == nullptr && last_of != nullptr) {
+      std::vector<uint64_t> hashes(last_of->count);
+      for (size_t i = 0; i < hashes.size(); ++i)
+        hashes[i] = access.Hash(&last_of->waiting[i * width_]);
+      access.Narrow(hashes);
+      way.index = access.IndexOfTable(/*may_wait=*/false);
+      way.end = access.table().rows();
     }
   }
-  return part == value;
+  return way.is_ready = true;
 }
 
-void JoinSearch::PrepareNext(Access& access) {
-  access.next = &ChoiceAmong(access.rest);
-  const Terms& columns = patterns_[access.pattern].columns;
-  uint64_t factor = 1;
-  for (const Term key : std::views::reverse(access.next->front().keys)) {
-    if (IsSlot(key) && ((access.binds >> SlotNumber(key)) & 1) != 0) {
-      KeySource& source = access.sources.emplace_back(KeySource{factor, 0});
-      while (source.column < columns.size() && !FindSlot(columns[source.column], key, source.path))
-        ++source.column;
-      if (source.column == columns.size()) return access.sources.clear();
-    }
-    factor *= Index::kFactor;
-  }
+void JoinSearch::Connect(Way& way) {
+  if (way.uses == 0 || way.sieve != nullptr) return;
+  way.next = &StageFor(way.rest);
+  if (way.rest == 0) return;
+  const Way& first = way.next->ways[0];
+  if (first.index == nullptr || 2 * first.dead_ends <= first.uses) return;
+  way.weights = first.access.WeightsOfColumns(way.access);
+  if (!way.weights.empty()) way.sieve = &first;
 }
 
-// Takes many rows at once, and drops those for which the next pattern has nothing. Each step is
-// done for them all before the next, so that their cache misses overlap.
-void JoinSearch::Fill(Loop& loop, Batch& batch) {
-  constexpr size_t kMostRows = 64;
-  constexpr int64_t kRowsPerStep = 4;
-  const Access& access = *loop.access;
-  const Access& next = access.next->front();
-  const Table& table = *loop.table;
-  uint64_t fixed = 0;
-  for (const Term key : next.keys) {
-    const bool varies = IsSlot(key) && ((access.binds >> SlotNumber(key)) & 1) != 0;
-    fixed = Index::Fold(fixed, varies ? Int(0) : IsSlot(key) ? values_[SlotNumber(key)] : key);
+// The walks take turns, so that each has time for its next row to arrive.
+void JoinSearch::Follow(Stage& stage) {
+  std::vector<Walk>& walks = stage.walks;
+  size_t tried = 0;
+  while (tried < kBatch && !walks.empty()) {
+    tried += walks.size();
+    size_t left = 0;
+    for (Walk walk : walks) {
+      Way& way = *walk.way;
+      const Table& table = way.access.table();
+      const Term* columns = table.Columns(walk.row);
+      uint64_t hash = walk.hash;
+      for (const auto [column, factor] : way.weights)
+        hash += factor * (Bits(columns[column]) - Bits(kNone));
+      if ((way.sieve == nullptr || way.sieve->index->MayHave(hash)) &&
+          way.access.HasConstants(columns)) {
+        Extend(walk.partial, way, walk.row);
+      }
+      if (--walk.length == 0 || (walk.row = way.After(walk.row)) >= way.end) continue;
+      table.Prefetch(walk.row);
+      if (way.index != nullptr) way.index->PrefetchAfter(walk.row);
+      walks[left++] = walk;
+    }
+    walks.resize(left);
   }
-  std::array<uint32_t, kMostRows> rows;
-  std::array<uint64_t, kMostRows> hashes;
-  size_t count = 0;
-  if (loop.index == nullptr) {
-    count = std::min<size_t>(kMostRows, loop.end - loop.row);
-    std::iota(rows.begin(), rows.end(), std::exchange(loop.row, loop.row + count));
+  credit_ -= static_cast<int64_t>(tried);
+}
+
+[[gnu::always_inline]] inline void JoinSearch::Extend(const Term* partial, Way& way, uint32_t row) {
+  const Table& table = way.access.table();
+  if (table.dead() != 0 && table.IsDead(row)) return;
+  Stage& next = *way.next;
+  const size_t width = width_;
+  if (next.waiting.size() < (next.count + 1) * width)
+    next.waiting.resize(2 * (next.count + 1) * width);
+  Term* longer = &next.waiting[next.count * width];
+#pragma clang loop vectorize(disable)
+  for (size_t i = 0; i < width; ++i) longer[i] = partial[i];
+  if (!way.access.Bind(table.Columns(row), longer)) return;
+  longer[variables_ + way.pattern] = Int(table.OriginalNumber(row));
+  if (way.rest == 0) {
+    answers_.Add(longer + variables_);
   } else {
-    for (; count < kMostRows && loop.row < loop.end; loop.row = loop.index->Follow(loop.row)) {
-      rows[count++] = loop.row;
-    }
-  }
-  hashes.fill(fixed);
-  for (const KeySource& source : access.sources) {
-    const std::span<const uint32_t> path = source.path;
-    const Term* column = table.Columns(0) + source.column;
-    const size_t stride = table.Columns(1) - table.Columns(0);
-    const uint64_t factor = source.factor;
-    for (size_t i = 0; i < count; ++i) {
-      hashes[i] += factor * Bits(PartAt(column[rows[i] * stride], path));
-    }
-  }
-  uint64_t passed = 0;
-  for (size_t i = 0; i < count; ++i) passed = 2 * passed + uint64_t{next.index->MayHave(hashes[i])};
-  const auto place_of_lowest = [count](uint64_t bits) {
-    return count - 1 - std::countr_zero(bits);
-  };
-  for (uint64_t left = passed; left != 0; left &= left - 1) {
-    next.index->Prefetch(hashes[place_of_lowest(left)]);
-  }
-  const Table& probed = *patterns_[next.pattern].table;
-  for (; passed != 0; passed &= passed - 1) {
-    const Index::Chain chain = next.index->Find(probed, hashes[place_of_lowest(passed)]);
-    if (chain.length == 0) continue;
-    __builtin_prefetch(probed.Columns(chain.first));
-    batch.push_back(rows[place_of_lowest(passed)]);
-  }
-  credit_ -= static_cast<int64_t>(count) / kRowsPerStep;
-}
-
-void JoinSearch::Step(const Loop& loop, uint32_t row) {
-  if (loop.table->IsDead(row)) return;
-  Access& access = *loop.access;
-  for (VariableSet left = access.binds; left != 0; left &= left - 1) {
-    values_[std::countr_zero(left)] = kNone;
-  }
-  const Term* value = loop.table->Columns(row);
-  for (const Term column : patterns_[access.pattern].columns) {
-    if (column != *value && !Fits(column, *value)) return;
-    ++value;
-  }
-  rows_[access.pattern] = loop.table->OriginalNumber(row);
-  if (access.rest == 0) {
-    std::copy_n(rows_.begin(), patterns_.size(), answers_.Extend(patterns_.size()));
-    return;
-  }
-  due_ = access.next;
-}
-
-void JoinSearch::Continue(int64_t steps) {
-  for (credit_ += steps; credit_ > 0; --credit_) {
-    if (due_ != nullptr && !Choose(*due_)) return;
-    due_ = nullptr;
-    if (loops_.empty()) return SortAnswers();
-    Loop& loop = loops_.back();
-    Batch& batch = batches_[loops_.size() - 1];
-    if (!batch.empty()) {
-      Step(loop, batch.back());
-      batch.pop_back();
-    } else if (loop.row >= loop.end) {
-      loops_.pop_back();
-    } else if (loop.is_long && !loop.access->sources.empty() &&
-               loop.access->next->front().index != nullptr) {
-      Fill(loop, batch);
-    } else {
-      const uint32_t row = loop.row;
-      loop.row = loop.index != nullptr ? loop.index->Follow(row) : row + 1;
-      Step(loop, row);
-    }
+    ++next.count;
   }
 }
 
 std::vector<JoinSearch::Reading> JoinSearch::Sample() {
   constexpr int64_t kSteps = 100'000;
-  steps_to_index_row_ = 0;
-  Continue(kSteps);
+  constexpr size_t kMostTurns = 2 * JoinPattern::kMostInJoin;
+  // With an index the estimate is exact.
+  if (!root_->access.keys().empty()) root_->access.IndexOfTable(/*may_wait=*/false);
+  root_->rows = root_->access.EstimateRows();
+  Continue(0, kSteps);
+  for (size_t turn = 0; turn < kMostTurns && owed_ != 0; ++turn) Continue(0, owed_ + kSteps);
   std::vector<Reading> order;
   for (PatternSet rest = (PatternSet{1} << patterns_.size()) - 1; rest != 0;) {
-    const Access& usual = *std::ranges::max_element(ChoiceAmong(rest), {}, &Access::uses);
+    const Way& usual = *std::ranges::max_element(StageFor(rest).ways, {}, &Way::uses);
     const uint64_t uses = std::max<uint64_t>(usual.uses, 1);
-    order.push_back({usual.pattern, usual.keys, (usual.rows + uses / 2) / uses});
+    order.push_back({usual.pattern, usual.access.keys(), (usual.rows + (uses / 2)) / uses});
     rest = usual.rest;
   }
   return order;
 }
 
-void JoinSearch::SortAnswers() {
-  order_.resize(answers_.size() / patterns_.size());
-  for (uint32_t i = 0; i < order_.size(); ++i) {
-    const std::span<const uint32_t> rows = RowsOf({.answer = i});
-    order_[i] = {(uint64_t{rows[0]} << 32) | rows[1], i};
-  }
-  std::ranges::sort(order_, [this](Ranked a, Ranked b) {
-    if (a.first_rows != b.first_rows) return a.first_rows < b.first_rows;
-    return std::ranges::lexicographical_compare(RowsOf(a), RowsOf(b));
-  });
-  is_finished_ = true;
-}
-
-uint32_t JoinSearch::NextUseful(std::span<const uint32_t> rows) {
-  constexpr size_t kAhead = 4;  // The loops are about to read those rows.
-  for (; passed_ < order_.size(); ++passed_) {
-    const std::span<const uint32_t> start = RowsOf(order_[passed_]).first(rows.size());
-    if (std::ranges::lexicographical_compare(start, rows)) {
-      if (passed_ + 2 * kAhead >= order_.size()) continue;
-      __builtin_prefetch(RowsOf(order_[passed_ + 2 * kAhead]).data());
-      for (const Pattern& pattern : patterns_) {
-        __builtin_prefetch(
-            pattern.table->Columns(RowsOf(order_[passed_ + kAhead])[&pattern - patterns_.data()]));
-      }
-      continue;
-    }
-    return std::equal(rows.begin(), rows.end() - 1, start.begin()) ? start.back() : kNoRow;
-  }
-  return kNoRow;
-}
-
 void JoinSearch::Trace(Marker& marker) const {
-  for (const Pattern& pattern : patterns_) {
+  for (const JoinPattern& pattern : patterns_) {
     marker.Mark(pattern.space);
     marker.Mark(pattern.table);
     for (const Term column : pattern.columns) marker.Mark(column);
   }
-  for (const Loop& loop : loops_) marker.Mark(loop.table);
+}
+
+size_t JoinSearch::bytes() const {
+  size_t bytes = answers_.bytes();
+  for (const auto& [rest, stage] : stages_) {
+    bytes += (stage.waiting.size() + stage.batch.size()) * sizeof(Term);
+    for (const Way& way : stage.ways) bytes += way.access.bytes();
+  }
+  return bytes;
 }
 
 }  // namespace mj

@@ -1,38 +1,46 @@
-// Finds every answer of a conjunction of patterns over ground rows, in whatever order is cheapest.
+// Finds the answers of a conjunction of patterns over ground rows, in whatever order is cheapest.
 //
-// Each step takes the pattern that has the fewest candidate rows, given the values so far. So a
-// constant is used wherever it was written, a product is never formed while some pattern connects
-// its sides, and a cycle is closed from its smaller end. The search can be paused at any row.
+// It starts from the pattern that seems to have the fewest rows: the root. From then on each
+// partial answer takes the pattern that has the fewest rows for its values. So a constant is used
+// wherever it was written, a product is never formed while some pattern connects its sides, and a
+// cycle is closed from its smaller end.
+//
+// Partial answers that have the same patterns left wait in one stage, and move on in batches, so
+// that their cache misses overlap. If the root is the first pattern, the answers come in
+// instalments, each for some of its rows. The search can be paused after any batch.
 #pragma once
 
-#include <absl/container/node_hash_map.h>
+#include <map>
 
-#include "runtime/spaces/table.h"
+#include "runtime/spaces/join_answers.h"
 
 namespace mj {
 
 class JoinSearch {
  public:
-  static constexpr size_t kMostPatterns = 16;
-  static constexpr size_t kMostVariables = 64;
+  explicit JoinSearch(std::vector<JoinPattern> patterns);
+  JoinSearch(const JoinSearch&) = delete;
+  JoinSearch& operator=(const JoinSearch&) = delete;
+  ~JoinSearch() = default;
 
-  struct Pattern {
-    Term space;  // Its name.
-    Table* table;
-    Terms columns;  // Templates, which share their slots with the other patterns.
-  };
+  // Work is counted in steps, of which trying one row is one.
+  static int64_t StepsToScan(uint32_t rows) { return rows / kRowsScannedPerStep; }
 
-  JoinSearch(SharedState& shared, std::vector<Pattern> patterns);
-
-  const std::vector<Pattern>& patterns() const { return patterns_; }
-  // Does about `steps` more rows' worth of work.
-  void Continue(int64_t steps);
-  bool is_finished() const { return is_finished_; }
-  // Once finished. An answer is a row of each pattern, and nested loops would give them in the
-  // order of those numbers. This finds the first answer that starts with `rows`, or with a greater
-  // last one, and returns that last one, or kNoRow. `rows` must not go back from one call to the
-  // next.
-  uint32_t NextUseful(std::span<const uint32_t> rows);
+  const std::vector<JoinPattern>& patterns() const { return patterns_; }
+  // Works for about that long, on the answers from this row of the first pattern on.
+  void Continue(uint32_t first_row, int64_t steps);
+  // Does it have all the answers that start with this row?
+  bool Covers(uint32_t first_row) const { return is_sorted_ && first_row < end_; }
+  // Has it finished an instalment that ends before this row?
+  bool EndsBefore(uint32_t first_row) const { return is_sorted_ && first_row >= end_; }
+  int64_t steps_of_instalment() const { return steps_of_instalment_; }
+  size_t answers_held() const { return answers_.size(); }
+  // For rows that it covers; see JoinAnswers::NextAfter(). The first pattern may go on to a row
+  // that fits it, but is not covered yet.
+  uint32_t NextUseful(std::span<const uint32_t> rows) {
+    const uint32_t row = answers_.NextAfter(rows);
+    return row == kNoRow && rows.size() == 1 ? end_ : row;
+  }
 
   // How a pattern is read, after those before it.
   struct Reading {
@@ -44,79 +52,85 @@ class JoinSearch {
   std::vector<Reading> Sample();
 
   void Trace(Marker& marker) const;
-  size_t bytes() const { return answers_.bytes() + order_.size() * sizeof(Ranked); }
+  size_t bytes() const;
 
  private:
-  using PatternSet = uint32_t;
-  using VariableSet = uint64_t;
+  static constexpr uint32_t kRowsScannedPerStep = 8;
 
-  // Where a row has the value of a key: a column, and then the place in each expression.
-  struct KeySource {
-    uint64_t factor;  // Of the key, in the hash.
-    uint32_t column;
-    absl::InlinedVector<uint32_t, 2> path;
-  };
-  // One pattern, as it can be read once some others have been.
-  struct Access;
-  using Choice = std::vector<Access>;
-  struct Access {
+  struct Stage;
+  // One way out of a stage.
+  struct Way {
+    JoinAccess access;
     uint32_t pattern;
-    VariableSet binds;
     PatternSet rest;  // Those still to be read after it.
-    KeyShape shape;
-    Terms keys;  // Constants and slots.
-    Index* index = nullptr;
+    uint32_t end;     // Later rows are newer than the search.
     bool is_ready = false;
+    Index* index = nullptr;
+    Stage* next = nullptr;
+    // The first way of that, if its index refuses most rows, and what the row adds to the hash.
+    const Way* sieve = nullptr;
+    std::vector<JoinAccess::Weight> weights;
     uint64_t uses = 0;
-    uint64_t rows = 0;  // In all of those.
-    Choice* next = nullptr;
-    std::vector<KeySource> sources;  // Of the keys that it gives the first access of `next`.
+    uint64_t rows = 0;       // In all of those.
+    uint64_t dead_ends = 0;  // Uses that found no row.
+
+    uint32_t After(uint32_t row) const { return index != nullptr ? index->After(row) : row + 1; }
   };
-  struct Loop {
-    Access* access;
-    Table* table;
-    Index* index;  // Null if its rows follow one another.
+  // The rows that one partial answer has yet to try.
+  struct Walk {
+    const Term* partial;
+    Way* way;
     uint32_t row;
-    uint32_t end;
-    bool is_long;
+    uint32_t length;
+    uint64_t hash;  // For the way's sieve, while the row's columns are kNone.
   };
-  // The rows that a loop has yet to try before its `row`, last first.
-  using Batch = absl::InlinedVector<uint32_t, 64>;
-  struct Ranked {
-    uint64_t first_rows;
-    uint32_t answer;
+  // A partial answer is a value or kNone for each variable, and then a row for each pattern.
+  struct Stage {
+    std::vector<Way> ways;
+    std::vector<Term> waiting;  // With room for more.
+    size_t count = 0;           // Of the partial answers there.
+    std::vector<Term> batch;
+    std::vector<Walk> walks;  // For that batch.
+  };
+  struct FewestFirst {
+    bool operator()(PatternSet a, PatternSet b) const {
+      return std::pair(std::popcount(a), a) < std::pair(std::popcount(b), b);
+    }
   };
 
-  Choice& ChoiceAmong(PatternSet patterns);
-  static void AddKeys(Access& access, Term part, VariableSet bound);
-  // Returns false if it must first earn the steps for an index.
-  bool Choose(Choice& choice);
-  bool Fits(Term part, Term value);
-  void PrepareNext(Access& access);
-  void Fill(Loop& loop, Batch& batch);
-  void Step(const Loop& loop, uint32_t row);
-  void SortAnswers();
-  std::span<const uint32_t> RowsOf(Ranked ranked) const {
-    return {&answers_[size_t{ranked.answer} * patterns_.size()], patterns_.size()};
-  }
+  Stage& StageFor(PatternSet rest);
+  void ChooseRoot();
+  void BeginInstalment(uint32_t first_row);
+  void Step();
+  void FeedRoot();
+  // `is_last` if the stage will get no more.
+  void Choose(Stage& stage, bool is_last);
+  void Probe(Way& way, std::span<Walk* const> walks);
+  // Returns false if it must first earn the steps.
+  bool Prepare(Way& way, const Stage* last_of);
+  bool Afford(int64_t steps);
+  void Connect(Way& way);
+  void Follow(Stage& stage);
+  void Extend(const Term* partial, Way& way, uint32_t row);
 
-  SharedState& shared_;
-  std::vector<Pattern> patterns_;
-  std::vector<VariableSet> variables_;  // Of each pattern.
-  absl::node_hash_map<PatternSet, Choice> choices_;
+  std::vector<JoinPattern> patterns_;
+  size_t variables_ = 0;
+  size_t width_ = 0;  // Of a partial answer.
+  std::map<PatternSet, Stage, FewestFirst> stages_;
+  std::vector<Term> no_values_;
+
+  Way* root_ = nullptr;
+  uint32_t root_row_ = 0;  // The next to be tried.
+  size_t roots_per_instalment_ = SIZE_MAX;
+  size_t roots_left_ = 0;
+  bool is_fed_ = false;     // All the root's rows of this instalment are under way.
+  bool is_sorted_ = false;  // It is finished.
+  uint32_t end_ = kNoRow;   // The root's first row that fits, after those.
+  JoinAnswers answers_;
 
   int64_t credit_ = 0;
-  int64_t steps_to_index_row_ = 2;
-  Choice* due_ = nullptr;  // The choice to be made before the innermost loop goes on.
-  std::vector<Loop> loops_;
-  std::array<Batch, kMostPatterns> batches_;  // Of each loop.
-  std::array<Term, kMostVariables> values_{};
-  std::array<uint32_t, kMostPatterns> rows_{};
-
-  bool is_finished_ = false;
-  FlatArray<uint32_t> answers_;
-  std::vector<Ranked> order_;
-  size_t passed_ = 0;  // How much of that order lies before the last NextUseful().
+  int64_t owed_ = 0;  // Before it can go on.
+  int64_t steps_of_instalment_ = 0;
 };
 
 }  // namespace mj

@@ -8,6 +8,7 @@ namespace mj {
 namespace {
 
 constexpr uint32_t kMostRowsToScan = 8;
+constexpr Probe::Reach kNear{.keys = 7, .depth = 3, .splits = false};
 
 // A cheap test that never refuses a row that unifies.
 [[gnu::always_inline]] inline bool MayUnify(Term pattern, Term stored) {
@@ -259,7 +260,7 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
   if (IsSmall(table)) return StartUnifying(m, reading, starts);
 
   const bool ground = pattern.empty() || !table.HasOpenRowsFor(pattern[0]);
-  const Probe near(m, pattern, {.keys = 7, .depth = 3, .splits = false});
+  const Probe near(m, pattern, kNear);
   if (near.is_absent && ground) return kFail;
   size_t rows = UseIndex(m, near, ground, reading, starts);
   if (reading.index == nullptr && !near.keys.empty() && near.shape.Columns() == 0) {
@@ -274,6 +275,7 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
     if (far.shape != near.shape) UseIndex(m, far, ground, reading, starts);
   }
   if (reading.needs_lock) return kUndecided;
+  if (reading.index == nullptr) m.rows_to_scan = table.rows();
   return ground && near.is_flat ? StartPlainly<kAnyWidth>(m, reading, starts[0])
                                 : StartUnifying(m, reading, starts);
 }
@@ -287,6 +289,16 @@ void SkipTo(Cursor& cursor, uint32_t row) {
     cursor.end_row = original->rows;
   }
   cursor.row = row < cursor.end_row ? row : kNoRow;
+}
+
+void ResumeAfterLastRow(Machine& m, Cursor& cursor) {
+  const Probe near(m, cursor.columns(), kNear);
+  cursor.index =
+      near.keys.empty() ? nullptr : TableOf(cursor).IndexOn(near.shape, cursor.columns()[0]);
+  cursor.advance = AdvanceInTable;
+  cursor.walk = Cursor::Walk::kChain;
+  cursor.signature = {};
+  cursor.row = SeekAfter<0>(cursor, cursor.last_row);
 }
 
 Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {

@@ -19,4 +19,8 @@ Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
 // `row` becomes kNoRow if that was added after it was opened.
 void SkipTo(Cursor& cursor, uint32_t row);
 
+// Makes it an ordinary cursor on its table, which goes on after its `last_row`. That is a ground
+// row which it has matched. The machine has the lock.
+void ResumeAfterLastRow(Machine& m, Cursor& cursor);
+
 }  // namespace mj

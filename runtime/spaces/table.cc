@@ -60,17 +60,17 @@ const Sieve& Table::BuildSieve() {
 Index* Table::BuildIndex(const KeyShape& shape, Term head, bool may_wait) {
   // Patterns made at run time can bind endless sets of nested positions; columns get more room.
   if (indexes_.size() >= (shape.Columns() == 0 ? 24 : 40)) return nullptr;
-  // Building an index costs about ten scans, and many queries of a large table are asked once.
   constexpr uint32_t kLarge = 1 << 14;
-  if (may_wait && rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, shape) < 2) {
-    scans_.push_back(shape);
-    return nullptr;
-  }
   // A graph's few relations share a table, and a query should pay only for those that it reads.
   constexpr size_t kMostForOneHead = 8;
   const bool for_one_head = rows_ > kLarge && IsSymbol(head) && indexes_.size() < kMostForOneHead;
-  Index& index =
-      *indexes_.emplace_back(std::make_unique<Index>(shape, for_one_head ? head : kNone));
+  // Building an index costs about ten scans, and many queries of a large table are asked once.
+  const std::pair scan(shape, for_one_head ? head : kNone);
+  if (may_wait && rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, scan) < 2) {
+    scans_.push_back(scan);
+    return nullptr;
+  }
+  Index& index = *indexes_.emplace_back(std::make_unique<Index>(shape, scan.second));
   index.CatchUp(*this);
   return &index;
 }
@@ -81,11 +81,8 @@ void Table::UpdateClustering(Index& index, SharedState& shared) {
     return;
   }
   Table& copy = *(index.clustering.copy = shared.New<Table>(width_));
-  copy.original_ = std::make_unique<Original>(Original{this, &index, rows_});
-  index.ForEachByKey(*this, [&](uint32_t row) {
-    copy.Append({Columns(row), width_}, Born(row));
-    *copy.original_->numbers.Extend(1) = row;
-  });
+  copy.BeginCopyOf(*this, &index);
+  index.ForEachByKey(*this, [&](uint32_t row) { copy.CopyRow(row); });
   copy.BuildIndex(index.shape(), kNone, /*may_wait=*/false)->contiguous = true;
   shared.NoteGrowth(copy.Bytes());
 }

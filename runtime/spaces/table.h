@@ -32,6 +32,10 @@ class Table final : public Managed {
   bool HasSignatures() const { return signatures_.size() == rows_; }
 
   const Term* Columns(uint32_t row) const { return &words_[size_t{row} * (width_ + 2) + 2]; }
+  void Prefetch(uint32_t row) const {
+    __builtin_prefetch(Columns(row));
+    __builtin_prefetch(Columns(row) + width_ - 1);
+  }
   // When the row was added, by its space's clock. It also identifies the row.
   uint64_t Born(uint32_t row) const { return Bits(Columns(row)[-2]) >> 1; }
   bool HasVariables(uint32_t row) const { return IsOpen(Columns(row)[-2]); }
@@ -87,13 +91,20 @@ class Table final : public Managed {
                                    (index.clustering.copy == nullptr && index.HasJumpedMuch()));
   }
 
-  // What such a copy was made from.
+  // What a copy, such as that, was made from.
   struct Original {
     Table* table;
     Index* index;
     uint32_t rows;
     FlatArray<uint32_t> numbers;  // Of each row.
   };
+  void BeginCopyOf(Table& table, Index* index) {
+    original_ = std::make_unique<Original>(Original{&table, index, table.rows()});
+  }
+  void CopyRow(uint32_t row) {
+    Append({original_->table->Columns(row), width_}, original_->table->Born(row));
+    *original_->numbers.Extend(1) = row;
+  }
   const Original* original() const { return original_.get(); }
   Index& IndexOfCopy() const { return *indexes_[0]; }
   uint32_t OriginalNumber(uint32_t row) const {
@@ -132,7 +143,8 @@ class Table final : public Managed {
   FlatArray<Signature> signatures_;
   std::unique_ptr<Sieve> sieve_;
   std::unique_ptr<Original> original_;
-  std::vector<KeyShape> scans_;  // The first few queries that had no index.
+  std::vector<std::pair<KeyShape, Term>>
+      scans_;  // The first few that had no index, with their heads.
   std::vector<std::unique_ptr<Index>> indexes_;
 };
 

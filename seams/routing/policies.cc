@@ -82,6 +82,8 @@ void Policies::Refresh(Space& space) {
   space.routes_reads = space.foreign || metta || space.parent != nullptr || routes_all_reads_ ||
                        !rows("handles", 3).empty() || !rows("source", 3).empty() ||
                        !rows("context", 3).empty();
+  // A join that is under way must look again.
+  if (space.routes_reads) ++runtime_.space_changes;
   if (space.routes_reads || space.routes_writes) {
     policies_[&space] = std::move(policy);
   } else {

@@ -13,14 +13,21 @@ QUERIES = 6
 MOST_ANSWERS = 3000
 PRELUDE = """
 (= (each $space $pattern) (match $space $pattern True))
-(= (now-and-then $n) (== (% (term_hash $n) 23) 0))
+(= (now-and-then $n $period) (== (% (term_hash $n) $period) 0))
+(= (pad $space $n)
+   (if (== $n 0)
+       done
+       (progn (add-atom $space (no $n $n)) (add-atom $space (no $n 1 2)) (pad $space (- $n 1)))))
 """
 
 
 class Case:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.nodes = self.random.choice((12, 40, 150))
+        # A large graph is searched in instalments, and padded tables by scans.
+        self.is_large = self.random.random() < 0.1
+        self.padding = 70_000 if self.random.random() < (0.6 if self.is_large else 0.1) else 0
+        self.nodes = 6000 if self.is_large else self.random.choice((12, 40, 150))
         self.nested = self.random.random() < 0.5
 
     def wrapped(self, text):
@@ -28,24 +35,28 @@ class Case:
 
     def node(self):
         """A few nodes are hubs."""
-        return str(int(self.nodes * self.random.random() ** self.random.choice((1, 1, 3))))
+        return str(
+            int(self.nodes * self.random.random() ** self.random.choice((1, 1, 3 - self.is_large)))
+        )
 
-    def atom(self, part):
+    def atom(self, part, weight=None):
         relation = self.random.choice(RELATIONS)
-        weight = f" {part()}" if relation == "link" else ""
-        return f"({relation} {self.wrapped(part())} {self.wrapped(part())}{weight})"
+        last = f" {(weight or part)()}" if relation == "link" else ""
+        return f"({relation} {self.wrapped(part())} {self.wrapped(part())}{last})"
 
     def facts(self):
         lines = []
-        if self.random.random() < 0.1:
+        if self.random.random() < 0.1 and not self.is_large:
             lines.append("!(new-space &a-SIDE (inherits &b-SIDE))")
         for space in ("&a-SIDE", "&b-SIDE"):
-            atoms = [self.atom(self.node) for _ in range(self.random.randint(20, 240))]
+            count = 16_000 if self.is_large else self.random.randint(20, 240)
+            atoms = [self.atom(self.node) for _ in range(count)]
             atoms += self.random.choices(atoms, k=5)
-            if self.random.random() < 0.15:
+            if self.random.random() < 0.15 and not self.is_large:
                 atoms.append(self.atom(lambda: self.random.choice((self.node(), "$_"))))
             self.random.shuffle(atoms)
             lines.append(f"!(add-atoms! {space} (quote ({' '.join(atoms)})))")
+            lines.append(f"!(pad {space} {self.padding})")
         return lines
 
     def body(self, variables):
@@ -60,8 +71,17 @@ class Case:
                 f"(collapse (transaction (progn (remove-atom &a-SIDE {changed}) (empty))))",
             )
         )
-        due = f"(and-then (is-ground {answer}) (now-and-then {answer}))"
+        period = self.random.choice((23, 499))
+        due = f"(and-then (is-ground {answer}) (now-and-then {answer} {period}))"
         return f"(progn (if {due} {write} True) {answer})"
+
+    def linked_atom(self, variables, step):
+        """Large relations are joined, and never multiplied."""
+        known = variables[: step + 1]
+        other = variables[step + 1 : step + 2] or [*known, "$given"]
+        ends = [self.random.choice(known), self.random.choice(other)]
+        self.random.shuffle(ends)
+        return self.atom(ends.pop, weight=lambda: "$_")
 
     def query(self, number):
         """Its two definitions. $given is a node, or unbound."""
@@ -70,16 +90,20 @@ class Case:
         steps = [
             (
                 self.random.choice(("&a-SIDE",) * 3 + ("&b-SIDE",)),
-                self.atom(lambda: self.random.choice(parts)),
+                self.linked_atom(variables, step)
+                if self.is_large
+                else self.atom(lambda: self.random.choice(parts)),
             )
-            for _ in range(self.random.randint(2, 4))
+            for step in range(self.random.randint(2, 4))
         ]
         joined = looped = self.body([*variables, "$given"])
         for space, pattern in reversed(steps):
             joined = f"(match {space} {pattern} {joined})"
             looped = f"(progn (each {space} (quote {pattern})) {looped})"
         given = self.random.choice((self.node(), "$open"))
-        count = self.random.choice((1, 20, MOST_ANSWERS, MOST_ANSWERS))
+        count = self.random.choice((1, 20, MOST_ANSWERS, MOST_ANSWERS)) * (
+            4 if self.is_large else 1
+        )
         ask = f"!(println! (SIDE (collapse (take {count} (ask-{number}-SIDE {given})))))"
         return [f"(= (ask-{number}-SIDE $given) {body})\n{ask}" for body in (joined, looped)]
 

@@ -7,15 +7,13 @@
 ; IR:   %1 = cell ()
 ; IR:   try else ^1
 ; IR:   %2: other = builtin join 1, ((&self edge $_0 $_1) (&self edge $_1 $_2)), %0
-; IR:   %3: other = open &self, edge, %0, _
-; IR:   %4: bool = builtin guide %3, %2, 0
-; IR:   %5 = next %3
-; IR:   %6: other = open &self, edge, %5, _
-; IR:   %7: bool = builtin guide %6, %2, 1
-; IR:   %8 = next %6
-; IR:   %9: bool = acyclic %8
-; IR:   %10: bool = cell.gather %1, %8
+; IR:   %3: other = open.joined &self, edge, %0, _, %2, 0
+; IR:   %4 = next %3
+; IR:   %5: other = open.joined &self, edge, %4, _, %2, 1
+; IR:   %6 = next %5
+; IR:   %7: bool = acyclic %6
+; IR:   %8: bool = cell.gather %1, %6
 ; IR:   fail
 ; IR: ^1:
-; IR:   %11: expr = builtin __gathered %1
-; IR:   return %11
+; IR:   %9: expr = builtin __gathered %1
+; IR:   return %9
