@@ -114,12 +114,20 @@ bool AddPlain(const Space& space, Space::Row row, Dictionary& dictionary, Number
 
 // A counting sort of the columns by their nodes.
 void FindUses(const Numbers& atom_starts, const Numbers& columns, Numbers& starts, Numbers& uses) {
-  for (const uint32_t node : columns) ++starts[node];
+  constexpr size_t kAhead = 32;  // So that the cache misses overlap.
+  for (size_t at = 0; at < columns.size(); ++at) {
+    if (at + kAhead < columns.size()) __builtin_prefetch(&starts[columns[at + kAhead]]);
+    ++starts[columns[at]];
+  }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (size_t atom = atom_starts.size() - 1; atom-- > 0;) {
-    for (uint32_t at = atom_starts[atom]; at < atom_starts[atom + 1]; ++at) {
-      uses[--starts[columns[at]]] = atom;
+  size_t atom = atom_starts.size() - 1;
+  for (size_t at = columns.size(); at-- > 0;) {
+    if (at >= 2 * kAhead) {
+      __builtin_prefetch(&starts[columns[at - (2 * kAhead)]]);
+      __builtin_prefetch(&uses[starts[columns[at - kAhead]] - 1]);
     }
+    while (atom_starts[atom] > at) --atom;
+    uses[--starts[columns[at]]] = atom;
   }
 }
 

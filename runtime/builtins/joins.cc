@@ -13,9 +13,7 @@ constexpr uint32_t kWastePerTurn = 128;
 // A step of the search costs a fraction of one of the loops, and is the likelier to end them.
 constexpr int64_t kStepsPerRow = 16;
 constexpr int64_t kStepsPerTurn = kStepsPerRow * kWastePerTurn;
-// Loops over a table of this size wait for memory, so the search is faster even if they waste
-// nothing.
-constexpr uint32_t kLargeTable = 1 << 16;
+// Loops over a large table wait for memory, so the search is faster even if they waste nothing.
 constexpr uint32_t kRowsOfLargeTablePerTurn = 1024;
 // A body that keeps adding what the patterns read would have every search thrown away.
 constexpr uint32_t kMostPlans = 3;
@@ -161,8 +159,7 @@ class Join {
   void NoteBlindRow(Machine& m, const Table& table) {
     constexpr size_t kMostHeldWithoutWaste = 1 << 20;
     if (has_given_up()) return;
-    const bool is_slow =
-        table.rows() >= kLargeTable && ++slow_rows() % kRowsOfLargeTablePerTurn == 0;
+    const bool is_slow = table.MissesCache() && ++slow_rows() % kRowsOfLargeTablePerTurn == 0;
     if (++waste() == kWastePerTurn) {
       TakeTurn(m, IntValue(RowAt(0)), kStepsPerTurn);
     } else if (is_slow &&
@@ -173,7 +170,7 @@ class Join {
   // Scans of its own may spare the loops after this one their indexes.
   void NoteScan(Machine& m, uint32_t rows) {
     constexpr int64_t kScansPerTurn = 6;
-    if (rows >= kLargeTable && !has_given_up()) {
+    if (rows >= Table::kLeastRowsToMissCache && !has_given_up()) {
       TakeTurn(m, IntValue(RowAt(0)), kScansPerTurn * JoinSearch::StepsToScan(rows));
     }
   }

@@ -54,12 +54,16 @@ void Index::CatchUp(const Table& table) {
   const auto begin = static_cast<uint32_t>(next_.size());
   const uint32_t end = table.rows();
   next_.Extend(end - begin);
+  constexpr uint32_t kAhead = 64;  // So that cache misses overlap.
   // Each row's link holds its hash at first. A sample of those tells how much room they need.
   constexpr uint32_t kSampleBits = 8;
   constexpr uint32_t kLeastRowsToSample = 1 << 14;
   absl::flat_hash_set<uint32_t> sample;
   const uint32_t sampled_below = end - begin < kLeastRowsToSample ? 0 : 1U << (31 - kSampleBits);
   for (uint32_t row = begin; row < end; ++row) {
+    if (columns_ == 0 && end - row > kAhead && Covers(table.Columns(row + kAhead)[0])) {
+      table.PrefetchParts(row + kAhead);
+    }
     const uint32_t hash = HashRow(table, row);
     if (hash == 0) continue;
     next_[row] = hash;
@@ -68,7 +72,6 @@ void Index::CatchUp(const Table& table) {
   const size_t keys = sample.size() << kSampleBits;
   if (IsCrowded(keys)) Resize(std::bit_ceil(keys * 4 / 3));
 
-  constexpr uint32_t kAhead = 64;  // So that the cache misses on the buckets overlap.
   for (uint32_t row = begin; row < end; ++row) {
     if (end - row > kAhead)
       __builtin_prefetch(&buckets_[next_[row + kAhead] & (buckets_.size() - 1)]);

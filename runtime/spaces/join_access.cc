@@ -28,6 +28,7 @@ JoinAccess::JoinAccess(const JoinPattern& pattern, VariableSet bound)
       binds_(variables_ & ~bound) {
   for (uint32_t i = 0; i < pattern.columns.size(); ++i) {
     AddKeys(pattern.columns[i], bound);
+    is_nested_ |= IsOpen(pattern.columns[i]) && !IsSlot(pattern.columns[i]);
     (IsOpen(pattern.columns[i]) ? others_ : constants_).push_back({i, pattern.columns[i]});
   }
   shape_.Finish();
@@ -59,10 +60,12 @@ void JoinAccess::AddKeys(Term part, VariableSet bound) {
 bool JoinAccess::BindPart(Term part, Term value, Term* values) {
   for (; IsOpen(part); part = SecondPart(part), value = SecondPart(value)) {
     if (IsSlot(part)) return BindSlot(part, value, values);
-    if (!IsCompound(value) || IsCons(part) != IsCons(value) ||
-        !BindPart(FirstPart(part), FirstPart(value), values)) {
-      return false;
-    }
+    if (!IsCompound(value) || IsCons(part) != IsCons(value)) return false;
+    const Term first = FirstPart(part);
+    const bool fits = !IsOpen(first)  ? first == FirstPart(value)
+                      : IsSlot(first) ? BindSlot(first, FirstPart(value), values)
+                                      : BindPart(first, FirstPart(value), values);
+    if (!fits) return false;
   }
   return part == value;
 }
@@ -94,6 +97,7 @@ void JoinAccess::Narrow(std::span<const uint64_t> hashes) {
   copy_->BeginCopyOf(*table_, nullptr);
   std::array<Term, JoinPattern::kMostVariables> values;
   for (uint32_t row = 0; row < whole.rows(); ++row) {
+    PrefetchParts(row + kRowsAhead);
     if (!HasConstants(whole.Columns(row))) continue;
     for (VariableSet left = variables_; left != 0; left &= left - 1)
       values[std::countr_zero(left)] = kNone;

@@ -22,6 +22,8 @@ VariableSet VariablesOf(const JoinPattern& pattern);
 // One pattern, as it can be read once some variables have values.
 class JoinAccess {
  public:
+  static constexpr uint32_t kRowsAhead = 64;  // How far a scan prefetches.
+
   // Of one term in a hash; see Index::Fold().
   struct Weight {
     uint32_t place;
@@ -64,6 +66,11 @@ class JoinAccess {
                             : BindPart(c.part, row[c.number], values);
     });
   }
+  void PrefetchParts(uint32_t row) const {
+    if (is_nested_ && row < table_->rows() && HasConstants(table_->Columns(row)))
+      table_->PrefetchParts(row);
+  }
+  bool is_nested() const { return is_nested_; }
   bool Fits(uint32_t row) const;
 
  private:
@@ -84,7 +91,8 @@ class JoinAccess {
   std::unique_ptr<Table> copy_;
   Term head_;
   VariableSet variables_;
-  VariableSet binds_;  // Those of them that have no value yet.
+  VariableSet binds_;       // Those of them that have no value yet.
+  bool is_nested_ = false;  // Some variable is inside a column.
   KeyShape shape_;
   Terms keys_;
   uint64_t constant_hash_ = 0;

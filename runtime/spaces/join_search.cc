@@ -95,7 +95,9 @@ void JoinSearch::Step() {
   for (auto& [rest, stage] : stages_) {
     if (!stage.walks.empty()) return Follow(stage);
     if (stage.count == 0) continue;
-    if (stage.count >= (stage.ways[0].is_ready ? kBatch : kMostForScan)) {
+    const Way& first = stage.ways[0];
+    if (stage.count >= kBatch && (first.is_ready || stage.count >= kMostForScan ||
+                                  first.access.ExistingIndex() != nullptr)) {
       return Choose(stage, /*is_last=*/false);
     }
     earliest = &stage;
@@ -104,6 +106,9 @@ void JoinSearch::Step() {
   if (earliest != nullptr) return Choose(*earliest, /*is_last=*/end_ == kNoRow);
   answers_.Sort();
   is_sorted_ = true;
+  // Only a full collection frees the search itself.
+  if (end_ != kNoRow) return;
+  for (auto& [rest, stage] : stages_) stage = {.ways = std::move(stage.ways)};
 }
 
 void JoinSearch::FeedRoot() {
@@ -114,6 +119,7 @@ void JoinSearch::FeedRoot() {
   size_t tried = 0;
   for (; row < root_->end && tried < kBatch && passed < kBatch * kRowsScannedPerStep;
        row = root_->After(row), ++passed) {
+    access.PrefetchParts(row + JoinAccess::kRowsAhead);
     if (!access.HasConstants(table.Columns(row))) continue;
     ++tried;
     if (roots_left_ == 0) {
@@ -233,9 +239,14 @@ void JoinSearch::Connect(Way& way) {
 // The walks take turns, so that each has time for its next row to arrive.
 void JoinSearch::Follow(Stage& stage) {
   std::vector<Walk>& walks = stage.walks;
+  const bool is_nested =
+      std::ranges::any_of(stage.ways, [](const Way& way) { return way.access.is_nested(); });
   size_t tried = 0;
   while (tried < kBatch && !walks.empty()) {
     tried += walks.size();
+    if (is_nested) {
+      for (const Walk& walk : walks) walk.way->access.PrefetchParts(walk.row);
+    }
     size_t left = 0;
     for (Walk walk : walks) {
       Way& way = *walk.way;

@@ -4,6 +4,17 @@
 
 namespace mj {
 
+namespace {
+
+bool IsPairOfLeaves(Term t) {
+  for (int i = 0; i < 2; ++i, t = Deref(Tail(t))) {
+    if (!IsCons(t) || IsCompound(Deref(Head(t)))) return false;
+  }
+  return t == kNil;
+}
+
+}  // namespace
+
 void KeyShape::Finish() {
   while (!steps_.empty() && steps_.back() == Step::kSkip) steps_.pop_back();
 }
@@ -84,7 +95,8 @@ Term Probe::StoredTwin(Term part) {
 Term Probe::AddSlowly(Term part, int depth) {
   // Looking up each level of a deep, open expression would be quadratic.
   constexpr int kMostDepthOfOpenKey = 2;
-  const bool may_be_key = !IsOpen(part) || depth <= kMostDepthOfOpenKey;
+  const bool may_be_key = (!IsOpen(part) || depth <= kMostDepthOfOpenKey) &&
+                          !(reach_.splits_pairs && depth == 0 && IsPairOfLeaves(part));
   const Term stored = IsCanonical(part) ? part : may_be_key ? StoredTwin(part) : kNone;
   is_absent |= stored == kNotStored;
   const bool enters = IsCons(part) && (stored == kNone || reach_.splits);

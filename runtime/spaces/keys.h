@@ -43,6 +43,8 @@ struct Probe {
     size_t keys;
     int depth;
     bool splits;  // A ground expression gives a key for each part, for rows that fix only some.
+    // So does a pair on the heap, such as (gene $id), to save looking it up in a large store.
+    bool splits_pairs = false;
   };
 
   // Columns that are ground are replaced by their stored twins.

@@ -8,7 +8,10 @@ namespace mj {
 namespace {
 
 constexpr uint32_t kMostRowsToScan = 8;
-constexpr Probe::Reach kNear{.keys = 7, .depth = 3, .splits = false};
+
+Probe::Reach NearReach(const Table& table) {
+  return {.keys = 7, .depth = 3, .splits = false, .splits_pairs = table.MissesCache()};
+}
 
 // A cheap test that never refuses a row that unifies.
 [[gnu::always_inline]] inline bool MayUnify(Term pattern, Term stored) {
@@ -32,6 +35,12 @@ template <size_t kWidth>
                                             Signature signature) {
   const size_t width = kWidth == 0 || kWidth == kAnyWidth ? table.width() : kWidth;
   for (; row < end; row = index != nullptr ? index->After(row) : row + 1) {
+    // A scan is about to look inside the expressions of later rows.
+    constexpr uint32_t kAhead = 32;
+    if (kWidth == 0 && index == nullptr && end - row > kAhead && table.MissesCache() &&
+        table.Columns(row + kAhead)[0] == pattern[0]) {
+      table.PrefetchParts(row + kAhead);
+    }
     if (kWidth == 0 && signature.known != 0 && !signature.Admits(table.SignatureOf(row))) continue;
     if (!table.AliveAt(row, time)) {
       table.NoteDeadRowSkipped();
@@ -260,7 +269,7 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
   if (IsSmall(table)) return StartUnifying(m, reading, starts);
 
   const bool ground = pattern.empty() || !table.HasOpenRowsFor(pattern[0]);
-  const Probe near(m, pattern, kNear);
+  const Probe near(m, pattern, NearReach(table));
   if (near.is_absent && ground) return kFail;
   size_t rows = UseIndex(m, near, ground, reading, starts);
   if (reading.index == nullptr && !near.keys.empty() && near.shape.Columns() == 0) {
@@ -292,7 +301,7 @@ void SkipTo(Cursor& cursor, uint32_t row) {
 }
 
 void ResumeAfterLastRow(Machine& m, Cursor& cursor) {
-  const Probe near(m, cursor.columns(), kNear);
+  const Probe near(m, cursor.columns(), NearReach(TableOf(cursor)));
   cursor.index =
       near.keys.empty() ? nullptr : TableOf(cursor).IndexOn(near.shape, cursor.columns()[0]);
   cursor.advance = AdvanceInTable;

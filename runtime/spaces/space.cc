@@ -90,6 +90,7 @@ void FindRows(Machine& m, Table* table, uint64_t time, std::span<const Term> col
 
 Space::Rows Space::RowsSince(uint64_t time) const {
   Rows rows;
+  rows.reserve(std::min<uint64_t>(size_, clock_ - time));
   const auto add = [&](Table* table) {
     if (table == nullptr) return;
     const size_t before = rows.size();

@@ -21,6 +21,8 @@ class SharedState;
 
 class Table final : public Managed {
  public:
+  static constexpr uint32_t kLeastRowsToMissCache = 1 << 16;
+
   explicit Table(uint32_t width) : width_(width) {}
 
   uint32_t width() const { return width_; }
@@ -29,12 +31,19 @@ class Table final : public Managed {
   // Could a row with variables start with this term? Equations share their table with other atoms
   // of three elements, and should not slow those down.
   bool HasOpenRowsFor(Term first) const { return (open_firsts_ & BitsFor(first)) != 0; }
+  bool MissesCache() const { return rows_ >= kLeastRowsToMissCache; }
   bool HasSignatures() const { return signatures_.size() == rows_; }
 
   const Term* Columns(uint32_t row) const { return &words_[size_t{row} * (width_ + 2) + 2]; }
   void Prefetch(uint32_t row) const {
     __builtin_prefetch(Columns(row));
     __builtin_prefetch(Columns(row) + width_ - 1);
+  }
+  // The expressions in the columns of a row.
+  void PrefetchParts(uint32_t row) const {
+    for (const Term column : std::span(Columns(row), width_)) {
+      if (IsCons(column)) __builtin_prefetch(Words(column));
+    }
   }
   // When the row was added, by its space's clock. It also identifies the row.
   uint64_t Born(uint32_t row) const { return Bits(Columns(row)[-2]) >> 1; }
