@@ -2,21 +2,21 @@
 
 namespace mj {
 
-void AnswerTable::Append(Term answer) {
-  answers.push_back(answer);
+bool AnswerTable::Insert(Machine& m, AnswerRows::Row answer) {
+  if (!answers.Insert(m, answer)) return false;
   for (const auto [reader, read] : readers) reader->reads.Flag(read);
+  return true;
 }
 
 void AnswerTable::KeepOnlyAnswers() {
-  keys = {};
+  answers.DropIndex();
   reads = {};
   readers.clear();
 }
 
 void AnswerTable::Reset() {
   owner->answers -= answers.size();
-  answers.clear();
-  keys.clear();
+  answers = {};
   estimates = nullptr;
   must_repeat = true;
 }
@@ -28,10 +28,10 @@ AnswerTable::Estimates& AnswerTable::NeedEstimates() {
 
 void AnswerTable::Trace(Marker& marker) const {
   marker.Mark(arguments);
-  for (const Term answer : answers) marker.Mark(answer);
-  for (const Term key : keys) marker.Mark(key);
-  for (const Term answer : OtherAnswers()) marker.Mark(answer);
-  if (estimates != nullptr) marker.Mark(estimates->cycle);
+  answers.Trace(marker);
+  if (estimates == nullptr) return;
+  estimates->other.Trace(marker);
+  marker.Mark(estimates->cycle);
 }
 
 }  // namespace mj

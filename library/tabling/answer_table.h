@@ -1,10 +1,10 @@
 // The tables of lib_tabling: the set of answers of each call, up to the names of variables.
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
 #include "ir/analysis/facts.h"
+#include "library/tabling/answer_rows.h"
 #include "library/tabling/read_log.h"
 
 namespace mj {
@@ -22,7 +22,7 @@ struct AnswerTable {
   // What only a table that takes part in a negation has.
   struct Estimates {
     // Until it is complete, the answers of the round before. Then, those that are undefined.
-    std::vector<Term> other;
+    AnswerRows other;
     bool is_optimistic = true;
     Term cycle = kNil;  // Some of the calls that the undefined answers rest on.
   };
@@ -33,25 +33,22 @@ struct AnswerTable {
 
   bool IsIncomplete() const { return state == State::kIncomplete || state == State::kWanted; }
   bool IsStale() const { return must_repeat || reads.IsStale(); }
-  std::span<const Term> OtherAnswers() const {
-    return estimates != nullptr ? estimates->other : std::span<const Term>();
-  }
+  size_t OtherCount() const { return estimates != nullptr ? estimates->other.size() : 0; }
   Estimates& NeedEstimates();
-  void Append(Term answer);
+  // Returns false if it has that answer.
+  bool Insert(Machine& m, AnswerRows::Row answer);
   void KeepOnlyAnswers();
   // Forgets all that has been worked out.
   void Reset();
   void Trace(Marker& marker) const;
 
   Tables* owner = nullptr;  // Null for the atoms that match a pattern.
-  Term arguments = kNil;    // A template, as are the answers.
+  Term arguments = kNil;    // A template.
   State state = State::kUnevaluated;
-  bool open_answers = false;
   bool must_repeat = false;  // A new round has begun.
   size_t position = 0;       // Among the incomplete tables.
-  std::vector<Term> answers;
-  // Once it is complete, it has these three only if its owner is maintained.
-  absl::flat_hash_set<Term> keys;  // Of the answers.
+  AnswerRows answers;        // Each is a result, and then a value for each of the call's variables.
+  // Once it is complete, it has these two only if its owner is maintained.
   ReadLog reads;
   absl::InlinedVector<Reader, 1> readers;  // Those whose logs are to hear of it.
   std::unique_ptr<Estimates> estimates;

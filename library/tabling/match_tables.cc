@@ -1,9 +1,25 @@
 #include "library/tabling/match_tables.h"
 
 #include "library/caching/caching.h"
-#include "runtime/spaces/scan.h"
+#include "runtime/machine/unify.h"
 
 namespace mj {
+namespace {
+
+// An atom that ends in a variable takes the length of the pattern.
+void AppendAtom(Machine& m, Term atom, Term stored_pattern, AnswerTable& table) {
+  Terms columns;
+  for (; IsCons(stored_pattern); stored_pattern = Tail(stored_pattern)) {
+    columns.push_back(m.NewVariable());
+  }
+  const uint64_t height = m.trail_height;
+  Unify(m, m.List(columns), atom);
+  AnswerRows::Store(m, std::span(columns));
+  m.Undo(height);
+  table.answers.Append(columns);
+}
+
+}  // namespace
 
 bool MatchTables::Suits(const Machine& m, const Space* space) {
   return space != nullptr && !space->routes_reads && !space->is_backed() &&
@@ -21,7 +37,7 @@ AnswerTable& MatchTables::TableFor(Machine& m, Space& space, Term pattern) {
   const Term stored = m.runtime.store.Intern(pattern);
   patterns_.Append({&stored, 1}, 0);
   for (const Space::Row row : space.Find(m, Instantiate(m, stored))) {
-    table->answers.push_back(m.runtime.store.Intern(space.AtomAt(m, row)));
+    AppendAtom(m, space.AtomAt(m, row), stored, *table);
   }
   size_ += 1 + table->answers.size();
   return *table;
@@ -43,7 +59,7 @@ bool MatchTables::CatchUp(Machine& m, const Space* space, std::vector<AnswerTabl
     FindRows(m, &patterns_, 0, {&atom, 1}, SIZE_MAX, matched);
     for (const Space::Row pattern : matched) {
       grown.push_back(&tables_[pattern.number]);
-      grown.back()->answers.push_back(m.runtime.store.Intern(atom));
+      AppendAtom(m, atom, pattern.columns()[0], *grown.back());
     }
     size_ += matched.size();
   }

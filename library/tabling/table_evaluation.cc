@@ -11,7 +11,7 @@ namespace {
 using State = AnswerTable::State;
 using Group = std::span<AnswerTable* const>;
 
-constexpr size_t kBytesPerAnswer = 32;
+constexpr size_t kBytesPerAnswer = 24;  // Beyond its columns.
 constexpr size_t kMostCallsNamed = 6;
 
 // (CALL), or (CALL EXPECTED) if the result is part of the question.
@@ -48,36 +48,31 @@ Outcome RaiseUndefined(Machine& m, const AnswerTable& table) {
       Quoted(m, CallOf(m, table)) + " has no well-founded answer: it rests on negation through");
 }
 
-Term KeyOfAnswer(Machine& m, Term stored) {
-  return IsOpen(stored) ? VariantKey(m, Instantiate(m, stored)) : stored;
+// The cursor has the values of all the answers that are left.
+Yield NextFixedAnswer(Machine& m, Cursor& cursor) {
+  for (const uint64_t height = m.trail_height; cursor.rest != kNil; m.Undo(height)) {
+    Terms values;
+    for (; values.size() < cursor.columns().size(); cursor.rest = Tail(cursor.rest)) {
+      values.push_back(Deref(Head(cursor.rest)));
+    }
+    if (DeliverRow(m, cursor.columns(), values.data())) return Found(cursor.rest != kNil);
+  }
+  return Yield::kNoAnswer;
 }
 
-Term ListOf(Machine& m, const AnswerTable& table, std::span<const Term> answers, Term tail = kNil) {
-  if (!table.open_answers) return m.List(answers, tail);
-  std::vector<Term> fresh;
-  for (const Term answer : answers) fresh.push_back(Instantiate(m, answer));
-  return m.List(fresh, tail);
-}
-
-// The cursor has the table that reads, and which of its reads this is. kNone after the last.
-Term NextAnswer(Machine& m, Cursor& cursor) {
-  ReadLog& reads = Address<AnswerTable>(cursor.rest)->reads;
-  const std::optional<uint32_t> position = reads.Next(cursor.row);
-  if (!position) return kNone;
-  const Term answer = reads.TableOf(cursor.row).answers[*position];
-  return IsOpen(answer) ? Instantiate(m, answer) : answer;
-}
-
+// The cursor has the table that reads, and which of its reads this is.
 Yield NextGrowingAnswer(Machine& m, Cursor& cursor) {
-  m.args[0] = NextAnswer(m, cursor);
-  return m.args[0] != kNone ? Yield::kAnswer : Yield::kNoAnswer;
-}
-
-Yield NextMatchingAtom(Machine& m, Cursor& cursor) {
+  ReadLog& reads = Address<AnswerTable>(cursor.rest)->reads;
   for (const uint64_t height = m.trail_height;; m.Undo(height)) {
-    const Term atom = NextAnswer(m, cursor);
-    if (atom == kNone) return Yield::kNoAnswer;
-    if (DeliverAtom(m, cursor.columns(), atom)) return Yield::kAnswer;
+    const std::optional<uint32_t> position = reads.Next(cursor.row);
+    if (!position) return Yield::kNoAnswer;
+    const AnswerRows& answers = reads.TableOf(cursor.row).answers;
+    const AnswerRows::Row row = answers[*position];
+    m.args[0] = kTrue;
+    if (answers.is_open() ? DeliverRow(m, cursor.columns(), AnswerRows::Instance(m, row).data())
+                          : DeliverRow(m, cursor.columns(), row.data())) {
+      return Yield::kAnswer;
+    }
   }
 }
 
@@ -106,7 +101,7 @@ std::vector<AnswerTable*> TablesBehind(AnswerTable& first, size_t& oldest_read) 
 }
 
 // The next round assumes this one's answers, and starts from those that are known to be true.
-void TurnEstimates(Machine& m, AnswerTable& table) {
+void TurnEstimates(AnswerTable& table) {
   AnswerTable::Estimates& estimates = table.NeedEstimates();
   table.must_repeat = true;
   if (!std::exchange(estimates.is_optimistic, !estimates.is_optimistic)) {
@@ -114,9 +109,7 @@ void TurnEstimates(Machine& m, AnswerTable& table) {
     return;
   }
   table.owner->answers -= table.answers.size() - estimates.other.size();
-  table.answers.swap(estimates.other);
-  table.keys.clear();
-  for (const Term answer : table.answers) table.keys.insert(KeyOfAnswer(m, answer));
+  std::swap(table.answers, estimates.other);
 }
 
 // After the last pessimistic round: the optimistic answers that it did not prove are undefined.
@@ -125,8 +118,10 @@ void KeepUndefined(Machine& m, Group group) {
   Term cycle = kNil;
   for (AnswerTable* table : group) {
     AnswerTable::Estimates& estimates = *table->estimates;
-    std::erase_if(estimates.other,
-                  [&](Term answer) { return table->keys.contains(KeyOfAnswer(m, answer)); });
+    const AnswerRows assumed = std::exchange(estimates.other, {});
+    for (size_t i = 0; i < assumed.size(); ++i) {
+      if (!table->answers.Contains(m, assumed[i])) estimates.other.Append(assumed[i]);
+    }
     if (!estimates.other.empty()) undefined.push_back(table);
     // It has read an undefined answer of an earlier group.
     if (estimates.cycle != kNil) cycle = estimates.cycle;
@@ -213,15 +208,16 @@ void TableEvaluation::AddIncomplete(AnswerTable& table) {
 
 Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
   auto& table = *Address<AnswerTable>(args[0]);
-  const Term answer = Deref(args[1]) == kNil ? Deref(args[2]) : m.Cons(args[2], args[1]);
-  if (IsCyclic(m, answer)) return RaiseCyclic(m);
-  const Term key = IsCanonical(answer) ? answer : VariantKey(m, answer);
-  if (!table.keys.insert(key).second) return kFail;
-  const bool ground = !IsOpen(answer) || IsGround(m, answer);
-  table.Append(ground ? key : m.runtime.store.Intern(answer));
-  table.open_answers |= !ground;
-  if (++table.owner->answers * kBytesPerAnswer <= m.runtime.options.limits.memory_bytes)
-    return kFail;
+  Terms answer{Deref(args[2])};
+  for (Term rest = Deref(args[1]); rest != kNil; rest = Tail(rest))
+    answer.push_back(Deref(Head(rest)));
+  if (!std::ranges::all_of(answer, IsCanonical)) {
+    if (IsCyclic(m, m.List(answer))) return RaiseCyclic(m);
+    AnswerRows::Store(m, std::span(answer));
+  }
+  if (!table.Insert(m, answer)) return kFail;
+  const size_t bytes_each = kBytesPerAnswer + (answer.size() * sizeof(Term));
+  if (++table.owner->answers * bytes_each <= m.runtime.options.limits.memory_bytes) return kFail;
   table.owner->outdated = true;
   return Refuse(
       m, "resource_error", {Word(m, "memory")},
@@ -229,12 +225,24 @@ Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
           " need more than the memory limit; a tabled call must have finitely many answers");
 }
 
-Outcome TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
+Outcome TableEvaluation::Answers(Machine& m, const Term* args) {
   LetOthersIn();
+  auto& table = *Address<AnswerTable>(args[0]);
+  Terms columns{kNone};
+  Elements(args[1], columns);
+  const Outcome values = FixedValues(m, table);
+  if (values == kUnwind) return kUnwind;
+  if (values == kNil) return kFail;
+  if (!IsCons(*values)) return Read(m, table, /*must_finish=*/values == kTrue, columns);
+  Cursor& cursor = NewCursor(m, NextFixedAnswer, nullptr, columns);
+  cursor.rest = *values;
+  return Tagged(&cursor.header, tag::kBox);
+}
+
+Outcome TableEvaluation::FixedValues(Machine& m, const AnswerTable& table) {
   if (MaintainedReader(m) != nullptr) return kTrue;
-  const auto& table = *Address<AnswerTable>(args[0]);
   const bool is_complete = table.state == State::kComplete;
-  if (is_complete && table.OtherAnswers().empty()) return ListOf(m, table, table.answers);
+  if (is_complete && table.OtherCount() == 0) return table.answers.Values(m, kNil);
   if (running_.empty()) return RaiseUndefined(m, table);
 
   Evaluation& reader = running_.back();
@@ -251,19 +259,14 @@ Outcome TableEvaluation::FixedAnswers(Machine& m, const Term* args) {
     AnswerTable::Estimates& own = reader.table->NeedEstimates();
     own.cycle = table.estimates->cycle;
     const bool takes_undefined = own.is_optimistic != is_negated;
-    return ListOf(m, table, table.answers,
-                  takes_undefined ? ListOf(m, table, table.OtherAnswers()) : kNil);
+    return table.answers.Values(m, takes_undefined ? table.estimates->other.Values(m, kNil) : kNil);
   }
   if (is_negated) {
     reader.table->NeedEstimates();
-    return ListOf(m, table, table.OtherAnswers());
+    return table.estimates != nullptr ? table.estimates->other.Values(m, kNil) : kNil;
   }
   // A negation stops at the first proof, and that loses nothing.
   return Bool(around.negations == 0);
-}
-
-Outcome TableEvaluation::GrowingAnswers(Machine& m, const Term* args) {
-  return Read(m, *Address<AnswerTable>(args[0]), args[1] == kTrue, NextGrowingAnswer, {});
 }
 
 Outcome TableEvaluation::Open(Machine& m, Term space, std::span<const Term> given) {
@@ -274,15 +277,14 @@ Outcome TableEvaluation::Open(Machine& m, Term space, std::span<const Term> give
   m.Lock();
   const Terms columns(given.begin(), given.end());
   AnswerTable* atoms = maintenance.AtomsMatching(m, space, columns);
-  return atoms != nullptr ? Read(m, *atoms, /*must_finish=*/true, NextMatchingAtom, columns)
-                          : kNone;
+  return atoms != nullptr ? Read(m, *atoms, /*must_finish=*/true, columns) : kNone;
 }
 
 Term TableEvaluation::Read(Machine& m, AnswerTable& table, bool must_finish,
-                           Cursor::Advancer advance, std::span<const Term> columns) {
+                           std::span<const Term> columns) {
   AnswerTable& reader = *running_.back().table;
   const size_t earlier_reads = reader.reads.size();
-  Cursor& cursor = NewCursor(m, advance, nullptr, columns);
+  Cursor& cursor = NewCursor(m, NextGrowingAnswer, nullptr, columns);
   cursor.rest = Address(reader).term();
   cursor.row = reader.reads.Open(table, must_finish);
   if (cursor.row == earlier_reads) {
@@ -356,7 +358,7 @@ bool TableEvaluation::BeginNextRound(Machine& m, Evaluation& leader) {
   for (const AnswerTable* table : group) {
     negates |= table->estimates != nullptr;
     found += table->answers.size();
-    assumed += table->OtherAnswers().size();
+    assumed += table->OtherCount();
   }
   if (!negates) return false;
   if (found == assumed) {
@@ -368,7 +370,7 @@ bool TableEvaluation::BeginNextRound(Machine& m, Evaluation& leader) {
     KeepUndefined(m, group);
     return false;
   }
-  for (AnswerTable* table : group) TurnEstimates(m, *table);
+  for (AnswerTable* table : group) TurnEstimates(*table);
   ++leader.round;
   return true;
 }

@@ -49,11 +49,9 @@ class TableEvaluation final : public Extension, MatchInterceptor {
   // The next call that the newest evaluation has to repeat, as (CALL) or (CALL EXPECTED), or ()
   // once that has ended.
   Outcome NextStale(Machine& m, const Term* args);
-  // The list of answers that this call is to see. If they may still grow, it gives a boolean
-  // instead, which is for GrowingAnswers().
-  Outcome FixedAnswers(Machine& m, const Term* args);
-  // (TABLE BOOLEAN): each answer, with those that it gains while they are being used.
-  Outcome GrowingAnswers(Machine& m, const Term* args);
+  // (TABLE VARIABLES): each answer that this call is to see. If they may still grow, that takes in
+  // those that it gains while they are being used.
+  Outcome Answers(Machine& m, const Term* args);
 
   void Trace(Marker& marker) const override { maintenance.Trace(marker); }
 
@@ -79,9 +77,11 @@ class TableEvaluation final : public Extension, MatchInterceptor {
   Group GroupFrom(size_t position) const { return Group(incomplete_).subspan(position); }
   void AddIncomplete(AnswerTable& table);
   Outcome Open(Machine& m, Term space, std::span<const Term> given) override;
+  // The values of the answers that a call is to see. If they may still grow, it gives a boolean
+  // instead: whether the call must read them all.
+  Outcome FixedValues(Machine& m, const AnswerTable& table);
   // A cursor by which the running body reads a table.
-  Term Read(Machine& m, AnswerTable& table, bool must_finish, Cursor::Advancer advance,
-            std::span<const Term> columns);
+  Term Read(Machine& m, AnswerTable& table, bool must_finish, std::span<const Term> columns);
   AnswerTable* FindStale(Evaluation& leader);
   bool BeginNextRound(Machine& m, Evaluation& leader);
   Outcome RefuseThroughCycle(Machine& m, std::string_view kind, std::string_view words);

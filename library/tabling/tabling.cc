@@ -64,11 +64,7 @@ class Tabling final : public Extension {
                            ())))
                      (if (== $task evaluate-again)
                          (empty)
-                         (__resume-relations
-                          (if (== $variables ())
-                              (__table-answers $table)
-                              (let (cons $answer $variables) (__table-answers $table)
-                                   $answer)))))))");
+                         (__resume-relations (__table-answers $table $variables))))))");
   }
 
   Outcome RefuseCall(Machine& m, const Term* args) {
@@ -366,15 +362,10 @@ void InstallTabling(Seams& seams, Caching& caching) {
                       .shown = "tabled",
                       .run = Method<&TableEvaluation::NextStale>(evaluation),
                       .effect = Effect::kWrites});
-  program.AddBuiltin({.spelling = "__table-fixed-answers",
-                      .shown = "tabled",
-                      .arity = 1,
-                      .run = Method<&TableEvaluation::FixedAnswers>(evaluation),
-                      .effect = Effect::kWrites});
-  program.AddBuiltin({.spelling = "__table-growing-answers",
+  program.AddBuiltin({.spelling = "__table-answers",
                       .shown = "tabled",
                       .arity = 2,
-                      .run = Method<&TableEvaluation::GrowingAnswers>(evaluation),
+                      .run = Method<&TableEvaluation::Answers>(evaluation),
                       .effect = Effect::kWrites,
                       .answers = Answers::kMany});
   tabling.check_effect = &program.AddBuiltin({.spelling = "__table-check-effect",

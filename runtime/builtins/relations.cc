@@ -56,8 +56,10 @@ Outcome Pack(Machine& m, const Term* args) {
 }
 
 Outcome Unpack(Machine& m, const Term* args) {
+  const Term packed = Deref(args[0]);
+  if (!IsCons(packed) || Head(packed) != sym::kHole) return packed;
   Terms parts;
-  if (!IsForm(args[0], sym::kHole, 3, parts)) return Deref(args[0]);
+  if (!IsForm(packed, sym::kHole, 3, parts)) return packed;
   return ResumeRelations(m, parts[2]) ? Deref(parts[1]) : kFail;
 }
 

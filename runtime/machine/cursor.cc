@@ -1,16 +1,20 @@
 #include "runtime/machine/cursor.h"
 
-#include "runtime/machine/unify.h"
 #include "runtime/terms/lists.h"
 
 namespace mj {
 namespace {
 
 bool DeliverElement(Machine& m, Cursor& cursor, Term element) {
+  const std::span<Term> pattern = cursor.columns();
   const bool whole = cursor.row != 0;
   m.args[0] = kTrue;
-  return whole ? DeliverRow(m, cursor.columns(), &element)
-               : DeliverAtom(m, cursor.columns(), element);
+  if (whole) return DeliverRow(m, pattern, &element);
+  Terms columns(pattern.size());
+  for (Term& column : columns) column = m.NewVariable();
+  if (!Unify(m, element, m.List(columns))) return false;
+  for (Term& column : columns) column = Deref(column);
+  return DeliverRow(m, pattern, columns.data());
 }
 
 Yield AdvanceInList(Machine& m, Cursor& cursor) {
@@ -46,30 +50,6 @@ Yield AdvanceIterator(Machine& m, Cursor& cursor) {
 }
 
 }  // namespace
-
-bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns) {
-  Term* out = m.args;
-  for (size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] == kNone) {
-      *out++ = columns[i];
-    } else if (pattern[i] != columns[i] && !Unify(m, pattern[i], columns[i])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-bool DeliverAtom(Machine& m, std::span<const Term> pattern, Term atom) {
-  m.args[0] = kTrue;
-  Terms columns;
-  for (; IsCons(atom) && columns.size() < pattern.size(); atom = Deref(Tail(atom))) {
-    columns.push_back(Deref(Head(atom)));
-  }
-  const size_t known = columns.size();
-  while (columns.size() < pattern.size()) columns.push_back(m.NewVariable());
-  return Unify(m, atom, m.List(std::span(columns).subspan(known))) &&
-         DeliverRow(m, pattern, columns.data());
-}
 
 Outcome OpenList(Machine& m, Term list, std::span<const Term> columns, bool whole) {
   if (list == kNil) return kFail;

@@ -8,7 +8,7 @@
 
 #include <span>
 
-#include "runtime/machine/machine.h"
+#include "runtime/machine/unify.h"
 #include "runtime/terms/signature.h"
 
 namespace mj {
@@ -91,9 +91,17 @@ inline Yield Advance(Machine& m, Term cursor) {
 inline Yield Found(bool more) { return more ? Yield::kAnswer : Yield::kLastAnswer; }
 
 // Unifies a pattern with the columns of a row, and puts the outputs in Machine::args.
-bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns);
-// The same with the elements of an atom.
-bool DeliverAtom(Machine& m, std::span<const Term> pattern, Term atom);
+inline bool DeliverRow(Machine& m, std::span<const Term> pattern, const Term* columns) {
+  Term* out = m.args;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == kNone) {
+      *out++ = columns[i];
+    } else if (pattern[i] != columns[i] && !Unify(m, pattern[i], columns[i])) {
+      return false;
+    }
+  }
+  return true;
+}
 
 // Sees each `match` of a written pattern, while it is its machine's `match_interceptor`.
 class MatchInterceptor {
