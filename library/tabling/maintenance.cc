@@ -78,7 +78,9 @@ AnswerTable* Maintenance::AtomsMatching(Machine& m, Term space_name,
   for (Term& part : parts) part = part == kNone ? m.NewVariable() : part;
   const Term pattern = m.List(parts);
   Space* space = IsSymbol(space_name) ? runtime_.program.FindSpace(space_name) : nullptr;
-  if (!MatchTables::Suits(m, space) || IsCyclic(m, pattern)) {
+  // Tables keep their spaces alive, and a program may make one for each question.
+  constexpr size_t kMostSpaces = 16;
+  if (!MatchTables::Suits(m, space) || IsCyclic(m, pattern) || by_space_.size() > kMostSpaces) {
     Stop();
     return nullptr;
   }

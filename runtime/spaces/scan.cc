@@ -284,7 +284,7 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
     if (far.shape != near.shape) UseIndex(m, far, ground, reading, starts);
   }
   if (reading.needs_lock) return kUndecided;
-  if (reading.index == nullptr) m.rows_to_scan = table.rows();
+  if (reading.index == nullptr && !near.keys.empty()) m.rows_to_scan = table.rows();
   return ground && near.is_flat ? StartPlainly<kAnyWidth>(m, reading, starts[0])
                                 : StartUnifying(m, reading, starts);
 }

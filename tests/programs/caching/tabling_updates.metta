@@ -72,3 +72,16 @@
 !(test (map-atom (1 2 3) boxed) (1 2 3))
 !(let $other (new-space) (progn (link $other 9 9) (bind! &box $other)))
 !(test (collapse (item)) (9))
+
+; Tables do not pile up, with their spaces, when each question has a space of its own.
+!(tabled (first-of $space))
+(= (first-of $space) (match $space (edge $x $_) $x))
+(= (most-tables $n $most)
+   (if (== $n 0)
+       $most
+       (let* (($space (new-space))
+              ($_a (link $space $n $n))
+              ($_b (collapse (first-of $space)))
+              ((tables $count) (car-atom (table-stats (first-of $any)))))
+             (most-tables (- $n 1) (max $most $count)))))
+!(test (< (most-tables 200 0) 20) True)
