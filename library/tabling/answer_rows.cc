@@ -20,19 +20,6 @@ namespace {
 
 }  // namespace
 
-void AnswerRows::Store(Machine& m, std::span<Term> values) {
-  VariableNumbers variables;
-  for (Term& value : values) value = m.shared.store.Intern(Deref(value), variables);
-}
-
-Terms AnswerRows::Instance(Machine& m, Row row) {
-  Terms values;
-  SlotValues slots;
-  for (const Term column : row)
-    values.push_back(IsOpen(column) ? Instantiate(m, column, slots) : column);
-  return values;
-}
-
 void AnswerRows::Append(Row row) {
   width_ = row.size();
   ++size_;
@@ -93,7 +80,7 @@ void AnswerRows::Grow(Machine& m) {
 
 Term AnswerRows::Values(Machine& m, Term tail) const {
   if (!is_open_) return m.List(cells_, tail);
-  for (size_t i = size_; i-- > 0;) tail = m.List(Instance(m, (*this)[i]), tail);
+  for (size_t i = size_; i-- > 0;) tail = m.List(InstantiateAll(m, (*this)[i]), tail);
   return tail;
 }
 

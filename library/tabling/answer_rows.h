@@ -13,10 +13,6 @@ class AnswerRows {
  public:
   using Row = std::span<const Term>;
 
-  // Between a row and its values on the heap, which are not cyclic.
-  static void Store(Machine& m, std::span<Term> values);
-  static Terms Instance(Machine& m, Row row);
-
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   bool is_open() const { return is_open_; }

@@ -64,7 +64,6 @@ struct Tables {
   bool outdated = false;
   bool replays = false;  // Its body makes the same reads each time, and each answer counts alone.
   bool guarded = false;  // Only running it shows whether it has an effect.
-  bool is_monotone = false;    // An added atom cannot take an answer away.
   bool is_maintained = false;  // See maintenance.h.
   uint32_t pause = 0;          // How many changes it last had to wait to be maintained again.
   uint32_t pause_left = 0;

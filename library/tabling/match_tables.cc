@@ -14,7 +14,7 @@ void AppendAtom(Machine& m, Term atom, Term stored_pattern, AnswerTable& table) 
   }
   const uint64_t height = m.trail_height;
   Unify(m, m.List(columns), atom);
-  AnswerRows::Store(m, std::span(columns));
+  m.runtime.store.InternAll(columns);
   m.Undo(height);
   table.answers.Append(columns);
 }

@@ -69,7 +69,7 @@ Yield NextGrowingAnswer(Machine& m, Cursor& cursor) {
     const AnswerRows& answers = reads.TableOf(cursor.row).answers;
     const AnswerRows::Row row = answers[*position];
     m.args[0] = kTrue;
-    if (answers.is_open() ? DeliverRow(m, cursor.columns(), AnswerRows::Instance(m, row).data())
+    if (answers.is_open() ? DeliverRow(m, cursor.columns(), InstantiateAll(m, row).data())
                           : DeliverRow(m, cursor.columns(), row.data())) {
       return Yield::kAnswer;
     }
@@ -213,7 +213,7 @@ Outcome TableEvaluation::AddAnswer(Machine& m, const Term* args) {
     answer.push_back(Deref(Head(rest)));
   if (!std::ranges::all_of(answer, IsCanonical)) {
     if (IsCyclic(m, m.List(answer))) return RaiseCyclic(m);
-    AnswerRows::Store(m, std::span(answer));
+    m.runtime.store.InternAll(answer);
   }
   if (!table.Insert(m, answer)) return kFail;
   const size_t bytes_each = kBytesPerAnswer + (answer.size() * sizeof(Term));

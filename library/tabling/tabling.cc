@@ -36,7 +36,7 @@ class Tabling final : public Extension {
     Tables& tables = functions_[&call.function];
     tables.outdated |= !tables.facts.assumptions.Hold(runtime_.program);
     tables.function = &call.function;
-    tables.is_monotone = facts.is_monotone && !IsTakenOver(m, facts);
+    facts.is_monotone = facts.is_monotone && !IsTakenOver(m, facts);
     call.assumptions.Include(facts.assumptions);
     tables.facts = std::move(facts);
     tables.guarded = HasUnknownCallee(tables.facts) && !IsUnchecked(call.function);
@@ -279,7 +279,7 @@ class Tabling final : public Extension {
     Drop(tables);
     if (tables.pause_left != 0) {
       --tables.pause_left;
-    } else if (tables.is_monotone && tables.replays) {
+    } else if (tables.facts.is_monotone && tables.replays) {
       maintenance.CatchUp(m);
       maintenance.Add(tables);
     }
@@ -291,7 +291,8 @@ class Tabling final : public Extension {
     Maintenance& maintenance = evaluation_->maintenance;
     if (callee.function->space != caller.function->space) return maintenance.Stop();
     if (callee.is_maintained) return;
-    if (callee.incomplete != 0 || !callee.is_monotone || !callee.replays) return maintenance.Stop();
+    if (callee.incomplete != 0 || !callee.facts.is_monotone || !callee.replays)
+      return maintenance.Stop();
     callee.by_key = {};
     callee.answers = 0;
     maintenance.Add(callee);

@@ -80,6 +80,15 @@ inline Term Instantiate(Machine& m, Term stored) {
   SlotValues slots;
   return Instantiate(m, stored, slots);
 }
+// The same for the columns of a row, which share their slots.
+inline Terms InstantiateAll(Machine& m, std::span<const Term> columns) {
+  Terms values;
+  SlotValues slots;
+  for (const Term column : columns) {
+    values.push_back(IsOpen(column) ? Instantiate(m, column, slots) : column);
+  }
+  return values;
+}
 // Unifies with a template, building only the parts of it that a variable takes.
 bool UnifyWithTemplate(Machine& m, Term term, Term stored, SlotValues& slots);
 

@@ -47,6 +47,14 @@ class Store {
     return Intern(term, variables);
   }
 
+  // The same in place, for the columns of a row, which share their slots.
+  void InternAll(std::span<Term> columns) {
+    VariableNumbers variables;
+    for (Term& column : columns) {
+      if (IsOnHeap(column)) column = Intern(column, variables);
+    }
+  }
+
   // Starts the cache miss that interning a cell or a float with these two words will have.
   void Prefetch(Term first, Term second) const;
 

@@ -1,7 +1,5 @@
 #include "runtime/spaces/join_search.h"
 
-#include <ranges>
-
 namespace mj {
 namespace {
 
@@ -165,7 +163,7 @@ void JoinSearch::Choose(Stage& stage, bool is_last) {
   });
   for (Way& way : stage.ways) Connect(way);
   for (Walk& walk : walks) {
-    if (walk.way->sieve != nullptr) walk.hash = walk.way->sieve->access.Hash(walk.partial);
+    if (walk.way->filter != nullptr) walk.hash = walk.way->filter->access.Hash(walk.partial);
   }
   stage.batch.swap(stage.waiting);
   stage.count = 0;
@@ -227,13 +225,13 @@ bool JoinSearch::Prepare(Way& way, const Stage* last_of) {
 }
 
 void JoinSearch::Connect(Way& way) {
-  if (way.uses == 0 || way.sieve != nullptr) return;
+  if (way.uses == 0 || way.filter != nullptr) return;
   way.next = &StageFor(way.rest);
   if (way.rest == 0) return;
   const Way& first = way.next->ways[0];
   if (first.index == nullptr || 2 * first.dead_ends <= first.uses) return;
   way.weights = first.access.WeightsOfColumns(way.access);
-  if (!way.weights.empty()) way.sieve = &first;
+  if (!way.weights.empty()) way.filter = &first;
 }
 
 // The walks take turns, so that each has time for its next row to arrive.
@@ -255,7 +253,7 @@ void JoinSearch::Follow(Stage& stage) {
       uint64_t hash = walk.hash;
       for (const auto [column, factor] : way.weights)
         hash += factor * (Bits(columns[column]) - Bits(kNone));
-      if ((way.sieve == nullptr || way.sieve->index->MayHave(hash)) &&
+      if ((way.filter == nullptr || way.filter->index->MayHave(hash)) &&
           way.access.HasConstants(columns)) {
         Extend(walk.partial, way, walk.row);
       }

@@ -68,7 +68,7 @@ class JoinSearch {
     Index* index = nullptr;
     Stage* next = nullptr;
     // The first way of that, if its index refuses most rows, and what the row adds to the hash.
-    const Way* sieve = nullptr;
+    const Way* filter = nullptr;
     std::vector<JoinAccess::Weight> weights;
     uint64_t uses = 0;
     uint64_t rows = 0;       // In all of those.
@@ -82,7 +82,7 @@ class JoinSearch {
     Way* way;
     uint32_t row;
     uint32_t length;
-    uint64_t hash;  // For the way's sieve, while the row's columns are kNone.
+    uint64_t hash;  // For the way's filter, while the row's columns are kNone.
   };
   // A partial answer is a value or kNone for each variable, and then a row for each pattern.
   struct Stage {

@@ -45,10 +45,7 @@ Space::Row Space::Add(Term atom) {
   Table*& table = shape == Shape::kRow ? tables_[columns.size()] : others_;
   if (table == nullptr) table = shared_.New<Table>(columns.size());
 
-  VariableNumbers variables;
-  for (Term& column : columns) {
-    if (IsOnHeap(column)) column = shared_.store.Intern(column, variables);
-  }
+  shared_.store.InternAll(columns);
   table->Append(columns, clock_);
   shared_.NoteGrowth((columns.size() + 3) * sizeof(Term));
   ++size_;
@@ -176,10 +173,7 @@ Term Space::AtomAt(Machine& m, Row row) const {
   const std::span<const Term> columns(row.columns(), row.table->width());
   if (row.table == others_) return Instantiate(m, columns[0]);
   if (!row.table->HasVariables(row.number)) return m.List(columns);
-  SlotValues slots;
-  Terms elements;
-  for (const Term column : columns) elements.push_back(Instantiate(m, column, slots));
-  return m.List(elements);
+  return m.List(InstantiateAll(m, columns));
 }
 
 Term Space::ListOf(Machine& m, const Rows& rows) const {
