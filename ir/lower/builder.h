@@ -56,6 +56,11 @@ class Builder {
     int64_t level = 0;
     int64_t levels = 0;
   };
+  // The rows of a table that a pattern may match, for as long as it has this Table::stamp().
+  struct Rules {
+    std::vector<Clause> clauses;
+    uint64_t stamp = 0;
+  };
   // What holds on the present path for as long as `token` has a binding, which Undo() takes back.
   struct Proof {
     Node* token;
@@ -187,6 +192,13 @@ class Builder {
   Term TemplateOf(Node* node, Operands& inputs, Nodes& variables);
   void BeginConjunction(const Goal& first);
   void LowerMatch(Goal& goal);
+
+  // rules.cc
+  Node* NodeForTemplate(Term stored, Nodes& slots);
+  Rules RulesFor(std::span<const Operand> pattern);
+  void RequireMayMatch(Operand value, Node* pattern, Label otherwise);
+  void LowerRules(const Goal& goal, const Rules& rules, std::span<const Operand> pattern,
+                  const Nodes& outputs, Action with_cursor);
 
   // callees.cc
   Term CalleeNamedBy(Node* node) const;

@@ -17,6 +17,7 @@ struct Simplifications {
   bool kinds = false;   // Drops the tests of an answer that its function's kinds settle.
   bool tuples = false;  // Matches an expression that is being built without building it.
   bool unroll = false;  // Lowers what follows `superpose` once for each element that is known.
+  bool rules = false;   // Compiles the rows of a small table that has variables; see rules.cc.
   std::function<bool(Function&)> is_pure;  // See Unit::is_pure.
   std::function<Type(Function&)> kinds_of;
 };

@@ -61,13 +61,23 @@ void Builder::LowerMatch(Goal& goal) {
     operands.insert(operands.end(), {conjunction_.join, Int(conjunction_.level)});
     conjunction_.next = ++conjunction_.level < conjunction_.levels ? goal.next : nullptr;
   }
-  out_.Emit(is_joined ? Op::kOpenJoined : Op::kOpen, operands, {}).builtin = goal.builtin;
-  const Operand cursor = out_.Results(Type::kOther);
-  out_.Emit(Op::kNext, {cursor});
-  const uint32_t first = out_.Results(Type::kAny, outputs.size()).reg();
+  const auto next_row = [&] {
+    out_.Emit(is_joined ? Op::kOpenJoined : Op::kOpen, operands, {}).builtin = goal.builtin;
+    const Operand cursor = out_.Results(Type::kOther);
+    out_.Emit(Op::kNext, {cursor});
+    return out_.Results(Type::kAny, outputs.size()).reg();
+  };
+  const auto take_outputs = [&](uint32_t first) {
+    for (uint32_t i = 0; i < outputs.size(); ++i)
+      UnifyValue(Operand::Register(first + i), outputs[i]);
+  };
+  if (const Rules rules = is_joined ? Rules{} : RulesFor(operands); !rules.clauses.empty()) {
+    LowerRules(goal, rules, operands, outputs, [&] { take_outputs(next_row()); });
+    return Refresh(mark, goal);
+  }
+  const uint32_t first = next_row();
   Refresh(mark, goal);
-  for (uint32_t i = 0; i < outputs.size(); ++i)
-    UnifyValue(Operand::Register(first + i), outputs[i]);
+  take_outputs(first);
 }
 
 }  // namespace mj::ir

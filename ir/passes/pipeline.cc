@@ -28,6 +28,7 @@ constexpr Pass kPasses[] = {
     {.name = "kinds", .while_lowering = &Simplifications::kinds},
     {.name = "tuples", .while_lowering = &Simplifications::tuples},
     {.name = "unroll", .while_lowering = &Simplifications::unroll},
+    {.name = "rules", .while_lowering = &Simplifications::rules},
     {.name = "branches", .on_code = ThreadBranches},
     {.name = "choices", .on_code = DelayChoices},
     {.name = "dead-code", .on_code = RemoveDeadCode},

@@ -49,6 +49,7 @@ void Binder::Add(Library library) {
   if (libraries_.empty() && jit::IsModuleInstalled()) jit_ = runtime_.jit;
   runtime_.jit = this;
   runtime_.warm_at = 0;  // Its code is that of optimised bodies.
+  runtime_.runs_compiled_libraries = true;
   Loaded& loaded = libraries_.emplace_back(Loaded{std::move(library)});
   for (Bytes in(loaded.library.catalogue); !in.AtEnd();) {
     const std::string_view shape = loaded.shapes.emplace_back(in.Text());

@@ -130,6 +130,7 @@ std::optional<std::string> Compile(Frontend& frontend, const Job& job) {
   if (backend == nullptr) return Fault("compiling needs the LLVM module: " + fault);
 
   m.runtime.warm_at = 0;
+  m.runtime.runs_compiled_libraries = true;
   auto& reading = m.runtime.Add<Reading>(frontend);
   if (const std::error_code failure = reading.Start(m, job.source))
     return Fault("cannot read `" + job.source + "`: " + failure.message());

@@ -67,6 +67,15 @@ Outcome OpenAtom(Machine& m, Term name, Term pattern) {
 Outcome GetAtoms(Machine& m, const Term* args) { return OpenAtom(m, args[0], kNone); }
 Outcome MatchAtom(Machine& m, const Term* args) { return OpenAtom(m, args[0], args[1]); }
 
+Outcome TableStamp(Machine& m, const Term* args) {
+  m.LockToRead();
+  const Space* space = m.runtime.program.FindSpace(args[0]);
+  const Table* table = ReadsPlainly(m, space) && m.match_interceptor == nullptr
+                           ? space->OnlyTableFor(IntValue(args[1]))
+                           : nullptr;
+  return Int(table != nullptr ? static_cast<int64_t>(table->stamp()) : 0);
+}
+
 Outcome IsConjunction(Machine&, const Term* args) {
   const Term pattern = Deref(args[0]);
   return Bool(IsCons(pattern) && Deref(Head(pattern)) == sym::kComma);
@@ -137,6 +146,15 @@ Outcome OpenMatch(Machine& m, uint32_t count) {
   Space* space = m.runtime.program.FindSpace(name);
   if (ReadsPlainly(m, space)) return space->Open(m, {m.args + 1, count});
   return OpenSlowly(m, name, {m.args + 1, count}, /*whole=*/false);
+}
+
+const Builtin& TableStampBuiltin() {
+  static constexpr Builtin kRow{.spelling = "table-stamp",
+                                .arity = 2,
+                                .run = TableStamp,
+                                .result = Type::kNumber,
+                                .needs_lock = false};
+  return kRow;
 }
 
 void AddSpaceBuiltins(Runtime& runtime) {

@@ -102,6 +102,8 @@ class Runtime : public SharedState {
   Hooks hooks;
   // The entries after which a body is optimised. With zero, that is done as it is first lowered.
   uint32_t warm_at;
+  // Then a body's IR may not depend on the atoms of a space.
+  bool runs_compiled_libraries = false;
   // The restricted space that is being evaluated in, whose grants bind all the code that runs, and
   // those around it, whose grants bind as well.
   const Space* confined_to = nullptr;

@@ -47,6 +47,7 @@ Space::Row Space::Add(Term atom) {
 
   shared_.store.InternAll(columns);
   table->Append(columns, clock_);
+  table->grown_at = shared_.space_changes;
   shared_.NoteGrowth((columns.size() + 3) * sizeof(Term));
   ++size_;
   return {table, table->rows() - 1};

@@ -129,8 +129,11 @@ class Table final : public Managed {
   void Trace(Marker& marker) const override;
   size_t Bytes() const override;
 
-  // SharedState::space_changes when it last changed otherwise than by growing.
+  // SharedState::space_changes when it last grew, and when it last changed in another way.
+  uint64_t grown_at = 0;
   uint64_t disturbed_at = 0;
+  // Never the same for other rows of this width, in any space.
+  uint64_t stamp() const { return std::max(grown_at, disturbed_at); }
 
  private:
   static uint64_t BitsFor(Term first) {
