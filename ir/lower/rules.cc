@@ -36,7 +36,7 @@ Builder::Rules Builder::RulesFor(std::span<const Operand> pattern) {
   const Space* space = runtime_.program.FindSpace(pattern[0].constant());
   const std::span<const Operand> columns = pattern.subspan(1);
   const Term head = columns[0].constant();
-  const Table* table = space != nullptr ? space->OnlyTableFor(columns.size()) : nullptr;
+  const Table* table = space != nullptr ? space->OnlyTableFor(columns.size(), head) : nullptr;
   if (table == nullptr || !table->HasOpenRowsFor(head) || table->rows() > kMostRowsToRead)
     return {};
 
@@ -90,7 +90,7 @@ void Builder::LowerRules(const Goal& goal, const Rules& rules, std::span<const O
   };
   const Label changed = out_.NewLabel();
   const Operand width = Int(std::ssize(pattern) - 1);
-  EmitBuiltin(TableStampBuiltin(), std::array{pattern[0], width}, {});
+  EmitBuiltin(TableStampBuiltin(), std::array{pattern[0], width, pattern[1]}, {});
   require_number(out_.Results(Type::kInt), rules.stamp, changed);
 
   // As with a cursor, no choice point outlives the last row that may match.

@@ -104,6 +104,10 @@ Outcome ExplainMatch(Seams& seams, Machine& m, const Term* args) {
     const std::span<const Term> patterns = std::span<const Term>(parts).subspan(1);
     if (!ExplainJoin(routes, m, *space, patterns, items)) return kUnwind;
     if (!space->ReadBacking(m)) return kUnwind;
+    for (const Term pattern : patterns) {
+      const Terms columns = PartsOf(pattern);
+      space->PrepareFor(m, columns.size(), TableSet::HeadOf(columns));
+    }
     items.push_back(OrderItem(m, *space, patterns));
   } else {
     items.push_back(RouteItem(m, query, *route));

@@ -134,21 +134,24 @@ void FindUses(const Numbers& atom_starts, const Numbers& columns, Numbers& start
 }  // namespace
 
 FormatFault Write(Machine& m, const Space& space, std::string& bytes) {
-  constexpr size_t kAhead = 8;
+  constexpr uint32_t kAhead = 8;
+  constexpr size_t kMostPlaces = UINT32_MAX - Space::kMostColumns;
   Dictionary dictionary(m);
   Numbers atom_starts(1), columns, other_places;
   std::vector<Term> others;
-  const Space::Rows rows = space.AllRows();
-  for (size_t place = 0; place < rows.size(); ++place) {
-    const Space::Row later = rows[std::min(place + kAhead, rows.size() - 1)];
-    for (uint32_t i = 0; i < later.table->width(); ++i) dictionary.Prefetch(later.columns()[i]);
-    if (!AddPlain(space, rows[place], dictionary, columns)) {
+  bool is_full = false;
+  space.ForEachRow(0, [&](Space::Row row) {
+    const size_t place = atom_starts.size() - 1;
+    if ((is_full |= dictionary.IsFull() || columns.size() + place >= kMostPlaces)) return;
+    const Term* later = row.table->Columns(std::min(row.number + kAhead, row.table->rows() - 1));
+    for (uint32_t i = 0; i < row.table->width(); ++i) dictionary.Prefetch(later[i]);
+    if (!AddPlain(space, row, dictionary, columns)) {
       *other_places.Extend(1) = place;
-      others.push_back(space.AtomAt(m, rows[place]));
+      others.push_back(space.AtomAt(m, row));
     }
     *atom_starts.Extend(1) = columns.size();
-    if (dictionary.IsFull() || columns.size() + place >= UINT32_MAX) return std::nullopt;
-  }
+  });
+  if (is_full || dictionary.IsFull()) return std::nullopt;
   std::string other_bytes;
   if (FormatFault fault = WriteBinary(m, m.List(others), other_bytes)) return fault;
   Numbers use_starts(dictionary.nodes.size() + 1), uses(columns.size());

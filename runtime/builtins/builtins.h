@@ -43,8 +43,8 @@ Space* SpaceArgument(Machine& m, Term name);
 
 // The cursor for a written pattern. Machine::args holds the space, then `count` columns.
 Outcome OpenMatch(Machine& m, uint32_t count);
-// Takes a space and a width. Gives the Table::stamp() of the table that OpenMatch() would simply
-// read, and otherwise zero.
+// Takes a space, a width and a head. Gives the Table::stamp() of the table that OpenMatch() would
+// simply read, and otherwise zero.
 const Builtin& TableStampBuiltin();
 // Adds a copy of an answer to the reversed list in a cell.
 void Gather(Machine& m, Term cell, Term answer);

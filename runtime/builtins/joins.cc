@@ -26,7 +26,7 @@ Table* GroundTableFor(Machine& m, Term space_name, std::span<const Term> columns
   const Space* confined_to = m.runtime.confined_to;
   if (space == nullptr || columns.empty() || (confined_to != nullptr && confined_to != space))
     return nullptr;
-  Table* table = space->OnlyTableFor(columns.size());
+  Table* table = space->OnlyTableFor(columns.size(), columns[0]);
   return table != nullptr && !table->HasOpenRowsFor(columns[0]) ? table : nullptr;
 }
 
@@ -306,18 +306,23 @@ Outcome OpenPlannedLoop(Machine& m, Term record, size_t level, uint32_t count) {
   return Tagged(&loop.header, tag::kBox);
 }
 
-// Only rows can be planned. Returns false after raising.
-bool ReadBackings(Machine& m, Term patterns, const Term* inputs) {
+// Only the rows of one table can be planned, and no table may be replaced once the loops have
+// begun. Returns false after raising.
+bool PrepareSpaces(Machine& m, Term patterns, const Term* inputs) {
+  const auto value_of = [inputs](Term part) {
+    return IsSlot(part) && SlotNumber(part) % 2 == 0 ? Deref(inputs[SlotNumber(part) / 2]) : part;
+  };
   for (; patterns != kNil; patterns = Tail(patterns)) {
-    const Term written = Head(Head(patterns));
-    const Term name = IsSlot(written) && SlotNumber(written) % 2 == 0
-                          ? Deref(inputs[SlotNumber(written) / 2])
-                          : written;
+    const Term columns = Tail(Head(patterns));
+    const Term head = IsCons(columns) ? value_of(Head(columns)) : kNone;
+    if (IsSymbol(head) && !m.runtime.has_had_backings) continue;
+    const Term name = value_of(Head(Head(patterns)));
     if (IsCons(name) && IsOnHeap(name)) m.Lock();
     Space* space = IsOpen(name) ? nullptr : m.runtime.program.FindSpace(name);
-    if (space == nullptr || !space->is_backed()) continue;
-    m.Lock();
+    if (space == nullptr) continue;
+    if (space->is_backed()) m.Lock();
     if (!space->ReadBacking(m)) return false;
+    if (!IsSymbol(head)) space->PrepareFor(m, MeasureList(m, columns).length, head);
   }
   return true;
 }
@@ -325,7 +330,7 @@ bool ReadBackings(Machine& m, Term patterns, const Term* inputs) {
 // (COUNT TEMPLATE INPUT...)
 Outcome Begin(Machine& m, const Term* args) {
   m.LockToRead();
-  if (m.runtime.has_had_backings && !ReadBackings(m, args[1], args + 2)) return kUnwind;
+  if (!PrepareSpaces(m, args[1], args + 2)) return kUnwind;
   return Join::New(m, args[1], {args + 2, static_cast<size_t>(IntValue(args[0]))});
 }
 

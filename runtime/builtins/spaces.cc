@@ -71,7 +71,7 @@ Outcome TableStamp(Machine& m, const Term* args) {
   m.LockToRead();
   const Space* space = m.runtime.program.FindSpace(args[0]);
   const Table* table = ReadsPlainly(m, space) && m.match_interceptor == nullptr
-                           ? space->OnlyTableFor(IntValue(args[1]))
+                           ? space->OnlyTableFor(IntValue(args[1]), args[2])
                            : nullptr;
   return Int(table != nullptr ? static_cast<int64_t>(table->stamp()) : 0);
 }
@@ -150,7 +150,7 @@ Outcome OpenMatch(Machine& m, uint32_t count) {
 
 const Builtin& TableStampBuiltin() {
   static constexpr Builtin kRow{.spelling = "table-stamp",
-                                .arity = 2,
+                                .arity = 3,
                                 .run = TableStamp,
                                 .result = Type::kNumber,
                                 .needs_lock = false};

@@ -9,8 +9,13 @@ namespace {
 
 constexpr uint32_t kMostRowsToScan = 8;
 
-Probe::Reach NearReach(const Table& table) {
-  return {.keys = 7, .depth = 3, .splits = false, .splits_pairs = table.MissesCache()};
+Probe ProbeOf(Machine& m, const Table& table, std::span<Term> pattern, Probe::Reach reach) {
+  return {m, pattern, /*skips_head=*/table.head() != kNone, reach};
+}
+
+Probe NearProbe(Machine& m, const Table& table, std::span<Term> pattern) {
+  return ProbeOf(m, table, pattern,
+                 {.keys = 7, .depth = 3, .splits = false, .splits_pairs = table.MissesCache()});
 }
 
 // A cheap test that never refuses a row that unifies.
@@ -234,7 +239,7 @@ Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern
   uint64_t hash = 0;
 #pragma clang loop unroll(full)
   for (size_t i = 0; i < kWidth; ++i) {
-    if (pattern[i] == kNone) continue;
+    if (pattern[i] == kNone || (i == 0 && whole.head() != kNone)) continue;
     if (!IsCanonical(pattern[i])) return OpenTable(m, whole, time, {pattern, kWidth});
     bound |= uint64_t{1} << i;
     hash = Index::Fold(hash, pattern[i]);
@@ -269,18 +274,18 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
   if (IsSmall(table)) return StartUnifying(m, reading, starts);
 
   const bool ground = pattern.empty() || !table.HasOpenRowsFor(pattern[0]);
-  const Probe near(m, pattern, NearReach(table));
+  const Probe near = NearProbe(m, table, pattern);
   if (near.is_absent && ground) return kFail;
   size_t rows = UseIndex(m, near, ground, reading, starts);
   if (reading.index == nullptr && !near.keys.empty() && near.shape.Columns() == 0) {
-    const Probe whole(m, pattern, {.keys = 7, .depth = 0, .splits = false});
+    const Probe whole = ProbeOf(m, table, pattern, {.keys = 7, .depth = 0, .splits = false});
     rows = UseIndex(m, whole, ground, reading, starts);
   }
   if (rows > kMostRowsToScan &&
       (near.is_partial || (!ground && std::ranges::any_of(pattern, IsCons)))) {
     constexpr int kMostDepth = 256;
-    const Probe far(m, pattern,
-                    {.keys = KeyShape::kMostKeys, .depth = kMostDepth, .splits = !ground});
+    const Probe far = ProbeOf(
+        m, table, pattern, {.keys = KeyShape::kMostKeys, .depth = kMostDepth, .splits = !ground});
     if (far.shape != near.shape) UseIndex(m, far, ground, reading, starts);
   }
   if (reading.needs_lock) return kUndecided;
@@ -301,7 +306,7 @@ void SkipTo(Cursor& cursor, uint32_t row) {
 }
 
 void ResumeAfterLastRow(Machine& m, Cursor& cursor) {
-  const Probe near(m, cursor.columns(), NearReach(TableOf(cursor)));
+  const Probe near = NearProbe(m, TableOf(cursor), cursor.columns());
   cursor.index =
       near.keys.empty() ? nullptr : TableOf(cursor).IndexOn(near.shape, cursor.columns()[0]);
   cursor.advance = AdvanceInTable;

@@ -41,11 +41,10 @@ Space::Row Space::Add(Term atom) {
   const Shape shape = ShapeOf(atom, columns);
   has_loose_atoms_ |= shape == Shape::kLoose;
   if (shape != Shape::kRow) columns.assign(1, Deref(atom));
-  if (columns.size() >= tables_.size()) tables_.resize(columns.size() + 1);
-  Table*& table = shape == Shape::kRow ? tables_[columns.size()] : others_;
-  if (table == nullptr) table = shared_.New<Table>(columns.size());
+  if (shape != Shape::kRow && others_ == nullptr) others_ = shared_.New<Table>(1);
 
   shared_.store.InternAll(columns);
+  Table* table = shape == Shape::kRow ? &tables_.For(columns) : others_;
   table->Append(columns, clock_);
   table->grown_at = shared_.space_changes;
   shared_.NoteGrowth((columns.size() + 3) * sizeof(Term));
@@ -60,17 +59,30 @@ void Space::Remove(const Rows& rows) {
     row.table->disturbed_at = shared_.space_changes;
   }
   size_ -= rows.size();
+  absl::flat_hash_set<const Table*> crowded;
   for (const Row& row : rows) {
-    if (Table*& table = SlotFor(*row.table); table->WantsCompaction()) Compact(table);
+    if (row.table->WantsCompaction()) crowded.insert(row.table);
   }
+  for (const Table* table : crowded) Compact(*table);
 }
 
-void Space::Compact(Table*& table) {
-  auto* compact = shared_.New<Table>(table->width());
-  table->CopyLiveRowsTo(*compact);
-  shared_.NoteGrowth(compact->Bytes());
-  compact->disturbed_at = ++shared_.space_changes;
-  table = compact;
+void Space::Replace(const Table& table, Table& copy) {
+  if (&table != others_) return tables_.Replace(copy);
+  others_ = &copy;
+  shared_.NoteGrowth(copy.Bytes());
+}
+
+Table& Space::Compact(const Table& table) {
+  Table& compact = *shared_.New<Table>(table.width(), table.head());
+  table.CopyLiveRowsTo(compact);
+  Replace(table, compact);
+  return compact;
+}
+
+TableSet::List Space::AllTables() const {
+  TableSet::List all = tables_.All();
+  if (others_ != nullptr) all.push_back(others_);
+  return all;
 }
 
 void FindRows(Machine& m, Table* table, uint64_t time, std::span<const Term> columns, size_t enough,
@@ -86,19 +98,14 @@ void FindRows(Machine& m, Table* table, uint64_t time, std::span<const Term> col
   }
 }
 
+void Space::ForEachRow(uint64_t since, absl::FunctionRef<void(Row)> visit) const {
+  ForEachByAge(AllTables(), since, [&](Table& table, uint32_t row) { visit({&table, row}); });
+}
+
 Space::Rows Space::RowsSince(uint64_t time) const {
   Rows rows;
   rows.reserve(std::min<uint64_t>(size_, clock_ - time));
-  const auto add = [&](Table* table) {
-    if (table == nullptr) return;
-    const size_t before = rows.size();
-    for (uint32_t row = table->FirstBornAfter(time); row < table->rows(); ++row) {
-      if (!table->IsDead(row)) rows.push_back({table, row});
-    }
-    std::ranges::inplace_merge(rows, rows.begin() + before, {}, &Row::born);
-  };
-  std::ranges::for_each(tables_, add);
-  add(others_);
+  ForEachRow(time, [&](Row row) { rows.push_back(row); });
   return rows;
 }
 
@@ -113,8 +120,10 @@ Space::Rows Space::Find(Machine& m, Term pattern, size_t enough) {
     }
     return rows;
   }
-  if (shape == Shape::kRow && columns.size() < tables_.size()) {
-    FindRows(m, tables_[columns.size()], clock_, columns, enough, rows);
+  if (shape == Shape::kRow) {
+    PrepareFor(m, columns.size(), TableSet::HeadOf(columns));
+    FindRows(m, tables_.Find(columns.size(), TableSet::HeadOf(columns)), clock_, columns, enough,
+             rows);
   }
   if (shape == Shape::kOther || has_loose_atoms_) {
     FindRows(m, others_, clock_, {&pattern, 1}, enough, rows);
@@ -131,8 +140,8 @@ Space::Rows Space::FindSame(Machine& m, Term atom) {
 }
 
 std::optional<Space::Row> Space::Locate(Row row) {
-  const uint32_t width = row.table->width();
-  for (Table* table : {width < tables_.size() ? tables_[width] : nullptr, others_}) {
+  const std::span columns(row.columns(), row.table->width());
+  for (Table* table : {tables_.Find(columns.size(), TableSet::HeadOf(columns)), others_}) {
     if (table == nullptr) continue;
     const uint32_t at = table->FirstBornAfter(row.born() - 1);
     if (at < table->rows() && table->Born(at) == row.born() && !table->IsDead(at)) {
@@ -146,12 +155,12 @@ void Space::Restore(std::vector<Removed> removed) {
   NoteChange();
   size_ += removed.size();
   std::ranges::sort(removed, {}, [](const Removed& one) { return one.row.born(); });
-  absl::flat_hash_map<Table**, Rows> by_table;
+  absl::flat_hash_map<Table*, Rows> by_table;
   for (const Removed& one : removed) {
-    by_table[one.among_others ? &others_ : &tables_[one.row.table->width()]].push_back(one.row);
+    const std::span columns(one.row.columns(), one.row.table->width());
+    by_table[one.among_others ? others_ : &tables_.For(columns)].push_back(one.row);
   }
-  for (auto& [slot, merged] : by_table) {
-    Table* table = *slot;
+  for (auto& [table, merged] : by_table) {
     table->disturbed_at = shared_.space_changes;
     if (std::ranges::all_of(merged, [table](Row row) { return row.table == table; })) {
       for (const Row& row : merged) table->Revive(row.number);
@@ -163,10 +172,9 @@ void Space::Restore(std::vector<Removed> removed) {
       if (!table->IsDead(row)) merged.push_back({table, row});
     }
     std::ranges::inplace_merge(merged, merged.begin() + restored, {}, &Row::born);
-    *slot = shared_.New<Table>(table->width());
-    for (const Row& row : merged) (*slot)->Append({row.columns(), table->width()}, row.born());
-    (*slot)->disturbed_at = shared_.space_changes;
-    shared_.NoteGrowth((*slot)->Bytes());
+    Table& anew = *shared_.New<Table>(table->width(), table->head());
+    for (const Row& row : merged) anew.Append({row.columns(), table->width()}, row.born());
+    Replace(*table, anew);
   }
 }
 
@@ -196,31 +204,25 @@ void Space::SetBacking(std::unique_ptr<Backing> backing) {
 // Each table is replaced, as by compaction.
 bool Space::MergeBacking(Machine& m) {
   const size_t before = shared_.SharedBytes();
-  tables_.resize(kMostColumns + 1);
-  std::array<Table*, kMostColumns + 1> merged{};
-  std::array<uint32_t, kMostColumns + 1> copied{};
-  const auto copy_own_rows = [&](size_t width, uint64_t until) {
-    const Table* own = tables_[width];
-    if (own == nullptr) return;
-    for (uint32_t& row = copied[width]; row < own->rows() && own->Born(row) < until; ++row) {
-      if (!own->IsDead(row)) merged[width]->Append({own->Columns(row), width}, own->Born(row));
+  TableSet merged(shared_);
+  Rows own;
+  ForEachByAge(tables_.All(), 0, [&](Table& table, uint32_t row) { own.push_back({&table, row}); });
+  auto next = own.begin();
+  const auto copy_own_rows = [&](uint64_t until) {
+    for (; next != own.end() && next->born() < until; ++next) {
+      const std::span columns(next->columns(), next->table->width());
+      merged.For(columns).Append(columns, next->born());
     }
   };
   const bool is_whole = backing_->ForEach(m, [&](uint64_t born, std::span<const Term> columns) {
-    Table*& table = merged[columns.size()];
-    if (table == nullptr) table = shared_.New<Table>(columns.size());
-    copy_own_rows(columns.size(), born);
-    table->Append(columns, born);
+    copy_own_rows(born);
+    merged.For(columns).Append(columns, born);
   });
   if (!is_whole) return false;
+  copy_own_rows(UINT64_MAX);
   shared_.NoteGrowth(shared_.SharedBytes() - before);
-  for (size_t width = 0; width < merged.size(); ++width) {
-    if (merged[width] == nullptr) continue;
-    copy_own_rows(width, UINT64_MAX);
-    tables_[width] = merged[width];
-    tables_[width]->disturbed_at = ++shared_.space_changes;
-    shared_.NoteGrowth(tables_[width]->Bytes());
-  }
+  tables_ = std::move(merged);
+  for (Table* table : tables_.All()) tables_.Replace(*table);
   size_ += std::exchange(backing_, nullptr)->size();
   return true;
 }
@@ -258,11 +260,16 @@ Outcome Space::Open(Machine& m, std::span<const Term> columns) {
 }
 
 inline Outcome Space::OpenTableOf(Machine& m, std::span<const Term> columns) {
-  if (columns.size() >= tables_.size() || tables_[columns.size()] == nullptr) return kFail;
-  Table*& table = tables_[columns.size()];
+  const Term head = columns.empty() ? kNone : Deref(columns[0]);
+  if (tables_.NeedsMixing(columns.size(), head)) [[unlikely]] {
+    if (!m.locked) return kUndecided;
+    tables_.Mix(columns.size());
+  }
+  Table* table = tables_.Find(columns.size(), head);
+  if (table == nullptr) return kFail;
   if (table->WantsCompaction()) [[unlikely]] {
     if (!m.locked) return kUndecided;
-    Compact(table);
+    table = &Compact(*table);
   }
   return ReadTable(m, *table, clock_, columns);
 }
@@ -277,8 +284,7 @@ Outcome Space::OpenAtom(Machine& m, Term pattern) {
 }
 
 void Space::Trace(Marker& marker) const {
-  for (const Table* table : tables_) marker.Mark(table);
-  marker.Mark(others_);
+  for (const Table* table : AllTables()) marker.Mark(table);
   marker.Mark(name_);
   marker.Mark(parent);
   for (const Term alias : aliases) marker.Mark(alias);

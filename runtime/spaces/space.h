@@ -1,6 +1,6 @@
 // A space: a multiset of atoms in insertion order.
 //
-// An expression is a row in the table for its length. Every other atom is a row of one column in
+// An expression is a row in a table of its TableSet. Every other atom is a row of one column in
 // the table of "others". This class only stores; Program gives equations their meaning, and decides
 // how long a space lives.
 #pragma once
@@ -14,7 +14,7 @@
 
 #include "runtime/machine/machine.h"
 #include "runtime/spaces/backing.h"
-#include "runtime/spaces/table.h"
+#include "runtime/spaces/table_set.h"
 #include "runtime/terms/symbols.h"
 
 namespace mj {
@@ -41,7 +41,7 @@ class Space final : public Managed {
   };
 
   Space(SharedState& shared, Term name, uint64_t number)
-      : serial(number), shared_(shared), name_(name) {}
+      : serial(number), shared_(shared), name_(name), tables_(shared) {}
 
   Term name() const { return name_; }
   size_t size() const { return size_ + (backing_ != nullptr ? backing_->size() : 0); }
@@ -70,6 +70,7 @@ class Space final : public Managed {
   Rows AllRows() const { return RowsSince(0); }
   // Those that were added after the clock showed this time.
   Rows RowsSince(uint64_t time) const;
+  void ForEachRow(uint64_t since, absl::FunctionRef<void(Row)> visit) const;
   // Where a row is now, which compaction changes. Nothing if it has been removed.
   std::optional<Row> Locate(Row row);
   // Puts removed rows back in their old places.
@@ -84,11 +85,17 @@ class Space final : public Managed {
   // A cursor over the expressions that match these columns, or kFail. Or kUndecided, as OpenAtom()
   // may be too, if the machine only reads and has to take the lock.
   Outcome Open(Machine& m, std::span<const Term> columns);
-  // The table that alone answers patterns of this length, or null.
-  Table* OnlyTableFor(size_t length) const {
-    return has_loose_atoms_ || is_backed() || routes_reads || length >= tables_.size()
-               ? nullptr
-               : tables_[length];
+  // The table that alone answers patterns of this length and first column, or null.
+  Table* OnlyTableFor(size_t length, Term head) const {
+    return has_loose_atoms_ || is_backed() || routes_reads ? nullptr : tables_.Find(length, head);
+  }
+  // Does what opening such a pattern would do to the tables. It may take the lock.
+  void PrepareFor(Machine& m, size_t length, Term head) {
+    if (!tables_.NeedsMixing(length, head)) [[likely]] {
+      return;
+    }
+    m.Lock();
+    if (tables_.NeedsMixing(length, head)) tables_.Mix(length);
   }
   // A cursor for any pattern. kNone as the pattern makes each atom an output.
   Outcome OpenAtom(Machine& m, Term pattern);
@@ -112,10 +119,9 @@ class Space final : public Managed {
   uint8_t grants = 0;        // A bit for each Capability.
 
  private:
-  Table*& SlotFor(const Table& table) {
-    return &table == others_ ? others_ : tables_[table.width()];
-  }
-  void Compact(Table*& table);
+  TableSet::List AllTables() const;
+  void Replace(const Table& table, Table& copy);
+  Table& Compact(const Table& table);
   void NoteChange();
   bool MergeBacking(Machine& m);
   Outcome OpenTableOf(Machine& m, std::span<const Term> columns);
@@ -123,7 +129,7 @@ class Space final : public Managed {
 
   SharedState& shared_;
   Term name_;
-  std::vector<Table*> tables_;  // By length.
+  TableSet tables_;
   Table* others_ = nullptr;
   std::unique_ptr<Backing> backing_;
   bool has_loose_atoms_ = false;  // Some other, such as a variable, could match an expression.

@@ -27,6 +27,7 @@ void Table::Append(std::span<const Term> columns, uint64_t time) {
 }
 
 uint32_t Table::FirstBornAfter(uint64_t time) const {
+  if (rows_ == 0 || Born(rows_ - 1) <= time) return rows_;
   uint32_t low = first_live_;
   for (uint32_t high = rows_; low < high;) {
     const uint32_t middle = low + (high - low) / 2;
@@ -61,7 +62,8 @@ Index* Table::BuildIndex(const KeyShape& shape, Term head, bool may_wait) {
   // Patterns made at run time can bind endless sets of nested positions; columns get more room.
   if (indexes_.size() >= (shape.Columns() == 0 ? 24 : 40)) return nullptr;
   constexpr uint32_t kLarge = 1 << 14;
-  // A graph's few relations share a table, and a query should pay only for those that it reads.
+  // A graph's relations may share a mixed table, and a query should pay only for those that it
+  // reads.
   constexpr size_t kMostForOneHead = 8;
   const bool for_one_head = rows_ > kLarge && IsSymbol(head) && indexes_.size() < kMostForOneHead;
   // Building an index costs about ten scans, and many queries of a large table are asked once.
@@ -94,6 +96,7 @@ void Table::CopyLiveRowsTo(Table& other) const {
 }
 
 void Table::Trace(Marker& marker) const {
+  marker.Mark(head_);
   if (original_ != nullptr) marker.Mark(original_->table);
   for (const std::unique_ptr<Index>& index : indexes_) {
     if (index->clustering.changes == changes_) marker.Mark(index->clustering.copy);

@@ -1,4 +1,4 @@
-// The atoms of one space that have one length, as flat rows of stored terms.
+// Atoms of one space that have one length, as flat rows of stored terms.
 //
 // Rows are only appended. Removal stamps a row with the time, so a cursor that was opened earlier
 // still sees it. When dead rows cost too much the space replaces the whole table with a compact
@@ -23,13 +23,15 @@ class Table final : public Managed {
  public:
   static constexpr uint32_t kLeastRowsToMissCache = 1 << 16;
 
-  explicit Table(uint32_t width) : width_(width) {}
+  explicit Table(uint32_t width, Term head = kNone) : width_(width), head_(head) {}
 
   uint32_t width() const { return width_; }
+  // The symbol that every row starts with, which is then no part of a key. Or kNone.
+  Term head() const { return head_; }
   uint32_t rows() const { return rows_; }
   uint32_t dead() const { return dead_; }
-  // Could a row with variables start with this term? Equations share their table with other atoms
-  // of three elements, and should not slow those down.
+  // Could a row with variables start with this term? Rules may share a mixed table with facts,
+  // and should not slow those down.
   bool HasOpenRowsFor(Term first) const { return (open_firsts_ & BitsFor(first)) != 0; }
   bool MissesCache() const { return rows_ >= kLeastRowsToMissCache; }
   bool HasSignatures() const { return signatures_.size() == rows_; }
@@ -132,7 +134,7 @@ class Table final : public Managed {
   // SharedState::space_changes when it last grew, and when it last changed in another way.
   uint64_t grown_at = 0;
   uint64_t disturbed_at = 0;
-  // Never the same for other rows of this width, in any space.
+  // Never the same for other rows of this width and head, in any space.
   uint64_t stamp() const { return std::max(grown_at, disturbed_at); }
 
  private:
@@ -145,6 +147,7 @@ class Table final : public Managed {
   bool HasSkippedMuch() const { return skipped_ > uint64_t{rows_} * 8; }
 
   uint32_t width_;
+  Term head_;
   uint32_t rows_ = 0;
   uint32_t dead_ = 0;
   uint32_t first_live_ = 0;

@@ -5,7 +5,7 @@
 !(test (collapse (rewrite (Twice a))) ((a a) (Twice a)))
 
 ; IR: fn rewrite/1(%0)  ; after rules
-; IR:   %1: int = builtin table-stamp &kb, 3
+; IR:   %1: int = builtin table-stamp &kb, 3, rule
 ; IR:   is.const %1, 2 else ^6 unbound ^6
 ; IR:   %2: int = move 1
 ; IR:   is.const %2, 0 then ^2 else ^1 unbound ^1

@@ -1,0 +1,69 @@
+#include "runtime/spaces/table_set.h"
+
+#include <queue>
+
+#include "runtime/machine/shared_state.h"
+
+namespace mj {
+
+Table& TableSet::Make(size_t width, Term head) {
+  // With more, the first column is likelier to be a subject than the name of a relation.
+  constexpr size_t kMostHeads = 128;
+  if (width >= by_width_.size()) by_width_.resize(width + 1);
+  OfWidth& tables = by_width_[width];
+  if (IsSymbol(head) && tables.by_head.size() < kMostHeads) {
+    return *(tables.by_head[head] = shared_->New<Table>(width, head));
+  }
+  Mix(width);
+  return *tables.mixed;
+}
+
+void TableSet::Mix(size_t width) {
+  MJ_ASSERT(HoldsEngineLock(), "tables are mixed under the engine lock");
+  List parts;
+  for (const auto [head, table] : std::exchange(by_width_[width].by_head, {})) {
+    parts.push_back(table);
+  }
+  Table& mixed = *shared_->New<Table>(width);
+  ForEachByAge(parts, 0, [&](const Table& part, uint32_t row) {
+    mixed.Append({part.Columns(row), width}, part.Born(row));
+  });
+  Replace(mixed);
+}
+
+void TableSet::Replace(Table& table) {
+  OfWidth& tables = by_width_[table.width()];
+  (table.head() != kNone ? tables.by_head[table.head()] : tables.mixed) = &table;
+  table.disturbed_at = ++shared_->space_changes;
+  shared_->NoteGrowth(table.Bytes());
+}
+
+TableSet::List TableSet::All() const {
+  List all;
+  for (const OfWidth& tables : by_width_) {
+    if (tables.mixed != nullptr) all.push_back(tables.mixed);
+    for (const auto [head, table] : tables.by_head) all.push_back(table);
+  }
+  return all;
+}
+
+void ForEachByAge(std::span<Table* const> tables, uint64_t time,
+                  absl::FunctionRef<void(Table&, uint32_t)> visit) {
+  using Next = std::tuple<uint64_t, Table*, uint32_t>;  // When a row was born, and the row.
+  std::priority_queue<Next, absl::InlinedVector<Next, 8>, std::greater<>> queue;
+  const auto offer = [&](Table* table, uint32_t row) {
+    if (row < table->rows()) queue.emplace(table->Born(row), table, row);
+  };
+  for (Table* table : tables) offer(table, table->FirstBornAfter(time));
+  while (!queue.empty()) {
+    auto [born, table, row] = queue.top();
+    queue.pop();
+    const uint64_t until = queue.empty() ? UINT64_MAX : std::get<0>(queue.top());
+    for (; row < table->rows() && table->Born(row) < until; ++row) {
+      if (!table->IsDead(row)) visit(*table, row);
+    }
+    offer(table, row);
+  }
+}
+
+}  // namespace mj
