@@ -112,18 +112,16 @@ void ReadAhead::InternLists(const Outline& outline, std::span<const Outline::Lis
   size_t longest = 0;
   for (const Outline::List& list : lists) longest = std::max<size_t>(longest, list.elements.count);
   for (size_t step = 1; step <= longest; ++step) {
-    for (const bool is_ready : {false, true}) {
+    const auto for_each_cell = [&](auto visit) {
       for (const Outline::List& list : lists) {
         if (step > list.elements.count) continue;
-        const Term head = terms_[outline.PartsOf(list.elements)[list.elements.count - step]];
-        Term& tail = terms_[list.part];
-        if (is_ready) {
-          tail = store.Cons(head, tail);
-        } else {
-          store.Prefetch(head, tail);
-        }
+        visit(terms_[outline.PartsOf(list.elements)[list.elements.count - step]],
+              terms_[list.part]);
       }
-    }
+    };
+    for_each_cell([&](Term head, Term tail) { store.PrefetchAnchor(head, tail); });
+    for_each_cell([&](Term head, Term tail) { store.PrefetchCell(head, tail); });
+    for_each_cell([&](Term head, Term& tail) { tail = store.Cons(head, tail); });
   }
 }
 

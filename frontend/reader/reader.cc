@@ -283,7 +283,7 @@ Outcome Reader::ReadAtom() {
         m_.runtime.symbols.Prefetch(name);
         atom = kNone;
       } else if (kBuild && atom != kFail && IsFloat(*atom) && m_.locked) {
-        m_.runtime.store.Prefetch(HeaderOf(*atom), Words(*atom)[1]);
+        m_.runtime.store.PrefetchFloat(*atom);
       }
     }
     if (atom == kFail || open_.empty()) return atom;

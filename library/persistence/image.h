@@ -49,7 +49,7 @@ struct Node {
 inline uint64_t Hash(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 inline uint64_t Hash(Node cell) { return XXH3_64bits(&cell, sizeof(cell)); }
 
-// Leaves `bytes` empty if the space is too large for 32-bit numbers.
-FormatFault Write(Machine& m, const Space& space, std::string& bytes);
+// Returns false, having done nothing, if the space is too large for 32-bit numbers.
+bool Save(Machine& m, const Space& space, const std::string& path, FormatFault& fault);
 
 }  // namespace mj::image

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "library/persistence/image.h"
+#include "runtime/base/whole_files.h"
 #include "runtime/machine/shared_state.h"
 
 namespace mj::image {
@@ -38,8 +39,8 @@ class Dictionary {
     }
     return nodes.size() - 1;
   }
-  void Prefetch(Term term) const {
-    if (!IsSymbol(term)) numbers_.prefetch(term);
+  void Prefetch(Term term) {
+    if (IsCons(term)) __builtin_prefetch(&EntryOf(term));
   }
   bool IsFull() const { return nodes.size() >= Node::kLeaf / 2 || leaves.size() >= Node::kLeaf; }
 
@@ -70,18 +71,19 @@ class Dictionary {
     return node.is_leaf() ? Hash(std::string_view(leaves).substr(node.first, node.length()))
                           : Hash(node);
   }
-  uint32_t Find(Term t) const {
-    if (IsSymbol(t)) return symbols_[SymbolId(t)] - 1;
-    const auto found = numbers_.find(t);
-    return found != numbers_.end() ? found->second : kNoNode;
+  // The term's number plus one, or zero. Cells that lie together are mostly met together.
+  uint32_t& EntryOf(Term t) {
+    constexpr size_t kCellBytes = 2 * sizeof(Term);
+    if (IsSymbol(t)) return symbols_[SymbolId(t)];
+    if (!IsCons(t)) return other_leaves_[t];
+    Numbers& chunk =
+        cells_.try_emplace(Bits(t) / kChunkBytes, kChunkBytes / kCellBytes).first->second;
+    return chunk[Bits(t) % kChunkBytes / kCellBytes];
   }
+  uint32_t Find(Term t) { return EntryOf(t) - 1; }
   void Add(Term t, Node node) {
-    if (IsSymbol(t)) {
-      symbols_[SymbolId(t)] = nodes.size() + 1;
-    } else {
-      numbers_.emplace(t, nodes.size());
-    }
     *nodes.Extend(1) = node;
+    EntryOf(t) = nodes.size();
   }
   bool AddLeaf(Term t) {
     const size_t start = leaves.size();
@@ -92,8 +94,9 @@ class Dictionary {
   }
 
   Machine& m_;
-  Numbers symbols_;  // The number of each plus one, or zero.
-  absl::flat_hash_map<Term, uint32_t> numbers_;
+  Numbers symbols_;
+  absl::flat_hash_map<uint64_t, Numbers> cells_;  // By the chunk that they lie in.
+  absl::flat_hash_map<Term, uint32_t> other_leaves_;
   std::vector<Term> work_;
 };
 
@@ -133,7 +136,7 @@ void FindUses(const Numbers& atom_starts, const Numbers& columns, Numbers& start
 
 }  // namespace
 
-FormatFault Write(Machine& m, const Space& space, std::string& bytes) {
+bool Save(Machine& m, const Space& space, const std::string& path, FormatFault& fault) {
   constexpr uint32_t kAhead = 8;
   constexpr size_t kMostPlaces = UINT32_MAX - Space::kMostColumns;
   Dictionary dictionary(m);
@@ -151,9 +154,10 @@ FormatFault Write(Machine& m, const Space& space, std::string& bytes) {
     }
     *atom_starts.Extend(1) = columns.size();
   });
-  if (is_full || dictionary.IsFull()) return std::nullopt;
+  if (is_full || dictionary.IsFull()) return false;
   std::string other_bytes;
-  if (FormatFault fault = WriteBinary(m, m.List(others), other_bytes)) return fault;
+  fault = WriteBinary(m, m.List(others), other_bytes);
+  if (fault) return true;
   Numbers use_starts(dictionary.nodes.size() + 1), uses(columns.size());
   FindUses(atom_starts, columns, use_starts, uses);
   const Numbers slots = dictionary.Slots();
@@ -164,11 +168,18 @@ FormatFault Write(Machine& m, const Space& space, std::string& bytes) {
       BytesOf(other_places), dictionary.leaves,   other_bytes};
   Sizes sizes{};
   std::ranges::transform(sections, sizes.begin(), &std::string_view::size);
-  bytes = std::string(kSnapshotSignature) + kVersion + std::string(BytesOf(sizes));
-  bytes.reserve(std::reduce(sizes.begin(), sizes.end(), bytes.size() + sizeof(uint64_t)));
-  for (const std::string_view section : sections) bytes += section;
-  bytes += BytesOf(std::array{Hash(bytes)});
-  return std::nullopt;
+  const std::string start =
+      std::string(kSnapshotSignature) + kVersion + std::string(BytesOf(sizes));
+  std::vector<std::string_view> pieces{start};
+  pieces.insert(pieces.end(), sections.begin(), sections.end());
+  XXH3_state_t state;
+  XXH3_64bits_reset(&state);
+  for (const std::string_view piece : pieces)
+    XXH3_64bits_update(&state, piece.data(), piece.size());
+  const std::array checksum{XXH3_64bits_digest(&state)};
+  pieces.push_back(BytesOf(checksum));
+  fault = ReplaceWhole(path, pieces);
+  return true;
 }
 
 }  // namespace mj::image

@@ -35,19 +35,20 @@ bool CheckFitsAsText(Machine& m, Term atoms) {
 Outcome SaveAs(Router& router, Machine& m, Space& space, const std::string& path, Format format) {
   // A smaller space is read in a moment, and takes less room as a list of atoms.
   constexpr size_t kLeastAtomsOfImage = size_t{1} << 16;
-  std::string bytes;
   FormatFault fault;
+  bool is_image = false;
   if (format == Format::kBinary && !space.foreign && space.size() >= kLeastAtomsOfImage) {
     if (!PermitsReading(m, &space, "match") || !space.ReadBacking(m)) return kUnwind;
-    fault = image::Write(m, space, bytes);
+    is_image = image::Save(m, space, path, fault);
   }
-  if (!fault && bytes.empty()) {
+  if (!is_image) {
     const Outcome atoms = router.reader.Stored(m, space, m.NewVariable());
     if (atoms == kUnwind) return kUnwind;
     if (format == Format::kText && !CheckFitsAsText(m, *atoms)) return kUnwind;
+    std::string bytes;
     fault = (format == Format::kText ? WriteText : WriteBinary)(m, *atoms, bytes);
+    if (!fault) fault = ReplaceWhole(path, bytes);
   }
-  if (!fault) fault = ReplaceWhole(path, bytes);
   return fault ? RaiseFileFault(m, path, *fault) : kTrue;
 }
 

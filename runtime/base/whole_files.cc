@@ -34,11 +34,13 @@ constexpr std::string_view kBadlyCompressed = "is damaged: its compressed data i
 using Block = std::array<char, size_t{1} << 14>;
 
 // Returns false with errno set.
-bool WriteAll(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(file, bytes.data(), bytes.size()));
-    if (count < 0) return false;
-    bytes.remove_prefix(count);
+bool WriteAll(int file, std::span<const std::string_view> pieces) {
+  for (std::string_view bytes : pieces) {
+    while (!bytes.empty()) {
+      const ssize_t count = TEMP_FAILURE_RETRY(write(file, bytes.data(), bytes.size()));
+      if (count < 0) return false;
+      bytes.remove_prefix(count);
+    }
   }
   return true;
 }
@@ -125,25 +127,26 @@ void SyncFolder(const fs::path& folder) {
 
 // For a file that another cannot replace: it has hard links, another user owns it, or it is
 // mounted. The draft stays until the file is whole again.
-FileFault Overwrite(int file, std::string_view bytes, const fs::path& draft) {
+FileFault Overwrite(int file, std::span<const std::string_view> pieces, const fs::path& draft) {
   SyncFolder(FolderOf(draft));
   const struct flock whole{.l_type = F_WRLCK};
   TEMP_FAILURE_RETRY(fcntl(file, F_OFD_SETLKW, &whole));
   // A full disk is found before anything has changed.
-  const auto size = static_cast<off_t>(bytes.size());
+  off_t size = 0;
+  for (const std::string_view piece : pieces) size += std::ssize(piece);
   if (size != 0 && fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) {
     const std::string fault = SystemFault("written");
     unlink(draft.c_str());
     return fault;
   }
-  if (!WriteAll(file, bytes) || ftruncate(file, size) != 0 || fsync(file) != 0) {
+  if (!WriteAll(file, pieces) || ftruncate(file, size) != 0 || fsync(file) != 0) {
     return SystemFault("written") + "; its new content is in `" + draft.string() + "`";
   }
   unlink(draft.c_str());
   return std::nullopt;
 }
 
-FileFault Replace(const fs::path& target, std::string_view bytes) {
+FileFault Replace(const fs::path& target, std::span<const std::string_view> pieces) {
   const int original = open(target.c_str(), O_WRONLY | O_CLOEXEC);
   const bool exists = original >= 0;
   if (!exists && errno != ENOENT) return SystemFault("written");
@@ -157,7 +160,7 @@ FileFault Replace(const fs::path& target, std::string_view bytes) {
   if (file < 0) return SystemFault("written");
   const absl::Cleanup close_draft = [file] { close(file); };
   absl::Cleanup remove_draft = [&draft] { unlink(draft.c_str()); };
-  if (!WriteAll(file, bytes)) return SystemFault("written");
+  if (!WriteAll(file, pieces)) return SystemFault("written");
   const bool can_replace = !exists || MakeAlike(original, file);
   if (fsync(file) != 0) return SystemFault("written");
   if (can_replace && std::rename(draft.c_str(), target.c_str()) == 0) {
@@ -166,7 +169,7 @@ FileFault Replace(const fs::path& target, std::string_view bytes) {
   }
   if (!exists) return SystemFault("written");
   std::move(remove_draft).Cancel();
-  return Overwrite(original, bytes, draft);
+  return Overwrite(original, pieces, draft);
 }
 
 }  // namespace
@@ -202,10 +205,13 @@ FileFault ReadWhole(const std::string& path, size_t most_bytes, std::string& byt
   return is_cut ? FileFault(kBadlyCompressed) : std::nullopt;
 }
 
-FileFault ReplaceWhole(const std::string& path, std::string_view bytes) {
+FileFault ReplaceWhole(const std::string& path, std::span<const std::string_view> pieces) {
   if (IsSpecialFile(path)) return "cannot be written: it is not a regular file";
   const fs::path target = ChainOfLinks(path).back();
-  return path.ends_with(".gz") ? Replace(target, Compressed(bytes)) : Replace(target, bytes);
+  if (!path.ends_with(".gz")) return Replace(target, pieces);
+  std::string packed;
+  for (const std::string_view piece : pieces) packed += Compressed(piece);
+  return Replace(target, std::array<std::string_view, 1>{packed});
 }
 
 bool IsSpecialFile(const std::string& path) {

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -25,7 +26,10 @@ FileFault ReadWhole(const std::string& path, size_t most_bytes, std::string& byt
 // Gives a regular file these bytes, compressed if its name ends in `.gz`. It keeps its owner,
 // group, permissions, ACL and links. Whenever the process or the machine stops, the old or the new
 // content is whole on the disk.
-FileFault ReplaceWhole(const std::string& path, std::string_view bytes);
+FileFault ReplaceWhole(const std::string& path, std::span<const std::string_view> pieces);
+inline FileFault ReplaceWhole(const std::string& path, std::string_view bytes) {
+  return ReplaceWhole(path, std::span(&bytes, 1));
+}
 // Is it a device, a pipe, a file of the kernel's or a name for an open descriptor?
 bool IsSpecialFile(const std::string& path);
 

@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kCellBytes = 2 * sizeof(Term);
 constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
+// In an anchor's link, above its first cell: it has had others, which are in the hash table.
+constexpr uint64_t kHasOthers = uint64_t{1} << 63;
 constexpr size_t kFirstCapacity = 2048;
 constexpr std::align_val_t kLeafAlignment{kCellBytes};
 
@@ -31,16 +33,20 @@ uint64_t HashCell(Term first, Term second) { return Mix(Mix(Bits(first), 0), Bit
 
 struct Store::Chunk {
   static constexpr size_t kCells = kChunkBytes / kCellBytes;
-  static constexpr size_t kFirstCell = (3 * kCells / 8 + kCellBytes) / kCellBytes;
+  static constexpr size_t kLinks = kCells * 2 / 3;
+  static constexpr size_t kFirstCell =
+      ((4 * kCells / 8) + (kLinks * sizeof(uint64_t))) / kCellBytes + 2;
 
   static Chunk& Of(Term t) { return *std::bit_cast<Chunk*>(Bits(t) & ~(kChunkBytes - 1)); }
   static size_t IndexOf(Term t) { return (Bits(t) & (kChunkBytes - 1)) / kCellBytes; }
   Term* Cell(size_t index) { return reinterpret_cast<Term*>(this) + 2 * index; }
 
   std::bitset<kCells> marked;
-  std::bitset<kCells> interned;
+  std::bitset<kCells> hashed;
+  std::bitset<kCells> linked;  // From its anchor.
   std::bitset<kCells> boxed;
   size_t used = kFirstCell;
+  std::array<uint64_t, kLinks> links;  // Of each cell, as an anchor. They start as zero pages.
 };
 
 Store::Store() : cells_(kFirstCapacity) {}
@@ -51,6 +57,7 @@ Store::~Store() {
 }
 
 Term* Store::NewCell() {
+  static_assert(sizeof(Chunk) <= Chunk::kFirstCell * kCellBytes);
   bytes_ += kCellBytes;
   if (free_ != nullptr) return std::exchange(free_, std::bit_cast<Term*>(free_[1]));
   if (chunks_.empty() || chunks_.back()->used == Chunk::kCells) {
@@ -59,8 +66,32 @@ Term* Store::NewCell() {
   return chunks_.back()->Cell(chunks_.back()->used++);
 }
 
-Term Store::FindPair(Term first, Term second) {
+// Null if the cell has no anchor. Unless it `adds`, so it may be for a leaf that no cell has had
+// yet.
+inline uint64_t* Store::LinkOfAnchor(Term first, Term second, bool adds) {
+  constexpr uint64_t kIntegersWithLinks = 1 << 20;
+  const Term anchor = second == kNil ? first : second;
+  if (IsCons(anchor)) return &Chunk::Of(anchor).links[Chunk::IndexOf(anchor) - Chunk::kFirstCell];
+  const bool is_symbol = IsSymbol(anchor);
+  if (!is_symbol && !IsInt(anchor)) return nullptr;
+  const uint64_t place = is_symbol ? SymbolId(anchor) : IntValue(anchor);
+  FlatArray<uint64_t>& links = is_symbol ? symbol_links_ : integer_links_;
+  if (place < links.size()) return &links[place];
+  if (!adds || (!is_symbol && place >= kIntegersWithLinks)) return nullptr;
+  links.Extend(place + 1 - links.size());
+  return &links[place];
+}
+
+inline Term Store::FindPair(Term first, Term second) {
   MJ_ASSERT(MayReadShared(), "the store is read under the engine lock");
+  const uint64_t* link = LinkOfAnchor(first, second);
+  if (link == nullptr) return FindHashed(first, second);
+  const Term cell{*link & kAddressMask};
+  if (Bits(cell) != 0 && Words(cell)[0] == first && Words(cell)[1] == second) return cell;
+  return (*link & kHasOthers) != 0 ? FindHashed(first, second) : kNotStored;
+}
+
+Term Store::FindHashed(Term first, Term second) {
   const uint64_t hash = HashCell(first, second);
   const size_t mask = cells_.size() - 1;
   for (size_t at = hash & mask; cells_[at] != 0; at = (at + 1) & mask) {
@@ -71,8 +102,16 @@ Term Store::FindPair(Term first, Term second) {
   return kNotStored;
 }
 
-void Store::Prefetch(Term first, Term second) const {
+void Store::PrefetchHashed(Term first, Term second) const {
   __builtin_prefetch(&cells_[HashCell(first, second) & (cells_.size() - 1)]);
+}
+
+void Store::PrefetchAnchor(Term head, Term tail) { __builtin_prefetch(LinkOfAnchor(head, tail)); }
+
+void Store::PrefetchCell(Term head, Term tail) {
+  const uint64_t* link = LinkOfAnchor(head, tail);
+  if (link != nullptr) __builtin_prefetch(std::bit_cast<const void*>(*link & kAddressMask));
+  if (link == nullptr || (*link & kHasOthers) != 0) PrefetchHashed(head, tail);
 }
 
 void Store::Insert(uint64_t hash, Term term) {
@@ -94,7 +133,7 @@ void Store::Rebuild(size_t capacity) {
         const Term* later = chunk->Cell(i + kAhead);
         __builtin_prefetch(&cells_[HashCell(later[0], later[1]) & (capacity - 1)]);
       }
-      if (!chunk->interned[i]) continue;
+      if (!chunk->hashed[i]) continue;
       const Term* cell = chunk->Cell(i);
       Insert(HashCell(cell[0], cell[1]),
              Tagged(cell, tag::kStored | (chunk->boxed[i] ? tag::kBox : tag::kCons)));
@@ -107,19 +146,26 @@ Term Store::Pair(Term first, Term second, uint64_t tags) {
   const bool boxed = tags == tag::kBox;
   const bool is_float = boxed && HeaderKind(first) == Box::kFloat;
   const bool open = !is_float && (IsOpen(second) || (!boxed && IsOpen(first)));
-  if (!open) {
-    if (const Term found = FindPair(first, second); found != kNotStored) return found;
-    if (++cell_count_ * 4 > cells_.size() * 3) Rebuild(cells_.size() * 2);
-  }
+  const Term found = open    ? kNotStored
+                     : boxed ? FindHashed(first, second)
+                             : FindPair(first, second);
+  if (found != kNotStored) return found;
   Term* cell = NewCell();
   cell[0] = first;
   cell[1] = second;
   const Term term = Tagged(cell, tags | tag::kStored | (open ? tag::kOpen : 0));
-  if (!open) {
-    Chunk::Of(term).interned[Chunk::IndexOf(term)] = true;
-    Chunk::Of(term).boxed[Chunk::IndexOf(term)] = boxed;
-    Insert(HashCell(first, second), term);
+  if (open) return term;
+  Chunk& chunk = Chunk::Of(term);
+  if (uint64_t* link = boxed ? nullptr : LinkOfAnchor(first, second, /*adds=*/true)) {
+    const bool is_first = (*link & kAddressMask) == 0;
+    *link |= is_first ? Bits(term) : kHasOthers;
+    chunk.linked[Chunk::IndexOf(term)] = is_first;
+    if (is_first) return term;
   }
+  if (++cell_count_ * 4 > cells_.size() * 3) Rebuild(cells_.size() * 2);
+  chunk.hashed[Chunk::IndexOf(term)] = true;
+  chunk.boxed[Chunk::IndexOf(term)] = boxed;
+  Insert(HashCell(first, second), term);
   return term;
 }
 
@@ -135,7 +181,7 @@ Term Store::Leaf(Term box, bool create) {
   if (IsInt(box)) return box;
   if (BoxKind(box) == Box::kFloat) {
     return create ? Pair(HeaderOf(box), Words(box)[1], tag::kBox)
-                  : FindPair(HeaderOf(box), Words(box)[1]);
+                  : FindHashed(HeaderOf(box), Words(box)[1]);
   }
   const std::string_view bytes = LeafBytes(box);
   if (const auto found = leaves_.find(bytes); found != leaves_.end()) return found->second;
@@ -198,7 +244,8 @@ Term Store::Convert(Term term, VariableNumbers* variables) {
       const Term first = IsCons(t) ? done_.back() : HeaderOf(t);
       const Term stored = kCreate ? Pair(first, second, Bits(t) & tag::kBox)
                           : first == kNotStored || second == kNotStored ? kNotStored
-                                                                        : FindPair(first, second);
+                          : IsCons(t)                                   ? FindPair(first, second)
+                                                                        : FindHashed(first, second);
       if (!IsOpen(t) && stored != kNotStored) {
         MemoryOf(t) = {t, stored};
         remembers_ = true;
@@ -267,7 +314,17 @@ bool Store::SetMark(Term stored) {
   return true;
 }
 
+// Takes the chunk's dead cells from their anchors.
+void Store::Unlink(Chunk& chunk) {
+  for (size_t i = Chunk::kFirstCell; i < chunk.used; ++i) {
+    if (chunk.linked[i] && !chunk.marked[i])
+      *LinkOfAnchor(chunk.Cell(i)[0], chunk.Cell(i)[1]) &= kHasOthers;
+  }
+  chunk.linked &= chunk.marked;
+}
+
 void Store::Sweep() {
+  for (Chunk* chunk : chunks_) Unlink(*chunk);
   bytes_ = 0;
   absl::erase_if(leaves_, [this](const auto& entry) {
     if (std::exchange(LeafMark(entry.second), kFalse) == kFalse) {
@@ -280,7 +337,7 @@ void Store::Sweep() {
   });
 
   free_ = nullptr;
-  const size_t interned_before = std::exchange(cell_count_, 0);
+  const size_t hashed_before = std::exchange(cell_count_, 0);
   std::erase_if(chunks_, [this](Chunk* chunk) {
     const size_t live = chunk->marked.count();
     if (live == 0) {
@@ -288,10 +345,11 @@ void Store::Sweep() {
       return true;
     }
     bytes_ += live * kCellBytes;
-    chunk->interned &= chunk->marked;
-    cell_count_ += chunk->interned.count();
+    chunk->hashed &= chunk->marked;
+    cell_count_ += chunk->hashed.count();
     for (size_t i = chunk->used; i-- > Chunk::kFirstCell;) {
       if (chunk->marked[i]) continue;
+      chunk->links[i - Chunk::kFirstCell] = 0;
       if (kAssertionsOn) chunk->Cell(i)[0] = kPoison;
       chunk->Cell(i)[1] = std::bit_cast<Term>(free_);
       free_ = chunk->Cell(i);
@@ -299,7 +357,7 @@ void Store::Sweep() {
     chunk->marked.reset();
     return false;
   });
-  if (cell_count_ != interned_before) {
+  if (cell_count_ != hashed_before) {
     Rebuild(std::max(kFirstCapacity, std::bit_ceil(cell_count_ * 3 / 2)));
   }
 }

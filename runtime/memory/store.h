@@ -2,7 +2,9 @@
 //
 // Stored terms never move and never point into a heap. Ground ones are interned, so they compare
 // and hash as words. A stored term with variables is a template, whose variables are slots.
-// A full collection marks what is in use, and Sweep() frees the rest.
+// A cell is found from its *anchor*, which is its tail or, in the last cell of a list, its head.
+// Most anchors have one such cell and point to it, which spares the hash table and its cache
+// misses. A full collection marks what is in use, and Sweep() frees the rest.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -55,8 +57,10 @@ class Store {
     }
   }
 
-  // Starts the cache miss that interning a cell or a float with these two words will have.
-  void Prefetch(Term first, Term second) const;
+  // Each starts a cache miss that interning will have. A cell has two, one after the other.
+  void PrefetchFloat(Term number) const { PrefetchHashed(HeaderOf(number), Words(number)[1]); }
+  void PrefetchAnchor(Term head, Term tail);
+  void PrefetchCell(Term head, Term tail);
 
   // The stored twin of a term: kNotStored if it is ground and has none, kNone if it is not ground.
   Term Find(Term term);
@@ -95,7 +99,11 @@ class Store {
 
   std::optional<Term> FindSmall(Term term, int& cells);
   Term Pair(Term first, Term second, uint64_t tags);
+  uint64_t* LinkOfAnchor(Term first, Term second, bool adds = false);
   Term FindPair(Term first, Term second);
+  Term FindHashed(Term first, Term second);
+  void PrefetchHashed(Term first, Term second) const;
+  void Unlink(Chunk& chunk);
   Term Leaf(Term box, bool create);
   Term* NewCell();
   void Insert(uint64_t hash, Term term);
@@ -107,6 +115,8 @@ class Store {
   // Open addressing. An entry is a term, with sixteen bits of its hash above the address.
   FlatArray<uint64_t> cells_;
   size_t cell_count_ = 0;
+  FlatArray<uint64_t> symbol_links_;  // By SymbolId().
+  FlatArray<uint64_t> integer_links_;
   absl::flat_hash_map<std::string_view, Term, HashBytes>
       leaves_;  // Strings, big integers and handles.
   size_t bytes_ = 0;

@@ -6,24 +6,33 @@
 
 namespace mj {
 
+void TableSet::OfWidth::AppendTo(List& list) const {
+  if (mixed != nullptr) list.push_back(mixed);
+  std::ranges::remove_copy(by_head, std::back_inserter(list), nullptr);
+}
+
 Table& TableSet::Make(size_t width, Term head) {
   // With more, the first column is likelier to be a subject than the name of a relation.
   constexpr size_t kMostHeads = 128;
   if (width >= by_width_.size()) by_width_.resize(width + 1);
   OfWidth& tables = by_width_[width];
-  if (IsSymbol(head) && tables.by_head.size() < kMostHeads) {
-    return *(tables.by_head[head] = shared_->New<Table>(width, head));
+  if (!IsSymbol(head) || tables.heads == kMostHeads) {
+    Mix(width);
+    return *tables.mixed;
   }
-  Mix(width);
-  return *tables.mixed;
+  List all{shared_->New<Table>(width, head)};
+  if (std::has_single_bit(++tables.heads)) {
+    tables.AppendTo(all);
+    tables.by_head.assign(4 * tables.heads, nullptr);
+  }
+  for (Table* table : all) tables.by_head[tables.PlaceOf(table->head())] = table;
+  return *all[0];
 }
 
 void TableSet::Mix(size_t width) {
   MJ_ASSERT(HoldsEngineLock(), "tables are mixed under the engine lock");
   List parts;
-  for (const auto [head, table] : std::exchange(by_width_[width].by_head, {})) {
-    parts.push_back(table);
-  }
+  std::exchange(by_width_[width], {}).AppendTo(parts);
   Table& mixed = *shared_->New<Table>(width);
   ForEachByAge(parts, 0, [&](const Table& part, uint32_t row) {
     mixed.Append({part.Columns(row), width}, part.Born(row));
@@ -33,17 +42,14 @@ void TableSet::Mix(size_t width) {
 
 void TableSet::Replace(Table& table) {
   OfWidth& tables = by_width_[table.width()];
-  (table.head() != kNone ? tables.by_head[table.head()] : tables.mixed) = &table;
+  (table.head() != kNone ? tables.by_head[tables.PlaceOf(table.head())] : tables.mixed) = &table;
   table.disturbed_at = ++shared_->space_changes;
   shared_->NoteGrowth(table.Bytes());
 }
 
 TableSet::List TableSet::All() const {
   List all;
-  for (const OfWidth& tables : by_width_) {
-    if (tables.mixed != nullptr) all.push_back(tables.mixed);
-    for (const auto [head, table] : tables.by_head) all.push_back(table);
-  }
+  for (const OfWidth& tables : by_width_) tables.AppendTo(all);
   return all;
 }
 

@@ -4,7 +4,6 @@
 // it reads. Once an atom or a pattern does not suit that, they become one *mixed* table for good.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
@@ -21,16 +20,14 @@ class TableSet {
   // `head` is the first column of a pattern, or kNone for an output.
   bool NeedsMixing(size_t width, Term head) const {
     return !IsSymbol(head) && !IsCons(head) && width < by_width_.size() &&
-           !by_width_[width].by_head.empty();
+           by_width_[width].heads != 0;
   }
   void Mix(size_t width);
   // The table with every row that such a pattern may match, unless that needs mixing. Or null.
   Table* Find(size_t width, Term head) const {
     if (width >= by_width_.size()) return nullptr;
     const OfWidth& tables = by_width_[width];
-    if (tables.mixed != nullptr) return tables.mixed;
-    const auto found = tables.by_head.find(head);
-    return found != tables.by_head.end() ? found->second : nullptr;
+    return tables.heads == 0 ? tables.mixed : tables.by_head[tables.PlaceOf(head)];
   }
   // The table for a row of stored terms, which is made if need be.
   Table& For(std::span<const Term> columns) {
@@ -46,8 +43,18 @@ class TableSet {
 
  private:
   struct OfWidth {
+    // Every `match` asks this, and a general hash map costs it a twentieth more.
+    size_t PlaceOf(Term head) const {
+      const size_t mask = by_head.size() - 1;
+      size_t at = (Bits(head) >> 4) & mask;
+      while (by_head[at] != nullptr && by_head[at]->head() != head) at = (at + 1) & mask;
+      return at;
+    }
+    void AppendTo(List& list) const;
+
     Table* mixed = nullptr;
-    absl::flat_hash_map<Term, Table*> by_head;
+    size_t heads = 0;
+    std::vector<Table*> by_head;  // Open addressing.
   };
 
   Table& Make(size_t width, Term head);
