@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstring>
+
 #include "runtime/base/whole_files.h"
 
 namespace mj::image {
@@ -56,6 +58,20 @@ void File::ReadAt(size_t offset, void* into, size_t size) {
   }
 }
 
+// A lookup makes dozens of small reads, and most are near one another or those of the last lookup.
+void File::ReadThroughBlocks(size_t offset, void* into, size_t size) {
+  constexpr size_t kBlocks = 512;
+  const size_t number = offset / Block::kBytes;
+  const size_t start = number * Block::kBytes;
+  if (size == 0 || offset + size > start + Block::kBytes) return ReadAt(offset, into, size);
+  if (blocks_.size() == 0) blocks_.Extend(kBlocks);
+  Block& block = blocks_[number % kBlocks];
+  if (std::exchange(block.place, number + 1) != number + 1) {
+    ReadAt(start, block.bytes.data(), std::min<size_t>(Block::kBytes, checked_as_[0] - start));
+  }
+  std::memcpy(into, &block.bytes[offset - start], size);
+}
+
 uint64_t File::HashOfFirst(size_t size) {
   XXH3_state_t state;
   XXH3_64bits_reset(&state);
@@ -81,6 +97,7 @@ FormatFault File::Check() {
     return checksum_ ? "has been changed since it was loaded, and its space still needs it" : fault;
   };
   is_sound_ = true;
+  blocks_ = {};
   Sizes sizes{};
   Sizes offsets{};
   ReadAt(kStartBytes, sizes.data(), sizeof(sizes));

@@ -33,7 +33,7 @@ class File {
     const size_t all = Count(section, sizeof(T));
     if (!Require(first <= all && count <= all - first)) return {};
     FlatArray<T> values(count);
-    ReadAt(offsets_[section] + first * sizeof(T), values.begin(), values.bytes());
+    ReadThroughBlocks(offsets_[section] + first * sizeof(T), values.begin(), values.bytes());
     return values;
   }
   template <class T = uint32_t>
@@ -54,11 +54,19 @@ class File {
   size_t reads() const { return reads_; }
 
  private:
+  struct Block {
+    static constexpr size_t kBytes = 256;
+    size_t place;  // Its number plus one, or zero.
+    std::array<char, kBytes> bytes;
+  };
+
   void ReadAt(size_t offset, void* into, size_t size);
+  void ReadThroughBlocks(size_t offset, void* into, size_t size);
   uint64_t HashOfFirst(size_t size);
 
   std::unique_ptr<FILE, decltype(&fclose)> stream_{nullptr, fclose};
   std::string unpacked_;
+  FlatArray<Block> blocks_;  // The latest that were read.
   std::optional<uint64_t> checksum_;
   std::array<int64_t, 3> checked_as_{};  // Its size and the time of its last change.
   Sizes sizes_{};
