@@ -96,6 +96,9 @@ class Case:
             )
             for step in range(self.random.randint(2, 4))
         ]
+        if self.random.random() < 0.1 and not self.is_large:
+            space, pattern = steps.pop()
+            steps.append((space, f"($_ {pattern.split(' ', 1)[1]}"))
         joined = looped = self.body([*variables, "$given"])
         for space, pattern in reversed(steps):
             joined = f"(match {space} {pattern} {joined})"

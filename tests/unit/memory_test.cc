@@ -105,6 +105,18 @@ TEST_F(Collector, AFullCollectionFreesStoredTermsThatNoSpaceHolds) {
   EXPECT_EQ(runtime.store.Find(Read("(not used)")), kNotStored);
 }
 
+TEST_F(Collector, CellsThatShareATailAreFoundWhicheverOfThemDies) {
+  const Term first = runtime.store.Intern(Read("(first shared 7)"));
+  runtime.program.self().Add(Read("(holds (second shared 7))"));
+  const Term second = runtime.store.Find(Read("(second shared 7)"));
+  EXPECT_EQ(Tail(first), Tail(second));
+  ASSERT_TRUE(Full());
+  EXPECT_EQ(runtime.store.Find(Read("(first shared 7)")), kNotStored);
+  const Term third = runtime.store.Intern(Read("(third shared 7)"));
+  EXPECT_EQ(runtime.store.Intern(Read("(second shared 7)")), second);
+  EXPECT_EQ(runtime.store.Find(Read("(third shared 7)")), third);
+}
+
 TEST_F(Collector, LiveDataPastTheLimitRaises) {
   runtime.options.limits.memory_bytes = size_t{4} << 20;
   EXPECT_TRUE(Full());
