@@ -4,6 +4,7 @@
 #include "library/assertions/install.h"
 #include "library/caching/install.h"
 #include "library/conformance/install.h"
+#include "library/constraints/install.h"
 #include "library/csv/install.h"
 #include "library/dates/install.h"
 #include "library/declarations/install.h"
@@ -13,7 +14,10 @@
 #include "library/git/install.h"
 #include "library/json/install.h"
 #include "library/limits/install.h"
+#include "library/minimal/install.h"
+#include "library/mork/install.h"
 #include "library/negation/install.h"
+#include "library/numbers/install.h"
 #include "library/persistence/install.h"
 #include "library/reflection/install.h"
 #include "library/regex/install.h"
@@ -48,6 +52,7 @@ Tracer& InstallFeatures(Seams& seams) {
   InstallAggregation(seams);
   InstallAssertions(seams);
   InstallConformance(seams);
+  InstallConstraints(seams);
   InstallCsv(seams);
   InstallDates(seams);
   InstallExplain(seams);
@@ -55,7 +60,10 @@ Tracer& InstallFeatures(Seams& seams) {
   InstallFirstAnswers(seams);
   InstallGit(seams);
   InstallJson(seams);
+  InstallMinimal(seams);
+  InstallMork(seams);
   InstallNegation(seams);
+  InstallNumbers(seams);
   InstallPersistence(seams);
   InstallReflection(seams);
   InstallRegex(seams);

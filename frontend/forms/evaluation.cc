@@ -16,7 +16,13 @@ Node* Eval(Translator& t, Arguments a) {
   return CallEvaluator(t, ResolveEval, "eval", std::array{t.AsWritten(a[0])});
 }
 
-Node* ContextSpace(Translator& t, Arguments) { return t.OwnSpace(); }
+// An anonymous space goes by the name that `bind!` has given it, which may come later.
+Node* ContextSpace(Translator& t, Arguments) {
+  Node* space = t.OwnSpace();
+  const bool is_anonymous =
+      IsSymbol(space->constant()) && t.m.runtime.symbols.IsReference(space->constant());
+  return is_anonymous ? Call(t, t.program.Find({}, Word(t.m, "__bound-name"), 1), {space}) : space;
+}
 
 // The head is looked up when the call is made, not when it is compiled.
 Node* Reduce(Translator& t, Arguments a) {
@@ -24,6 +30,10 @@ Node* Reduce(Translator& t, Arguments a) {
   if (Elements(a[0], parts) != kNil || parts.empty()) {
     return Dispatch(t, ResolveReduce, "reduce", std::array{t.AsWritten(a[0])});
   }
+  // As a function, a two-way rule would rewrite the call whatever that costs.
+  if (IsSymbol(parts[0])) t.Assume(parts[0]);
+  if (t.context.rules.Has(parts[0]) && t.context.rules.Get(parts[0]).bidirectional)
+    return t.Expression(a[0]);
   ir::Nodes call = t.Expressions(Arguments(parts).subspan(1));
   call.insert(call.begin(), t.AsWritten(parts[0]));
   return Dispatch(t, ResolveApply, "apply", call);

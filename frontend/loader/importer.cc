@@ -72,17 +72,33 @@ Importer::Importer(Runtime& runtime, Sources& sources, Loader& loader, const Shi
                               .needs = Capability::kFile});
 }
 
+std::vector<fs::path> Importer::NearbyFolders() const {
+  const std::vector<uint32_t>& loading = loader_.loading();
+  if (loading.empty()) return {""};
+  const auto folder_of = [this](uint32_t source) {
+    return fs::path(sources_[source].name()).parent_path();
+  };
+  return {folder_of(loading.back()), folder_of(loading.front()), ""};
+}
+
 Importer::Found Importer::FindNearby(const std::string& name) const {
-  if (const std::vector<uint32_t>& loading = loader_.loading(); !loading.empty()) {
-    for (const uint32_t beside : {loading.back(), loading.front()}) {
-      if (Found path = FindIn(fs::path(sources_[beside].name()).parent_path(), name)) return path;
-    }
+  for (const fs::path& folder : NearbyFolders()) {
+    if (Found path = FindIn(folder, name)) return path;
   }
-  return FindIn({}, name);
+  return std::nullopt;
+}
+
+Importer::Found Importer::FindFolder(const std::string& name) const {
+  std::error_code ignored;
+  for (const fs::path& folder : NearbyFolders()) {
+    if (fs::is_directory(folder / name, ignored)) return fs::absolute(folder / name, ignored);
+  }
+  return std::nullopt;
 }
 
 Importer::Found Importer::Shipped(const std::string& name) const {
-  if (!name.starts_with("lib_") || !shipped_.TextOf(WithoutExtension(name))) return std::nullopt;
+  const bool is_library = name.starts_with("lib_") || WithoutExtension(name).ends_with("_lib");
+  if (!is_library || !shipped_.TextOf(WithoutExtension(name))) return std::nullopt;
   return std::string(kShippedFolder) + WithoutExtension(name) + ".metta";
 }
 
@@ -113,7 +129,10 @@ Importer::Found Importer::FindLibrary(const std::string& name) const {
     }
   }
   for (const fs::path& folder : folders) {
-    if (const auto found = FindIn(folder, name)) return fs::absolute(*found, ignored);
+    for (const Found& found :
+         {FindIn(folder, name), FindIn(folder / name, name), FindIn(folder / name, "lib")}) {
+      if (found) return fs::absolute(*found, ignored);
+    }
   }
   return std::nullopt;
 }

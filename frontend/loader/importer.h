@@ -21,6 +21,9 @@ class Importer {
   // Adds the builtins.
   Importer(Runtime& runtime, Sources& sources, Loader& loader, const ShippedFiles& shipped);
 
+  // The absolute path of a folder that is looked for as an imported file is.
+  Found FindFolder(const std::string& name) const;
+
   std::vector<std::pair<std::string, std::string>> library_aliases;  // Each with its folder.
 
   // The libraries whose files in PeTTa's tree call into its engine, so that ours load in their
@@ -36,6 +39,7 @@ class Importer {
   Handlers<Outcome(Machine&, const std::string& name)> other_libraries;
 
  private:
+  std::vector<std::filesystem::path> NearbyFolders() const;
   Outcome Library(Machine& m, const Term* args);
   Outcome AliasedLibrary(Machine& m, const Term* args);
   Outcome ImportFile(Machine& m, const Term* args);

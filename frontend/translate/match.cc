@@ -14,15 +14,16 @@ Node* Unmodified(Translator& t, Term pattern, std::vector<std::function<void()>>
     Terms parts;
     if (!IsCons(term) || depth == kMostDepth || Elements(term, parts) != kNil)
       return t.AsWritten(term);
-    const Term guard = t.context.modifiers.GuardOf(t.m, t.scope, parts);
+    const auto [guard, takes_whole] = t.context.modifiers.GuardOf(t.m, t.scope, term);
     ir::Nodes nodes;
     if (guard == kNone) {
       for (const Term part : parts) nodes.push_back(self(self, part, depth + 1));
       return t.Data(term, nodes);
     }
     for (const Term part : parts) nodes.push_back(t.AsWritten(part));
+    if (takes_whole) nodes = {nullptr, t.AsWritten(term)};
     nodes[0] = t.arena.Variable();
-    guards.emplace_back([&t, guard, nodes] { t.Require(CallByName(t, guard, nodes)); });
+    guards.emplace_back([&t, guard = guard, nodes] { t.Require(CallByName(t, guard, nodes)); });
     return nodes[0];
   };
   return lift(lift, pattern, 0);
@@ -49,14 +50,13 @@ void MatchPattern(Translator& t, Node* space, Term pattern) {
   const bool written = Elements(pattern, parts) == kNil && parts.size() <= Space::kMostColumns;
   if (!parts.empty() && parts[0] == sym::kComma && IsList(pattern)) {
     for (const Term conjunct : Arguments(parts).subspan(1)) MatchPattern(t, space, conjunct);
-  } else if (written) {
+  } else if (written && !parts.empty() && parts[0] == sym::kEquals) {
     // An equation is code, in which the same shapes are not modifiers.
-    const bool literal = !parts.empty() && parts[0] == sym::kEquals;
+    MatchLiterally(t, space, pattern);
+  } else if (written) {
     std::vector<std::function<void()>> guards;
     ir::Nodes columns{space};
-    for (const Term part : parts) {
-      columns.push_back(literal ? t.AsWritten(part) : Unmodified(t, part, guards));
-    }
+    for (const Term part : parts) columns.push_back(Unmodified(t, part, guards));
     t.Add(Goal::Kind::kMatch, columns).builtin = &t.context.match;
     Spend(t);
     for (const auto& guard : guards) guard();
@@ -68,6 +68,17 @@ void MatchPattern(Translator& t, Node* space, Term pattern) {
         [&] { return Call(t, t.core.match_atom, {space, atom}); });
     Spend(t);
   }
+}
+
+void MatchLiterally(Translator& t, Node* space, Term pattern) {
+  const Terms parts = PartsOf(pattern);
+  if (parts.empty() || parts.size() > Space::kMostColumns) {
+    return void(Call(t, t.core.match_atom, {space, t.AsWritten(pattern)}));
+  }
+  ir::Nodes columns{space};
+  for (const Term part : parts) columns.push_back(t.AsWritten(part));
+  t.Add(Goal::Kind::kMatch, columns).builtin = &t.context.match;
+  Spend(t);
 }
 
 Node* MatchResult(Translator& t, Term result) {

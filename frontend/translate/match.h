@@ -7,6 +7,8 @@ namespace mj {
 
 // Answers once for each atom, or each join of atoms, that the pattern unifies with.
 void MatchPattern(Translator& t, Node* space, Term pattern);
+// The same for one pattern, in which nothing is a conjunction or a modifier.
+void MatchLiterally(Translator& t, Node* space, Term pattern);
 // Evaluates the template of a `match`, and fails if that contains itself.
 Node* MatchResult(Translator& t, Term result);
 

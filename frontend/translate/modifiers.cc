@@ -21,13 +21,15 @@ Term Lift(const PatternModifiers& modifiers, Machine& m, Term pattern, Terms& gu
           uint32_t depth) {
   Terms parts;
   if (depth > m.runtime.options.limits.nesting || Elements(pattern, parts) != kNil) return pattern;
-  const Term guard =
-      depth == 0 ? kNone : modifiers.GuardOf(m, m.runtime.program.self_scope(), parts);
+  const auto [guard, takes_whole] =
+      depth == 0 ? PatternModifiers::Guard{}
+                 : modifiers.GuardOf(m, m.runtime.program.self_scope(), pattern);
   if (guard == kNone) {
     const bool conjunction = depth == 0 && !parts.empty() && parts[0] == sym::kComma;
     for (Term& part : parts) part = Lift(modifiers, m, part, guards, conjunction ? 0 : depth + 1);
     return m.List(parts);
   }
+  if (takes_whole) parts = {kNone, pattern};
   parts[0] = m.NewVariable();
   guards.push_back(m.Cons(guard, m.List(parts)));
   return parts[0];
@@ -42,21 +44,24 @@ Outcome LiftModifiers(PatternModifiers& modifiers, Machine& m, const Term* args)
 
 }  // namespace
 
-Term PatternModifiers::GuardOf(Machine& m, Scope scope, std::span<const Term> parts) const {
-  if (parts.empty() || !IsSymbol(parts[0])) return kNone;
+PatternModifiers::Guard PatternModifiers::GuardOf(Machine& m, Scope scope, Term position) const {
+  const Terms parts = PartsOf(position);
+  if (parts.empty() || !IsSymbol(parts[0])) return {};
   Symbols& symbols = m.runtime.symbols;
   const bool equal = parts.size() == 2 && symbols.Name(parts[0]) == ":=";
   const bool typed = parts.size() == 3 && parts[0] == sym::kColon &&
                      (IsSlot(parts[1]) || IsVariable(parts[1])) && IsSymbol(parts[2]);
-  if (equal) return symbols.Intern("==");
+  if (equal) return {symbols.Intern("==")};
   if (typed) {
     shipped_.LoadBuiltins("modifiers");
-    return symbols.Intern("matches-typed-variable");
+    return {symbols.Intern("matches-typed-variable")};
   }
   for (const auto& [head, guard] : added_) {
-    if (head == parts[0] && m.runtime.program.Find(scope, guard, parts.size())) return guard;
+    if (head == parts[0] && m.runtime.program.Find(scope, guard, parts.size())) return {guard};
   }
-  return kNone;
+  if (owners.empty()) return {};
+  position = Deref(position);
+  return {owners.Ask(kNone, m, IsStored(position) ? Instantiate(m, position) : position), true};
 }
 
 PatternModifiers::PatternModifiers(Program& program, ShippedFiles& shipped) : shipped_(shipped) {

@@ -20,8 +20,15 @@ class PatternModifiers {
 
   // (HEAD ARGUMENT...) will match an atom for which (GUARD ATOM ARGUMENT...) answers True.
   void Add(Term head, Term guard) { added_.emplace_back(head, guard); }
-  // The name of the first guard that owns a position with these elements, or kNone.
-  Term GuardOf(Machine& m, Scope scope, std::span<const Term> parts) const;
+  // Ownership. Is given a position, and answers a guard for (GUARD ATOM POSITION), or kNone.
+  Handlers<Term(Machine&, Term)> owners;
+
+  struct Guard {
+    Term name = kNone;
+    bool takes_whole = false;
+  };
+  // The first that owns a position, which is a list, and may be part of a template.
+  Guard GuardOf(Machine& m, Scope scope, Term position) const;
 
   void Trace(Marker& marker) const {
     for (const auto& [head, guard] : added_) {

@@ -1,5 +1,6 @@
 #include "frontend/translate/variables.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
@@ -29,6 +30,32 @@ Terms SlotsIn(Term term) {
     }
   }
   return slots;
+}
+
+Terms SharedBetween(Term part, std::span<const Term> whole) {
+  absl::flat_hash_map<Term, int64_t> elsewhere;
+  Terms shared;
+  const auto count = [&](Term term, int64_t step) {
+    for (Terms work{term}; !work.empty();) {
+      term = Deref(work.back());
+      work.pop_back();
+      if (IsSlot(term) || IsVariable(term)) {
+        if ((elsewhere[term] += step) == -1 && step < 0) shared.push_back(term);
+      } else if (IsOpen(term)) {
+        work.insert(work.end(), {SecondPart(term), FirstPart(term)});
+      }
+    }
+  };
+  count(part, -1);
+  for (const Term term : whole) count(term, 1);
+  shared.erase(
+      std::remove_if(shared.begin(), shared.end(), [&](Term one) { return elsewhere[one] == 0; }),
+      shared.end());
+  return shared;
+}
+
+Terms Variables::SharedWithRest(Term part) const {
+  return SharedBetween(part, std::array{equation_->parameters, equation_->body});
 }
 
 void Variables::NoteVisible(Term term) {

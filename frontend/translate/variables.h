@@ -13,6 +13,9 @@ namespace mj {
 // The slots of a template, each once and in order.
 Terms SlotsIn(Term term);
 
+// The variables or slots of `part` that `whole` has elsewhere too, each once and in order.
+Terms SharedBetween(Term part, std::span<const Term> whole);
+
 class Variables {
  public:
   using Slots = std::pmr::vector<ir::Node*>;
@@ -34,6 +37,8 @@ class Variables {
   void NoteVisible(Term term);
   // The slots that a lambda with this body takes from around it.
   Terms CapturedBy(Term parameters, Term body);
+  // The slots of a part of the equation that the rest of it can see.
+  Terms SharedWithRest(Term part) const;
 
  private:
   ir::Node*& Place(Term slot);

@@ -107,7 +107,7 @@ class Inference {
         facts_.reflects = true;
         facts_.assumptions.AssumeName(runtime_.program, sym::kGetType);
       } else if (at.op == Op::kCall) {
-        Reach(*at.callee);
+        if (!at.callee->function->reruns_callers_goals) Reach(*at.callee);
       } else if (RunsBuiltin(at.op)) {
         VisitBuiltin(at);
       }

@@ -278,6 +278,11 @@ Builtin FileRow(std::string_view spelling) {
   return {.spelling = spelling, .effect = Effect::kIo, .needs = Capability::kFile};
 }
 
+Outcome DirExists(Machine&, SystemText path) {
+  std::error_code ignored;
+  return Bool(std::filesystem::is_directory(path.text, ignored));
+}
+
 }  // namespace
 
 void InstallFiles(Seams& seams) {
@@ -298,6 +303,10 @@ void InstallFiles(Seams& seams) {
   AddNative<Seek>(program, FileRow("__file-seek!"));
   AddNative<Size>(program, FileRow("__file-get-size!"));
   AddNative<Close>(program, FileRow("__file-close!"));
+  AddNative<DirExists>(seams.program, {.spelling = "__dir-exists",
+                                       .result = Type::kBool,
+                                       .effect = Effect::kIo,
+                                       .needs = Capability::kFile});
 }
 
 }  // namespace mj

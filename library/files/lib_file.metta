@@ -8,6 +8,8 @@
 (= (delete-file! $path) (__delete-file! $path))
 (= (make-dir! $path) (__make-dir! $path))
 (= (list-dir! $path) (__list-dir! $path))
+(= (file-exists $path) (exists_file $path))
+(= (dir-exists $path) (__dir-exists $path))
 
 (= (file-open! $path $letters) (__file-open! $path $letters))
 (= (file-read-exact! $file $count) (__file-read-exact! $file $count))

@@ -1,4 +1,4 @@
-// `not-provable`: negation as failure, of a ground goal.
+// `not-provable`: negation as failure, and constructive negation where the goal has open variables.
 #pragma once
 
 #include "seams/seams.h"

@@ -82,7 +82,7 @@ Outcome RestoreImage(Router& router, Machine& m, Space& space, const std::string
   if (const FormatFault fault = file->Check()) return RaiseFileFault(m, path, *fault);
   Program& program = m.runtime.program;
   const bool may_wait = !file->IsIrreplaceable() && space.size() == 0 && !space.foreign &&
-                        !program.RoutesWrites(space);
+                        !space.is_set && !program.RoutesWrites(space);
   auto reader = std::make_unique<image::Reader>(std::move(file), path, space.clock());
   if (!may_wait) return AddWhole(router, m, space, reader->Atoms(m));
   std::vector<uint64_t> born;

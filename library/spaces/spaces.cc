@@ -176,6 +176,21 @@ Node* NewSpaceForm(Function* make, Translator& t, Arguments a) {
   return Call(t, *make, arguments);
 }
 
+// Binds nothing.
+Node* HasAnswer(Translator& t, Term code) {
+  const Term found = Written(t, "collapse", {Written(t, "once", {code})});
+  return Call(t, t.core.equal, {Call(t, t.core.length, {t.Expression(found)}), t.Value(Int(1))});
+}
+
+Node* SpaceContains(Translator& t, Arguments a) {
+  return HasAnswer(t, Written(t, "match", {a[0], a[1], kTrue}));
+}
+
+Node* HasDeclaredType(Translator& t, Arguments a) {
+  const Term type = Written(t, "get-type", {Written(t, "quote", {a[0]})});
+  return HasAnswer(t, Written(t, "let", {Written(t, "quote", {a[1]}), type, kTrue}));
+}
+
 }  // namespace
 
 void InstallSpaces(Seams& seams) {
@@ -208,6 +223,8 @@ void InstallSpaces(Seams& seams) {
                       .run = CountAtoms,
                       .result = Type::kInt,
                       .effect = Effect::kReads});
+  seams.forms.Add({.name = "space-contains", .arguments = 2, .translate = SpaceContains});
+  seams.forms.Add({.name = "has-declared-type", .arguments = 2, .translate = HasDeclaredType});
   seams.forms.Add(
       {.name = "new-space", .arguments = 1, .translate = std::bind_front(NewSpaceForm, named)});
   seams.forms.Add(

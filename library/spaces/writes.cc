@@ -48,8 +48,8 @@ Outcome UndeclareHook(Machine& m, const Term* args) {
   return program.Remove(m, program.SpaceNamed(sym::kMetta), rows) == kUnwind ? kUnwind : kNil;
 }
 
-Node* SubtractForm(Function* subtract, Translator& t, Arguments a) {
-  return Call(t, subtract, {t.SpaceOperand(a[0]), t.AsWritten(a[1])});
+Node* WriteForm(Function* write, Translator& t, Arguments a) {
+  return Call(t, write, {t.SpaceOperand(a[0]), t.AsWritten(a[1])});
 }
 
 }  // namespace
@@ -57,11 +57,11 @@ Node* SubtractForm(Function* subtract, Translator& t, Arguments a) {
 void InstallSpaceWrites(Seams& seams) {
   Program& program = seams.program;
   Router& router = seams.router;
-  program.AddBuiltin({.spelling = "add-atoms!",
-                      .arity = 2,
-                      .run = Method<OnSpace<AddAtoms>>(router),
-                      .result = Type::kBool,
-                      .effect = Effect::kWrites});
+  Function* add_atoms = &program.AddBuiltin({.spelling = "add-atoms!",
+                                             .arity = 2,
+                                             .run = Method<OnSpace<AddAtoms>>(router),
+                                             .result = Type::kBool,
+                                             .effect = Effect::kWrites});
   program.AddBuiltin({.spelling = "space-admission-verdict",
                       .arity = 2,
                       .run = Method<OnSpace<AdmissionVerdict>>(router),
@@ -88,9 +88,10 @@ void InstallSpaceWrites(Seams& seams) {
                                             .run = Method<OnSpace<SubtractAtom>>(router),
                                             .result = Type::kBool,
                                             .effect = Effect::kWrites});
-  seams.forms.Add({.name = "subtract-atom",
-                   .arguments = 2,
-                   .translate = std::bind_front(SubtractForm, subtract)});
+  seams.forms.Add(
+      {.name = "add-atoms", .arguments = 2, .translate = std::bind_front(WriteForm, add_atoms)});
+  seams.forms.Add(
+      {.name = "subtract-atom", .arguments = 2, .translate = std::bind_front(WriteForm, subtract)});
 }
 
 }  // namespace mj

@@ -53,12 +53,27 @@ Outcome CollapseWeights(Machine& m, std::vector<Term> pairs) {
   return m.List(pairs);
 }
 
+Outcome RegisterLibraryPath(Importer& importer, Machine& m, std::string_view alias,
+                            SystemText folder) {
+  const std::optional<std::string> path = importer.FindFolder(folder.text);
+  if (!path)
+    return m.Raise(Formal(m, "existence_error", {Word(m, "directory"), m.String(folder.text)}),
+                   "finds no folder `" + folder.text + "`");
+  importer.library_aliases.emplace_back(alias, *path);
+  return kTrue;
+}
+
 }  // namespace
 
 void InstallStandard(Seams& seams) {
   Program& program = seams.program;
   AddNative<SortByKey>(program, {.spelling = "sort"});
   AddNative<CollapseWeights>(program, {.spelling = "__ws-collapse"});
+  AddNative<RegisterLibraryPath>(program, seams.frontend.importer,
+                                 {.spelling = "register_metta_library_path",
+                                  .result = Type::kBool,
+                                  .effect = Effect::kIo,
+                                  .needs = Capability::kFile});
   seams.frontend.importer.always_shipped.emplace_back("lib_import");
   seams.frontend.importer.always_shipped.emplace_back("lib_spaces");
 }

@@ -4,4 +4,5 @@
 
 ; Prolog's own, with the file as the expected result: (let "rules.pl" (consult) ...).
 (= (consult) (call-foreign (quote (consult_global))))
+(= (consult_global) (consult))
 (= (use_module) (call-foreign (quote (use_module))))

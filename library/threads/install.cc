@@ -6,7 +6,8 @@ namespace mj {
 
 void InstallThreads(Seams& seams, TimeLimitOf time_limit_of) {
   auto& threads = seams.runtime.Add<Threads>(seams.frontend, std::move(time_limit_of));
-  for (const auto install : {InstallBranches, InstallFutures, InstallChannels, InstallMutexes})
+  for (const auto install :
+       {InstallBranches, InstallFutures, InstallChannels, InstallMutexes, InstallBoundedPools})
     install(seams, threads);
 }
 

@@ -37,6 +37,13 @@
 (= (after $seconds $code) (__after $seconds (|-> () $code)))
 (= (__after $seconds $thunk) (__spawn (|-> () (progn (sleep $seconds) ($thunk)))))
 
+(= (pool $name $size) (__pool $name $size))
+(= (pool-stats $name) (__pool-stats $name))
+(= (pool-destroy $name) (__pool-destroy $name))
+(: submit (-> %Undefined% Atom %Undefined%))
+(= (submit $name $code) (__spawn-in $name (|-> () $code)))
+(= (__spawn-in $name $thunk) (progn (__pool-stats $name) (__spawn (|-> () (__submit $name $thunk)))))
+
 (= (channel) (__channel ()))
 (= (channel $capacity) (__channel $capacity))
 (= (send $channel $term) (__send $channel $term))

@@ -30,6 +30,7 @@ class Threads final : public Extension {
 void InstallBranches(Seams& seams, Threads& threads);
 void InstallFutures(Seams& seams, Threads& threads);
 void InstallChannels(Seams& seams, Threads& threads);
+void InstallBoundedPools(Seams& seams, Threads& threads);
 void InstallMutexes(Seams& seams, Threads& threads);
 
 }  // namespace mj

@@ -23,6 +23,7 @@ constexpr Deadline kNever = Deadline::max();
 class WaitList {
  public:
   bool empty() const { return machines_->empty(); }
+  size_t size() const { return machines_->size(); }
 
  private:
   friend class Waiting;

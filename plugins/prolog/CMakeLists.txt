@@ -10,7 +10,7 @@ endif()
 
 # The Prolog half is one module, and a string in the plugin. database.pl redefines what forms.pl
 # calls, so it comes first.
-set(parts services system errors callbacks seams providers values registry database facts forms
+set(parts services system errors callbacks seams providers compiling values registry database facts forms
           twins sources)
 set(text "")
 foreach(part IN LISTS parts)
@@ -20,7 +20,7 @@ foreach(part IN LISTS parts)
 endforeach()
 file(GENERATE OUTPUT prolog_half.inc CONTENT "${text}")
 
-mj_add_plugin(prolog from_prolog.cc functions.cc lanes.cc names.cc plugin.cc providers.cc query.cc
+mj_add_plugin(prolog compiling.cc from_prolog.cc functions.cc lanes.cc names.cc plugin.cc providers.cc query.cc
               services.cc signals.cc standard_streams.cc system.cc to_prolog.cc twin_table.cc twins.cc
               values.cc)
 target_include_directories(metta-prolog SYSTEM PRIVATE "${MJ_SWIPL_INCLUDE}"

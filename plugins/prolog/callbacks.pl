@@ -63,7 +63,9 @@ space_module(Space, Module) :-
     atom_concat('metta ', Space, Module),
     (   nonvar(Space), \+ current_module(Module) -> set_module(Module:base(system)) ; true ).
 
-current_metta_module(Module) :- space_module('&self', Module).
+current_metta_module(Module) :-
+    outer_value(metta_calling_space, '&self', Space),
+    space_module(Space, Module).
 
 with_metta_module(Module, Goal) :-
     (   atom(Module), space_module(_, Module)

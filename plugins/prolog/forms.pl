@@ -21,6 +21,9 @@ form(retractPredicate, 2).
 form('prolog-goal', 3).
 form('call-foreign', 2).
 form('prolog-apply', 3).
+form('prolog-claims', 4).
+form('prolog-dispatch', 4).
+form('prolog-modified', 3).
 
 % Those of plugin.cc.
 native_form('Predicate').

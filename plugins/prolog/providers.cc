@@ -146,6 +146,9 @@ void OfferTransactions(mj_provider& provider) {
 
 mj_provider ProviderFor(Session& session, const std::set<std::string>& offers) {
   mj_provider provider{.data = &session, .holds_rules = offers.contains("rules")};
+  provider.claims = [](mj_engine* e, void* data, mj_term space) {
+    return Tell(e, data, "provider_claims", {space}) == mj->boolean(e, true);
+  };
   OfferReads(provider, offers);
   OfferWrites(provider, offers);
   if (offers.contains("transactions")) OfferTransactions(provider);

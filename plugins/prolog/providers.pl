@@ -1,6 +1,6 @@
 % Spaces whose atoms the `seam:foreign_` hooks keep.
 
-% A hook that only tests a name cannot list it, and needs a claim.
+% A hook that only tests a name cannot list it, and is asked about each name that is used.
 provided_extent(Space) :- catch(seam:foreign_space(Space), error(_, _), fail), atom(Space).
 provided_extent(Extent) :- metta_space_claim(Extent, _).
 
@@ -46,6 +46,13 @@ offers(Space, add_many) :- can(Space, add), hooked(foreign_add_many(Space, _)).
 offers(Space, plan) :- hooked(foreign_plan(Space, _, _, _, _)).
 offers(Space, transactions) :- hooked(foreign_begin(Space)).
 
+% One provider has all the names that a condition claims, so it offers what any of them may.
+possible_offer(Offer) :- element(Offer, [match, enumerate, add, add_many, remove, clear, rules]).
+possible_offer(plan) :- hooked(foreign_plan(_, _, _, _, _)).
+possible_offer(transactions) :- hooked(foreign_begin(_)).
+
+provider_claims(Space) :- once(seam:foreign_space(Space)).
+
 permit(Space, Operation) :-
     (   can(Space, Operation)
     ->  true
@@ -63,12 +70,19 @@ must(Hook) :-
     ).
 
 % The engine's calls. Those that give many answers give them in their last argument.
+provider_match(Space, _, _, Atom) :-
+    \+ can(Space, match), can(Space, enumerate), !,
+    seam:foreign_atoms(Space, Atom).
 provider_match(Space, Pattern, Limit, Pattern) :-
     permit(Space, match),
     (   Limit == [] -> Options = [] ; Options = [limit(Limit)] ),
     seam:foreign_match(Space, Pattern, Options).
 
-provider_atoms(Space, Atom) :- permit(Space, enumerate), seam:foreign_atoms(Space, Atom).
+provider_atoms(Space, Atom) :-
+    (   \+ can(Space, enumerate), can(Space, match)
+    ->  seam:foreign_match(Space, Atom, [])
+    ;   permit(Space, enumerate), seam:foreign_atoms(Space, Atom)
+    ).
 
 provider_is_exact(Space, Pattern) :-
     once(seam:foreign_pushdown(Space, Pattern, Class)),
@@ -97,7 +111,10 @@ partition_of([Pattern|Patterns], Claimed, Rest, [Flag|Flags], Row) :-
 without(Element, [First|Rest], Others) :-
     (   Element == First -> Others = Rest ; Others = [First|Later], without(Element, Rest, Later) ).
 
-provider_add(Space, Atom) :- permit(Space, add), must(foreign_add(Space, Atom)).
+provider_add(Space, Atom) :-
+    permit(Space, add),
+    (   subsumes_term([=, [_|_], _], Atom) -> permit(Space, rules) ; true ),
+    must(foreign_add(Space, Atom)).
 
 provider_add_many(Space, Atoms) :-
     permit(Space, add),

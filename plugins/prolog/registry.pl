@@ -5,7 +5,7 @@
 :- dynamic published/4.  % Engine, Name, Source, Functions
 :- dynamic extension/3.  % Engine, Name, Source
 
-seam_version(1-0).
+seam_version(1-1).
 
 % Names holds Name, [Name, Arity] or [Exported, Name]. The source's own exports are published too.
 register(Origin, Names, Published) :- alone(load_and_publish(Origin, Names, Published)).
@@ -244,6 +244,7 @@ forget_engine :-
     retractall(published(Engine, _, _, _)),
     retractall(extension(Engine, _, _)),
     retractall(connected(Engine, _)),
+    retractall(attached(Engine, _)),
     retractall(mirrored(_, Engine)),
     % The hooks of at_halt/1 run while their sources are still there.
     (   published(_, _, _, _) -> true ; ignore(run_halt_hooks) ),

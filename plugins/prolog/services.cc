@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "compiling.h"
 #include "functions.h"
 #include "providers.h"
 
@@ -14,6 +15,10 @@ struct Call {
   mj_term Term(int index) const { return FromProlog(visit)(first + index); }
   std::string Text(int index) const { return TextOf(first + index); }
   bool Flag(int index) const { return Text(index) == "true"; }
+  // Null for [].
+  const char* Name(int index, std::string& text) const {
+    return PL_get_nil(first + index) ? nullptr : (text = Text(index)).c_str();
+  }
   int64_t Integer(int index) const {
     int64_t value = 0;
     Must(mj->get_integer(e, Term(index), index + 1, &value));
@@ -241,15 +246,17 @@ bool Provide(const Call& call) {
     provider.delivery = delivery.c_str();
     provider.order = order.c_str();
   }
+  std::string name;
   Must(call.Run([&] {
-    return mj->provide(call.session.module, call.Text(0).c_str(), call.Flag(1), &provider);
+    return mj->provide(call.session.module, call.Name(0, name), call.Flag(1), &provider);
   }));
   return true;
 }
 
 bool Withdraw(const Call& call) {
+  std::string name;
   Must(call.Run(
-      [&] { return mj->withdraw(call.session.module, call.Text(0).c_str(), call.Flag(1)); }));
+      [&] { return mj->withdraw(call.session.module, call.Name(0, name), call.Flag(1)); }));
   return true;
 }
 
@@ -266,6 +273,20 @@ bool Watch(const Call& call) {
   if (!call.Flag(0)) return mj->unwatch(session.module, session.watcher), true;
   session.watcher = call.Run([&] { return mj->watch_all(session.module, &session, AtomChanged); });
   return Must(session.watcher != 0), true;
+}
+
+bool Connect(const Call& call) {
+  return Must(call.Run([&] { return ConnectHook(call.session, call.Text(0)); })), true;
+}
+
+bool CompileAgain(const Call& call) {
+  return Must(call.Run([&] { return mj->compile_again(call.e); })), true;
+}
+
+// shape_route(+Kind, +Space, +Query, -Row)
+bool ShapeRoute(const Call& call) {
+  const mj_term row = mj->shape_route(call.e, call.Text(0).c_str(), call.Term(1), call.Term(2));
+  return row != MJ_NO_ANSWER && call.Give(3, row);
 }
 
 bool AskAboutValues(const Call& call) {
@@ -309,6 +330,9 @@ void RegisterServices() {
   Register<Provide>("provide", 5);
   Register<Withdraw>("withdraw", 2);
   Register<Watch>("watch", 1);
+  Register<Connect>("connect_hook", 1);
+  Register<CompileAgain>("compile_again", 0);
+  Register<ShapeRoute>("shape_route", 4);
   Register<AskAboutValues>("ask_about_values", 1);
 }
 

@@ -7,7 +7,7 @@
             throw_metta_type_error/3, rethrow_metta_operation_error/2,
             metta_extension/2, metta_export/1, metta_requires/1,
             metta_platform/4, metta_require_platform/2, consult_global/1, register_fun/1,
-            metta_claim_space/2, metta_disclaim_space/2, metta_space_claim/2
+            metta_claim_space/2, metta_disclaim_space/2, metta_space_claim/2, metta_shape_route/5
           ]).
 % A program's own predicates, which are in `user`, must not capture the calls made here.
 :- set_module(base(system)).

@@ -122,7 +122,13 @@ admit_clause(Clause) :-
     clause_head(Module:Clause, Head, _),
     drop_stub(Head),
     (   Head = seam:_, \+ has_new_hooks -> assertz(has_new_hooks) ; true ),
-    (   once(loading(_)), owner_of(Head, Owner), \+ prolog_load_context(source, Owner)
+    (   once(loading(_)), Head = seam:Hook, callable(Hook), functor(Hook, Name, Arity),
+        \+ hook(Name/Arity, _)
+    ->  current_place(Place),
+        format(string(Text), 'there is no seam ~q', [Name/Arity]),
+        note_fault(existence_error(seam, Name/Arity), Place, Text),
+        fail
+    ;   once(loading(_)), owner_of(Head, Owner), \+ prolog_load_context(source, Owner)
     ->  Head = _:Plain,
         functor(Plain, Name, Arity),
         current_place(Place),

@@ -75,7 +75,8 @@ mj_term PyCall(mj_engine* engine, void* data, const mj_term* args) {
 
 enum class Image { kPlain, kWhole, kSnapshot };
 
-mj_term Fetch(mj_engine* engine, void* data, mj_term source, Image image) {
+mj_term Fetch(mj_engine* engine, void* data, mj_term source, Image image,
+              const char* arrow = nullptr) {
   if (!IsText(source)) return api->bad_argument(engine, 1, "Symbol or String", source);
   return Guarded(*static_cast<Host*>(data), engine, MJ_ERROR, [&](Frame& frame) {
     PlainConverter plain(frame.host, engine);
@@ -86,6 +87,8 @@ mj_term Fetch(mj_engine* engine, void* data, mj_term source, Image image) {
     if (image == Image::kWhole && PyTuple_CheckExact(value.get())) {
       return frame.host.HandleOf(value.get());
     }
+    if (arrow != nullptr)
+      value = Call(frame.host.Support("with_arrow"), value.get(), Str(arrow).get());
     if (image == Image::kSnapshot) value = RunUserCode(frame, "snapshot", value.get());
     return plain.ToTerm(value.get());
   });
@@ -101,6 +104,8 @@ mj_term PyAtomAs(mj_engine* engine, void* data, const mj_term* args) {
   const std::string_view metatype = text != nullptr ? std::string_view(text, size) : "";
   if (metatype == "Grounded") return Fetch(engine, data, args[0], Image::kWhole);
   if (metatype == "Expression") return Fetch(engine, data, args[0], Image::kSnapshot);
+  const std::string type = api->print(engine, args[1], nullptr);
+  if (type.starts_with("(-> ")) return Fetch(engine, data, args[0], Image::kPlain, type.c_str());
   return api->bad_argument(engine, 2, "Expression or Grounded", args[1]);
 }
 
@@ -119,6 +124,40 @@ mj_term PyApply(mj_engine* engine, void* data, const mj_term* args) {
   });
 }
 
+// Calls a Python builtin on the arguments.
+template <const char* kBuiltin, size_t kArity>
+mj_term CallBuiltin(mj_engine* engine, void* data, const mj_term* args) {
+  return Guarded(*static_cast<Host*>(data), engine, MJ_ERROR, [&](Frame& frame) {
+    PlainConverter plain(frame.host, engine);
+    const Ref operands = plain.ToPython(api->expression(engine, args, kArity));
+    const Ref function = Call(frame.host.Support("resolve"), Str(kBuiltin).get());
+    return plain.ToTerm(RunUserCode(frame, "apply", function.get(), operands.get()).get());
+  });
+}
+constexpr char kGetAttribute[] = "getattr";
+constexpr char kList[] = "list";
+constexpr char kTuple[] = "tuple";
+constexpr char kDict[] = "dict";
+
+mj_term NextItem(mj_engine* engine, void* state, const mj_term*) {
+  const Held& iterator = *static_cast<Held*>(state);
+  return Guarded(iterator.host, engine, MJ_ERROR, [&](Frame& frame) {
+    PyObject* item = frame.Open([&] { return PyIter_Next(iterator.object.get()); });
+    if (item == nullptr && PyErr_Occurred() == nullptr) return MJ_NO_ANSWER;
+    return PlainConverter(frame.host, engine).ToTerm(Ref::Own(item).get());
+  });
+}
+
+bool PyIter(mj_engine* engine, void* data, const mj_term* args, mj_stream* items) {
+  return Guarded(*static_cast<Host*>(data), engine, false, [&](Frame& frame) {
+    const Ref iterable = PlainConverter(frame.host, engine).ToPython(args[0]);
+    Ref iterator = frame.Open([&] { return Ref::Own(PyObject_GetIter(iterable.get())); });
+    *items = {
+        .state = new Held(frame.host, std::move(iterator)), .next = NextItem, .close = Held::Drop};
+    return true;
+  });
+}
+
 bool Import(mj_engine* engine, void* data, mj_term, const char* path) {
   return Guarded(*static_cast<Host*>(data), engine, false, [&](Frame& frame) {
     RunUserCode(frame, "import_file", Str(path).get());
@@ -130,10 +169,16 @@ bool Import(mj_engine* engine, void* data, mj_term, const char* path) {
 
 bool Host::Install(mj_module* own, uint32_t flags) {
   module = own;
-  for (mj_function function : {mj_function{.name = "py-call", .arity = 1, .call = PyCall},
-                               mj_function{.name = "py-atom", .arity = 1, .call = PyAtom},
-                               mj_function{.name = "py-atom", .arity = 2, .call = PyAtomAs},
-                               mj_function{.name = "py-apply", .arity = 2, .call = PyApply}}) {
+  for (mj_function function :
+       {mj_function{.name = "py-call", .arity = 1, .call = PyCall},
+        mj_function{.name = "py-atom", .arity = 1, .call = PyAtom},
+        mj_function{.name = "py-atom", .arity = 2, .call = PyAtomAs},
+        mj_function{.name = "py-apply", .arity = 2, .call = PyApply},
+        mj_function{.name = "py-dot", .arity = 2, .call = CallBuiltin<kGetAttribute, 2>},
+        mj_function{.name = "py-list", .arity = 1, .call = CallBuiltin<kList, 1>},
+        mj_function{.name = "py-tuple", .arity = 1, .call = CallBuiltin<kTuple, 1>},
+        mj_function{.name = "py-dict", .arity = 1, .call = CallBuiltin<kDict, 1>},
+        mj_function{.name = "py-iter", .arity = 1, .open = PyIter}}) {
     function.effect = MJ_IO;
     function.flags = flags;
     function.needs = MJ_GRANT_PROCESS;

@@ -62,7 +62,8 @@ mj_term Types(mj_engine* engine, void* value) {
     std::vector<mj_term> types;
     for (Py_ssize_t i = 0; i < PyTuple_Size(names.get()); ++i) {
       const std::string_view name = Utf8(PyTuple_GetItem(names.get(), i));
-      types.push_back(api->transient_symbol(engine, name.data(), name.size()));
+      types.push_back((name.starts_with("(->") ? api->parse : api->transient_symbol)(
+          engine, name.data(), name.size()));
     }
     return api->expression(engine, types.data(), types.size());
   });

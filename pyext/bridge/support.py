@@ -51,8 +51,27 @@ def call(form: list[Any]) -> object:
 
 
 def apply(function: Callable[..., object], args: tuple[object, ...]) -> object:
-    result = function(*args)
+    match args:
+        case (*positional, (str("Kwargs"), *pairs)):
+            result = function(*positional, **dict(pairs))
+        case _:
+            result = function(*args)
     return () if result is None else result
+
+
+def with_arrow(function: Callable[..., object], arrow: str) -> object:
+    """The same function, with this type in the place of its classes."""
+
+    class Typed:
+        __call__ = staticmethod(function)
+
+        def __metta_types__(self, _names: object) -> tuple[str]:
+            return (arrow,)
+
+        def __repr__(self) -> str:
+            return repr(function)
+
+    return Typed()
 
 
 def evaluate(source: str) -> object:

@@ -91,6 +91,9 @@
            (__py-ask-purely "pow" $a $b))))
 (= (python-shift $n) (if (>= $n 0) (pow-math 2 $n) (__py-ask-purely "lshift" 1 $n)))
 (= (python-finite $x) (if (__py-is-finite $x) $x (python-pure-operator "int" (quote ($x)))))
+(= (python-bit-and $a $b) (bit-and $a $b))
+(= (python-bit-or $a $b) (bit-or $a $b))
+(= (python-bit-xor $a $b) (bit-xor $a $b))
 (= (python-exp $x) (exp $x))
 (= (python-step $n) (if (== $n 0) (python-pure-operator "range" (0 0 0)) $n))
 

@@ -1,21 +1,9 @@
 // The few tests and operations of python.metta that MeTTa does not have.
 #include "pyext/builtin/install.h"
-#include "runtime/machine/arithmetic.h"
 #include "runtime/terms/handle.h"
 
 namespace mj {
 namespace {
-
-template <class Small, void (*kBig)(mpz_ptr, mpz_srcptr, mpz_srcptr)>
-Outcome Bitwise(Machine& m, const Term* args) {
-  const Term a = Deref(args[0]);
-  const Term b = Deref(args[1]);
-  if (IsInt(a) && IsInt(b)) return Int(Small()(IntValue(a), IntValue(b)));
-  if (!IsInteger(a) || !IsInteger(b)) return RaiseTypeError(m, "integer", IsInteger(a) ? b : a);
-  Big result;
-  kBig(result.get(), BigView(a).get(), BigView(b).get());
-  return IntegerOf(m, result);
-}
 
 Outcome TestHandle(Machine&, const Term* args) { return Bool(IsHandle(Original(Deref(args[0])))); }
 
@@ -41,18 +29,6 @@ void InstallPythonSupport(Seams& seams) {
       {.spelling = "__is-handle", .arity = 1, .run = TestHandle, .result = Type::kBool});
   program.AddBuiltin(
       {.spelling = "python-is-tuple", .arity = 1, .run = TestTuple, .result = Type::kBool});
-  program.AddBuiltin({.spelling = "python-bit-and",
-                      .arity = 2,
-                      .run = Bitwise<std::bit_and<>, mpz_and>,
-                      .result = Type::kInteger});
-  program.AddBuiltin({.spelling = "python-bit-or",
-                      .arity = 2,
-                      .run = Bitwise<std::bit_or<>, mpz_ior>,
-                      .result = Type::kInteger});
-  program.AddBuiltin({.spelling = "python-bit-xor",
-                      .arity = 2,
-                      .run = Bitwise<std::bit_xor<>, mpz_xor>,
-                      .result = Type::kInteger});
   seams.frontend.shipped.LoadBuiltins("python");
 }
 

@@ -1,5 +1,6 @@
 // Equality, booleans, kinds of atom, and the cells behind `collapse` and `foldall`.
 #include "runtime/builtins/builtins.h"
+#include "runtime/machine/constraints.h"
 #include "runtime/machine/copy.h"
 #include "runtime/machine/errors.h"
 #include "runtime/machine/unify.h"
@@ -43,7 +44,9 @@ Outcome MayBeCallable(Machine& m, const Term* args) {
   return Bool(m.MayBeCallable(Deref(args[0])));
 }
 
-Outcome CopyTerm(Machine& m, const Term* args) { return Copy(m, args[0]); }
+Outcome CopyTerm(Machine& m, const Term* args) {
+  return UnpackRelations(m, Copy(m, PackRelations(m, args[0])));
+}
 Outcome Acyclic(Machine& m, const Term* args) { return IsCyclic(m, args[0]) ? kFail : kTrue; }
 Outcome Hash(Machine& m, const Term* args) {
   constexpr uint64_t kRange = uint64_t{1} << 24;
@@ -81,6 +84,17 @@ Outcome Count(Machine&, const Term* args) {
   return kTrue;
 }
 // The cell has the answers last first.
+// An answer whose relations turn out not to hold is none.
+Term WithRelationsResumed(Machine& m, Term answers) {
+  Terms resumed;
+  for (const Term packed : PartsOf(answers)) {
+    const uint64_t height = m.trail_height;
+    const Outcome answer = UnpackRelations(m, packed);
+    answer != kFail ? resumed.push_back(*answer) : m.Undo(height);
+  }
+  return m.List(resumed);
+}
+
 Outcome Gathered(Machine& m, const Term* args) {
   Term at = CellContent(args[0]);
   std::array<Term, kMostFlat> last;
@@ -88,13 +102,17 @@ Outcome Gathered(Machine& m, const Term* args) {
   for (; at != kNil && count < last.size(); at = Tail(at)) last.rbegin()[count++] = Head(at);
   Term list = m.List(std::span(last).last(count));
   for (; at != kNil; at = Tail(at)) list = m.Cons(Head(at), list);
-  return list;
+  bool has_relations = false;
+  for (at = list; IsOpen(at) && !has_relations; at = Tail(at)) {
+    has_relations = IsCons(Head(at)) && Head(Head(at)) == sym::kHole;
+  }
+  return has_relations ? WithRelationsResumed(m, list) : list;
 }
 
 }  // namespace
 
 void Gather(Machine& m, Term cell, Term answer) {
-  const Term copy = Copy(m, answer);
+  const Term copy = IsOpen(answer) ? Copy(m, PackRelations(m, answer)) : answer;
   m.SetCell(cell, m.Cons(copy, CellContent(cell)));
 }
 
@@ -206,7 +224,11 @@ void AddLogicBuiltins(Program& program) {
                                           .result = Type::kBool,
                                           .needs_lock = false,
                                           .primitive = Primitive::kIsCallable});
-  program.AddBuiltin({.spelling = "copy_term", .arity = 1, .run = CopyTerm, .needs_lock = false});
+  program.AddBuiltin({.spelling = "copy_term",
+                      .arity = 1,
+                      .run = CopyTerm,
+                      .answers = Answers::kAtMostOne,
+                      .needs_lock = false});
   program.AddBuiltin({.spelling = "term_hash", .arity = 1, .run = Hash, .needs_lock = false});
   core.acyclic = &program.AddBuiltin({.spelling = "__acyclic",
                                       .arity = 1,

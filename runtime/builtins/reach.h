@@ -1,6 +1,8 @@
 // What a restricted space without the `process` grant can see: its own atoms and its own state.
 #pragma once
 
+#include <absl/strings/str_cat.h>
+
 #include "runtime/builtins/capabilities.h"
 #include "runtime/program/runtime.h"
 
@@ -18,11 +20,22 @@ class OwnStateCells final : public Extension {
 
   // The name under which a cell is kept, or kUnwind.
   Outcome NameOf(Machine& m, Term name, std::string_view operation) {
+    if (!anonymous_.empty()) [[unlikely]] {
+      if (const auto found = anonymous_.find(name); found != anonymous_.end()) return found->second;
+    }
     if (m.runtime.confined_to == nullptr) [[likely]] {
       return name;
     }
     return Confined(m, name, operation);
   }
+
+  // The name of a cell that goes with the last term that mentions it.
+  Term NewAnonymous(Machine& m) {
+    const Term name = m.runtime.symbols.Private(absl::StrCat("state-#", ++last_anonymous_));
+    anonymous_.emplace(name, Int(last_anonymous_));
+    return name;
+  }
+  bool IsAnonymous(Term name) const { return anonymous_.contains(name); }
 
   void Trace(Marker& marker) const override {
     for (const auto& [key, own] : names_) {
@@ -30,7 +43,12 @@ class OwnStateCells final : public Extension {
       marker.Mark(own);
     }
   }
-  void ForgetUnmarked(const Marker&) override {
+  void ForgetUnmarked(const Marker& marker) override {
+    absl::erase_if(anonymous_, [&](const auto& entry) {
+      if (marker.HasSymbol(SymbolId(entry.first))) return false;
+      states_.Erase(entry.second);
+      return true;
+    });
     absl::erase_if(names_, [this](const auto& entry) {
       if (entry.first.first->marked) return false;
       states_.Erase(entry.second);
@@ -51,6 +69,8 @@ class OwnStateCells final : public Extension {
 
   StateCells& states_;
   absl::flat_hash_map<std::pair<const Space*, Term>, Term> names_;
+  absl::flat_hash_map<Term, Term> anonymous_;  // Each is kept under a number.
+  int64_t last_anonymous_ = 0;
 };
 
 }  // namespace mj

@@ -22,17 +22,21 @@ Outcome Relate(Machine& m, const Term* args) {
   const Term b = Plain(Deref(args[1]));
   if (!CheckOperands(m, a, b)) return kUnwind;
   if (!IsVariable(a) && !IsVariable(b)) return Solve(m, kRelation, a, b);
-  const Term result = kRelation >= Relation::kLess ? Int(0) : m.NewVariable();
+  const Term result = m.NewVariable();
   return Constrain(m, kRelation, a, b, result) ? Deref(result) : kFail;
 }
 
-// True if it holds, or can be made to.
-template <Relation kRelation>
+// Of kSign * (A - B) + kConstant.
+template <Relation kRelation, int kSign, int kConstant>
 Outcome Comparison(Machine& m, const Term* args) {
-  const uint64_t height = m.trail_height;
-  const Outcome outcome = Relate<kRelation>(m, args);
-  if (outcome == kFail) m.Undo(height);
-  return outcome == kUnwind ? kUnwind : Bool(outcome != kFail);
+  const Term a = Plain(Deref(args[0]));
+  const Term b = Plain(Deref(args[1]));
+  if (IsInt(a) && IsInt(b)) {
+    const int64_t total = (kSign * (IntValue(a) - IntValue(b))) + kConstant;
+    return Bool(kRelation == Relation::kNonZero ? total != 0 : total <= 0);
+  }
+  if (!CheckOperands(m, a, b)) return kUnwind;
+  return Bool(TryConstrain(m, kRelation, m.List({Int(kSign), a, Int(-kSign), b}), Int(kConstant)));
 }
 
 Outcome Equal(Machine& m, const Term* args) {
@@ -47,21 +51,9 @@ Outcome SetAside(Machine& m, const Term*) {
   return kTrue;
 }
 
-// (ANSWER VARIABLES), for an answer that is about to be copied. Relations that wait on either go
-// with it, under a head that no program can spell.
-Outcome Pack(Machine& m, const Term* args) {
-  if (m.constraints == kNil) return Deref(args[0]);
-  const Term relations = WaitingRelations(m, m.Cons(args[0], args[1]));
-  return relations == kNil ? Deref(args[0]) : m.List({sym::kHole, args[0], relations});
-}
-
-Outcome Unpack(Machine& m, const Term* args) {
-  const Term packed = Deref(args[0]);
-  if (!IsCons(packed) || Head(packed) != sym::kHole) return packed;
-  Terms parts;
-  if (!IsForm(packed, sym::kHole, 3, parts)) return packed;
-  return ResumeRelations(m, parts[2]) ? Deref(parts[1]) : kFail;
-}
+// (ANSWER VARIABLES), for an answer that is about to be copied.
+Outcome Pack(Machine& m, const Term* args) { return PackRelations(m, args[0], args[1]); }
+Outcome Unpack(Machine& m, const Term* args) { return UnpackRelations(m, args[0]); }
 
 }  // namespace
 
@@ -106,21 +98,14 @@ void AddRelationBuiltins(Program& program) {
                       .run = Relate<Relation::kMaximum>,
                       .answers = Answers::kAtMostOne,
                       .needs_lock = false});
-  program.AddBuiltin({.spelling = "#<",
-                      .arity = 2,
-                      .run = Comparison<Relation::kLess>,
-                      .result = Type::kBool,
-                      .needs_lock = false});
-  program.AddBuiltin({.spelling = "#>",
-                      .arity = 2,
-                      .run = Comparison<Relation::kGreater>,
-                      .result = Type::kBool,
-                      .needs_lock = false});
-  program.AddBuiltin({.spelling = "#\\=",
-                      .arity = 2,
-                      .run = Comparison<Relation::kUnequal>,
-                      .result = Type::kBool,
-                      .needs_lock = false});
+  for (const auto& [spelling, run] : {std::pair{"#<", &Comparison<Relation::kAtMostZero, 1, 1>},
+                                      {"#=<", &Comparison<Relation::kAtMostZero, 1, 0>},
+                                      {"#>", &Comparison<Relation::kAtMostZero, -1, 1>},
+                                      {"#>=", &Comparison<Relation::kAtMostZero, -1, 0>},
+                                      {"#\\=", &Comparison<Relation::kNonZero, 1, 0>}}) {
+    program.AddBuiltin(
+        {.spelling = spelling, .arity = 2, .run = run, .result = Type::kBool, .needs_lock = false});
+  }
   program.AddBuiltin(
       {.spelling = "#=", .arity = 2, .run = Equal, .result = Type::kBool, .needs_lock = false});
   program.core.set_relations_aside = &program.AddBuiltin({.spelling = "__set-relations-aside",

@@ -83,6 +83,11 @@ Outcome IsConjunction(Machine&, const Term* args) {
 
 Outcome NewSpace(Machine& m, const Term*) { return m.runtime.program.NewSpace().name(); }
 
+Outcome BoundName(Machine& m, const Term* args) {
+  const Space* space = m.runtime.program.FindSpace(args[0]);
+  return space != nullptr && space->aliases.size() > 1 ? space->aliases[1] : args[0];
+}
+
 Outcome SetState(OwnStateCells& cells, Machine& m, Term name, Term value) {
   if (!IsName(name)) return RaiseTypeError(m, "symbol", name);
   const Outcome cell = cells.NameOf(m, name, "change-state!");
@@ -109,11 +114,20 @@ Outcome GetState(OwnStateCells& cells, Machine& m, const Term* args) {
                  absl::StrCat("finds no state named ", Quoted(m.runtime.symbols, name)));
 }
 
+Outcome NewState(OwnStateCells& cells, Machine& m, const Term* args) {
+  const Term name = cells.NewAnonymous(m);
+  return SetState(cells, m, name, args[0]) == kUnwind ? kUnwind : name;
+}
+
 Outcome BindName(OwnStateCells& cells, Machine& m, const Term* args) {
   Program& program = m.runtime.program;
   const Term name = Deref(args[0]);
   Terms parts;
   if (IsForm(args[1], sym::kNewState, 2, parts)) return SetState(cells, m, name, parts[1]);
+  if (cells.IsAnonymous(args[1])) {
+    const Outcome value = GetState(cells, m, args + 1);
+    return value != kUnwind ? SetState(cells, m, name, *value) : kUnwind;
+  }
   if (Is(Box::kHandle, Deref(args[1]))) return kUndecided;
   Space* space = program.FindSpace(Deref(args[1]));
   if (space == nullptr || !IsSymbol(name) || name == sym::kSelf) return kFail;
@@ -203,6 +217,16 @@ void AddSpaceBuiltins(Runtime& runtime) {
                       .result = Type::kBool,
                       .effect = Effect::kWrites,
                       .only_answer = kTrue});
+  program.AddBuiltin({.spelling = "__bound-name",
+                      .arity = 1,
+                      .run = BoundName,
+                      .result = Type::kSymbol,
+                      .effect = Effect::kReads});
+  program.AddBuiltin({.spelling = "new-state",
+                      .arity = 1,
+                      .run = Method<NewState>(cells),
+                      .result = Type::kSymbol,
+                      .effect = Effect::kWrites});
   program.AddBuiltin({.spelling = "get-state",
                       .arity = 1,
                       .run = Method<GetState>(cells),

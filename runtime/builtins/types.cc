@@ -19,11 +19,19 @@ Verdict OnceIf(bool holds) { return holds ? Verdict::kOnce : Verdict::kNo; }
 
 bool HasOwnTypes(Term t) { return IsHandle(t) && !Handle::Of(t).HasOneType(); }
 
-Term LiteralTypeOf(Term t) {
+// As for `is-space`, the spelling decides.
+bool IsUndeclaredSpaceName(Machine& m, Term t) {
+  if (!IsSymbol(t) || !m.runtime.symbols.Name(t).starts_with('&')) return false;
+  m.LockToRead();
+  return m.runtime.program.declared_types().Of(t).empty();
+}
+
+Term LiteralTypeOf(Machine& m, Term t) {
   if (IsNumber(t)) return sym::kNumber;
   if (IsString(t)) return sym::kString;
   if (IsHandle(t)) return HasOwnTypes(t) ? kNil : Handle::Of(t).type;
-  return IsBool(t) ? sym::kBool : kNil;
+  if (IsBool(t)) return sym::kBool;
+  return IsUndeclaredSpaceName(m, t) ? m.runtime.symbols.Intern("SpaceType") : kNil;
 }
 
 // A builtin with no declared type has its own arrow, where an arrow is asked for. Leaves no binding
@@ -163,7 +171,7 @@ class Checker {
     if (IsVariable(atom)) return Verdict::kOnce;
     // So that nothing which holds one is proved.
     if (IsHandle(atom) && depth_ > 1 && m_.runtime.handles_have_elements) return Verdict::kUnknown;
-    const Term literal = LiteralTypeOf(atom);
+    const Term literal = LiteralTypeOf(m_, atom);
     if (literal != kNil && Takes(type, literal)) return Verdict::kOnce;
     if (FitsBuiltinArrow(m_, atom, type)) return Verdict::kOnce;
     if (IsSymbol(atom)) return Declared(atom, type);
@@ -287,7 +295,7 @@ Outcome CheckAny(Machine& m, const Term* args) {
   return Check(m, pair.data());
 }
 
-Outcome LiteralType(Machine&, const Term* args) { return LiteralTypeOf(Deref(args[0])); }
+Outcome LiteralType(Machine& m, const Term* args) { return LiteralTypeOf(m, Deref(args[0])); }
 Outcome TestOwnTypes(Machine&, const Term* args) { return Bool(HasOwnTypes(Deref(args[0]))); }
 Outcome OwnTypes(Machine& m, const Term* args) { return Handle::Of(Deref(args[0])).Types(m); }
 Outcome TestBuiltinArrow(Machine& m, const Term* args) {

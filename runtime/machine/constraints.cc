@@ -2,71 +2,14 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "runtime/machine/arithmetic.h"
 #include "runtime/machine/copy.h"
+#include "runtime/machine/propagation.h"
 #include "runtime/machine/unify.h"
 #include "runtime/memory/store.h"
+#include "runtime/terms/symbols.h"
 
 namespace mj {
 namespace {
-
-enum class Progress : uint8_t { kFails, kWaits, kHolds };
-
-Outcome Apply(Outcome (*operation)(Machine&, const Term*), Machine& m, Term a, Term b) {
-  return operation(m, std::array{a, b}.data());
-}
-
-Outcome Quotient(Machine& m, Term a, Term b, bool floored) {
-  if (b == Int(0)) return kFail;
-  Big quotient;
-  (floored ? mpz_fdiv_q : mpz_tdiv_q)(quotient.get(), BigView(a).get(), BigView(b).get());
-  return IntegerOf(m, quotient);
-}
-
-// The caller goes on to wake the relations of what this binds.
-Progress Equate(Machine& m, Term part, Outcome value) {
-  if (IsStatus(value)) return Progress::kFails;
-  if (!IsVariable(part)) return Identical(m, part, *value) ? Progress::kHolds : Progress::kFails;
-  if (part != value) m.Bind(part, *value);
-  return Progress::kHolds;
-}
-
-// unknown * known = product
-Progress Factor(Machine& m, Term unknown, Term known, Term product) {
-  if (known == Int(0)) return Equate(m, product, Int(0));
-  if (IsVariable(product)) return Progress::kWaits;
-  if (Apply(Modulo, m, product, known) != Int(0)) return Progress::kFails;
-  return Equate(m, unknown, Apply(Divide, m, product, known));
-}
-
-Progress Sum(Machine& m, Term a, Term b, Term sum) {
-  if (!IsVariable(a) && !IsVariable(b)) return Equate(m, sum, Apply(Add, m, a, b));
-  if (IsVariable(sum)) {
-    return a == sum ? Equate(m, b, Int(0)) : b == sum ? Equate(m, a, Int(0)) : Progress::kWaits;
-  }
-  if (a == b) return Factor(m, a, Int(2), sum);
-  if (IsVariable(a)) std::swap(a, b);
-  return IsVariable(a) ? Progress::kWaits : Equate(m, b, Apply(Subtract, m, sum, a));
-}
-
-Progress Step(Machine& m, Relation relation, Term a, Term b, Term result) {
-  for (const Term part : {a, b, result}) {
-    if (!IsVariable(part) && !IsInteger(part)) return Progress::kFails;
-  }
-  if (!IsVariable(a) && !IsVariable(b)) return Equate(m, result, Solve(m, relation, a, b));
-  if (relation == Relation::kSum) return Sum(m, a, b, result);
-  if (relation == Relation::kDifference) return Sum(m, result, b, a);
-  if (relation >= Relation::kLess) return a == b ? Progress::kFails : Progress::kWaits;
-  if (relation >= Relation::kFlooredQuotient && relation <= Relation::kModulo) {
-    return b == Int(0) ? Progress::kFails : Progress::kWaits;
-  }
-  if (IsVariable(a)) std::swap(a, b);
-  if (IsVariable(a)) return Progress::kWaits;
-  if (relation == Relation::kProduct) return Factor(m, b, a, result);
-  if (IsVariable(result) || Identical(m, a, result)) return Progress::kWaits;
-  const bool beyond = (CompareNumbers(a, result) > 0) == (relation == Relation::kMinimum);
-  return beyond ? Equate(m, b, result) : Progress::kFails;
-}
 
 // A waiting relation is the list (KIND A B RESULT SOLVED). SOLVED is a variable that is bound once
 // the relation holds, and whose serial number gives the relation's age.
@@ -84,6 +27,9 @@ struct Waiting {
   Term kind, a, b, result, solved;
 };
 
+Relation KindOf(Term relation) { return static_cast<Relation>(IntValue(Head(relation))); }
+Term KindTerm(Relation relation) { return Int(static_cast<int>(relation)); }
+
 // Machine::constraints has a row while any relation may be waiting. The newest row is the age
 // below which relations are set aside.
 std::optional<int64_t> OldestInForce(Machine& m) {
@@ -91,21 +37,20 @@ std::optional<int64_t> OldestInForce(Machine& m) {
   return rows == kNil ? std::nullopt : std::optional(IntValue(Tail(Head(rows))));
 }
 
-void AddWaiter(Machine& m, Term variable, Term relation) {
-  variable = Deref(variable);
-  if (!IsVariable(variable)) return;
-  if (!IsConstrained(variable)) {
-    const Term cell = m.NewCell(kNil);
-    Term* at = m.Allocate(4);
-    at[0] = Tagged(at, tag::kVariable);
-    at[1] = Term{Bits(Words(variable)[1]) | kConstrainedBit};
-    at[2] = cell;
-    at[3] = kNil;
-    m.Bind(std::exchange(variable, at[0]), at[0]);
-  }
-  Term rows = CellContent(RelationsOf(variable));
-  m.PushRow(rows, relation, VariableSerial(variable));
-  m.SetCell(RelationsOf(variable), rows);
+// A constrained variable has two cells, each with a stack of rows.
+void PushRowOf(Machine& m, Term variable, Term cell, Term row) {
+  Term rows = CellContent(cell);
+  m.PushRow(rows, row, VariableSerial(variable));
+  m.SetCell(cell, rows);
+}
+
+// The list of its latest domain, or kNone. Each row is (SERIAL . LIST).
+Term WrittenDomain(Term variable, int64_t since) {
+  if (!IsConstrained(variable)) return kNone;
+  Term rows = CellContent(DomainsOf(variable));
+  if (Machine::LiveRows(rows) == kNil) return kNone;
+  const Term row = Tail(Head(rows));
+  return IntValue(Head(row)) >= since ? Tail(row) : kNone;
 }
 
 // Calls `visit` on the relations of a constrained variable until it returns false.
@@ -118,87 +63,143 @@ bool AllRelationsOf(Term variable, Visit visit) {
   return true;
 }
 
-// The variable has just been bound, to a value or to another variable.
-bool Wake(Machine& m, Term variable, int64_t since) {
+}  // namespace
+
+Propagation::Propagation(Machine& machine, uint64_t height)
+    : m(machine), height_(height), since_(OldestInForce(m).value_or(0)) {}
+
+Term Propagation::Constrained(Term variable) {
+  if (!OldestInForce(m)) m.PushRow(m.constraints, Int(0));
+  m.trail_capacity = 0;
+  if (IsConstrained(variable)) return variable;
+  const std::array cells{m.NewCell(kNil), m.NewCell(kNil)};
+  Term* at = m.Allocate(4);
+  at[0] = Tagged(at, tag::kVariable);
+  at[1] = Term{Bits(Words(variable)[1]) | kConstrainedBit};
+  std::ranges::copy(cells, at + 2);
+  m.Bind(variable, at[0]);
+  return at[0];
+}
+
+void Propagation::AddWaiter(Term part, Term relation) {
+  ForEachVariable(part, [&](Term variable) {
+    variable = Constrained(variable);
+    PushRowOf(m, variable, RelationsOf(variable), relation);
+  });
+}
+
+Domain Propagation::DomainOf(Term part) const {
+  part = Plain(Deref(part));
+  if (!IsVariable(part)) return Domain::Only(part);
+  const Term written = WrittenDomain(part, since_);
+  return written != kNone ? Domain::Read(written) : Domain::All();
+}
+
+bool Propagation::Narrow(Term part, const Domain& to) {
+  part = Plain(Deref(part));
+  if (!IsVariable(part) && !IsInteger(part)) return false;
+  const Domain before = DomainOf(part);
+  const Domain after = before.Intersection(to);
+  if (after.empty() || !IsVariable(part)) return !after.empty();
+  if (after == before && WrittenDomain(part, since_) != kNone) return true;
+  if (after.is_finite() && after.low() == after.high()) {
+    m.Bind(part, Int(static_cast<int64_t>(after.low())));
+    return true;
+  }
+  part = Constrained(part);
+  PushRowOf(m, part, DomainsOf(part), m.Cons(m.serial, after.Write(m)));
+  // Relations such as x < y < x move a bound by one at a time, perhaps for ever. They still wait,
+  // so leaving off loses no check.
+  constexpr size_t kUncounted = 10'000;
+  const uint32_t most = after.is_finite() ? 1000 : 8;
+  if ((after.is_finite() && narrowed_.size() < kUncounted) || ++narrowings_[part] <= most) {
+    narrowed_.push_back(part);
+  }
+  return true;
+}
+
+bool Propagation::Post(Relation relation, Term a, Term b, Term result) {
+  const Progress progress = Step(*this, relation, a, b, result, kNone);
+  if (progress != Progress::kWaits) return progress == Progress::kHolds;
+  const Term waiting = m.List({KindTerm(relation), a, b, result, m.NewVariable()});
+  for (const Term part : {a, b, result}) AddWaiter(part, waiting);
+  return true;
+}
+
+bool Propagation::Wake(Term variable, bool is_bound) {
   return AllRelationsOf(variable, [&](Term relation) {
+    // The rest have nothing to learn from a domain.
+    if (!is_bound && KindOf(relation) > Relation::kAtMostZero) return true;
     const Waiting one(relation);
-    if (!one.IsActive(since)) return true;
-    const auto kind = static_cast<Relation>(IntValue(one.kind));
-    const Progress progress = Step(m, kind, one.a, one.b, one.result);
+    if (!one.IsActive(since_)) return true;
+    const Term changed = is_bound ? Plain(Deref(variable)) : kNone;
+    const Progress progress = Step(*this, KindOf(relation), one.a, one.b, one.result, changed);
     if (progress == Progress::kHolds) m.Bind(one.solved, kTrue);
-    if (progress == Progress::kWaits) AddWaiter(m, variable, relation);
+    if (progress == Progress::kWaits && is_bound) AddWaiter(variable, relation);
     return progress != Progress::kFails;
   });
 }
 
-// What it binds joins the end of the trail, which is therefore the work list.
-bool WakeSince(Machine& m, uint64_t height) {
-  const std::optional<int64_t> since = OldestInForce(m);
-  for (; since && height < m.trail_height; ++height) {
-    if (IsConstrained(m.trail[height]) && !Wake(m, m.trail[height], *since)) return false;
-  }
-  return true;
+// To a value, or to another variable.
+bool Propagation::WakeBound(Term variable) {
+  const Term domain = WrittenDomain(variable, since_);
+  return (domain == kNone || Narrow(variable, Domain::Read(domain))) &&
+         Wake(variable, /*is_bound=*/true);
 }
 
-}  // namespace
-
-Outcome Solve(Machine& m, Relation relation, Term a, Term b) {
-  switch (relation) {
-    case Relation::kSum:
-      return Apply(Add, m, a, b);
-    case Relation::kDifference:
-      return Apply(Subtract, m, a, b);
-    case Relation::kProduct:
-      return Apply(Multiply, m, a, b);
-    case Relation::kFlooredQuotient:
-    case Relation::kQuotient:
-      if (IsInt(a) && IsInt(b) && IntValue(a) >= 0 && IntValue(b) > 0)
-        return Int(IntValue(a) / IntValue(b));
-      return Quotient(m, a, b, relation == Relation::kFlooredQuotient);
-    case Relation::kModulo:
-      return b == Int(0) ? kFail : Apply(Modulo, m, a, b);
-    case Relation::kMinimum:
-      return Apply(Minimum, m, a, b);
-    case Relation::kMaximum:
-      return Apply(Maximum, m, a, b);
-    case Relation::kLess:
-      return CompareNumbers(a, b) < 0 ? Int(0) : kFail;
-    case Relation::kGreater:
-      return CompareNumbers(a, b) > 0 ? Int(0) : kFail;
-    case Relation::kUnequal:
-      return CompareNumbers(a, b) != 0 ? Int(0) : kFail;
+// What a relation binds joins the end of the trail, which is therefore one of the two work lists.
+bool Propagation::Run() {
+  for (size_t next = 0;;) {
+    if (height_ < m.trail_height) {
+      const Term bound = m.trail[height_++];
+      if (IsConstrained(bound) && !WakeBound(bound)) return false;
+    } else if (next < narrowed_.size()) {
+      const Term variable = narrowed_[next++];
+      if (Deref(variable) == variable && !Wake(variable, /*is_bound=*/false)) return false;
+    } else {
+      return true;
+    }
   }
 }
 
 bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result) {
-  const uint64_t height = m.trail_height;
-  const Progress progress = Step(m, relation, a, b, result);
-  if (progress != Progress::kWaits) return progress == Progress::kHolds && WakeSince(m, height);
-  if (!OldestInForce(m)) m.PushRow(m.constraints, Int(0));
-  m.trail_capacity = 0;
-  const Term waiting = m.List({Int(static_cast<int>(relation)), a, b, result, m.NewVariable()});
-  for (const Term part : {a, b, result}) AddWaiter(m, part, waiting);
-  return true;
+  Propagation round(m, m.trail_height);
+  return round.Post(relation, a, b, result) && round.Run();
 }
+
+bool TryConstrain(Machine& m, Relation relation, Term a, Term b) {
+  const uint64_t height = m.trail_height;
+  const bool holds = Constrain(m, relation, a, b);
+  if (!holds) m.Undo(height);
+  return holds;
+}
+
+Domain DomainOf(Machine& m, Term part) { return Propagation(m, m.trail_height).DomainOf(part); }
 
 Term WaitingRelations(Machine& m, Term term, int64_t since) {
   const std::optional<int64_t> oldest = OldestInForce(m);
   if (!oldest) return kNil;
+  since = std::max(since, *oldest);
   VariableNumbers reached;
-  ForEachVariable(term, [&](Term variable) { reached.NumberOf(variable); });
+  const auto reach = [&](Term t) { ForEachVariable(t, [&](Term one) { reached.NumberOf(one); }); };
+  reach(term);
   // A recursion that repeats a relation must not seem to have a new answer.
-  absl::flat_hash_set<std::array<Term, 4>> distinct;
+  const auto hash = [&m](Term t) { return HashTerm(m, t, HashBy::kIdentity); };
+  const auto same = [&m](Term a, Term b) { return Identical(m, a, b); };
+  absl::flat_hash_set<Term, decltype(hash), decltype(same)> distinct(0, hash, same);
+  absl::flat_hash_set<Term> seen;
   Terms relations;
   for (uint32_t i = 0; i < reached.size(); ++i) {
     if (!IsConstrained(reached[i])) continue;
+    if (const Term domain = WrittenDomain(reached[i], since); domain != kNone) {
+      relations.push_back(m.List({KindTerm(Relation::kIn), reached[i], domain, Int(0)}));
+    }
     AllRelationsOf(reached[i], [&](Term relation) {
       const Waiting one(relation);
-      const std::array parts{one.kind, one.a, one.b, one.result};
-      if (!one.IsActive(std::max(since, *oldest)) || !distinct.insert(parts).second) return true;
-      relations.push_back(m.List(parts));
-      for (const Term part : parts) {
-        if (IsVariable(part)) reached.NumberOf(part);
-      }
+      if (!one.IsActive(since) || !seen.insert(relation).second) return true;
+      const Term listed = m.List({one.kind, one.a, one.b, one.result});
+      if (distinct.insert(listed).second) relations.push_back(listed);
+      reach(listed);
       return true;
     });
   }
@@ -206,15 +207,25 @@ Term WaitingRelations(Machine& m, Term term, int64_t since) {
 }
 
 bool ResumeRelations(Machine& m, Term relations) {
-  for (Term at = Deref(relations); IsCons(at); at = Deref(Tail(at))) {
-    Terms parts;
-    Elements(Head(at), parts);
-    if (!Constrain(m, static_cast<Relation>(IntValue(parts[0])), Plain(parts[1]), Plain(parts[2]),
-                   Plain(parts[3]))) {
+  Propagation round(m, m.trail_height);
+  for (const Term relation : PartsOf(relations)) {
+    const Terms parts = PartsOf(relation);
+    if (!round.Post(KindOf(relation), Plain(parts[1]), Plain(parts[2]), Plain(parts[3])))
       return false;
-    }
   }
-  return true;
+  return round.Run();
+}
+
+Term PackRelations(Machine& m, Term term, Term variables) {
+  const Term relations =
+      m.constraints == kNil ? kNil : WaitingRelations(m, m.Cons(term, variables));
+  return relations == kNil ? Deref(term) : m.List({sym::kHole, term, relations});
+}
+
+Outcome UnpackRelations(Machine& m, Term packed) {
+  Terms parts;
+  if (!IsForm(packed, sym::kHole, 3, parts)) return Deref(packed);
+  return ResumeRelations(m, parts[2]) ? Deref(parts[1]) : kFail;
 }
 
 void SetRelationsAside(Machine& m) {
@@ -226,7 +237,7 @@ bool PropagateSlowly(Machine& m, uint64_t height) {
     const Term value = Deref(m.trail[i]);
     if (!IsVariable(value) && IsCyclic(m, value)) return false;
   }
-  const bool holds = m.constraints == kNil || WakeSince(m, height);
+  const bool holds = m.constraints == kNil || !OldestInForce(m) || Propagation(m, height).Run();
   m.NoteChecksChanged();
   return holds;
 }

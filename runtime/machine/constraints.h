@@ -1,16 +1,16 @@
-// Integer relations that wait until enough of their parts is known.
+// Relations that wait until enough of their parts is known, and the domains that they narrow.
 //
-// A variable on which a relation waits is bound to a constrained one, which lists its relations (an
-// attributed variable, in Prolog's words). The unification that binds it wakes only those, and
-// solves what it can or fails, so no other code has to know. Backtracking takes all of it back, and
-// a relation is freed with its variables.
+// A variable on which a relation waits is bound to a constrained one, which has its relations and
+// its domain (an attributed variable, in Prolog's words). The unification that binds it wakes only
+// those, and solves what it can or fails, so no other code has to know. Backtracking takes all of
+// it back, and a relation is freed with its variables.
 #pragma once
 
-#include "runtime/machine/machine.h"
+#include "runtime/machine/domain.h"
 
 namespace mj {
 
-// Relates A, B and RESULT. The comparisons have no result.
+// Relates A, B and RESULT. From kZero on there is no result, and the part is 0.
 enum class Relation : uint8_t {
   kSum,
   kDifference,
@@ -20,23 +20,38 @@ enum class Relation : uint8_t {
   kModulo,
   kMinimum,
   kMaximum,
-  kLess,
-  kGreater,
-  kUnequal,
+  // A is (FACTOR PART FACTOR PART...), and B a constant. These say what their total is.
+  kZero,
+  kAtMostZero,
+  kNonZero,
+  kAllDifferent,  // A is a list of integers.
+  kDistinct,      // Any two terms, whatever values the variables in the list RESULT have.
+  kIn,            // B is a Domain.
 };
 
-// The result for two integers, or kFail if they have none, or kUnwind if it is too large.
-// A comparison gives 0 if it holds.
-Outcome Solve(Machine& m, Relation relation, Term a, Term b);
-// Each part is an integer or a variable. Returns false, perhaps with bindings, if it cannot hold.
-bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result);
+// Such a sum's factors are no larger, so that its bounds cannot overflow.
+constexpr int64_t kMostFactor = int64_t{1} << 40;
 
-// A copy of a term is free of relations, so these go with it as a list of plain terms: those that
-// wait on its variables, directly or through others. With `since`, only those made at or after
-// that Machine::serial.
+// The result for two integers, or kFail if they have none, or kUnwind if it is too large.
+Outcome Solve(Machine& m, Relation relation, Term a, Term b);
+// Returns false, perhaps with bindings, if it cannot hold.
+bool Constrain(Machine& m, Relation relation, Term a, Term b, Term result = Int(0));
+// The same, but it then leaves no binding.
+bool TryConstrain(Machine& m, Relation relation, Term a, Term b);
+// Of an integer or a variable.
+Domain DomainOf(Machine& m, Term part);
+
+// A plain copy of a term is free of relations, so these go with it as a list of (KIND A B RESULT):
+// those that wait on its variables, directly or through others. With `since`, only those made at or
+// after that Machine::serial.
 Term WaitingRelations(Machine& m, Term term, int64_t since = 0);
 // Adds a copy of such a list. Returns false, perhaps with bindings, if it cannot hold.
 bool ResumeRelations(Machine& m, Term relations);
+// The term with its relations, if it has any, under a head that no program can spell. They are
+// those of `variables` too.
+Term PackRelations(Machine& m, Term term, Term variables = kNil);
+// The term in a copy of that, or kFail.
+Outcome UnpackRelations(Machine& m, Term packed);
 // No present relation wakes or is listed, until backtracking brings them back.
 void SetRelationsAside(Machine& m);
 

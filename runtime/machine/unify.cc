@@ -230,6 +230,8 @@ bool UnifySlowly(Machine& m, Term a, Term b) {
   return UnifyTerms(m, a, b);
 }
 
+bool UnifyWithoutWaking(Machine& m, Term a, Term b) { return UnifyTerms(m, a, b); }
+
 bool IdenticalSlowly(Machine& m, Term a, Term b) {
   int steps = 8 * kQuickSteps;
   return IsFlat(a) && IsFlat(b) ? IdenticalFlat(m, a, b, steps) : IdenticalLists(m, a, b, steps);

@@ -9,6 +9,8 @@
 namespace mj {
 
 bool UnifySlowly(Machine& m, Term a, Term b);
+// For a trial that is undone: no relation hears of it.
+bool UnifyWithoutWaking(Machine& m, Term a, Term b);
 bool IdenticalSlowly(Machine& m, Term a, Term b);
 
 // No occurs check. A failure may leave bindings, which backtracking undoes.

@@ -147,6 +147,11 @@ Outcome Program::Store(Machine& m, Space& space, Term atom, Location where, bool
   if (IsCyclic(m, atom)) return RaiseCyclic(m);
   const Term first = IsCons(atom) ? Deref(Head(atom)) : kNil;
   if (!NoteWrite(m, &space, first)) return m.Defer();
+  if (space.is_set) [[unlikely]] {
+    // Looking uses the arguments' place, which a deferred call still needs.
+    if (!m.at_safepoint && (first == sym::kEquals || first == sym::kColon)) return m.Defer();
+    if (space.Has(m, atom)) return kTrue;
+  }
   Terms parts;
   if ((first != sym::kEquals && first != sym::kColon) || !IsForm(atom, first, 3, parts)) {
     const Space::Row row = space.Add(atom);

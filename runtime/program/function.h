@@ -97,9 +97,10 @@ struct Function final : Managed {
   Kind kind = Kind::kEquations;
   bool hidden = false;       // Only the prelude and shipped libraries can name it.
   bool checks_type = false;  // It answers as a type check does, from the declarations alone.
-  bool published = false;    // A lambda: every scope can call it.
-  bool anonymous = false;    // A lambda, a loop, or made for an `eval` or a `!` form.
-  bool evaluated = false;    // Made for an `eval`; see EvalCache.
+  bool reruns_callers_goals = false;  // So its effects are among those of its caller's other code.
+  bool published = false;             // A lambda: every scope can call it.
+  bool anonymous = false;             // A lambda, a loop, or made for an `eval` or a `!` form.
+  bool evaluated = false;             // Made for an `eval`; see EvalCache.
   bool from_eval = false;    // It, or the code that it was written in, was made for an `eval`.
   bool applies = false;      // A loop whose body is a function to call, not an expression.
   bool indivisible = false;  // A group of equations that a Partition could not make smaller.

@@ -17,6 +17,7 @@
 namespace mj {
 
 class Assumptions;
+class Space;
 
 // A function that is about to be compiled for some of its callers.
 struct Interception {
@@ -49,6 +50,7 @@ struct Hooks {
   Handlers<void(const Function&)> call_graph_changed;   // Its new code has other callees.
   Handlers<void(const Function&)> compilation_settled;  // Compiled, and nothing else half is.
   Handlers<void(Term name)> cache_policy_changed;
+  Handlers<void(Space&)> space_created;
   Handlers<void()> source_ended;
   Handlers<void()> engine_ending;
   Handlers<void(bool started)> form_run;  // Around each `!` form.

@@ -75,6 +75,7 @@ Space& Program::SpaceNamed(Term name) {
   } else {
     parametric_[name] = &space;
   }
+  runtime_.hooks.space_created.Notify(space);
   if (router != nullptr) router->NoteCreated(space);
   return space;
 }

@@ -139,6 +139,19 @@ Space::Rows Space::FindSame(Machine& m, Term atom) {
   return rows;
 }
 
+bool Space::Has(Machine& m, Term atom) {
+  Terms columns;
+  if (!has_loose_atoms_ && ShapeOf(atom, columns) == Shape::kRow && !columns.empty() &&
+      std::ranges::all_of(columns, IsCanonical)) {
+    // A cursor on ground rows starts at one that matches.
+    Table* table = tables_.Find(columns.size(), columns[0]);
+    if (table == nullptr) return false;
+    if (!table->HasOpenRowsFor(columns[0]) && !table->SuitsSieve())
+      return ReadTable(m, *table, clock_, columns) != kFail;
+  }
+  return !FindSame(m, atom).empty();
+}
+
 std::optional<Space::Row> Space::Locate(Row row) {
   const std::span columns(row.columns(), row.table->width());
   for (Table* table : {tables_.Find(columns.size(), TableSet::HeadOf(columns)), others_}) {

@@ -67,6 +67,7 @@ class Space final : public Managed {
   Rows Find(Machine& m, Term pattern, size_t enough = SIZE_MAX);
   // The rows that are this atom, up to the names of variables.
   Rows FindSame(Machine& m, Term atom);
+  bool Has(Machine& m, Term atom);
   Rows AllRows() const { return RowsSince(0); }
   // Those that were added after the clock showed this time.
   Rows RowsSince(uint64_t time) const;
@@ -113,6 +114,7 @@ class Space final : public Managed {
   bool routes_writes = false;
   bool foreign = false;     // A provider has its atoms, and only its equations are kept here too.
   Space* parent = nullptr;  // Where names and atoms are looked for next.
+  bool is_set = false;      // Adding an atom that it has does nothing.
   bool has_had_children = false;
   bool gives_types = false;  // Some check has read its type declarations.
   bool restricted = false;   // Its code does not see &self, and has only the granted capabilities.

@@ -204,7 +204,8 @@ inline Term Deref(Term t) {
   return t;
 }
 // Serial numbers are even. That of a variable on which integer relations wait is stored with one
-// added, and two more words follow: a cell with those relations, and (). See constraints.h.
+// added, and two more words follow: cells with those relations, and with its domain. See
+// constraints.h.
 constexpr int64_t kSerialStep = 2;
 constexpr uint64_t kConstrainedBit = Bits(Int(1));
 inline int64_t VariableSerial(Term variable) {
@@ -215,6 +216,7 @@ inline bool IsConstrained(Term variable) {
   return (Bits(Words(variable)[1]) & kConstrainedBit) != 0;
 }
 inline Term& RelationsOf(Term constrained) { return Words(constrained)[2]; }
+inline Term DomainsOf(Term constrained) { return Words(constrained)[3]; }
 
 // A box starts with a header that holds its kind and a payload.
 enum class Box : uint8_t {

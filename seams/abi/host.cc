@@ -83,9 +83,9 @@ Outcome Failed(Machine& m, std::string_view who) {
 
 mj_api MakeApi() {
   mj_api api{MJ_ABI_MAJOR, MJ_ABI_MINOR};
-  for (const auto add :
-       {AddTermCalls, AddHandleCalls, AddFunctionCalls, AddProviderCalls, AddModuleCalls,
-        AddSourceCalls, AddRunningCalls, AddCursorCalls, AddSurroundingCalls, AddInterruptCalls}) {
+  for (const auto add : {AddTermCalls, AddHandleCalls, AddFunctionCalls, AddProviderCalls,
+                         AddModuleCalls, AddSourceCalls, AddRunningCalls, AddCursorCalls,
+                         AddSurroundingCalls, AddInterruptCalls, AddEventCalls}) {
     add(api);
   }
   api.collect = Collect;

@@ -84,6 +84,8 @@ struct Features {
   // Does evaluating in the space have to go through `evalc`?
   std::function<bool(const Space&)> is_guarded;
   std::function<void(const std::string& function, bool on)> trace;
+  // Extensions of other engines that need no loading here.
+  std::vector<std::string> built_in;
 };
 
 class ExtensionLoader;
@@ -211,6 +213,7 @@ void AddCursorCalls(mj_api& api);
 void AddInterruptCalls(mj_api& api);
 void AddSurroundingCalls(mj_api& api);
 void AddSourceCalls(mj_api& api);
+void AddEventCalls(mj_api& api);
 void AddTermCalls(mj_api& api);
 void AddFunctionCalls(mj_api& api);
 void AddProviderCalls(mj_api& api);

@@ -28,6 +28,7 @@
 //   1.1  The first.
 //   1.2  Callbacks that can be stopped, and providers that share a transaction, have their stored
 //        equations compiled, or hand the end of a join back. Caches that are keyed by terms.
+//        Interceptors, function events, pattern modifiers, and providers that claim by a condition.
 #ifndef METTA_JIT_METTA_H_
 #define METTA_JIT_METTA_H_
 
@@ -201,6 +202,9 @@ typedef struct mj_provider {
   // Since 1.2. Optional. Spaces that name one connection share a transaction: only the first to be
   // used gets `begin`, and `commit` or `rollback`.
   const void* connection;
+  // Since 1.2. For provide() with no name: it has each name that this holds for, and that nobody
+  // has claimed. It is asked when a space is first used, and whenever the claims change.
+  bool (*claims)(mj_engine* engine, void* data, mj_term space);
 } mj_provider;
 
 // Start it with MJ_THIS_ABI.
@@ -271,6 +275,16 @@ typedef enum mj_age {
   MJ_OLD,
   MJ_STORED,  // It has no variables, and equal terms are the same word.
 } mj_age;
+
+typedef enum mj_event {
+  MJ_FUNCTION_CHANGED,  // It gained or lost an equation.
+  MJ_FUNCTION_REMOVED,  // It lost its last.
+  MJ_EQUATION_COMPILED,
+  MJ_CALLEES_CHANGED,
+  MJ_COMPILATION_SETTLED,   // It is compiled, and nothing else half is.
+  MJ_CACHE_POLICY_CHANGED,  // The space is ().
+  MJ_SOURCE_ENDED,          // So is the name.
+} mj_event;
 
 struct mj_api {
   uint32_t abi_major;
@@ -509,6 +523,26 @@ struct mj_api {
   bool (*collect)(mj_engine*);
   // As symbol(), for a name that comes from data: it is good only for as long as other terms are.
   mj_term (*transient_symbol)(mj_engine*, const char* name, size_t size);
+
+  // Taking part in compiling. These three are RUNS, and last until the module is unloaded. Their
+  // callbacks may not run code, and an error in one ends the run.
+  // `intercept` is asked about each function as it is compiled, with a list of variables for its
+  // parameters. It answers code to run in the function's place, in which (__proceed) runs the
+  // function itself, or MJ_NO_ANSWER.
+  bool (*define_interceptor)(mj_module*, void* data,
+                             mj_term (*intercept)(mj_engine*, void* data, mj_term space,
+                                                  mj_term name, mj_term parameters));
+  bool (*watch_functions)(mj_module*, void* data,
+                          bool (*happened)(mj_engine*, void* data, mj_event, mj_term space,
+                                           mj_term name));
+  // `guard_of` is asked about each expression inside a written pattern. It answers MJ_NO_ANSWER, or
+  // the name of a function: the part then matches each atom for which (NAME ATOM PART) is True.
+  bool (*define_modifier)(mj_module*, void* data,
+                          mj_term (*guard_of)(mj_engine*, void* data, mj_term part));
+  // For when those callbacks would now answer otherwise. RUNS.
+  bool (*compile_again)(mj_engine*);
+  // The row of &metta, of a kind that is routed by shape, that governs a query. Or MJ_NO_ANSWER.
+  mj_term (*shape_route)(mj_engine*, const char* kind, mj_term space, mj_term query);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -166,7 +166,9 @@ Outcome OnName(Machine& m, const Term* args) {
 }
 
 Outcome RequireExtension(Machine& m, const std::string& name) {
-  if (FindModule(m, name) != nullptr) return kNil;
+  if (FindModule(m, name) != nullptr ||
+      std::ranges::count(Host::Of(m).features.built_in, name) != 0)
+    return kNil;
   if (!IsKnownExtension(m, name)) {
     return m.Raise(
         Formal(m, "existence_error", {Word(m, "extension"), Word(m, name)}),
@@ -179,11 +181,12 @@ Outcome RequireExtension(Machine& m, const std::string& name) {
 
 Outcome TestExtension(Machine& m, const std::string& name) {
   if (RequireExtension(m, name) == kUnwind) return kUnwind;
-  const std::shared_ptr<mj_module> module = FindModule(m, name)->shared_from_this();
-  if (module->descriptor.self_test == nullptr) {
+  mj_module* found = FindModule(m, name);
+  if (found == nullptr || found->descriptor.self_test == nullptr) {
     return m.Raise(Formal(m, "existence_error", {Word(m, "self_test"), Word(m, name)}),
                    "finds no self-test in `" + name + "`");
   }
+  const std::shared_ptr<mj_module> module = found->shared_from_this();
   const Callback callback(m, /*may_run=*/true);
   return module->descriptor.self_test(EngineOf(m), module->data) ? kTrue
                                                                  : Failed(m, "the self-test");

@@ -70,6 +70,9 @@ class PluginProvider final : public SpaceProvider,
     return offers[static_cast<size_t>(ability)];
   }
   std::string Refusal(Term, Ability) const override { return refusal_; }
+  bool Claims(Term space) {
+    return c_.claims != nullptr && Ask(module_->machine(), c_.claims, space);
+  }
 
   std::unique_ptr<Candidates> Match(Machine& m, Term space, Term pattern,
                                     std::optional<size_t> limit) override {
@@ -149,12 +152,13 @@ bool Provide(mj_module* module, const char* name, bool prefix, const mj_provider
   if ((callbacks->begin == nullptr) != (callbacks->commit == nullptr) ||
       (callbacks->begin == nullptr) != (callbacks->rollback == nullptr)) {
     Refuse(m, "metta_plugin_error", {},
-           absl::StrCat("the provider of `", name, "` needs all of begin, commit and rollback"));
+           absl::StrCat("the provider of `", name != nullptr ? name : module->name,
+                        "` needs all of begin, commit and rollback"));
     return FailDefinition(*module);
   }
-  return Host::Of(m).router.claims.Add(m, {{name, prefix}, module->name, std::move(provider)}) !=
-             kUnwind ||
-         FailDefinition(*module);
+  Claim claim{{name != nullptr ? name : "", prefix}, module->name, provider};
+  if (name == nullptr) claim.condition = [provider](Term space) { return provider->Claims(space); };
+  return Host::Of(m).router.claims.Add(m, std::move(claim)) != kUnwind || FailDefinition(*module);
 }
 
 // Null after raising.
@@ -279,6 +283,13 @@ mj_term Names(mj_engine* engine) {
 
 void AddProviderCalls(mj_api& api) {
   api.define_advisor = DefineAdvisor;
+  api.shape_route = [](mj_engine* e, const char* kind, mj_term name, mj_term query) {
+    Machine& m = MachineOf(e);
+    const Space* space = m.runtime.program.FindSpace(In(name));
+    const Outcome row =
+        space != nullptr ? RouterOf(e).catalog().Route(m, kind, *space, In(query)) : kNone;
+    return Bits(row == kNone ? kFail : IsStatus(row) ? row : Instantiate(m, *row));
+  };
   api.count = Count;
   api.digest = Digest;
   api.sweep = [](mj_engine* e) {
@@ -308,6 +319,7 @@ void AddProviderCalls(mj_api& api) {
   api.withdraw = [](mj_module* module, const char* name, bool prefix) {
     Machine& m = module->machine();
     if (!MayRun(m, "withdraw")) return false;
+    if (name == nullptr) return Host::Of(m).router.claims.Remove(m, {}, module->name) != kUnwind;
     // A space that has never been used is made now, so that it is closed too.
     if (!prefix) m.runtime.program.SpaceToRead(Word(m, name));
     return Host::Of(m).router.claims.Remove(m, {name, prefix}, module->name) != kUnwind;

@@ -20,6 +20,8 @@ struct Claim {
   NameRange names;
   std::string owner;
   std::shared_ptr<SpaceProvider> provider;
+  // With no name, it has those for which this holds, unless another claim names them.
+  std::function<bool(Term name)> condition;
 };
 
 // Add() and Remove() need the machine at a safepoint, and return kTrue, or kUnwind after raising.

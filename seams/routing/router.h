@@ -11,6 +11,7 @@ class Router final : public Extension, public SpaceRouter {
  public:
   Router(Runtime& runtime, Frontend& frontend, Catalog& catalog);
 
+  const Catalog& catalog() const { return catalog_; }
   bool Provides(Term name) override;
   void NoteCreated(Space& space) override;
   Outcome Open(Machine& m, Space& space, std::span<const Term> columns, bool whole) override {

@@ -62,7 +62,9 @@ std::optional<Route> Routes::Of(Machine& m, const Space& space, Term pattern) co
     demote("source", {Trust::kRefuse, "it is a linear source, and has been read"});
   }
   if (IsNegatingOpenWorld(space)) {
-    demote("context", {Trust::kRefuse, "it is an open world, so `not-provable` cannot consult it"});
+    demote("context",
+           {Trust::kRefuse, "`not-provable` cannot consult it unless &metta has (context " +
+                                std::string(WordOf(m, space.name())) + " closed-world)"});
   }
   advisors_.Any([&](const auto& advisor) {
     demote("advisor", advisor.run(m, space, WithoutCycles(m, pattern)));
@@ -118,7 +120,9 @@ std::optional<SpaceProvider::Join> Routes::PlanOf(Machine& m, const Space& space
 }
 
 bool Routes::IsNegatingOpenWorld(const Space& space) const {
-  return !negations_.empty() && catalog_.Setting("context", space) == "open-world";
+  if (negations_.empty()) return false;
+  const std::string_view world = catalog_.Setting("context", space);
+  return space.foreign ? world != "closed-world" : world == "open-world";
 }
 
 void Routes::BeginNegation(Machine& m) {

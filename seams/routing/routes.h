@@ -46,7 +46,8 @@ class Routes {
   HandlerId AddAdvisor(Advisor advisor);
   void RemoveAdvisor(HandlerId id);
 
-  // Between these two, a space that is an open world refuses every query.
+  // Between these two, a space that is an open world refuses every query. A provider's is one by
+  // default.
   void BeginNegation(Machine& m);
   void EndNegation(Machine& m);
   bool IsNegatingOpenWorld(const Space& space) const;

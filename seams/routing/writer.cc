@@ -61,7 +61,7 @@ bool SpaceWriter::CheckRow(Machine& m, Term row, bool added) {
 Outcome SpaceWriter::Store(Machine& m, Space& space, Term atom, Location where, bool library) {
   Space::Row row{};
   const Outcome outcome = runtime_.program.Store(m, space, atom, where, library, &row);
-  if (outcome != kUnwind && transactions_.IsOpen())
+  if (row.table != nullptr && transactions_.IsOpen())
     transactions_.NoteWrite(space, {row, false}, /*added=*/true);
   return outcome;
 }

@@ -3,7 +3,7 @@ set(compare "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/compare.py" $<TARGET_
 add_test(NAME differential/tiers COMMAND ${compare} --count 12)
 add_test(NAME differential/model COMMAND ${compare} --count 100 --modes model)
 add_test(NAME differential/background COMMAND ${compare} --seed 100 --count 50 --modes background)
-foreach(tester joins rules updates)
+foreach(tester constraints joins rules updates)
   add_test(NAME differential/${tester}
            COMMAND "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${tester}.py" $<TARGET_FILE:metta-jit>)
 endforeach()

@@ -49,7 +49,8 @@ def feature_names_in_core(root):
     def names(folders):
         return {name for _, text in sources(ROOT, folders) for name in added.findall(text)}
 
-    foreign = names(features) - names(CORE) - {"new-space"}  # With no argument it is the core's.
+    # With no argument the first is the core's. The others also name a pass and a profile's column.
+    foreign = names(features) - names(CORE) - {"new-space", "switch", "function"}
     foreign |= {path.stem for path in ROOT.glob("library/*/lib_*.metta")}
     return [
         f"{path} names {name}"

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 ENGINE = os.environ["METTA_JIT"]
 MODES = ("--jit=off", "--jit=eager", "--gc-stress")
-NEED_PROLOG = {"consult", "use_module"}
+NEED_PROLOG = {"consult", "consult_global", "use_module"}
 SECTIONS = dict(
     re.findall(
         r"(?ms)^## (lib_\w+)$(.*?)(?=^## |\Z)", (ROOT / "docs/libraries.md").read_text("utf-8")

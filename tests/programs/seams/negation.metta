@@ -2,7 +2,7 @@
 (= (flier $x) (match &self (flies $x) True))
 !(test ((not-provable (flier tweety)) (not-provable (flier pingu)) (not-provable (> 1 2)))
        (False True True))
-!(test (let (Error $formal $_) (catch (not-provable (flier $who))) $formal) instantiation_error)
+!(test (not-provable (flier $anyone)) False)
 
 (= (online $x) (match &web (page $x) True))
 !(add-atom &metta (context &web open-world))

@@ -1,0 +1,32 @@
+; Negation of a goal that has open variables. Each proof of the goal is an answer False. For True, each
+; proof is ruled out: the variables differ from its values, or have them and break one of its relations.
+(= (__negate $space $shared $equation)
+   (let* (($open (__variables-of $shared))
+          ($_ (__enter-negation))
+          ($proofs (__leave-negation (collapse (__proof $space $open $shared $equation)))))
+         (superpose ((let $open (superpose $proofs) False)
+                     (__rule-out-each $open $proofs)))))
+(= (__proof $space $open $shared $equation)
+   (let* (($_ (__set-relations-aside))
+          ($code (__logical $space $open $shared $equation))
+          (True (evalc $code $space)))
+         $open))
+
+(= (__rule-out-each $_ ()) True)
+(= (__rule-out-each $open (cons $proof $rest))
+   (let (cons $values $relations) (__detached $proof)
+        (progn (superpose ((__differ $open $open $values)
+                           (let $open $values (__break-one $relations))))
+               (__rule-out-each $open $rest))))
+(= (__break-one (cons $relation $rest))
+   (superpose ((__impose False $relation)
+               (progn (__impose True $relation) (__break-one $rest)))))
+
+; What logical.h rewrites code to.
+(= (__unfold $space $open $call) (let $code (__logical-bodies $space $open $call) (evalc $code $space)))
+(= (__unifies $open $a $b) (superpose ((let $a $b True) (progn (__differ $open $a $b) False))))
+(= (__is-same $open $a $b) (progn (__require-all-open $open (quote ($a $b))) (__unifies $open $a $b)))
+(= (__decided $open $condition)
+   (if (and-then (is-var $condition) (not (__is-closed $open $condition)))
+       (__unifies $open $condition True)
+       $condition))
