@@ -50,7 +50,7 @@ def call(form: list[Any]) -> object:
     return (resolve(name) if "." in name else getattr(builtins, name))(*args)
 
 
-def apply(function: Callable[..., object], args: tuple[object, ...]) -> object:
+def apply(function: Callable[..., object], args: tuple[Any, ...]) -> object:
     match args:
         case (*positional, (str("Kwargs"), *pairs)):
             result = function(*positional, **dict(pairs))
