@@ -58,8 +58,8 @@ Outcome Waiting::Wait(Machine& m, const WaitList& list, Deadline deadline) {
 Outcome Waiting::WaitAlone(Machine& m, Deadline deadline) {
   if (deadline == kNever) {
     return RefuseToWait(m, "deadlock",
-                        "no other thread runs during a transaction, a rule, a hook, a tabled call "
-                        "or a call from an extension");
+                        "no other thread runs during a transaction, a rule, a hook, a tabled call, "
+                        "`with-seed`, `not-provable` or a call from an extension");
   }
   m.AbandonIterations();
   std::this_thread::sleep_until(std::min(deadline, Clock::now() + std::chrono::milliseconds(1)));

@@ -56,7 +56,7 @@ class PettaConverter final : public Converter {
 template <class... Objects>
 Ref RunUserCode(Frame& frame, const char* name, Objects*... arguments) {
   PyObject* function = frame.host.Support(name);
-  return frame.Open([&] { return Call(function, arguments...); });
+  return frame.OpenBlocking([&] { return Call(function, arguments...); });
 }
 
 bool IsText(mj_term term) { return api->kind(term) == MJ_SYMBOL || api->kind(term) == MJ_STRING; }
@@ -142,7 +142,7 @@ constexpr char kDict[] = "dict";
 mj_term NextItem(mj_engine* engine, void* state, const mj_term*) {
   const Held& iterator = *static_cast<Held*>(state);
   return Guarded(iterator.host, engine, MJ_ERROR, [&](Frame& frame) {
-    PyObject* item = frame.Open([&] { return PyIter_Next(iterator.object.get()); });
+    PyObject* item = frame.OpenBlocking([&] { return PyIter_Next(iterator.object.get()); });
     if (item == nullptr && PyErr_Occurred() == nullptr) return MJ_NO_ANSWER;
     return PlainConverter(frame.host, engine).ToTerm(Ref::Own(item).get());
   });
@@ -180,7 +180,7 @@ bool Host::Install(mj_module* own, uint32_t flags) {
         mj_function{.name = "py-dict", .arity = 1, .call = CallBuiltin<kDict, 1>},
         mj_function{.name = "py-iter", .arity = 1, .open = PyIter}}) {
     function.effect = MJ_IO;
-    function.flags = flags;
+    function.flags = flags | MJ_BLOCKS;
     function.needs = MJ_GRANT_PROCESS;
     function.data = this;
     if (!api->define(module, &function)) return false;

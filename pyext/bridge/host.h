@@ -124,12 +124,30 @@ struct Frame {
     return body();
   }
 
+  // The same for the code of a function, beside which the program's other threads may run.
+  template <class Body>
+  auto OpenBlocking(Body body) {
+    struct Returner {
+      ~Returner() { frame.TakeBack(); }
+      Frame& frame;
+    } returner{*this};
+    released = api->let_go(engine);
+    return Open(body);
+  }
+
+  void TakeBack() {
+    if (released == nullptr) return;
+    moved = true;
+    WithoutGil([own = std::exchange(released, nullptr)] { api->take_back(own); });
+  }
+
   static inline thread_local Frame* newest = nullptr;
   Host& host;
   mj_engine* const engine;  // Null in a callback that is given none.
   Frame* const outer;
   bool open = false;
   bool moved = false;
+  mj_callback* released = nullptr;
 };
 
 // Gives a thread that Python did not start one thread state for all its life. Otherwise each

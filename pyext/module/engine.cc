@@ -165,6 +165,7 @@ mj_engine* Engine::Entry::Admit(double& seconds) {
     if (!callback->open) {
       Fail("the engine cannot be used from a finalizer, a signal handler or a conversion");
     }
+    callback->TakeBack();
     RecallElements(engine_, 0);
     callback->moved = true;
     return callback->engine;

@@ -181,7 +181,7 @@ class Invocation {
 
     static_assert(sizeof(Ref) == sizeof(PyObject*));
     const Ref function = Ref::Share(PyTuple_GET_ITEM(operation.object.get(), backwards ? 1 : 0));
-    return UnlessDeclined(frame_.Open([&] {
+    return UnlessDeclined(frame_.OpenBlocking([&] {
       return PyObject_Vectorcall(function.get(), reinterpret_cast<PyObject**>(values), given.size(),
                                  nullptr);
     }));
@@ -237,7 +237,8 @@ struct Solutions final : Held {
     const auto& self = *static_cast<Solutions*>(static_cast<Held*>(state));
     return Guarded(self.host, engine, MJ_ERROR, [&](Frame& frame) {
       for (bool moved = false;;) {
-        Ref item = UnlessDeclined(frame.Open([&] { return PyIter_Next(self.object.get()); }));
+        Ref item =
+            UnlessDeclined(frame.OpenBlocking([&] { return PyIter_Next(self.object.get()); }));
         if (!item) return MJ_NO_ANSWER;
         frame.moved = moved = moved || frame.moved;
         const mj_term answer = AnswerOf(frame, self.shape, args, std::move(item));
@@ -269,15 +270,17 @@ void Define(Engine& engine, const std::string& name, const std::optional<std::st
     operation->wants_atom.assign(wants_atom.begin(), wants_atom.end());
     operation->raw = raw;
     operation->inverts = !inverse.is_none();
-    const mj_function row{
-        .name = name.c_str(),
-        .arity = static_cast<uint32_t>(wants_atom.size()),
-        .type = type ? type->c_str() : nullptr,
-        .effect = static_cast<mj_effect>(MJ_PURE + effect),
-        .flags = (operation->inverts ? MJ_SEES_RESULT : 0u) | (runs ? MJ_RUNS : 0u),
-        .data = operation.get(),
-        .call = many ? nullptr : CallOnce,
-        .open = many ? OpenMany : nullptr};
+    // Raw arguments point at terms, which other threads would move.
+    const bool blocks = MJ_PURE + effect == MJ_IO && !raw;
+    const mj_function row{.name = name.c_str(),
+                          .arity = static_cast<uint32_t>(wants_atom.size()),
+                          .type = type ? type->c_str() : nullptr,
+                          .effect = static_cast<mj_effect>(MJ_PURE + effect),
+                          .flags = (operation->inverts ? MJ_SEES_RESULT : 0u) |
+                                   (runs ? MJ_RUNS : 0u) | (blocks ? MJ_BLOCKS : 0u),
+                          .data = operation.get(),
+                          .call = many ? nullptr : CallOnce,
+                          .open = many ? OpenMany : nullptr};
     Engine::Require([&] { return api->define(engine.module, &row); });
     engine.operations.emplace(name, operation.release());
   });

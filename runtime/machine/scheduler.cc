@@ -58,6 +58,7 @@ void Scheduler::Release(Machine& m) {
   StopReading(m);
   if (holder_ != &m) return;
   holder_ = nullptr;
+  holder_is_out_ = false;
   m.locked = m.exclusive = false;
   if (std::exchange(holder_is_exclusive_, false)) {
     running_.insert(running_.end(), paused_.begin(), paused_.end());
@@ -74,11 +75,18 @@ void Scheduler::Leave(Machine& m) {
   changed_.notify_all();
 }
 
+void Scheduler::Idle(Machine& m) {
+  Leave(m);
+  // It will not look for tasks.
+  if (!m.is_thread) host_is_waiting_ = false;
+}
+
 void Scheduler::AwaitHolder(Guard& guard) {
   if ((holder_ != nullptr || !readers_.empty()) && Clock::now() < held_since_ + kSlice) {
     changed_.wait_until(guard, held_since_ + kSlice);
     return;
   }
+  if (holder_is_out_) return Idle(*holder_);
   if (holder_ != nullptr) Ask(*holder_);
   for (Machine* reader : readers_) Ask(*reader);
   changed_.wait_for(guard, kAskAgain);
@@ -173,9 +181,21 @@ void Scheduler::GiveWay(Machine& m) {
 
 void Scheduler::Stop(Machine& m) {
   const Guard guard(mutex_);
-  Leave(m);
-  // It will not look for tasks.
-  if (!m.is_thread) host_is_waiting_ = false;
+  Idle(m);
+}
+
+void Scheduler::StepOut(Machine& m) {
+  const Guard guard(mutex_);
+  holder_is_out_ = true;
+  if (m.asked) Idle(m);
+}
+
+void Scheduler::StepIn(Machine& m) {
+  {
+    const Guard guard(mutex_);
+    if (holder_ == &m && std::exchange(holder_is_out_, false)) return;
+  }
+  Exclude(m);
 }
 
 void Scheduler::Sleep(Machine& m, Clock::time_point deadline) {

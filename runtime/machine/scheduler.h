@@ -44,6 +44,10 @@ class Scheduler {
   // Machine::RequestSafepoint().
   void Sleep(Machine& m, Clock::time_point deadline);
   void Wake(Machine& m);
+  // An exclusive machine waits for something outside. It is stopped only if another machine would
+  // have asked it to give way, so a short wait costs no switch of threads.
+  void StepOut(Machine& m);
+  void StepIn(Machine& m);
   // Makes an idle machine exclusive in the place of `from`, on the same thread.
   void HandOver(Machine& from, Machine& to);
 
@@ -72,6 +76,7 @@ class Scheduler {
   void Release(Machine& m);
   void AwaitTurn(Machine& m, Guard& guard, bool shares);
   void Leave(Machine& m);
+  void Idle(Machine& m);
   void AwaitHolder(Guard& guard);
   void RunHostTask(Machine& m, Guard& guard);
 
@@ -87,6 +92,7 @@ class Scheduler {
   std::condition_variable changed_;
   Machine* holder_;
   bool holder_is_exclusive_ = true;
+  bool holder_is_out_ = false;
   bool stopping_ = false;  // The first of `excluders_` is waiting for `running_` to empty.
   Clock::time_point held_since_;
   Clock::time_point running_since_;

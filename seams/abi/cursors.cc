@@ -134,7 +134,7 @@ void Close(mj_cursor* cursor) {
   Machine& m = *cursor->runtime.running;
   if (Host::Of(m).IsInherited()) return;
   Host::Of(m).closed_cursors.push_back(cursor);
-  if (m.at_safepoint && Host::Of(m).may_run) EndClosed(m);
+  if (m.at_safepoint && Callback::MayRunIn(Host::Of(m))) EndClosed(m);
 }
 
 }  // namespace

@@ -36,18 +36,19 @@ mj_term CallUnloaded(mj_engine* engine, void* data, const mj_term*) {
                       "belongs to an extension that has been unloaded"));
 }
 
-// For one that has many answers, or may run code.
+// For one that has many answers, or may run code or let other threads run.
 Outcome CallInCallback(Machine& m, const Term* args, const Builtin& row) {
   const Foreign& foreign = ForeignOf(row);
   if (foreign.module == nullptr) return CallPlain(m, args, row);
   const mj_function function = foreign.function;
   const bool runs = (function.flags & MJ_RUNS) != 0;
-  if (runs && !m.at_safepoint) return m.Defer();
+  const bool blocks = (function.flags & MJ_BLOCKS) != 0;
+  if ((runs || (blocks && HasOtherThreads(m))) && !m.at_safepoint) return m.Defer();
   const std::shared_ptr<mj_module> module = foreign.module->shared_from_this();
   Terms own;
   for (uint32_t i = 0; i < foreign.operands; ++i) own.push_back(Deref(args[i]));
   const Root arguments(m, m.List(own));
-  const Callback callback(m, runs, &arguments);
+  const Callback callback(m, runs, &arguments, blocks);
   if (function.call != nullptr) {
     const Term answer = In(function.call(EngineOf(m), function.data, Out(own.data())));
     return IsStatus(answer) ? Unanswered(m, foreign, answer) : answer;
@@ -55,7 +56,17 @@ Outcome CallInCallback(Machine& m, const Term* args, const Builtin& row) {
   mj_stream stream{};
   if (!function.open(EngineOf(m), function.data, Out(own.data()), &stream)) return Failed(m);
   const bool pulls = runs && (function.flags & MJ_EXPANDS) == 0;
-  return pulls ? OpenRunningStream(m, *module, stream) : OpenStream(m, *module, stream, *arguments);
+  return pulls ? OpenRunningStream(m, *module, stream, blocks)
+               : OpenStream(m, *module, stream, *arguments);
+}
+
+Outcome CallBlocking(Machine& m, const Term* args, const Builtin& row) {
+  return HasOtherThreads(m) ? CallInCallback(m, args, row) : CallPlain(m, args, row);
+}
+
+BuiltinCode::WithRow CallerOf(const mj_function& function) {
+  if (function.open != nullptr || (function.flags & MJ_RUNS) != 0) return CallInCallback;
+  return (function.flags & MJ_BLOCKS) != 0 ? CallBlocking : CallPlain;
 }
 
 bool Reject(mj_module& module, std::string_view name, const std::string& why) {
@@ -106,18 +117,18 @@ Term AddRow(mj_module& module, const mj_function& function, const std::string& s
       *m.runtime.New<Foreign>(function, function.arity + (sees_result ? 1 : 0), &module);
   Host::Of(m).functions.push_back(&foreign);
   const auto effect = static_cast<Effect>(function.effect - MJ_PURE);
-  Function& added = program.AddBuiltin(
-      {.spelling = WordOf(m, name),
-       .shown = foreign.spelling,
-       .arity = foreign.operands,
-       .run = {many || (function.flags & MJ_RUNS) != 0 ? CallInCallback : CallPlain, &foreign},
-       .effect = many ? std::max(effect, Effect::kNondeterministic) : effect,
-       .answers = many ? Answers::kMany : Answers::kAtMostOne,
-       .needs = static_cast<Capability>(function.needs),
+  Function& added =
+      program.AddBuiltin({.spelling = WordOf(m, name),
+                          .shown = foreign.spelling,
+                          .arity = foreign.operands,
+                          .run = {CallerOf(function), &foreign},
+                          .effect = many ? std::max(effect, Effect::kNondeterministic) : effect,
+                          .answers = many ? Answers::kMany : Answers::kAtMostOne,
+                          .needs = static_cast<Capability>(function.needs),
 
-       .sees_result = sees_result,
-       .is_foreign = true,
-       .keeper = &foreign});
+                          .sees_result = sees_result,
+                          .is_foreign = true,
+                          .keeper = &foreign});
 
   program.Touch(name);
   module.undo.emplace_back([&program, &foreign, &added](Machine& m) {
@@ -329,7 +340,8 @@ void AddFunctionCalls(mj_api& api) {
   };
   api.arguments = [](mj_engine* e) {
     Machine& m = MachineOf(e);
-    const Root* arguments = Host::Of(m).arguments;
+    const Callback* own = Host::Of(m).innermost;
+    const Root* arguments = own != nullptr ? own->arguments() : nullptr;
     return Bits(arguments != nullptr ? **arguments
                                      : Refuse(m, "metta_plugin_error", {},
                                               "arguments() needs a function that has MJ_RUNS"));

@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include "runtime/machine/scheduler.h"
+
 namespace mj::abi {
 namespace {
 
@@ -34,20 +36,40 @@ Host::Host(Frontend& front, Router& spaces, Ending& end, const mj_api& table)
 
 bool Host::IsInherited() const { return forks_ != forks; }
 
-Callback::Callback(Machine& m, bool may_run, const Root* arguments)
-    : host_(Host::Of(m)),
-      could_run_(std::exchange(host_.may_run, may_run)),
-      outer_arguments_(std::exchange(host_.arguments, arguments)) {
+Callback::Callback(Machine& m, bool may_run, const Root* arguments, bool blocks)
+    : m_(m), may_run_(may_run), arguments_(arguments), blocks_(blocks), queries_(m.queries) {
   if (may_run) alone_.emplace(m);
-  ++host_.callbacks;
-  host_.lost_transport = false;
+  Enter();
   ForgetError(m);
 }
 
-Callback::~Callback() {
-  --host_.callbacks;
-  host_.may_run = could_run_;
-  host_.arguments = outer_arguments_;
+void Callback::Enter() {
+  Host& host = Host::Of(m_);
+  outer_ = std::exchange(host.innermost, this);
+  ++host.callbacks;
+  host.lost_transport = false;
+}
+
+void Callback::Leave() {
+  Host& host = Host::Of(m_);
+  host.innermost = outer_;
+  --host.callbacks;
+}
+
+bool Callback::LetGo() {
+  const bool is_otherwise_atomic = m_.atomic != (alone_ ? 1 : 0);
+  if (!blocks_ || !HasOtherThreads(m_) || !m_.at_safepoint || m_.queries != queries_ ||
+      is_otherwise_atomic) {
+    return false;
+  }
+  Leave();
+  m_.runtime.scheduler->StepOut(m_);
+  return true;
+}
+
+void Callback::TakeBack() {
+  m_.runtime.scheduler->StepIn(m_);
+  Enter();
 }
 
 bool IsOwnProcess(Machine& m) {
@@ -69,7 +91,7 @@ bool MayRun(Machine& m, std::string_view call) {
         absl::StrCat("calls between MeTTa and C nest more than ", kMostCallbacks, " deep"));
     return false;
   }
-  if (m.at_safepoint && host.may_run) return true;
+  if (m.at_safepoint && Callback::MayRunIn(host)) return true;
   m.Raise(Formal(m, "metta_plugin_error", {Word(m, call)}),
           "calls " + std::string(call) + "() where no code may run; a function needs MJ_RUNS");
   return false;
@@ -89,6 +111,13 @@ mj_api MakeApi() {
     add(api);
   }
   api.collect = Collect;
+  api.let_go = [](mj_engine* engine) {
+    Callback* own = Host::Of(MachineOf(engine)).innermost;
+    return reinterpret_cast<mj_callback*>(own != nullptr && own->LetGo() ? own : nullptr);
+  };
+  api.take_back = [](mj_callback* own) {
+    if (own != nullptr) reinterpret_cast<Callback*>(own)->TakeBack();
+  };
   return api;
 }
 

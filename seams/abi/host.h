@@ -88,6 +88,7 @@ struct Features {
   std::vector<std::string> built_in;
 };
 
+class Callback;
 class ExtensionLoader;
 class Poller;
 struct PluginHandle;
@@ -128,9 +129,8 @@ class Host final : public Extension {
   std::vector<mj_cursor*> cursors;         // The open ones, oldest first.
   std::vector<mj_cursor*> closed_cursors;  // Where they could not be ended at once.
   int callbacks = 0;
-  bool may_run = true;
-  const Root* arguments = nullptr;  // Of the function whose callback is the innermost.
-  bool is_pulling = false;          // A cursor is in the middle of asking its stream.
+  Callback* innermost = nullptr;
+  bool is_pulling = false;  // A cursor is in the middle of asking its stream.
   bool lost_transport = false;
   bool has_matchers = false;  // Some handle that has been made matches for itself.
   std::atomic<bool> interrupted = false;
@@ -148,18 +148,32 @@ class Host final : public Extension {
   unsigned forks_;
 };
 
-// Surrounds a call into a plugin, and says whether the plugin may run code.
+// Surrounds a call into a plugin, and says what the plugin may do.
 class Callback {
  public:
-  Callback(Machine& m, bool may_run, const Root* arguments = nullptr);
+  Callback(Machine& m, bool may_run, const Root* arguments = nullptr, bool blocks = false);
   Callback(const Callback&) = delete;
   Callback& operator=(const Callback&) = delete;
-  ~Callback();
+  ~Callback() { Leave(); }
+
+  static bool MayRunIn(const Host& host) {
+    return host.innermost == nullptr || host.innermost->may_run_;
+  }
+  const Root* arguments() const { return arguments_; }
+  // See let_go() in metta.h.
+  bool LetGo();
+  void TakeBack();
 
  private:
-  Host& host_;
-  bool could_run_;
-  const Root* outer_arguments_;
+  void Enter();
+  void Leave();
+
+  Machine& m_;
+  const bool may_run_;
+  const Root* const arguments_;
+  const bool blocks_;
+  const decltype(Machine::queries) queries_;
+  Callback* outer_ = nullptr;
   std::optional<Atomic> alone_;  // Other threads wait, since they would share the Host's state.
 };
 
@@ -172,6 +186,7 @@ inline Term PullForCursor(Machine& m, const mj_stream& stream, const Term* args)
   return answer;
 }
 
+inline bool HasOtherThreads(const Machine& m) { return m.runtime.states.shared; }
 // Returns false after raising, if the engine is inherited.
 bool IsOwnProcess(Machine& m);
 // Returns false after raising, where the calls that are marked RUNS are not allowed.
@@ -251,7 +266,7 @@ void InstallMeters(Host& host);
 
 // streams.cc
 // A cursor with one answer for each PullStream() that the stream may still have one for.
-Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream);
+Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream, bool blocks);
 // (ANSWER-OF-THAT-CURSOR ARGUMENTS), at a safepoint.
 Outcome PullStream(Machine& m, const Term* args);
 // (ANSWER-OF-THAT-CURSOR). If it answers True, the cursor must be cut next.

@@ -48,6 +48,7 @@ typedef struct mj_engine mj_engine;
 typedef struct mj_module mj_module;  // A loaded extension, which owns all that it defines.
 typedef struct mj_cursor mj_cursor;
 typedef struct mj_alarm mj_alarm;
+typedef struct mj_callback mj_callback;
 typedef struct mj_api mj_api;
 
 typedef uint64_t mj_term;
@@ -112,6 +113,7 @@ enum {
   MJ_RUNS = 4,            // It, and its stream's `next`, may make the RUNS calls. This is slower.
   MJ_EXPANDS = 8,  // It runs while its caller compiles, on the arguments as written, and its answer
                    // is compiled in the call's place.
+  MJ_BLOCKS = 16,  // It may wait for long, and calls let_go() first. Since 1.2.
 };
 
 typedef struct mj_function {
@@ -408,7 +410,7 @@ struct mj_api {
   mj_term (*parse_named)(mj_engine*, const char* text, size_t size, mj_term* names);
 
   // An expression of the `args` that the running MJ_RUNS function, or its stream's `next`, was
-  // given, wherever the collector has moved them since.
+  // given, wherever the collector has moved them since. Also for one that has let go of the engine.
   mj_term (*arguments)(mj_engine*);
 
   // The error of the call that has just failed. Its terms are good until the next RUNS call.
@@ -543,6 +545,12 @@ struct mj_api {
   bool (*compile_again)(mj_engine*);
   // The row of &metta, of a kind that is routed by shape, that governs a query. Or MJ_NO_ANSWER.
   mj_term (*shape_route)(mj_engine*, const char* kind, mj_term space, mj_term query);
+
+  // For a function with MJ_BLOCKS, and its stream's `next` if it has MJ_RUNS too. Between these two
+  // the program's other threads run, and no other call may be made. Afterwards terms are as after a
+  // RUNS call. let_go() answers null if the engine must be kept, or nothing else has a use for it.
+  mj_callback* (*let_go)(mj_engine*);
+  void (*take_back)(mj_callback*);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

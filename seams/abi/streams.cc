@@ -56,17 +56,21 @@ class PlainStream final : public Stream {
 // lasts, and the builtin that follows it, while its choice point keeps it alive, asks the plugin.
 class RunningStream final : public Stream {
  public:
-  using Stream::Stream;
+  RunningStream(mj_module& module, const mj_stream& stream, bool blocks)
+      : Stream(module, stream), blocks_(blocks) {}
 
   Item Next(Machine&) override { return {IsOpen() ? Address(*this).term() : kFail}; }
   Outcome Pull(Machine& m, Term arguments) {
     const Root held(m, arguments);
-    const Callback callback(m, /*may_run=*/true, &held);
+    const Callback callback(m, /*may_run=*/true, &held, blocks_);
     const Outcome answer =
         Checked(m, In(stream().next(EngineOf(m), stream().state, Out(PartsOf(arguments).data()))));
     if (answer == kFail || (answer != kUnwind && GaveLast())) Close();
     return answer;
   }
+
+ private:
+  bool blocks_;
 };
 
 }  // namespace
@@ -76,8 +80,8 @@ Term OpenStream(Machine& m, mj_module& module, const mj_stream& stream, Term arg
                       std::array{kNone, arguments}, /*whole=*/false);
 }
 
-Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream) {
-  return OpenIterator(m, *m.runtime.New<RunningStream>(module, stream), std::array{kNone},
+Term OpenRunningStream(Machine& m, mj_module& module, const mj_stream& stream, bool blocks) {
+  return OpenIterator(m, *m.runtime.New<RunningStream>(module, stream, blocks), std::array{kNone},
                       /*whole=*/true);
 }
 

@@ -1,9 +1,11 @@
 // Extensions for the tests: one that uses every seam, several that must be refused, and providers
 // that lie.
 #include <metta.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
@@ -28,6 +30,21 @@ FUNCTION(evaluate) { return mj->eval(e, args[0]); }
 FUNCTION(twice) { return LIST(word(e, "+"), args[0], args[0]); }
 FUNCTION(adder) { return mj->closure(e, word(e, "+"), args, 1); }
 FUNCTION(reads_back) { return mj->boolean(e, mj->reads_back(e, args[0])); }
+
+// (meet COUNT A) answers A once that many calls have been made, and `kept` if it has to keep the
+// engine.
+FUNCTION(meet) {
+  static atomic_int arrived;
+  int64_t count;
+  if (!mj->get_integer(e, args[0], 1, &count)) return MJ_ERROR;
+  mj_callback* own = mj->let_go(e);
+  if (own == NULL) return word(e, "kept");
+  for (++arrived; arrived < count;) usleep(1000);
+  mj->take_back(own);
+  mj_term moved[2];
+  mj->elements(mj->arguments(e), moved, 2);
+  return moved[1];
+}
 
 FUNCTION(encode) {
   size_t size;
@@ -116,6 +133,7 @@ static bool install(const mj_api* api, mj_engine* e, mj_module* module, void** d
       {"stop!", 0, NULL, MJ_IO, .call = stop},
       {"all-of", 1, "(-> Atom %Undefined%)", MJ_IO, MJ_RUNS, .call = evaluate},
       {"all-of-unrested", 1, "(-> Atom %Undefined%)", MJ_IO, .call = evaluate},
+      {"meet", 2, NULL, MJ_IO, MJ_BLOCKS, .call = meet},
       {"twice", 1, NULL, MJ_PURE, MJ_EXPANDS, .call = twice},
       {"adder", 1, NULL, MJ_PURE, .call = adder},
       {"reads-back", 1, NULL, MJ_READS, .call = reads_back},

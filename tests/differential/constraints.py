@@ -1,5 +1,6 @@
 """Holds constraints and negations that come before their values to the same ones after."""
 
+import itertools
 import random
 
 from sides import main
@@ -21,6 +22,7 @@ OPERATORS = ("#+", "#+", "#-", "#-", "#*", "#*", "#div", "#//", "#mod", "#min", 
 class Case:
     def __init__(self, seed):
         self.random = random.Random(seed)
+        self.locals = itertools.count()
 
     def leaf(self, variables=VARIABLES):
         return self.random.choice((*variables, str(self.random.randint(-3, 3))))
@@ -48,6 +50,8 @@ class Case:
             tests = ("==", "!=", *COMPARISONS, *(f"p{n}" for n in range(predicates) for _ in "ab"))
             edge = f"(match &self (edge {self.leaf(variables)} $_) True)"
             return self.random.choice((*[f"({self.random.choice(tests)} {pair})"] * 6, edge))
+        if self.random.random() < 0.3:
+            return self.quantified(predicates, variables, depth)
         a, b, c = (self.goal(predicates, variables, depth - 1) for _ in range(3))
         key = self.leaf(variables)
         return self.random.choice(
@@ -59,6 +63,18 @@ class Case:
                 f"(not-provable {a})",
                 f"(superpose ({a} {b}))",
                 f"(case {key} ((0 {a}) (1 {b}) ($_ {c})))",
+            )
+        )
+
+    def quantified(self, predicates, variables, depth):
+        local = f"$local{next(self.locals)}"
+        body = self.goal(predicates, (*variables, local, local), depth - 1)
+        key = self.leaf(variables)
+        return self.random.choice(
+            (
+                f"(match &self (edge {key} {local}) {body})",
+                f"(let {local} (superpose ({key} 1)) {body})",
+                f"(case (P {key} 1) (((P 0 {local}) {body}) ($_ False)))",
             )
         )
 

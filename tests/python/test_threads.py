@@ -1,7 +1,7 @@
 import signal
 import subprocess
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import metta
@@ -140,6 +140,39 @@ def test_closing_reports_an_error_that_nobody_awaited(capsys: pytest.CaptureFixt
             !(settle (spawn (/ 1 0)))
         """)
     assert "divides by zero (in a future that was never awaited)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("gc_stress", [False, True])
+@pytest.mark.parametrize("call", ["(meet $x)", "(meet-each $x)", "(meet-and-ask $x)"])
+def test_futures_that_block_in_python_overlap(call: str, gc_stress: bool) -> None:
+    barrier = threading.Barrier(4, timeout=60)
+
+    def meet(value: object) -> object:
+        barrier.wait()
+        return value
+
+    def meet_each(value: object) -> Iterator[object]:
+        yield meet(value)
+
+    with MeTTa(gc_stress=gc_stress) as m:
+        m.io(meet)
+        m.io(meet_each, name="meet-each")
+        m.io(lambda value: m.one(S.id(meet(value))), name="meet-and-ask")
+        m.run("!(import! &self (library lib_thread))")
+        spawned = f"(collapse (let $n (superpose (1 2 3 4)) (let $x (Job $n) (spawn {call}))))"
+        answers = m.eval(f"(let $futures {spawned} (await (superpose $futures)))")
+    assert answers == [S.Job(n) for n in (1, 2, 3, 4)]
+
+
+def test_python_ends_after_a_future_that_still_blocks(python: Python) -> None:
+    done = python("""
+        import threading, time, metta
+        m, begun = metta.MeTTa(), threading.Event()
+        m.io(lambda: begun.set() or time.sleep(0.2) or print("woke") or True, name="nap")
+        m.io(lambda: begun.wait(60), name="has-begun")
+        m.run("!(import! &self (library lib_thread)) !(progn (spawn (nap)) (has-begun))")
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "woke\n", "")
 
 
 def test_a_child_of_fork_needs_an_engine_of_its_own(python: Python) -> None:
