@@ -83,7 +83,7 @@ Outcome Count(Machine&, const Term* args) {
   Words(args[0])[1] = Int(IntValue(CellContent(args[0])) + 1);
   return kTrue;
 }
-// The cell has the answers last first.
+
 // An answer whose relations turn out not to hold is none.
 Term WithRelationsResumed(Machine& m, Term answers) {
   Terms resumed;
@@ -95,6 +95,7 @@ Term WithRelationsResumed(Machine& m, Term answers) {
   return m.List(resumed);
 }
 
+// The cell has the answers last first.
 Outcome Gathered(Machine& m, const Term* args) {
   Term at = CellContent(args[0]);
   std::array<Term, kMostFlat> last;
