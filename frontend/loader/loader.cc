@@ -116,7 +116,7 @@ bool Loader::Run(const Load& load, uint32_t number) {
   reader.StartFile();
   if (source.is_bundled) reader.AllowInvisibleCharacters();
   progress.Begin("loading");
-  ReadAhead ahead(m, reader);
+  ReadAhead ahead(m, reader, load.scope.space);
   reading_.push_back(&ahead);
   const absl::Cleanup read = [this] { reading_.pop_back(); };
   while (std::optional<Reader::Form> form = ahead.NextForm()) {

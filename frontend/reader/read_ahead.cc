@@ -64,9 +64,10 @@ class ReadAhead::Batch {
   std::list<Thread> helpers_;
 };
 
-ReadAhead::ReadAhead(Machine& m, Reader& reader)
+ReadAhead::ReadAhead(Machine& m, Reader& reader, const Space* taker)
     : m_(m),
       reader_(reader),
+      taker_(taker),
       uncut_(reader.text().size() < kLeastBytes ? reader.text().size() : reader.NextOffset()) {}
 
 ReadAhead::~ReadAhead() = default;
@@ -125,6 +126,14 @@ void ReadAhead::InternLists(const Outline& outline, std::span<const Outline::Lis
   }
 }
 
+// If the space stored few for the last segment, its layouts will cover those of the next too.
+bool ReadAhead::AreListsWanted() {
+  constexpr size_t kMostFormsForEach = 4;
+  if (taker_ == nullptr) return true;
+  const uint64_t before = std::exchange(expressions_stored_, taker_->expressions_stored());
+  return (expressions_stored_ - before) * kMostFormsForEach > forms_given_;
+}
+
 void ReadAhead::Intern(const Outline& outline) {
   terms_.assign(outline.parts(), kNil);
   Symbols& symbols = m_.runtime.symbols;
@@ -140,11 +149,24 @@ void ReadAhead::Intern(const Outline& outline) {
   for (const auto& [part, text] : outline.other_leaves) {
     terms_[part] = m_.runtime.store.Intern(terms_[part]);
   }
+  unbuilt_.assign(outline.parts(), {});
+  const bool stores_lists = AreListsWanted();
   for (const std::span<const Outline::List> lists : outline.lists) {
+    if (!stores_lists) {
+      for (const Outline::List& list : lists) unbuilt_[list.part] = list.elements;
+      continue;
+    }
     for (size_t first = 0; first < lists.size(); first += kAhead) {
       InternLists(outline, lists.subspan(first, std::min(kAhead, lists.size() - first)));
     }
   }
+}
+
+Term ReadAhead::ListOf(Outline::Elements elements) {
+  Terms items;
+  for (const Outline::Part part : outline_->PartsOf(elements))
+    items.push_back(unbuilt_[part].count != 0 ? ListOf(unbuilt_[part]) : terms_[part]);
+  return m_.List(items);
 }
 
 std::optional<Reader::Form> ReadAhead::NextForm() {
@@ -154,8 +176,8 @@ std::optional<Reader::Form> ReadAhead::NextForm() {
     const Segment* segment = reader_.HasTokenClasses() ? nullptr : TakeSegment(/*outlines=*/true);
     if (segment == nullptr) return reader_.NextForm();
     outline_ = &segment->outline;
-    forms_given_ = 0;
     Intern(*outline_);
+    forms_given_ = 0;
   }
   const Outline::Form& form = outline_->forms[forms_given_++];
   if (form.elements.count == 0) {
@@ -163,10 +185,7 @@ std::optional<Reader::Form> ReadAhead::NextForm() {
     return reader_.NextForm();
   }
   reader_.Seek(form.end);
-  Terms elements;
-  for (const Outline::Part part : outline_->PartsOf(form.elements))
-    elements.push_back(terms_[part]);
-  return Reader::Form{m_.List(elements), /*runs=*/false, form.begin};
+  return Reader::Form{ListOf(form.elements), /*runs=*/false, form.begin};
 }
 
 void ReadAhead::Trace(Marker& marker) const {

@@ -11,10 +11,13 @@
 
 namespace mj {
 
+class Space;
+
 class ReadAhead {
  public:
   // From where the reader stands. Use only one of SkipForms() and NextForm().
-  ReadAhead(Machine& m, Reader& reader);
+  // Nested expressions come stored, unless the space that takes the forms has no use for that.
+  ReadAhead(Machine& m, Reader& reader, const Space* taker = nullptr);
   ~ReadAhead();
 
   // As Reader::SkipForm(), for one form or many.
@@ -31,17 +34,22 @@ class ReadAhead {
   std::unique_ptr<Batch> NewBatch(bool outlines);
   void Intern(const Outline& outline);
   void InternLists(const Outline& outline, std::span<const Outline::List> lists);
+  bool AreListsWanted();
+  Term ListOf(Outline::Elements elements);
 
   Machine& m_;
   Reader& reader_;
-  size_t uncut_;  // Where the next batch will start.
+  const Space* taker_;
+  uint64_t expressions_stored_ = 0;  // By that, before the segment that is being given.
+  size_t uncut_;                     // Where the next batch will start.
   std::unique_ptr<Batch> ready_;
   std::unique_ptr<Batch> coming_;
   size_t segments_passed_ = 0;
 
   const Outline* outline_ = nullptr;  // Of the segment that is being given.
   size_t forms_given_ = 0;
-  std::vector<Term> terms_;  // Its parts, stored.
+  std::vector<Term> terms_;                 // Its parts, stored.
+  std::vector<Outline::Elements> unbuilt_;  // Of each part that is a list and is not stored.
 };
 
 }  // namespace mj

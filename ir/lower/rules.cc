@@ -37,7 +37,8 @@ Builder::Rules Builder::RulesFor(std::span<const Operand> pattern) {
   const std::span<const Operand> columns = pattern.subspan(1);
   const Term head = columns[0].constant();
   const Table* table = space != nullptr ? space->OnlyTableFor(columns.size(), head) : nullptr;
-  if (table == nullptr || !table->HasOpenRowsFor(head) || table->rows() > kMostRowsToRead)
+  if (table == nullptr || table->is_packed() || !table->HasOpenRowsFor(head) ||
+      table->rows() > kMostRowsToRead)
     return {};
 
   Rules rules{.stamp = table->stamp()};

@@ -48,19 +48,26 @@ bool ExplainJoin(const Routes& routes, Machine& m, const Space& space,
   return true;
 }
 
+// The parts of an expression that have values, once the `known` variables have.
+void AddKeys(Machine& m, Term expression, const absl::flat_hash_set<Term>& known, Terms& keys) {
+  ForEachElement(expression, [&](Term part) {
+    known.contains(part) || IsGround(m, part) ? keys.push_back(part)
+                                              : AddKeys(m, part, known, keys);
+  });
+}
+
 // (order (PATTERN (index KEY...) (rows N))...), or (order written).
 Term OrderItem(Machine& m, const Space& space, std::span<const Term> patterns) {
   Terms written;
   for (const Term pattern : patterns) written.push_back(m.Cons(space.name(), pattern));
-  VariableNumbers variables;
-  std::vector<JoinPattern> searchable = SearchablePatterns(m, m.List(written), variables);
+  std::vector<JoinPattern> searchable = SearchablePatterns(m, m.List(written));
   if (searchable.empty()) return Item(m, "order", "written");
-  SlotValues slots;
-  for (uint32_t i = 0; i < variables.size(); ++i) slots[Slot(i)] = variables[i];
+  absl::flat_hash_set<Term> known;
   Terms item{Word(m, "order")};
-  for (const auto& [pattern, keys, rows] : JoinSearch(std::move(searchable)).Sample()) {
+  for (const auto [pattern, rows] : JoinSearch(std::move(searchable)).Sample()) {
     Terms index{Word(m, "index")};
-    for (const Term key : keys) index.push_back(Instantiate(m, key, slots));
+    AddKeys(m, patterns[pattern], known, index);
+    ForEachVariable(patterns[pattern], [&](Term variable) { known.insert(variable); });
     item.push_back(m.List(
         {patterns[pattern], m.List(index), Formal(m, "rows", {Int(static_cast<int64_t>(rows))})}));
   }

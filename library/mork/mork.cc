@@ -111,7 +111,7 @@ class Calculus final : public Extension {
 
   void NoteRules(Machine& m, Frame& frame, const Space::Rows& rows) const {
     for (const Space::Row row : rows) {
-      if (!frame.space->IsExpression(row, 4) || row.columns()[0] != exec_) continue;
+      if (!frame.space->IsExpression(row, 4) || row.head() != exec_) continue;
       const Term rule = frame.space->AtomAt(m, row);
       frame.rules.emplace(OrderKey(m, rule), m.runtime.store.Intern(rule));
     }

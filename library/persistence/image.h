@@ -23,17 +23,19 @@ constexpr char kVersion = 3;
 // All but the last two are arrays of 32-bit numbers.
 enum Section : uint8_t {
   kAtomStarts,   // Where each atom's columns start, and where the last one's end.
-  kColumns,      // Nodes. An atom that is not plain has none.
+  kColumns,      // Nodes: its elements, or a layout with kIsLayout and its row. None if not plain.
   kNodes,        // Each comes after its parts.
   kSlots,        // A hash table of the nodes' numbers plus one, with linear probing.
   kUseStarts,    // Where each node's uses start, and where the last one's end.
-  kUses,         // The atoms that have the node as a column.
+  kUses,         // The atoms that have the node as a column. After all those come the layouts.
   kOtherPlaces,  // Of the atoms that are not plain, among all.
   kLeaves,       // As PutLeaf() writes them.
   kOthers,
   kSectionCount,
 };
 using Sizes = std::array<uint64_t, kSectionCount>;
+
+constexpr uint32_t kIsLayout = 1U << 31;
 
 // A cell with the numbers of its head and its tail, or a leaf with its offset and its length.
 struct Node {

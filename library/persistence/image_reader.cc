@@ -8,6 +8,7 @@ namespace {
 // Looking atoms up goes on until it has cost about as much as reading them all would.
 constexpr size_t kAtomsPerRead = 8;
 constexpr size_t kReadsPerCandidate = 8;
+constexpr int kMostCells = 256;  // Of a part that is looked up.
 
 std::string_view TextOf(const FlatArray<char>& bytes) { return {bytes.begin(), bytes.size()}; }
 
@@ -75,32 +76,58 @@ Term Reader::Build(Machine& m, uint32_t number, Built& built) {
   return built.at(number);
 }
 
-Outcome Reader::ForEachCandidate(Machine& m, std::span<const Term> pattern, Visit visit) {
-  size_t first = 0;
-  size_t count = AtomCount();
-  for (const Term column : pattern) {
-    int cells = 256;
-    const std::optional<uint32_t> node = count != 0 ? NodeOf(m, column, cells) : std::nullopt;
-    if (node == kAbsent) count = 0;
-    if (!node || count == 0) continue;
-    const FlatArray<uint32_t> range = file_->Read(kUseStarts, *node, 2);
-    if (range.size() == 0 || range[1] - range[0] >= count) continue;
-    first = range[0];
-    count = range[1] - range[0];
-  }
-  if (file_->reads() + count * kReadsPerCandidate > AtomCount() / kAtomsPerRead) return kUndecided;
+FlatArray<uint32_t> Reader::Layouts() {
+  const size_t uses = file_->Count(kColumns);
+  return file_->Read(kUses, uses, file_->Count(kUses) - uses);
+}
 
-  const size_t before = m.shared.store.bytes();
-  FlatArray<uint32_t> uses = file_->Read(kUses, first, count);
-  Built built;
+bool Reader::Narrow(Uses& uses, std::optional<uint32_t> node) {
+  if (node == kAbsent) uses.count = 0;
+  if (!node || uses.count == 0) return uses.count != 0;
+  const FlatArray<uint32_t> range = file_->Read(kUseStarts, *node, 2);
+  if (range.size() != 0 && range[1] - range[0] < uses.count) uses = {range[0], range[1] - range[0]};
+  return uses.count != 0;
+}
+
+bool Reader::VisitRows(Machine& m, std::optional<uint32_t> layout, std::span<const Term> pattern,
+                       Built& built, Visit visit) {
+  Uses rarest{0, AtomCount()};
+  Narrow(rarest, layout);
+  for (const Term column : pattern) {
+    int cells = kMostCells;
+    if (!Narrow(rarest, NodeOf(m, column, cells))) return true;
+  }
+  if (file_->reads() + rarest.count * kReadsPerCandidate > AtomCount() / kAtomsPerRead)
+    return false;
+
+  FlatArray<uint32_t> uses = file_->Read(kUses, rarest.first, rarest.count);
+  const size_t start = layout ? 1 : 0;
   for (const uint32_t atom : std::span(uses.begin(), std::unique(uses.begin(), uses.end()))) {
     const FlatArray<uint32_t> range = file_->Read(kAtomStarts, atom, 2);
-    if (range.size() == 0 || range[1] - range[0] != pattern.size()) continue;
-    Terms columns;
-    for (const uint32_t node : file_->Read(kColumns, range[0], pattern.size())) {
-      columns.push_back(Build(m, node, built));
-    }
-    visit(clock_ + atom + 1, columns);
+    if (range.size() == 0 || range[1] - range[0] != start + pattern.size()) continue;
+    const FlatArray<uint32_t> nodes = file_->Read(kColumns, range[0], start + pattern.size());
+    if (nodes.size() == 0 || (layout ? nodes[0] != (*layout | kIsLayout) : nodes[0] >= kIsLayout))
+      continue;
+    Terms row;
+    for (size_t i = start; i < nodes.size(); ++i) row.push_back(Build(m, nodes[i], built));
+    visit(clock_ + atom + 1, layout ? built.at(*layout) : kWhole, row);
+  }
+  return true;
+}
+
+Outcome Reader::ForEachCandidate(Machine& m, std::span<const Term> pattern, Visit visit) {
+  const size_t before = m.shared.store.bytes();
+  Built built;
+  if (!VisitRows(m, std::nullopt, pattern, built, visit)) return kUndecided;
+  int cells = kMostCells;
+  const std::optional<uint32_t> head = NodeOf(m, pattern[0], cells);
+  for (const uint32_t node : Layouts()) {
+    if (head && file_->ReadOne<Node>(kNodes, node).first != *head) continue;
+    const Term layout = Build(m, node, built);
+    if (!file_->Require(IsLayout(m.shared.store, layout))) break;
+    if (PartsOf(layout).size() != pattern.size()) continue;
+    const RowPattern row(layout, pattern);
+    if (row.may_match && !VisitRows(m, node, row.fields(), built, visit)) return kUndecided;
   }
   m.shared.NoteGrowth(m.shared.store.bytes() - before);
   return CheckSound(m) ? kTrue : kUnwind;
@@ -120,6 +147,14 @@ bool Reader::ForEach(Machine& m, Visit visit) {
       *terms.Extend(1) = made;
     }
   }
+  const auto term_of = [&](uint32_t node) {
+    return file_->Require(node < terms.size()) ? terms[node] : kNil;
+  };
+  absl::flat_hash_map<uint32_t, size_t> widths;  // Of each layout's rows.
+  for (const uint32_t node : Layouts()) {
+    if (file_->Require(IsLayout(m.shared.store, term_of(node))))
+      widths[node | kIsLayout] = CountFields(terms[node]);
+  }
   const FlatArray<uint32_t> starts = file_->ReadAll(kAtomStarts);
   const FlatArray<uint32_t> nodes = file_->ReadAll(kColumns);
   size_t plain = 0;
@@ -127,12 +162,15 @@ bool Reader::ForEach(Machine& m, Visit visit) {
   for (size_t atom = 0; atom + 1 < starts.size(); ++atom) {
     const size_t width = size_t{starts[atom + 1]} - starts[atom];
     if (!file_->Require(width <= columns.size() && starts[atom + 1] <= nodes.size())) break;
-    for (size_t i = 0; i < width; ++i) {
-      const uint32_t node = nodes[starts[atom] + i];
-      columns[i] = file_->Require(node < terms.size()) ? terms[node] : kNil;
+    if (width == 0) continue;
+    const uint32_t* own = &nodes[starts[atom]];
+    for (size_t i = 0; i < width; ++i) columns[i] = term_of(own[i] & ~kIsLayout);
+    const std::span<const Term> row(columns.data(), width);
+    if (own[0] < kIsLayout) {
+      if (file_->Require(Space::MayBeBacked(row[0]))) visit(clock_ + atom + 1, kWhole, row);
+    } else if (file_->Require(width > 1 && widths[own[0]] == width - 1)) {
+      visit(clock_ + atom + 1, row[0], row.subspan(1));
     }
-    if (width == 0 || !file_->Require(Space::MayBeBacked(columns[0]))) continue;
-    visit(clock_ + atom + 1, std::span(columns).first(width));
     ++plain;
   }
   file_->Require(plain == size());
@@ -158,8 +196,8 @@ Outcome Reader::Atoms(Machine& m) {
   std::vector<Term> atoms(AtomCount(), kNil);
   Term rest = *others;
   for (const uint64_t time : born) atoms[time - clock_ - 1] = Head(std::exchange(rest, Tail(rest)));
-  const auto place = [&](uint64_t time, std::span<const Term> columns) {
-    atoms[time - clock_ - 1] = m.List(columns);
+  const auto place = [&](uint64_t time, Term layout, std::span<const Term> row) {
+    atoms[time - clock_ - 1] = AtomOf(m, layout, row);
   };
   return ForEach(m, place) ? m.List(atoms) : kUnwind;
 }

@@ -27,12 +27,22 @@ class Reader final : public Backing {
  private:
   static constexpr uint32_t kAbsent = UINT32_MAX;
   using Built = absl::flat_hash_map<uint32_t, Term>;
+  struct Uses {
+    size_t first;
+    size_t count;
+  };
 
   size_t AtomCount() const { return std::max<size_t>(file_->Count(kAtomStarts), 1) - 1; }
   bool CheckSound(Machine& m);
   // A term's node, or kAbsent. Nothing if it has a variable, or more than so many cells.
   std::optional<uint32_t> NodeOf(Machine& m, Term term, int& cells);
   uint32_t FindNode(uint64_t hash, absl::FunctionRef<bool(Node)> is_it);
+  FlatArray<uint32_t> Layouts();
+  // Takes the node's uses if they are fewer. Returns whether any are left.
+  bool Narrow(Uses& uses, std::optional<uint32_t> node);
+  // The candidates among the whole rows, or those of a layout that is built. False if too many.
+  bool VisitRows(Machine& m, std::optional<uint32_t> layout, std::span<const Term> pattern,
+                 Built& built, Visit visit);
   Term Build(Machine& m, uint32_t number, Built& built);
   Term StoredLeaf(Machine& m, std::string_view bytes);
 

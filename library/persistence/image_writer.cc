@@ -39,8 +39,13 @@ class Dictionary {
     }
     return nodes.size() - 1;
   }
+  uint32_t NumberOfLayout(Term layout) {
+    const auto [entry, is_new] = layout_numbers_.try_emplace(layout);
+    if (is_new) entry->second = *layouts.Extend(1) = NumberOf(layout);
+    return entry->second | kIsLayout;
+  }
   void Prefetch(Term term) {
-    if (IsCons(term)) __builtin_prefetch(&EntryOf(term));
+    if (IsCons(term) || IsSymbol(term)) __builtin_prefetch(&EntryOf(term));
   }
   bool IsFull() const { return nodes.size() >= Node::kLeaf / 2 || leaves.size() >= Node::kLeaf; }
 
@@ -65,6 +70,7 @@ class Dictionary {
 
   FlatArray<Node> nodes;
   std::string leaves;
+  Numbers layouts;
 
  private:
   uint64_t HashOf(Node node) const {
@@ -97,40 +103,43 @@ class Dictionary {
   Numbers symbols_;
   absl::flat_hash_map<uint64_t, Numbers> cells_;  // By the chunk that they lie in.
   absl::flat_hash_map<Term, uint32_t> other_leaves_;
+  absl::flat_hash_map<Term, uint32_t> layout_numbers_;
   std::vector<Term> work_;
 };
 
 // Appends its columns, if it is plain.
 bool AddPlain(const Space& space, Space::Row row, Dictionary& dictionary, Numbers& columns) {
-  const std::span<const Term> terms(row.columns(), row.table->width());
-  if (space.IsAmongOthers(row) || terms.empty() || row.table->HasVariables(row.number) ||
-      !Space::MayBeBacked(terms[0])) {
+  if (space.IsAmongOthers(row) || row.fields().empty() || row.table->HasVariables(row.number) ||
+      !Space::MayBeBacked(row.head())) {
     return false;
   }
   std::array<uint32_t, Space::kMostColumns> numbers;
-  for (size_t i = 0; i < terms.size(); ++i) {
-    if ((numbers[i] = dictionary.NumberOf(terms[i])) == kNoNode) return false;
+  size_t count = 0;
+  if (row.table->is_packed()) numbers[count++] = dictionary.NumberOfLayout(row.table->layout());
+  for (const Term field : row.fields()) {
+    if ((numbers[count++] = dictionary.NumberOf(field)) == kNoNode) return false;
   }
-  std::copy_n(numbers.begin(), terms.size(), columns.Extend(terms.size()));
+  std::copy_n(numbers.begin(), count, columns.Extend(count));
   return true;
 }
 
 // A counting sort of the columns by their nodes.
 void FindUses(const Numbers& atom_starts, const Numbers& columns, Numbers& starts, Numbers& uses) {
   constexpr size_t kAhead = 32;  // So that the cache misses overlap.
+  const auto start_of = [&](size_t at) -> uint32_t& { return starts[columns[at] & ~kIsLayout]; };
   for (size_t at = 0; at < columns.size(); ++at) {
-    if (at + kAhead < columns.size()) __builtin_prefetch(&starts[columns[at + kAhead]]);
-    ++starts[columns[at]];
+    if (at + kAhead < columns.size()) __builtin_prefetch(&start_of(at + kAhead));
+    ++start_of(at);
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   size_t atom = atom_starts.size() - 1;
   for (size_t at = columns.size(); at-- > 0;) {
     if (at >= 2 * kAhead) {
-      __builtin_prefetch(&starts[columns[at - (2 * kAhead)]]);
-      __builtin_prefetch(&uses[starts[columns[at - kAhead]] - 1]);
+      __builtin_prefetch(&start_of(at - (2 * kAhead)));
+      __builtin_prefetch(&uses[start_of(at - kAhead) - 1]);
     }
     while (atom_starts[atom] > at) --atom;
-    uses[--starts[columns[at]]] = atom;
+    uses[--start_of(at)] = atom;
   }
 }
 
@@ -160,6 +169,7 @@ bool Save(Machine& m, const Space& space, const std::string& path, FormatFault& 
   if (fault) return true;
   Numbers use_starts(dictionary.nodes.size() + 1), uses(columns.size());
   FindUses(atom_starts, columns, use_starts, uses);
+  std::ranges::copy(dictionary.layouts, uses.Extend(dictionary.layouts.size()));
   const Numbers slots = dictionary.Slots();
 
   const std::array<std::string_view, kSectionCount> sections{

@@ -1,5 +1,7 @@
 #include "runtime/builtins/joins.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "runtime/builtins/builtins.h"
 #include "runtime/machine/copy.h"
 #include "runtime/program/runtime.h"
@@ -21,13 +23,25 @@ constexpr uint32_t kMostPlans = 3;
 constexpr size_t kMostPatternParts = 2048;
 
 // Null if reading the pattern is more than comparing stored terms.
-Table* GroundTableFor(Machine& m, Term space_name, std::span<const Term> columns) {
+Table* GroundTableFor(Machine& m, Term space_name, size_t length, Term head) {
   const Space* space = IsOpen(space_name) ? nullptr : m.runtime.program.FindSpace(space_name);
   const Space* confined_to = m.runtime.confined_to;
-  if (space == nullptr || columns.empty() || (confined_to != nullptr && confined_to != space))
+  if (space == nullptr || length == 0 || (confined_to != nullptr && confined_to != space))
     return nullptr;
-  Table* table = space->OnlyTableFor(columns.size(), columns[0]);
-  return table != nullptr && !table->HasOpenRowsFor(columns[0]) ? table : nullptr;
+  Table* table = space->OnlyTableFor(length, head);
+  return table != nullptr && !table->HasOpenRowsFor(head) ? table : nullptr;
+}
+
+// A pattern for the table's rows. Where the layout has an expression and the pattern a variable, it
+// binds that, so all patterns come to share the fields.
+Term RowPatternFor(Machine& m, const Table& table, Term pattern) {
+  constexpr Term kNoAtom{tag::kNil | (1 << tag::kIdShift)};
+  if (!table.is_packed()) return pattern;
+  Terms fields(table.width());
+  for (Term& field : fields) field = m.NewVariable();
+  if (!UnifyWithoutWaking(m, pattern, AtomOf(m, table.layout(), fields)))
+    std::ranges::fill(fields, kNoAtom);
+  return m.List(fields);
 }
 
 bool HasFewOpenParts(Term term) {
@@ -71,7 +85,9 @@ class Plan final : public Managed {
   [[gnu::noinline]] bool HoldsAfterChange(Machine& m, uint64_t since) {
     for (size_t i = 0; i < rows_.size(); ++i) {
       const auto& [space, table, columns] = search.patterns()[i];
-      if (GroundTableFor(m, space, columns) != table || table->disturbed_at > since) return false;
+      const Term head = table->is_packed() ? table->head() : columns[0];
+      if (GroundTableFor(m, space, table->length(), head) != table || table->disturbed_at > since)
+        return false;
       const auto may_fit = [](Term part, Term value) { return IsOpen(part) || part == value; };
       for (; rows_[i] < table->rows(); ++rows_[i]) {
         if (std::equal(columns.begin(), columns.end(), table->Columns(rows_[i]), may_fit))
@@ -213,8 +229,7 @@ class Join {
     const std::span<const Term> inputs = record_.columns().subspan(1 + 2 * levels());
     for (uint32_t i = 0; i < inputs.size(); ++i) slots[Slot(2 * i)] = inputs[i];
     const Term written = Instantiate(m, record_.columns()[0], slots);
-    VariableNumbers variables;
-    std::vector<JoinPattern> patterns = SearchablePatterns(m, written, variables);
+    std::vector<JoinPattern> patterns = SearchablePatterns(m, written);
     const auto is_disturbed = [this](const JoinPattern& pattern) {
       return pattern.table->disturbed_at > record_.time;
     };
@@ -271,6 +286,7 @@ Yield AdvancePlannedLoop(Machine& m, Cursor& loop) {
     if (*row >= loop.end_row) return Yield::kNoAnswer;
     m.args[0] = kTrue;
     if (!DeliverRow(m, loop.columns(), table.Columns(loop.last_row = *row))) continue;
+    if (loop.holes != kNil && !FillHoles(m, loop.holes)) continue;
     if (loop.level + 1U != join.levels()) {
       join.NoteRow(loop, /*has_more=*/false);
       return Yield::kAnswer;
@@ -286,6 +302,18 @@ Yield AdvancePlannedLoop(Machine& m, Cursor& loop) {
   return loop.row != kNoRow ? loop.advance(m, loop) : Yield::kNoAnswer;
 }
 
+// The pattern has an answer in the table.
+Cursor& NewRowCursor(Machine& m, Cursor::Advancer advance, Table& table,
+                     std::span<const Term> elements) {
+  if (!table.is_nested())
+    return NewCursor(m, advance, &table, elements.subspan(table.is_packed() ? 1 : 0));
+  const RowPattern pattern(table.layout(), elements);
+  MJ_ASSERT(pattern.may_match, "a plan gives only rows that fit");
+  Cursor& cursor = NewCursor(m, advance, &table, pattern.fields());
+  cursor.holes = pattern.HolesToFill(m);
+  return cursor;
+}
+
 // kNone if the plan does not know its rows.
 Outcome OpenPlannedLoop(Machine& m, Term record, size_t level, uint32_t count) {
   Join join(record);
@@ -296,7 +324,7 @@ Outcome OpenPlannedLoop(Machine& m, Term record, size_t level, uint32_t count) {
   const std::optional<uint32_t> row = join.NextUseful(m, level, *table, 0);
   if (!row) return kNone;
   if (*row == kNoRow) return kFail;
-  Cursor& loop = NewCursor(m, AdvancePlannedLoop, table, {m.args + 1, count});
+  Cursor& loop = NewRowCursor(m, AdvancePlannedLoop, *table, {m.args + 1, count});
   for (Term& column : loop.columns()) column = Plain(Deref(column));
   loop.rest = record;
   loop.level = level;
@@ -336,20 +364,30 @@ Outcome Begin(Machine& m, const Term* args) {
 
 }  // namespace
 
-std::vector<JoinPattern> SearchablePatterns(Machine& m, Term written, VariableNumbers& variables) {
-  if (IsCyclic(m, written) || !HasFewOpenParts(written)) return {};
-  const Terms stored = PartsOf(m.runtime.store.Intern(written, variables));
-  if (variables.size() > JoinPattern::kMostVariables || stored.size() < 2 ||
-      stored.size() > JoinPattern::kMostInJoin) {
+std::vector<JoinPattern> SearchablePatterns(Machine& m, Term written) {
+  Terms rows = PartsOf(written);
+  if (IsCyclic(m, written) || !HasFewOpenParts(written) || rows.size() < 2 ||
+      rows.size() > JoinPattern::kMostInJoin) {
     return {};
   }
+  Store& store = m.runtime.store;
   std::vector<JoinPattern> patterns;
-  for (const Term pattern : stored) {
-    Terms columns = PartsOf(Tail(pattern));
-    Table* table = GroundTableFor(m, Head(pattern), columns);
-    if (table == nullptr) return {};
-    patterns.push_back({Head(pattern), table, std::move(columns)});
+  for (const Term pattern : rows) {
+    const Term space = store.Intern(Head(pattern));
+    const Terms elements = PartsOf(Tail(pattern));
+    const Term head = elements.empty() ? kNone : store.Intern(elements[0]);
+    patterns.push_back({space, GroundTableFor(m, space, elements.size(), head)});
+    if (patterns.back().table == nullptr) return {};
   }
+  const absl::Cleanup unbind = [&m, height = m.trail_height] { m.Undo(height); };
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i] = RowPatternFor(m, *patterns[i].table, Tail(rows[i]));
+  const Term all = m.List(rows);
+  if (IsCyclic(m, all) || !HasFewOpenParts(all)) return {};
+  VariableNumbers variables;
+  const Terms stored = PartsOf(store.Intern(all, variables));
+  if (variables.size() > JoinPattern::kMostVariables) return {};
+  for (size_t i = 0; i < rows.size(); ++i) patterns[i].columns = PartsOf(stored[i]);
   return patterns;
 }
 

@@ -9,12 +9,11 @@
 
 #include "runtime/machine/builtin.h"
 #include "runtime/spaces/join_search.h"
-#include "runtime/terms/variable_numbers.h"
 
 namespace mj {
 
 // Those of ((SPACE COLUMN...)...), or none if they can only run as loops.
-std::vector<JoinPattern> SearchablePatterns(Machine& m, Term written, VariableNumbers& variables);
+std::vector<JoinPattern> SearchablePatterns(Machine& m, Term written);
 
 // Takes a count, the template ((SPACE COLUMN...)...), and that many values, for its even slots. Its
 // odd slots are the variables that the patterns bind. Gives a join.

@@ -44,14 +44,15 @@ struct Cursor {
     kRows,   // Of a table. It sets `last_row`.
     kChain,  // The same, and `row` is all of its place.
   };
-  static constexpr size_t kFirstTerm = 10;
-  static constexpr size_t WordsFor(size_t columns) { return EvenWords(kFirstTerm + 1 + columns); }
+  static constexpr size_t kFirstTerm = 11;
+  static constexpr size_t WordsFor(size_t columns) { return EvenWords(kFirstTerm + 2 + columns); }
   static Cursor& Of(Term t) { return *reinterpret_cast<Cursor*>(Words(t)); }
   std::span<Term> columns() { return {&rest + 1, Bits(header) >> 8}; }
 
   Term header;
   Advancer advance;
   Advancer unguided;  // Its own `advance`, if a join has taken that over; see builtins/joins.h.
+  Advancer next_row;  // The same, if it has `holes` to fill after each row.
   Managed* source;    // The table or the iterator. Null for a list.
   Index* index;       // Null for a scan.
   uint32_t row;       // The next candidate among the rows that have the key.
@@ -61,7 +62,8 @@ struct Cursor {
   uint32_t last_row;  // The row that answered last.
   uint64_t time;
   Signature signature;
-  Term rest;  // The elements still to come.
+  Term holes;  // See spaces/layout.h.
+  Term rest;   // The elements still to come.
 };
 
 // Finds the next answer, and puts its outputs in Machine::args.
@@ -82,7 +84,7 @@ inline Yield Advance(Machine& m, Term cursor) {
   cursor.source = source;
   cursor.index = nullptr;
   cursor.walk = Cursor::Walk::kOther;
-  cursor.rest = kNil;
+  cursor.holes = cursor.rest = kNil;
 #pragma clang loop vectorize(disable)
   for (size_t i = 0; i < columns.size(); ++i) cursor.columns()[i] = columns[i];
   return cursor;

@@ -25,11 +25,11 @@ bool IsEquationForm(const Term* parts) {
 }
 
 bool IsEquationRow(const Space& space, Space::Row row) {
-  return space.IsExpression(row, 3) && IsEquationForm(row.columns());
+  return space.IsExpression(row, 3) && row.head() == sym::kEquals && IsEquationForm(row.columns());
 }
 
 bool IsDeclarationRow(const Space& space, Space::Row row) {
-  return space.IsExpression(row, 3) && row.columns()[0] == sym::kColon;
+  return space.IsExpression(row, 3) && row.head() == sym::kColon;
 }
 
 // (SUBJECT TYPE)
@@ -133,7 +133,7 @@ bool Program::TouchWatches(Machine& m, const Space* space, Term head) {
 }
 
 bool Program::NoteWrite(Machine& m, const Space& space, Space::Row row) {
-  return NoteWrite(m, &space, row.table->width() != 0 ? row.columns()[0] : kNone);
+  return NoteWrite(m, &space, row.head());
 }
 
 bool Program::IsEquation(Term atom) {

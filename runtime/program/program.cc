@@ -49,7 +49,7 @@ void Assumptions::Trace(Marker& marker) const {
 
 Program::Program(Runtime& runtime) : runtime_(runtime) {
   SpaceNamed(sym::kSelf);
-  SpaceNamed(runtime.symbols.Private("&declarations"));
+  SpaceNamed(runtime.symbols.Private("&declarations")).KeepRowsWhole();
 }
 
 Program::Name& Program::Record(Term name) {

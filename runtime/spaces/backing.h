@@ -13,15 +13,15 @@ namespace mj {
 
 class Backing {
  public:
-  // Takes an atom's time by its space's clock, and its stored columns. The oldest comes first.
-  using Visit = absl::FunctionRef<void(uint64_t born, std::span<const Term> columns)>;
+  // Takes an atom's time by its space's clock, a layout or kWhole, and its stored row.
+  using Visit = absl::FunctionRef<void(uint64_t born, Term layout, std::span<const Term> row)>;
 
   virtual ~Backing() = default;
   virtual size_t size() const = 0;
   // Visits at least those that match, and answers kTrue. Or kUndecided if it would now be better to
   // read them all, or kUnwind.
   virtual Outcome ForEachCandidate(Machine& m, std::span<const Term> pattern, Visit visit) = 0;
-  // Returns false after raising.
+  // The oldest comes first. Returns false after raising.
   virtual bool ForEach(Machine& m, Visit visit) = 0;
 };
 

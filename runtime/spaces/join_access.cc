@@ -26,9 +26,7 @@ JoinAccess::JoinAccess(const JoinPattern& pattern, VariableSet bound)
       head_(pattern.columns[0]),
       variables_(VariablesOf(pattern)),
       binds_(variables_ & ~bound) {
-  const bool skips_head = table_->head() != kNone;
-  if (skips_head) shape_.Skip();
-  for (uint32_t i = skips_head ? 1 : 0; i < pattern.columns.size(); ++i) {
+  for (uint32_t i = 0; i < pattern.columns.size(); ++i) {
     AddKeys(pattern.columns[i], bound);
     is_nested_ |= IsOpen(pattern.columns[i]) && !IsSlot(pattern.columns[i]);
     (IsOpen(pattern.columns[i]) ? others_ : constants_).push_back({i, pattern.columns[i]});

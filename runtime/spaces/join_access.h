@@ -11,7 +11,8 @@ struct JoinPattern {
 
   Term space;  // Its name.
   Table* table;
-  Terms columns;  // Templates, which share their slots with the other patterns.
+  Terms
+      columns;  // Of its rows. They are templates, which share their slots with the other patterns.
 };
 
 using PatternSet = uint32_t;   // A bit for each.

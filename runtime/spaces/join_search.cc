@@ -298,11 +298,7 @@ std::vector<JoinSearch::Reading> JoinSearch::Sample() {
   for (PatternSet rest = (PatternSet{1} << patterns_.size()) - 1; rest != 0;) {
     const Way& usual = *std::ranges::max_element(StageFor(rest).ways, {}, &Way::uses);
     const uint64_t uses = std::max<uint64_t>(usual.uses, 1);
-    Terms keys = usual.access.keys();
-    if (const Term head = patterns_[usual.pattern].table->head(); head != kNone) {
-      keys.insert(keys.begin(), head);
-    }
-    order.push_back({usual.pattern, keys, (usual.rows + (uses / 2)) / uses});
+    order.push_back({usual.pattern, (usual.rows + (uses / 2)) / uses});
     rest = usual.rest;
   }
   return order;

@@ -45,7 +45,6 @@ class JoinSearch {
   // How a pattern is read, after those before it.
   struct Reading {
     uint32_t pattern;
-    Terms keys;     // Of its index. It is scanned if there are none.
     uint64_t rows;  // That it tries each time, on average.
   };
   // Searches for a moment, and gives the order that it took most often.

@@ -73,10 +73,8 @@ inline bool Probe::HasRoom() const {
   return part;
 }
 
-Probe::Probe(Machine& m, std::span<Term> columns, bool skips_head, Reach reach)
-    : m_(m), reach_(reach) {
-  if (skips_head) shape.Skip();
-  for (Term& column : columns.subspan(skips_head ? 1 : 0)) {
+Probe::Probe(Machine& m, std::span<Term> columns, Reach reach) : m_(m), reach_(reach) {
+  for (Term& column : columns) {
     const Term stored = Add(column, 0);
     is_flat &= column == kNone || stored != kNone;
     if (!IsStatus(stored)) column = stored;

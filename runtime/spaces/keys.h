@@ -48,7 +48,7 @@ struct Probe {
   };
 
   // Columns that are ground are replaced by their stored twins.
-  Probe(Machine& m, std::span<Term> columns, bool skips_head, Reach reach);
+  Probe(Machine& m, std::span<Term> columns, Reach reach);
 
   KeyShape shape;
   Terms keys;

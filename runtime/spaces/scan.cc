@@ -9,13 +9,9 @@ namespace {
 
 constexpr uint32_t kMostRowsToScan = 8;
 
-Probe ProbeOf(Machine& m, const Table& table, std::span<Term> pattern, Probe::Reach reach) {
-  return {m, pattern, /*skips_head=*/table.head() != kNone, reach};
-}
-
 Probe NearProbe(Machine& m, const Table& table, std::span<Term> pattern) {
-  return ProbeOf(m, table, pattern,
-                 {.keys = 7, .depth = 3, .splits = false, .splits_pairs = table.MissesCache()});
+  return {
+      m, pattern, {.keys = 7, .depth = 3, .splits = false, .splits_pairs = table.MissesCache()}};
 }
 
 // A cheap test that never refuses a row that unifies.
@@ -43,7 +39,7 @@ template <size_t kWidth>
     // A scan is about to look inside the expressions of later rows.
     constexpr uint32_t kAhead = 32;
     if (kWidth == 0 && index == nullptr && end - row > kAhead && table.MissesCache() &&
-        table.Columns(row + kAhead)[0] == pattern[0]) {
+        (table.head() != kNone || table.Columns(row + kAhead)[0] == pattern[0])) {
       table.PrefetchParts(row + kAhead);
     }
     if (kWidth == 0 && signature.known != 0 && !signature.Admits(table.SignatureOf(row))) continue;
@@ -232,23 +228,40 @@ Outcome StartUnifying(Machine& m, Reading& reading, Starts& starts) {
 
 bool IsSmall(const Table& table) { return table.rows() - table.first_live() <= kMostRowsToScan; }
 
-// The common case of ReadTable: a narrow plain match whose index is ready.
+// Runs a row's cursor until the rest of the pattern fits too.
+Yield AdvanceAndFill(Machine& m, Cursor& cursor) {
+  for (const uint64_t height = m.trail_height;; m.Undo(height)) {
+    const Yield yield = cursor.next_row(m, cursor);
+    if (yield == Yield::kNoAnswer || FillHoles(m, cursor.holes)) return yield;
+    if (yield == Yield::kAnswer) continue;
+    m.Undo(height);
+    return Yield::kNoAnswer;
+  }
+}
+
+void FillAfterEachRow(Cursor& cursor) {
+  if (cursor.holes != kNil) cursor.next_row = std::exchange(cursor.advance, AdvanceAndFill);
+}
+
+Outcome OpenRows(Machine& m, Table& table, uint64_t time, std::span<const Term> columns);
+
+// The common case of ReadRows: a plain match whose index is ready.
 template <size_t kWidth>
-Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern) {
+Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* columns) {
+  const std::span pattern(columns, kWidth == kAnyWidth ? whole.width() : kWidth);
   uint64_t bound = 0;
   uint64_t hash = 0;
-#pragma clang loop unroll(full)
-  for (size_t i = 0; i < kWidth; ++i) {
-    if (pattern[i] == kNone || (i == 0 && whole.head() != kNone)) continue;
-    if (!IsCanonical(pattern[i])) return OpenTable(m, whole, time, {pattern, kWidth});
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == kNone) continue;
+    if (!IsCanonical(pattern[i])) return OpenRows(m, whole, time, pattern);
     bound |= uint64_t{1} << i;
     hash = Index::Fold(hash, pattern[i]);
   }
   if (bound == 0 || IsSmall(whole)) {
-    return StartPlainly<kWidth>(m, {whole, nullptr, time, {pattern, kWidth}}, whole.first_live());
+    return StartPlainly<kWidth>(m, {whole, nullptr, time, pattern}, whole.first_live());
   }
   Index* index = whole.ReadyIndexOn(bound, pattern[0]);
-  if (index == nullptr) return OpenTable(m, whole, time, {pattern, kWidth});
+  if (index == nullptr) return OpenRows(m, whole, time, pattern);
   uint32_t row = index->Find(whole, hash).first;
   if (row == kNoRow) return kFail;
   if (!m.locked && whole.HasClusteringToDo(*index)) return kUndecided;
@@ -257,12 +270,10 @@ Outcome ReadPlainly(Machine& m, Table& whole, uint64_t time, const Term* pattern
     index = &table.IndexOfCopy();
     row = index->Find(table, hash).first;
   }
-  return StartPlainly<kWidth>(m, {table, index, time, {pattern, kWidth}}, row);
+  return StartPlainly<kWidth>(m, {table, index, time, pattern}, row);
 }
 
-}  // namespace
-
-Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
+Outcome OpenRows(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
   const std::span<Term> pattern(m.args, columns.size());
   for (size_t i = 0; i < columns.size(); ++i) pattern[i] = Plain(Deref(columns[i]));
   if (table.SuitsSieve()) {
@@ -278,20 +289,65 @@ Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term>
   if (near.is_absent && ground) return kFail;
   size_t rows = UseIndex(m, near, ground, reading, starts);
   if (reading.index == nullptr && !near.keys.empty() && near.shape.Columns() == 0) {
-    const Probe whole = ProbeOf(m, table, pattern, {.keys = 7, .depth = 0, .splits = false});
+    const Probe whole(m, pattern, {.keys = 7, .depth = 0, .splits = false});
     rows = UseIndex(m, whole, ground, reading, starts);
   }
   if (rows > kMostRowsToScan &&
       (near.is_partial || (!ground && std::ranges::any_of(pattern, IsCons)))) {
     constexpr int kMostDepth = 256;
-    const Probe far = ProbeOf(
-        m, table, pattern, {.keys = KeyShape::kMostKeys, .depth = kMostDepth, .splits = !ground});
+    const Probe far(m, pattern,
+                    {.keys = KeyShape::kMostKeys, .depth = kMostDepth, .splits = !ground});
     if (far.shape != near.shape) UseIndex(m, far, ground, reading, starts);
   }
   if (reading.needs_lock) return kUndecided;
   if (reading.index == nullptr && !near.keys.empty()) m.rows_to_scan = table.rows();
   return ground && near.is_flat ? StartPlainly<kAnyWidth>(m, reading, starts[0])
                                 : StartUnifying(m, reading, starts);
+}
+
+Outcome ReadRows(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
+  switch (columns.empty() || table.HasOpenRowsFor(columns[0]) ? 0 : columns.size()) {
+    case 0:
+      return OpenRows(m, table, time, columns);
+    case 1:
+      return ReadPlainly<1>(m, table, time, columns.data());
+    case 2:
+      return ReadPlainly<2>(m, table, time, columns.data());
+    case 3:
+      return ReadPlainly<3>(m, table, time, columns.data());
+    case 4:
+      return ReadPlainly<4>(m, table, time, columns.data());
+    default:
+      return ReadPlainly<kAnyWidth>(m, table, time, columns.data());
+  }
+}
+
+using RowOpener = Outcome (*)(Machine&, Table&, uint64_t time, std::span<const Term> columns);
+
+[[gnu::noinline]] Outcome OpenNested(RowOpener open, Machine& m, Table& table, uint64_t time,
+                                     std::span<const Term> elements) {
+  const RowPattern pattern(table.layout(), elements);
+  const Outcome cursor = pattern.may_match ? open(m, table, time, pattern.fields()) : kFail;
+  if (IsStatus(cursor)) return cursor;
+  Cursor::Of(*cursor).holes = pattern.HolesToFill(m);
+  FillAfterEachRow(Cursor::Of(*cursor));
+  return cursor;
+}
+
+Outcome OpenAtoms(RowOpener open, Machine& m, Table& table, uint64_t time,
+                  std::span<const Term> elements) {
+  if (table.is_nested()) return OpenNested(open, m, table, time, elements);
+  return open(m, table, time, elements.subspan(table.is_packed() ? 1 : 0));
+}
+
+}  // namespace
+
+Outcome OpenTable(Machine& m, Table& table, uint64_t time, std::span<const Term> elements) {
+  return OpenAtoms(OpenRows, m, table, time, elements);
+}
+
+Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> elements) {
+  return OpenAtoms(ReadRows, m, table, time, elements);
 }
 
 void SkipTo(Cursor& cursor, uint32_t row) {
@@ -310,22 +366,10 @@ void ResumeAfterLastRow(Machine& m, Cursor& cursor) {
   cursor.index =
       near.keys.empty() ? nullptr : TableOf(cursor).IndexOn(near.shape, cursor.columns()[0]);
   cursor.advance = AdvanceInTable;
+  FillAfterEachRow(cursor);
   cursor.walk = Cursor::Walk::kChain;
   cursor.signature = {};
   cursor.row = SeekAfter<0>(cursor, cursor.last_row);
-}
-
-Outcome ReadTable(Machine& m, Table& table, uint64_t time, std::span<const Term> columns) {
-  switch (columns.empty() || table.HasOpenRowsFor(columns[0]) ? 0 : columns.size()) {
-    case 2:
-      return ReadPlainly<2>(m, table, time, columns.data());
-    case 3:
-      return ReadPlainly<3>(m, table, time, columns.data());
-    case 4:
-      return ReadPlainly<4>(m, table, time, columns.data());
-    default:
-      return OpenTable(m, table, time, columns);
-  }
 }
 
 }  // namespace mj

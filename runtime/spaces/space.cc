@@ -40,14 +40,13 @@ Space::Row Space::Add(Term atom) {
   Terms columns;
   const Shape shape = ShapeOf(atom, columns);
   has_loose_atoms_ |= shape == Shape::kLoose;
-  if (shape != Shape::kRow) columns.assign(1, Deref(atom));
-  if (shape != Shape::kRow && others_ == nullptr) others_ = shared_.New<Table>(1);
-
-  shared_.store.InternAll(columns);
-  Table* table = shape == Shape::kRow ? &tables_.For(columns) : others_;
-  table->Append(columns, clock_);
+  if (shape != Shape::kRow) {
+    if (others_ == nullptr) others_ = shared_.New<Table>(1);
+    others_->Append(std::array{shared_.store.Intern(atom)}, clock_);
+  }
+  Table* table = shape == Shape::kRow ? &tables_.Add(columns, clock_) : others_;
   table->grown_at = shared_.space_changes;
-  shared_.NoteGrowth((columns.size() + 3) * sizeof(Term));
+  shared_.NoteGrowth((table->width() + 2) * sizeof(Term));
   ++size_;
   return {table, table->rows() - 1};
 }
@@ -73,8 +72,7 @@ void Space::Replace(const Table& table, Table& copy) {
 }
 
 Table& Space::Compact(const Table& table) {
-  Table& compact = *shared_.New<Table>(table.width(), table.head());
-  table.CopyLiveRowsTo(compact);
+  Table& compact = tables_.CopyOf(table, table.layout());
   Replace(table, compact);
   return compact;
 }
@@ -153,8 +151,7 @@ bool Space::Has(Machine& m, Term atom) {
 }
 
 std::optional<Space::Row> Space::Locate(Row row) {
-  const std::span columns(row.columns(), row.table->width());
-  for (Table* table : {tables_.Find(columns.size(), TableSet::HeadOf(columns)), others_}) {
+  for (Table* table : {tables_.Find(row.table->length(), row.head()), others_}) {
     if (table == nullptr) continue;
     const uint32_t at = table->FirstBornAfter(row.born() - 1);
     if (at < table->rows() && table->Born(at) == row.born() && !table->IsDead(at)) {
@@ -170,8 +167,9 @@ void Space::Restore(std::vector<Removed> removed) {
   std::ranges::sort(removed, {}, [](const Removed& one) { return one.row.born(); });
   absl::flat_hash_map<Table*, Rows> by_table;
   for (const Removed& one : removed) {
-    const std::span columns(one.row.columns(), one.row.table->width());
-    by_table[one.among_others ? others_ : &tables_.For(columns)].push_back(one.row);
+    const Row row = one.row;
+    by_table[one.among_others ? others_ : &tables_.For(row.table->length(), row.head())].push_back(
+        row);
   }
   for (auto& [table, merged] : by_table) {
     table->disturbed_at = shared_.space_changes;
@@ -185,17 +183,18 @@ void Space::Restore(std::vector<Removed> removed) {
       if (!table->IsDead(row)) merged.push_back({table, row});
     }
     std::ranges::inplace_merge(merged, merged.begin() + restored, {}, &Row::born);
-    Table& anew = *shared_.New<Table>(table->width(), table->head());
-    for (const Row& row : merged) anew.Append({row.columns(), table->width()}, row.born());
+    const auto is_alike = [table](Row row) { return row.table->layout() == table->layout(); };
+    const Term layout = std::ranges::all_of(merged, is_alike) ? table->layout() : kWhole;
+    Table& anew = *shared_.New<Table>(table->length(), table->head(), layout);
+    for (const Row& row : merged) anew.AppendFrom(shared_.store, *row.table, row.number);
     Replace(*table, anew);
   }
 }
 
 Term Space::AtomAt(Machine& m, Row row) const {
-  const std::span<const Term> columns(row.columns(), row.table->width());
-  if (row.table == others_) return Instantiate(m, columns[0]);
-  if (!row.table->HasVariables(row.number)) return m.List(columns);
-  return m.List(InstantiateAll(m, columns));
+  if (row.table == others_) return Instantiate(m, row.columns()[0]);
+  if (!row.table->HasVariables(row.number)) return AtomOf(m, row.table->layout(), row.fields());
+  return AtomOf(m, row.table->layout(), InstantiateAll(m, row.fields()));
 }
 
 Term Space::ListOf(Machine& m, const Rows& rows) const {
@@ -223,13 +222,12 @@ bool Space::MergeBacking(Machine& m) {
   auto next = own.begin();
   const auto copy_own_rows = [&](uint64_t until) {
     for (; next != own.end() && next->born() < until; ++next) {
-      const std::span columns(next->columns(), next->table->width());
-      merged.For(columns).Append(columns, next->born());
+      merged.AddRow(next->table->layout(), next->fields(), next->born());
     }
   };
-  const bool is_whole = backing_->ForEach(m, [&](uint64_t born, std::span<const Term> columns) {
+  const bool is_whole = backing_->ForEach(m, [&](uint64_t born, Term layout, auto row) {
     copy_own_rows(born);
-    merged.For(columns).Append(columns, born);
+    merged.AddRow(layout, row, born);
   });
   if (!is_whole) return false;
   copy_own_rows(UINT64_MAX);
@@ -246,8 +244,10 @@ Outcome Space::OpenMerged(Machine& m, std::span<const Term> given) {
   const Terms columns(given.begin(), given.end());
   std::vector<std::pair<uint64_t, Term>> found;
   if (is_backed() && !columns.empty() && MayBeBacked(columns[0])) {
-    const Outcome asked = backing_->ForEachCandidate(
-        m, columns, [&](uint64_t born, auto atom) { found.emplace_back(born, m.List(atom)); });
+    const Outcome asked =
+        backing_->ForEachCandidate(m, columns, [&](uint64_t born, Term layout, auto row) {
+          found.emplace_back(born, AtomOf(m, layout, row));
+        });
     if (asked == kUndecided) return MergeBacking(m) ? Open(m, columns) : kUnwind;
     if (asked == kUnwind) return kUnwind;
   }

@@ -25,7 +25,14 @@ class Space final : public Managed {
   static constexpr uint32_t kMostColumns = 64;
 
   struct Row {
-    const Term* columns() const { return table->Columns(number); }
+    // The first element of its atom, or kNone.
+    Term head() const { return table->is_packed() ? table->head() : TableSet::HeadOf(fields()); }
+    std::span<const Term> fields() const { return table->Row(number); }
+    // The stored elements of an atom that has no layout; see MayHaveLayout().
+    const Term* columns() const {
+      MJ_ASSERT(!table->is_packed(), "a packed row does not have its atom's elements");
+      return table->Columns(number);
+    }
     uint64_t born() const { return table->Born(number); }
 
     Table* table;
@@ -59,6 +66,11 @@ class Space final : public Managed {
     return !is_backed() || (IsCons(pattern) && !MayBeBacked(Head(pattern))) || MergeBacking(m);
   }
 
+  // So that Row::columns() serves for all its atoms.
+  void KeepRowsWhole() { tables_.packs = false; }
+  // How many nested expressions it has had to store, since no layout covered them.
+  uint64_t expressions_stored() const { return tables_.expressions_stored; }
+
   // The atom must not be cyclic.
   Row Add(Term atom);
   void Remove(const Rows& rows);
@@ -80,7 +92,7 @@ class Space final : public Managed {
   Term AtomAt(Machine& m, Row row) const;
   Term ListOf(Machine& m, const Rows& rows) const;
   bool IsExpression(Row row, uint32_t length) const {
-    return row.table->width() == length && (length != 1 || row.table != others_);
+    return row.table->length() == length && (length != 1 || row.table != others_);
   }
 
   // A cursor over the expressions that match these columns, or kFail. Or kUndecided, as OpenAtom()

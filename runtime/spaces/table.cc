@@ -8,22 +8,26 @@ namespace mj {
 
 void Table::Append(std::span<const Term> columns, uint64_t time) {
   if (rows_ == kNoRow - 1) OutOfMemory();
-  Term* row = words_.Extend(width_ + 2);
+  Term* row = words_.Extend(width_ + 1);
   uint64_t open = 0;
   for (uint32_t i = 0; i < width_; ++i) {
-    row[i + 2] = columns[i];
+    row[i + 1] = columns[i];
     open |= Bits(columns[i]) & tag::kOpen;
   }
-  row[0] = Term{(time << 1) | open};
-  row[1] = Term{UINT64_MAX};
-  if (open != 0) open_firsts_ |= BitsFor(columns[0]);
+  row[0] = Term{(time << kBornShift) | open};
+  if (open != 0) open_firsts_ |= BitsFor(is_packed() ? kNone : columns[0]);
   ++rows_;
   ++changes_;
   constexpr uint32_t kMostSignatures = 4096;
   while (open_firsts_ != 0 && signatures_.size() < std::min(rows_, kMostSignatures)) {
-    const Signature signature = Signature::Of({Columns(signatures_.size()), width_});
+    const Signature signature = Signature::Of(Row(signatures_.size()));
     *signatures_.Extend(1) = signature;
   }
+}
+
+void Table::AppendFrom(Store& store, const Table& other, uint32_t row) {
+  if (other.layout_ == layout_) return Append(other.Row(row), other.Born(row));
+  Append(Repack(store, other.layout_, other.Row(row), layout_), other.Born(row));
 }
 
 uint32_t Table::FirstBornAfter(uint64_t time) const {
@@ -36,17 +40,22 @@ uint32_t Table::FirstBornAfter(uint64_t time) const {
   return low;
 }
 
-void Table::Kill(uint32_t row, uint64_t time) {
-  words_[size_t{row} * (width_ + 2) + 1] = Term{time};
-  ++dead_;
+void Table::SetDead(uint32_t row, bool dead) {
+  Term& first = words_[size_t{row} * (width_ + 1)];
+  first = Term{(Bits(first) & ~kDead) | (dead ? kDead : 0)};
+  dead ? ++dead_ : --dead_;
   ++changes_;
+}
+
+void Table::Kill(uint32_t row, uint64_t time) {
+  SetDead(row, true);
+  if (row >= deaths_.size()) deaths_.Extend(row + 1 - deaths_.size());
+  last_death_ = deaths_[row] = time;
   while (first_live_ < rows_ && IsDead(first_live_)) ++first_live_;
 }
 
 void Table::Revive(uint32_t row) {
-  words_[size_t{row} * (width_ + 2) + 1] = Term{UINT64_MAX};
-  --dead_;
-  ++changes_;
+  SetDead(row, false);
   first_live_ = std::min(first_live_, row);
   for (const std::unique_ptr<Index>& index : indexes_) index->NoteRevived(*this, row);
 }
@@ -54,7 +63,7 @@ void Table::Revive(uint32_t row) {
 const Sieve& Table::BuildSieve() {
   MJ_ASSERT(HoldsEngineLock(), "a sieve is built under the engine lock");
   if (sieve_ == nullptr) sieve_ = std::make_unique<Sieve>();
-  while (sieve_->rows() < rows_) sieve_->Append({Columns(sieve_->rows()), width_});
+  while (sieve_->rows() < rows_) sieve_->Append(Row(sieve_->rows()));
   return *sieve_;
 }
 
@@ -65,7 +74,8 @@ Index* Table::BuildIndex(const KeyShape& shape, Term head, bool may_wait) {
   // A graph's relations may share a mixed table, and a query should pay only for those that it
   // reads.
   constexpr size_t kMostForOneHead = 8;
-  const bool for_one_head = rows_ > kLarge && IsSymbol(head) && indexes_.size() < kMostForOneHead;
+  const bool for_one_head =
+      rows_ > kLarge && head_ == kNone && IsSymbol(head) && indexes_.size() < kMostForOneHead;
   // Building an index costs about ten scans, and many queries of a large table are asked once.
   const std::pair scan(shape, for_one_head ? head : kNone);
   if (may_wait && rows_ > kLarge && scans_.size() < 32 && std::ranges::count(scans_, scan) < 2) {
@@ -89,14 +99,9 @@ void Table::UpdateClustering(Index& index, SharedState& shared) {
   shared.NoteGrowth(copy.Bytes());
 }
 
-void Table::CopyLiveRowsTo(Table& other) const {
-  for (uint32_t row = first_live_; row < rows_; ++row) {
-    if (!IsDead(row)) other.Append({Columns(row), width_}, Born(row));
-  }
-}
-
 void Table::Trace(Marker& marker) const {
   marker.Mark(head_);
+  marker.Mark(layout_);
   if (original_ != nullptr) marker.Mark(original_->table);
   for (const std::unique_ptr<Index>& index : indexes_) {
     if (index->clustering.changes == changes_) marker.Mark(index->clustering.copy);
@@ -107,7 +112,7 @@ void Table::Trace(Marker& marker) const {
 }
 
 size_t Table::Bytes() const {
-  size_t bytes = sizeof(Table) + words_.bytes() + signatures_.bytes();
+  size_t bytes = sizeof(Table) + words_.bytes() + deaths_.bytes() + signatures_.bytes();
   if (sieve_ != nullptr) bytes += sieve_->bytes();
   if (original_ != nullptr) bytes += original_->numbers.bytes();
   for (const std::unique_ptr<Index>& index : indexes_) bytes += index->bytes();

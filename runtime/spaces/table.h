@@ -1,4 +1,5 @@
-// Atoms of one space that have one length, as flat rows of stored terms.
+// Atoms of one space that have one length, as flat rows of stored terms. A row is *whole*, with a
+// column for each element, or *packed* by the table's layout.
 //
 // Rows are only appended. Removal stamps a row with the time, so a cursor that was opened earlier
 // still sees it. When dead rows cost too much the space replaces the whole table with a compact
@@ -12,6 +13,7 @@
 
 #include "runtime/memory/managed.h"
 #include "runtime/spaces/index.h"
+#include "runtime/spaces/layout.h"
 #include "runtime/spaces/sieve.h"
 #include "runtime/terms/signature.h"
 
@@ -23,11 +25,21 @@ class Table final : public Managed {
  public:
   static constexpr uint32_t kLeastRowsToMissCache = 1 << 16;
 
-  explicit Table(uint32_t width, Term head = kNone) : width_(width), head_(head) {}
+  explicit Table(uint32_t length, Term head = kNone, Term layout = kWhole)
+      : length_(length),
+        width_(layout != kWhole ? CountFields(layout) : length),
+        head_(head),
+        layout_(layout),
+        is_nested_(layout != kWhole && std::ranges::any_of(PartsOf(layout), IsCons)) {}
 
-  uint32_t width() const { return width_; }
-  // The symbol that every row starts with, which is then no part of a key. Or kNone.
+  uint32_t length() const { return length_; }  // Of an atom.
+  uint32_t width() const { return width_; }    // Of a row.
+  // The symbol that every atom starts with, or kNone.
   Term head() const { return head_; }
+  Term layout() const { return layout_; }
+  bool is_packed() const { return layout_ != kWhole; }
+  // Does its layout leave out more than the head?
+  bool is_nested() const { return is_nested_; }
   uint32_t rows() const { return rows_; }
   uint32_t dead() const { return dead_; }
   // Could a row with variables start with this term? Rules may share a mixed table with facts,
@@ -36,22 +48,25 @@ class Table final : public Managed {
   bool MissesCache() const { return rows_ >= kLeastRowsToMissCache; }
   bool HasSignatures() const { return signatures_.size() == rows_; }
 
-  const Term* Columns(uint32_t row) const { return &words_[size_t{row} * (width_ + 2) + 2]; }
+  const Term* Columns(uint32_t row) const { return &words_[size_t{row} * (width_ + 1) + 1]; }
+  std::span<const Term> Row(uint32_t row) const { return {Columns(row), width_}; }
   void Prefetch(uint32_t row) const {
     __builtin_prefetch(Columns(row));
     __builtin_prefetch(Columns(row) + width_ - 1);
   }
   // The expressions in the columns of a row.
   void PrefetchParts(uint32_t row) const {
-    for (const Term column : std::span(Columns(row), width_)) {
+    for (const Term column : Row(row)) {
       if (IsCons(column)) __builtin_prefetch(Words(column));
     }
   }
   // When the row was added, by its space's clock. It also identifies the row.
-  uint64_t Born(uint32_t row) const { return Bits(Columns(row)[-2]) >> 1; }
-  bool HasVariables(uint32_t row) const { return IsOpen(Columns(row)[-2]); }
-  bool AliveAt(uint32_t row, uint64_t time) const { return Bits(Columns(row)[-1]) > time; }
-  bool IsDead(uint32_t row) const { return Bits(Columns(row)[-1]) != UINT64_MAX; }
+  uint64_t Born(uint32_t row) const { return Bits(Columns(row)[-1]) >> kBornShift; }
+  bool HasVariables(uint32_t row) const { return IsOpen(Columns(row)[-1]); }
+  bool IsDead(uint32_t row) const { return (Bits(Columns(row)[-1]) & kDead) != 0; }
+  bool AliveAt(uint32_t row, uint64_t time) const {
+    return !IsDead(row) || (time < last_death_ && time < deaths_[row]);
+  }
   // Only a modest table with open rows has them.
   const Signature& SignatureOf(uint32_t row) const { return signatures_[row]; }
   // Every row before this is dead.
@@ -60,6 +75,8 @@ class Table final : public Managed {
   uint32_t FirstBornAfter(uint64_t time) const;
 
   void Append(std::span<const Term> columns, uint64_t time);
+  // The same for a row of any table, whose atom fits this one's layout.
+  void AppendFrom(Store& store, const Table& other, uint32_t row);
   void Kill(uint32_t row, uint64_t time);
   void Revive(uint32_t row);
 
@@ -113,7 +130,7 @@ class Table final : public Managed {
     original_ = std::make_unique<Original>(Original{&table, index, table.rows()});
   }
   void CopyRow(uint32_t row) {
-    Append({original_->table->Columns(row), width_}, original_->table->Born(row));
+    Append(original_->table->Row(row), original_->table->Born(row));
     *original_->numbers.Extend(1) = row;
   }
   const Original* original() const { return original_.get(); }
@@ -126,7 +143,6 @@ class Table final : public Managed {
     if (!HasSkippedMuch()) skipped_ = skipped_ + 1;
   }
   bool WantsCompaction() const { return dead_ > 32 && (dead_ > rows_ / 2 || HasSkippedMuch()); }
-  void CopyLiveRowsTo(Table& other) const;
 
   void Trace(Marker& marker) const override;
   size_t Bytes() const override;
@@ -134,10 +150,15 @@ class Table final : public Managed {
   // SharedState::space_changes when it last grew, and when it last changed in another way.
   uint64_t grown_at = 0;
   uint64_t disturbed_at = 0;
-  // Never the same for other rows of this width and head, in any space.
+  // Never the same for other rows of this length and head, in any space.
   uint64_t stamp() const { return std::max(grown_at, disturbed_at); }
 
  private:
+  // A row starts with a word that has when it was born, this flag and tag::kOpen.
+  static constexpr uint64_t kDead = 2;
+  static constexpr int kBornShift = 2;
+
+  void SetDead(uint32_t row, bool dead);
   static uint64_t BitsFor(Term first) {
     return IsCanonical(first) ? uint64_t{1} << (Bits(first) >> 4) % 64 : UINT64_MAX;
   }
@@ -146,15 +167,20 @@ class Table final : public Managed {
   void UpdateClustering(Index& index, SharedState& shared);
   bool HasSkippedMuch() const { return skipped_ > uint64_t{rows_} * 8; }
 
+  uint32_t length_;
   uint32_t width_;
   Term head_;
+  Term layout_;
+  bool is_nested_;
   uint32_t rows_ = 0;
   uint32_t dead_ = 0;
   uint32_t first_live_ = 0;
   uint64_t changes_ = 0;
   Shared<uint64_t> skipped_;
   uint64_t open_firsts_ = 0;  // A Bloom filter.
-  FlatArray<Term> words_;     // For each row: born << 1 | open, the time of removal, the columns.
+  FlatArray<Term> words_;
+  FlatArray<uint64_t> deaths_;  // When each dead row was removed.
+  uint64_t last_death_ = 0;
   FlatArray<Signature> signatures_;
   std::unique_ptr<Sieve> sieve_;
   std::unique_ptr<Original> original_;

@@ -6,21 +6,21 @@
 
 namespace mj {
 
-void TableSet::OfWidth::AppendTo(List& list) const {
+void TableSet::OfLength::AppendTo(List& list) const {
   if (mixed != nullptr) list.push_back(mixed);
   std::ranges::remove_copy(by_head, std::back_inserter(list), nullptr);
 }
 
-Table& TableSet::Make(size_t width, Term head) {
+Table& TableSet::Make(size_t length, Term head, Term layout) {
   // With more, the first column is likelier to be a subject than the name of a relation.
   constexpr size_t kMostHeads = 128;
-  if (width >= by_width_.size()) by_width_.resize(width + 1);
-  OfWidth& tables = by_width_[width];
+  if (length >= by_length_.size()) by_length_.resize(length + 1);
+  OfLength& tables = by_length_[length];
   if (!IsSymbol(head) || tables.heads == kMostHeads) {
-    Mix(width);
+    Mix(length);
     return *tables.mixed;
   }
-  List all{shared_->New<Table>(width, head)};
+  List all{shared_->New<Table>(length, head, layout)};
   if (std::has_single_bit(++tables.heads)) {
     tables.AppendTo(all);
     tables.by_head.assign(4 * tables.heads, nullptr);
@@ -29,19 +29,73 @@ Table& TableSet::Make(size_t width, Term head) {
   return *all[0];
 }
 
-void TableSet::Mix(size_t width) {
+void TableSet::Mix(size_t length) {
   MJ_ASSERT(HoldsEngineLock(), "tables are mixed under the engine lock");
   List parts;
-  std::exchange(by_width_[width], {}).AppendTo(parts);
-  Table& mixed = *shared_->New<Table>(width);
+  std::exchange(by_length_[length], {}).AppendTo(parts);
+  Table& mixed = *shared_->New<Table>(length);
   ForEachByAge(parts, 0, [&](const Table& part, uint32_t row) {
-    mixed.Append({part.Columns(row), width}, part.Born(row));
+    mixed.AppendFrom(shared_->store, part, row);
   });
   Replace(mixed);
 }
 
+Table& TableSet::CopyOf(const Table& table, Term layout) const {
+  Table& copy = *shared_->New<Table>(table.length(), table.head(), layout);
+  for (uint32_t row = table.first_live(); row < table.rows(); ++row) {
+    if (!table.IsDead(row)) copy.AppendFrom(shared_->store, table, row);
+  }
+  return copy;
+}
+
+// A layout only grows more general, so a table is copied a few times at most.
+Table& TableSet::PackToFit(const Table& table, std::span<const Term> elements) {
+  Store& store = shared_->store;
+  Term layout = CommonLayout(store, elements, elements);
+  if (table.is_packed()) layout = CommonLayout(store, PartsOf(table.layout()), elements);
+  for (uint32_t row = table.first_live(); !table.is_packed() && row < table.rows(); ++row) {
+    Fields fields;
+    if (!Pack(layout, table.Row(row), fields.data()))
+      layout = CommonLayout(store, PartsOf(layout), table.Row(row));
+  }
+  Table& packed = CopyOf(table, layout);
+  Replace(packed);
+  return packed;
+}
+
+Table& TableSet::Add(std::span<Term> elements, uint64_t born) {
+  // A smaller table is a poor sample, and gives its answers without building them.
+  constexpr uint32_t kLeastRowsToPack = 128;
+  Table* table = &For(elements.size(), HeadOf(elements));
+  Fields fields;
+  if (table->is_packed() ? !Pack(table->layout(), elements, fields.data())
+                         : table->rows() >= kLeastRowsToPack && packs &&
+                               MayHaveLayout(table->head(), table->length())) {
+    table = &PackToFit(*table, elements);
+    Pack(table->layout(), elements, fields.data());
+  }
+  const std::span<Term> row =
+      table->is_packed() ? std::span(fields.data(), table->width()) : elements;
+  shared_->store.InternAll(row);
+  expressions_stored += std::ranges::count_if(row, IsCons);
+  table->Append(row, born);
+  return *table;
+}
+
+void TableSet::AddRow(Term layout, std::span<const Term> row, uint64_t born) {
+  if (layout != kWhole) {
+    size_t length = 0;
+    ForEachElement(layout, [&length](Term) { ++length; });
+    Table* table = Find(length, Head(layout));
+    if (table == nullptr) table = &Make(length, Head(layout), layout);
+    if (table->layout() == layout) return table->Append(row, born);
+  }
+  Terms elements = Repack(shared_->store, layout, row, kWhole);
+  Add(elements, born);
+}
+
 void TableSet::Replace(Table& table) {
-  OfWidth& tables = by_width_[table.width()];
+  OfLength& tables = by_length_[table.length()];
   (table.head() != kNone ? tables.by_head[tables.PlaceOf(table.head())] : tables.mixed) = &table;
   table.disturbed_at = ++shared_->space_changes;
   shared_->NoteGrowth(table.Bytes());
@@ -49,7 +103,7 @@ void TableSet::Replace(Table& table) {
 
 TableSet::List TableSet::All() const {
   List all;
-  for (const OfWidth& tables : by_width_) tables.AppendTo(all);
+  for (const OfLength& tables : by_length_) tables.AppendTo(all);
   return all;
 }
 

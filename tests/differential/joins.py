@@ -5,10 +5,13 @@ planned. The other is asked one pattern at a time, through a variable, which nev
 """
 
 import random
+import re
 
 from sides import main
 
 RELATIONS = ("edge", "link", "mark")
+SHAPES = ("{}", "{}", "(node {})", "(node {})", "(at (node {}) 1)")
+ODD_SHAPES = (*SHAPES, "(other {})", "(node {0} {0})", "($v0 {})")
 QUERIES = 6
 MOST_ANSWERS = 3000
 PRELUDE = """
@@ -28,10 +31,13 @@ class Case:
         self.is_large = self.random.random() < 0.1
         self.padding = 70_000 if self.random.random() < (0.6 if self.is_large else 0.1) else 0
         self.nodes = 6000 if self.is_large else self.random.choice((12, 40, 150))
-        self.nested = self.random.random() < 0.5
+        self.shape = self.random.choice(SHAPES)
+        # How often a part has another shape, which may change the layout of a large table.
+        self.oddness = 0
 
     def wrapped(self, text):
-        return f"(node {text})" if self.nested else text
+        is_odd = self.random.random() < self.oddness
+        return (self.random.choice(ODD_SHAPES) if is_odd else self.shape).format(text)
 
     def node(self):
         """A few nodes are hubs."""
@@ -49,7 +55,9 @@ class Case:
         if self.random.random() < 0.1 and not self.is_large:
             lines.append("!(new-space &a-SIDE (inherits &b-SIDE))")
         for space in ("&a-SIDE", "&b-SIDE"):
-            count = 16_000 if self.is_large else self.random.randint(20, 240)
+            most = self.random.choice((240, 900))
+            count = 16_000 if self.is_large else self.random.randint(20, most)
+            self.oddness = self.random.choice((0, 0, 1 / count))
             atoms = [self.atom(self.node) for _ in range(count)]
             atoms += self.random.choices(atoms, k=5)
             if self.random.random() < 0.15 and not self.is_large:
@@ -85,6 +93,7 @@ class Case:
 
     def query(self, number):
         """Its two definitions. $given is a node, or unbound."""
+        self.oddness = 0 if self.is_large else self.random.choice((0, 0.1, 0.3))
         variables = [f"$v{i}" for i in range(self.random.randint(2, 4))]
         parts = (*variables * 4, "$given", "$_", self.node())
         steps = [
@@ -99,6 +108,10 @@ class Case:
         if self.random.random() < 0.1 and not self.is_large:
             space, pattern = steps.pop()
             steps.append((space, f"($_ {pattern.split(' ', 1)[1]}"))
+        if self.random.random() < 0.3:
+            # The variables stand for whole parts, whatever their shapes.
+            whole = re.compile(re.escape(self.shape).replace(r"\{\}", r"(\$v\d)"))
+            steps = [(space, whole.sub(r"\1", pattern)) for space, pattern in steps]
         joined = looped = self.body([*variables, "$given"])
         for space, pattern in reversed(steps):
             joined = f"(match {space} {pattern} {joined})"

@@ -58,6 +58,22 @@ TEST_F(Image, AnswersLookupsAndTakesAddsWithoutBeingRead) {
   EXPECT_FALSE(IsBacked("&b"));
 }
 
+TEST_F(Image, KeepsNestedAtomsPackedAndFindsThemByTheirParts) {
+  Run("!(remove-atom &a (edge $_ (node 0))) !(remove-atom &a (edge (node 9) $_))");
+  Run("!(match &a (edge (node $i) (node $j)) (add-atom &a (link (gene $i) (on (gene $j) 1.5))))");
+  Call("save-space! &a", "packed.space");
+  Call("load-space! &b", "packed.space");
+  EXPECT_EQ(Run("!(match &b (link (gene 3) $to) $to)"), "(on (gene 21) 1.5)");
+  for (const char* form :
+       {"(match &a (link $from (on (gene 21) $_)) $from)", "(match &a (link (other 3) $to) $to)",
+        "(match &a ($head (gene 4) $to) ($head $to))", "(match &a (link ($kind 4) $to) ($kind $to))", "(add-atom &a (link (gene 3) odd))",
+        "(match &a (link (gene 3) $to) $to)"}) {
+    ExpectAlike(form);
+  }
+  EXPECT_TRUE(IsBacked("&b"));
+  ExpectAlike("(get-atoms &a)");
+}
+
 TEST_F(Image, IsReadWholeByWhateverNeedsItsRows) {
   for (const char* form :
        {"(match &a (at $i $_ $_ $_) $i)", "(match &a (, (at 4 $i $_ $_) (edge (node $i) $to)) $to)",

@@ -57,7 +57,8 @@ TEST_F(ReadingAhead, GivesTheSameForms) {
     const std::string text = LargeText(odd, odd);
     Reader alone(m, text);
     Reader helped(m, text);
-    ReadAhead ahead(m, helped);
+    // A space that has stored no expression is given them on the heap.
+    ReadAhead ahead(m, helped, odd % 30 == 0 ? nullptr : &runtime.program.self());
     const std::string expected = Forms(alone, [&] { return alone.NextForm(); });
     EXPECT_FALSE(alone.error());
     EXPECT_TRUE(Forms(helped, [&] { return ahead.NextForm(); }) == expected) << odd;

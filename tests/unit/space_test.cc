@@ -1,4 +1,6 @@
 // Spaces and their indexes, against a plain scan of a vector.
+#include <absl/strings/str_cat.h>
+
 #include "runtime/machine/copy.h"
 #include "runtime/machine/cursor.h"
 #include "runtime/machine/unify.h"
@@ -18,6 +20,17 @@ class SpaceAgainstScan : public TermsTest, public testing::WithParamInterface<in
     if (Below(10) == 0) return RandomText(2, ground);
     return "(r " + RandomText(0, ground) + " (k " + RandomText(0, ground) + ") " +
            RandomText(1, ground) + ")";
+  }
+
+  // The atom's text, with variables or other terms for some of its parts.
+  std::string Loosened(Term atom, int depth) {
+    if (depth > 0 && Below(3) == 0) return Below(8) == 0 ? RandomText(1) : absl::StrCat("$", Below(9));
+    const Terms parts = PartsOf(atom);
+    if (parts.empty()) return Show(atom);
+    std::string text;
+    for (const Term part : parts)
+      text += " " + (depth == 0 && text.empty() ? Show(part) : Loosened(part, depth + 1));
+    return "(" + text + ")";
   }
 
   // The pattern as each atom that matches it leaves it.
@@ -118,6 +131,47 @@ TEST_P(SpaceAgainstScan, FindsKeysThatAreDeepAndFarToTheRight) {
     answers += expected.size();
   }
   EXPECT_GT(answers, 200);
+}
+
+// Each run of atoms suits a layout, and the next run breaks that in one more place.
+TEST_P(SpaceAgainstScan, AnswersAlikeUnderEachLayout) {
+  const auto shaped = [this](int odd, bool ground) {
+    const auto leaf = [&] { return RandomText(0, ground); };
+    const std::array places{"(k " + leaf() + ")", "(p (q " + leaf() + " 0) (k " + leaf() + "))",
+                            "(" + leaf() + " " + leaf() + ")", leaf()};
+    std::string text = "(r";
+    for (int i = 0; i < std::ssize(places); ++i)
+      text += " " + (i < odd && Below(3) == 0 ? RandomText(2, ground) : places[i]);
+    return Read(text + ")");
+  };
+  std::vector<Term> layouts;
+  size_t answers = 0;
+  for (int odd = 0; odd < 4; ++odd) {
+    const Term all = Read("(r $a $b $c $d)");
+    const Texts before = Scan(all);
+    const Outcome cursor = space.OpenAtom(m, all);
+    const Space::Rows gone =
+        GetParam() < 2 ? space.Find(m, Read("(r (k 1) $b $c $d)")) : Space::Rows();
+    std::vector<Space::Removed> removed;
+    for (const Space::Row row : gone) removed.push_back({row, false});
+    space.Remove(gone);
+    for (int i = 0; i < 200; ++i)
+      space.Add(atoms.emplace_back(shaped(odd, GetParam() % 2 == 0 || Below(10) != 0)));
+    layouts.push_back(space.OnlyTableFor(5, Head(all))->layout());
+    space.Restore(removed);
+    ASSERT_EQ(Drain(cursor, all), before);
+    for (int round = 0; round < 200; ++round) {
+      const Term pattern = Read(Loosened(atoms[Below(atoms.size())], /*depth=*/0));
+      const Texts expected = Scan(pattern);
+      ASSERT_EQ(Drain(space.OpenAtom(m, pattern), pattern), expected) << Show(pattern);
+      answers += expected.size();
+    }
+  }
+  EXPECT_EQ(Show(layouts.front()), "(r (k 0) (p (q 0 0) (k 0)) (0 0) 0)");
+  EXPECT_EQ(Show(layouts.back()), "(r 0 0 0 0)");
+  EXPECT_GT(answers, 800);
+  const Term any_head = Read("($r (k 1) $b $c $d)");
+  EXPECT_EQ(Drain(space.OpenAtom(m, any_head), any_head), Scan(any_head));
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, SpaceAgainstScan, testing::Range(0, 4));
