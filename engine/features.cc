@@ -29,6 +29,7 @@
 #include "library/threads/install.h"
 #include "library/trace/install.h"
 #include "library/transactions/install.h"
+#include "library/typing/install.h"
 #include "plugins/prolog/builtin/install.h"
 #include "pyext/builtin/install.h"
 
@@ -72,6 +73,7 @@ Tracer& InstallFeatures(Seams& seams) {
   InstallStandard(seams);
   InstallStrings(seams);
   InstallTransactions(seams);
+  InstallTyping(seams);
   const TimeLimitOf time_limit_of = InstallLimits(seams);
   InstallThreads(seams, time_limit_of);
 

@@ -30,6 +30,7 @@ mj_add_folder(library/tabling USES library/caching)
 mj_add_folder(library/threads USES library/limits)
 mj_add_folder(library/trace USES seams)
 mj_add_folder(library/transactions USES seams)
+mj_add_folder(library/typing USES seams)
 
 # The parts of two extensions that every engine has.
 mj_add_folder(plugins/prolog/builtin USES seams)

@@ -90,6 +90,14 @@ Node* Call(Translator& t, Function& function, NodeSpan arguments, Node* out) {
   const auto given = [&](Node* result) {
     return out == nullptr ? result : (t.Unify(out, result), out);
   };
+  if (function.wrapper != nullptr && function.wrapper != &t.function.Source())
+    return Call(t, *function.wrapper, arguments, out);
+  if (function.in_space != nullptr) {
+    t.code.assumptions.AssumeEquations(function);
+    ir::Nodes all{t.OwnSpace()};
+    all.insert(all.end(), arguments.begin(), arguments.end());
+    return Call(t, *function.in_space, all, out);
+  }
   if (function.kind == Function::Kind::kForm) {
     if (const auto apply = t.context.forms.Find(function.name)->apply)
       return given(apply(t, arguments));

@@ -34,6 +34,9 @@ struct TranslationHooks {
   // Code calls it with the name and the Effect of each builtin that is about to write or to do
   // input or output. It may raise.
   Function* effect_guard = nullptr;
+  // The function of (SPACE VALUE TYPE) that makes a scope's type checks, or null for the usual
+  // ones.
+  std::function<Function*(Scope)> checker_for;
   // Is (NAME ...) data inside the function `caller`, although NAME has equations?
   Handlers<bool(Term caller, Term name)> is_data;
   // Sees each call that is translated.

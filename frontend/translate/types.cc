@@ -22,16 +22,22 @@ size_t ParameterCount(Term arrow) {
   return count - 1;
 }
 
+Function* OwnChecker(const Translator& t) {
+  return t.context.hooks.checker_for ? t.context.hooks.checker_for(t.scope) : nullptr;
+}
+
 // A literal has its own type exactly once, unless the program has added to `get-type`.
 const Builtin* TestFor(Translator& t, const Node* type) {
   t.Assume(sym::kGetType);
-  if (!type->IsConstant() || t.program.HasOwnTypeRules()) return nullptr;
+  if (!type->IsConstant() || t.program.HasOwnTypeRules() || OwnChecker(t) != nullptr)
+    return nullptr;
   return ir::LiteralTest(t.program, type->constant());
 }
 
 // Is it worth knowing that a value has this type? Not if it is tested by the value's kind alone.
 bool IsDeclaredType(Translator& t, const Node* type) {
-  if (!type->IsConstant() || IsUnchecked(type) || IsOutsideSelf(t)) return false;
+  if (!type->IsConstant() || IsUnchecked(type) || IsOutsideSelf(t) || OwnChecker(t) != nullptr)
+    return false;
   const Term name = IsCons(type->constant()) ? Head(type->constant()) : type->constant();
   constexpr std::array kOthers{sym::kHole,     sym::kArrow,      sym::kNumber,
                                sym::kBool,     sym::kString,     sym::kSymbol,
@@ -152,7 +158,9 @@ void Check(Translator& t, Node* value, Node* type) {
   if (IsUnchecked(type)) return;
   const bool any = type->IsConstant() && type->constant() == sym::kHole;
   const Block general = t.Nested([&] {
-    if (IsOutsideSelf(t)) {
+    if (Function* checker = any ? nullptr : OwnChecker(t)) {
+      Call(t, checker, {t.OwnSpace(), value, type});
+    } else if (IsOutsideSelf(t)) {
       Call(t, t.core.check_in,
            {t.Value(t.scope.space->name()), value, any ? t.arena.Variable() : type});
     } else {

@@ -117,7 +117,12 @@ class Inference {
   void VisitBuiltin(const Instruction& at) {
     const Builtin& builtin = *at.builtin;
     Note(builtin.effect, builtin.name);
+    // A plugin's function may be given its caller's space and result too.
     const Function* named = runtime_.program.Find({}, builtin.name, builtin.Written());
+    if (named == nullptr && builtin.is_foreign) {
+      for (const uint32_t arity : runtime_.program.Arities({}, builtin.name))
+        named = runtime_.program.Find({}, builtin.name, arity);
+    }
     const Effect declared = named != nullptr ? NoteDeclared(*named) : Effect::kPure;
     facts_.known_effect = std::max({facts_.known_effect, builtin.effect, declared});
     facts_.reads_outside |=

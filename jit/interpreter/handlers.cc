@@ -214,11 +214,12 @@ Next NextAnswer(const Step& s, Term cursor) {
     s.m.SaveErrorFrame(s.OwnResumePoint());
     return &kKeepUnwinding;
   }
-  if (step == Yield::kAnswer && kRetry) s.m.choice = s.m.value;
-  if (step == Yield::kAnswer && !kRetry) {
+  if (step >= Yield::kAnswer && kRetry) s.m.choice = s.m.value;
+  if (step >= Yield::kAnswer && !kRetry) {
     const ResumePoint& point = s.OwnResumePoint();
     s.Save(point, s.m.PushChoice(&point, height) + frame::kSaved);
   }
+  if (step == Yield::kWait) return &kBacktrack;
   for (uint32_t i = 0; i < s.at.results; ++i) s.r[s.at.dst + i] = s.m.args[i];
   return &s.at + 1;
 }

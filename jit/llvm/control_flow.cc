@@ -166,6 +166,10 @@ void ControlFlow::Fail() {
       if_newest(around->choice, [&] { Retry(*around); });
     }
   }
+  Backtrack();
+}
+
+void ControlFlow::Backtrack() {
   Word unused = llvm::PoisonValue::get(build.getInt64Ty());
   if (Searches()) return DeliverCall(Stub(Helper::kBacktrackAtBottom), unused, {}, true);
   if (path.base == nullptr) return Deliver(Constant(kFail));

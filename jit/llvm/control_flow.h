@@ -35,6 +35,8 @@ class ControlFlow : public Paths {
   void OnStatus(const Instruction& at, Word status);
 
   void Fail();
+  // The same, with no jump to a choice point of this body.
+  void Backtrack();
   void Pop(const Try& pushed);
 
   bool runs_at_bottom = false;  // Of the native stack; see search.cc.

@@ -139,7 +139,7 @@ void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
     choices.emplace_back(choice, c.build.GetInsertBlock());
     c.build.CreateBr(answered);
   };
-  c.Unless(is(Yield::kAnswer), [&] { answer_with(none); }, /*likely=*/false);
+  c.Unless(c.build.CreateNot(is(Yield::kLastAnswer)), [&] { answer_with(none); }, /*likely=*/false);
   if (retried == nullptr) {
     c.Unless(
         c.build.CreateIsNotNull(popped),
@@ -151,6 +151,7 @@ void EmitNext(ControlFlow& c, const Instruction& at, Word retried) {
   llvm::PHINode* choice = c.build.CreatePHI(c.build.getInt64Ty(), choices.size());
   for (const auto [value, block] : choices) choice->addIncoming(value, block);
   generator.choice = choice;
+  if (!at.over_list) c.Unless(c.build.CreateNot(is(Yield::kWait)), [&] { c.Backtrack(); });
   c.path.generator = &generator;
   c.path.newest = nullptr;
   for (uint32_t i = 0; i < at.results; ++i)

@@ -59,9 +59,11 @@ class Popularity {
 
 class Memo final : public Extension {
  public:
-  explicit Memo(const Caching& caching) : caching_(caching), runtime_(caching.runtime) {}
+  Memo(const Caching& caching, const abi::Host& host)
+      : caching_(caching), host_(host), runtime_(caching.runtime) {}
 
-  bool Covers(const Function& function) const {
+  bool Covers(const Function& called) const {
+    const Function& function = Unwrapped(called);
     return std::ranges::any_of(requests_, [&](const Request& request) {
       return request.name == function.name && request.Covers(function.arity) &&
              runtime_.program.Find({request.space}, function.name, function.arity) == &function;
@@ -124,16 +126,18 @@ class Memo final : public Extension {
     for (const uint32_t arity : program.Arities({request->space}, request->name)) {
       if (!request->Covers(arity)) continue;
       Function& function = *program.Find({request->space}, request->name, arity);
-      if (function.space == nullptr) {
+      if (function.space == nullptr && !host_.owners.contains(function.name)) {
         return Refuse(m, "metta_cache_refused", {function.name, Word(m, "builtin")},
                       "cannot memoize " + Quoted(m, function.name) + ", which is a builtin");
       }
       const ir::Facts facts = caching_.FactsOf(m, function);
-      if (MayCache(function, facts)) continue;
-      return Refuse(m, "metta_cache_refused", {function.name, EffectReason(m, facts)},
-                    "cannot memoize: " + DescribeEffect(m, function, facts) + "; add (cache " +
-                        std::string(WordOf(m, function.name)) +
-                        " unchecked) to &metta to accept stale answers");
+      if (!MayCache(function, facts)) {
+        return Refuse(m, "metta_cache_refused", {function.name, EffectReason(m, facts)},
+                      "cannot memoize: " + DescribeEffect(m, function, facts) + "; add (cache " +
+                          std::string(WordOf(m, function.name)) +
+                          " unchecked) to &metta to accept stale answers");
+      }
+      if (function.space == nullptr && function.wrapper == nullptr) Wrap(m, function);
     }
     if (!std::exchange(has_hooks_, true)) {
       runtime_.hooks.unwound.Add([this](int64_t serial) {
@@ -273,6 +277,7 @@ class Memo final : public Extension {
 
   void Trace(Marker& marker) const override {
     for (const Request& request : requests_) marker.Mark(request.name);
+    for (const auto& [wrapper, function] : wrapped_) marker.Mark(function);
     for (const auto& [number, cache] : caches_) {
       marker.MarkWith(*cache.function, [&] {
         cache.facts.Trace(marker);
@@ -354,8 +359,32 @@ class Memo final : public Extension {
            (word == "none" || word == "min" || word == "max" || word == "sum" || word == "count");
   }
 
-  bool MayCache(const Function& function, const ir::Facts& facts) const {
-    return OnlyReads(facts) || caching_.PolicyOf(function) == "unchecked";
+  // Only a function with equations in a space can be intercepted, so a plugin's is given one.
+  void Wrap(Machine& m, Function& function) {
+    Program& program = runtime_.program;
+    const Term name = runtime_.symbols.Private(WordOf(m, function.name));
+    Terms slots;
+    for (uint32_t i = 0; i < function.arity; ++i) slots.push_back(Slot(i));
+    Store& store = runtime_.store;
+    const Term parameters = store.List(slots);
+    const Term body =
+        store.List(std::array{Word(m, "super"), store.Cons(function.name, parameters)});
+    program.AddEquation(&program.self(), name, function.arity,
+                        {parameters, body, {}, /*library=*/true});
+    function.wrapper = program.Find(program.self_scope(), name, function.arity);
+    wrapped_[function.wrapper] = &function;
+  }
+  const Function& Unwrapped(const Function& function) const {
+    const auto found = wrapped_.find(&function);
+    return found != wrapped_.end() ? *found->second : function;
+  }
+
+  bool MayCache(const Function& called, const ir::Facts& facts) const {
+    const Function& function = Unwrapped(called);
+    const auto owner =
+        function.space == nullptr ? host_.owners.find(function.name) : host_.owners.end();
+    return OnlyReads(facts) || caching_.PolicyOf(function) == "unchecked" ||
+           (owner != host_.owners.end() && owner->second.may_be_memoized);
   }
 
   void Refresh(Cache& cache) {
@@ -417,9 +446,12 @@ class Memo final : public Extension {
   }
 
   const Caching& caching_;
+  const abi::Host& host_;
   Runtime& runtime_;
   Settings settings_;
   std::vector<Request> requests_;
+  absl::flat_hash_map<const Function*, Function*>
+      wrapped_;  // Plugins' functions, by their wrappers.
   // Code names its cache by a number that is never used again, so old code cannot fill a new one.
   absl::node_hash_map<int64_t, Cache> caches_;
   absl::flat_hash_map<const Function*, int64_t> numbers_;
@@ -443,7 +475,7 @@ class Memo final : public Extension {
 
 void InstallMemo(Seams& seams, Caching& caching) {
   Program& program = seams.program;
-  auto& memo = seams.runtime.Add<Memo>(caching);
+  auto& memo = seams.runtime.Add<Memo>(caching, seams.host);
   program.AddBuiltin({.spelling = "__memoize",
                       .shown = "memoize",
                       .arity = 3,

@@ -3,14 +3,17 @@
 // Enumeration is taken as the truth. Patterns are made from the atoms, by opening positions,
 // repeating a variable and putting in a value that no atom has.
 
+#include <absl/cleanup/cleanup.h>
+
 #include "library/conformance/install.h"
+
 namespace mj {
 namespace {
 
 using Ability = SpaceProvider::Ability;
 using Atoms = std::vector<Term>;
 
-// Providers run no code, so nothing moves while this does. A method returns false after raising.
+// Nothing may be collected while it runs. A method returns false after raising.
 class Examination {
  public:
   Examination(Machine& m, Term space, SpaceProvider& provider)
@@ -244,7 +247,13 @@ Outcome CheckProvider(Router& router, Machine& m, const Term* args) {
   const Space* space = SpaceArgument(m, args[0]);
   if (space == nullptr) return kUnwind;
   const std::shared_ptr<SpaceProvider> provider = router.policies.ProviderOf(*space);
-  if (provider != nullptr) return Examination(m, space->name(), *provider).Run(samples);
+  if (provider != nullptr) {
+    bool& postpones = m.runtime.postpones_collection;
+    const absl::Cleanup resume = [&postpones, before = std::exchange(postpones, true)] {
+      postpones = before;
+    };
+    return Examination(m, space->name(), *provider).Run(samples);
+  }
   return m.Raise(Formal(m, "existence_error", {Word(m, "provider"), space->name()}),
                  "finds no provider for " + Quoted(m, space->name()));
 }

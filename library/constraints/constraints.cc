@@ -125,13 +125,6 @@ void Collect(Translator& t, Term term, int64_t factor, ir::Nodes& sum) {
   sum.insert(sum.end(), {t.Value(Int(factor)), t.Expression(term)});
 }
 
-struct Comparison {
-  std::string_view name;
-  Relation relation;  // Of sign * (A - B) + constant.
-  int sign;
-  int constant;
-};
-
 // One relation narrows more than a chain of them through unnamed variables would, and costs less.
 Node* LinearComparison(Function* post, Comparison comparison, Translator& t, Arguments a) {
   Terms parts;
@@ -161,12 +154,7 @@ void InstallConstraints(Seams& seams) {
                                         .run = PostLinear,
                                         .result = Type::kBool,
                                         .needs_lock = false});
-  for (const Comparison comparison : {Comparison{"#=", Relation::kZero, 1, 0},
-                                      {"#\\=", Relation::kNonZero, 1, 0},
-                                      {"#<", Relation::kAtMostZero, 1, 1},
-                                      {"#=<", Relation::kAtMostZero, 1, 0},
-                                      {"#>", Relation::kAtMostZero, -1, 1},
-                                      {"#>=", Relation::kAtMostZero, -1, 0}}) {
+  for (const Comparison comparison : kComparisons) {
     seams.forms.Add({.name = comparison.name,
                      .arguments = 2,
                      .translate = std::bind_front(LinearComparison, post, comparison)});

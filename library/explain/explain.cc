@@ -134,10 +134,12 @@ Outcome ExplainCall(Seams& seams, Machine& m, const Term* args) {
 
   const ir::Facts facts =
       seams.frontend.translation.effects.Of(m, function->Plain(), {.runs_rules = true});
+  const Runtime::Pin pin(m.runtime);
   Term cache = kNone;
   m.runtime.hooks.explain_cache.Any([&](const auto& handler) {
-    if (function->space != nullptr) cache = handler.run(m, *function);
-    return cache != kNone;
+    const Term decision = function->space != nullptr ? handler.run(m, *function) : kNone;
+    if (decision != kNone) cache = m.runtime.store.Intern(decision);
+    return false;
   });
   constexpr std::array kCounts{"det", "semidet", "nondet"};
   const Builtin* builtin = function->builtin.get();
@@ -149,7 +151,8 @@ Outcome ExplainCall(Seams& seams, Machine& m, const Term* args) {
                 Formal(m, "inverse", {Bool(builtin == nullptr || !builtin->relation.empty())}),
                 Item(m, "annotations", seams.catalog.Setting("annotations", *scope.space), "bool"),
                 Item(m, "on-error", "abort"),
-                m.Cons(Word(m, "cache"), cache != kNone ? cache : Item(m, "declined", "builtin"))});
+                m.Cons(Word(m, "cache"),
+                       cache != kNone ? Instantiate(m, cache) : Item(m, "declined", "builtin"))});
   return m.List(items);
 }
 

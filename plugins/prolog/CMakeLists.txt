@@ -11,7 +11,7 @@ endif()
 # The Prolog half is one module, and a string in the plugin. database.pl redefines what forms.pl
 # calls, so it comes first.
 set(parts services system errors callbacks seams providers compiling values registry database facts forms
-          twins sources)
+          sandbox hosts twins sources)
 set(text "")
 foreach(part IN LISTS parts)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part}.pl)

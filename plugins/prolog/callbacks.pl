@@ -59,12 +59,20 @@ out_of_budget(Error, Budget) :-
 
 space_name(Name) :- atom(Name), sub_atom(Name, 0, 1, After, &), After > 0.
 
+:- dynamic module_of/2.  % Space, Module
+
+space_module(Space, Module) :- var(Space), !, module_of(Space, Module).
 space_module(Space, Module) :-
-    atom_concat('metta ', Space, Module),
-    (   nonvar(Space), \+ current_module(Module) -> set_module(Module:base(system)) ; true ).
+    (   module_of(Space, Own)
+    ->  true
+    ;   format(atom(Own), 'metta ~q', [Space]),
+        set_module(Own:base(system)),
+        assertz(module_of(Space, Own))
+    ),
+    Module = Own.
 
 current_metta_module(Module) :-
-    outer_value(metta_calling_space, '&self', Space),
+    (   calling_space(Caller) -> Space = Caller ; outer_value(metta_compiled_space, '&self', Space) ),
     space_module(Space, Module).
 
 with_metta_module(Module, Goal) :-

@@ -1,4 +1,4 @@
-// Connects compiling.pl to the engine.
+// Connects compiling.pl and hosts.pl to the engine.
 #pragma once
 
 #include <string>
@@ -7,7 +7,9 @@
 
 namespace plugin::prolog {
 
-// For `interceptor`, `functions`, `modifiers` or `advisor`. False after raising.
+// All three return false after raising. The hooks are those of connection/1.
 bool ConnectHook(Session& session, const std::string& hook);
+bool DefineToken(Session& session, const std::string& pattern);
+bool RunSelfTests(mj_engine* e, void* session);
 
 }  // namespace plugin::prolog

@@ -2,30 +2,25 @@
 
 % They are asked when a function is compiled, with unbound arguments, and again at each call.
 interception(Space, Name, Arguments, [Arguments, Body]) :-
-    \+ \+ dispatch_goal(Space, Name, Arguments, _, _),
-    Call = [[quote, Space], [quote, Name], [quote, Arguments]],
+    b_setval(metta_compiled_space, Space),
+    \+ \+ seam:dispatch_call(Name, Arguments, _, _),
+    Call = [[quote, Name], [quote, Arguments]],
     Body = [if, ['prolog-claims'|Call], ['prolog-dispatch'|Call], ['__proceed']].
 
-dispatch_goal(Space, Name, Arguments, Result, Goal) :-
-    b_setval(metta_calling_space, Space),
-    once(seam:dispatch_call(Name, Arguments, Result, Goal)).
-
 % A goal that makes the very call which it has taken over, as a cache does, reaches the equations.
-'prolog-claims'(Space, Name, Arguments, Claims) :-
+'prolog-claims'(Name, Arguments, Claims) :-
     (   \+ ( nb_current(metta_dispatching, Taken), Taken =@= Name-Arguments ),
-        \+ \+ dispatch_goal(Space, Name, Arguments, _, _)
+        \+ \+ seam:dispatch_call(Name, Arguments, _, _)
     ->  Claims = true
     ;   Claims = false
     ).
 
-'prolog-dispatch'(Space, Name, Arguments, Result) :-
-    outer_value(metta_calling_space, '&self', OuterSpace),
+'prolog-dispatch'(Name, Arguments, Result) :-
     outer_value(metta_dispatching, none, OuterCall),
-    dispatch_goal(Space, Name, Arguments, Result, Goal),
+    once(seam:dispatch_call(Name, Arguments, Result, Goal)),
     b_setval(metta_dispatching, Name-Arguments),
     call(user:Goal),
-    b_setval(metta_dispatching, OuterCall),
-    b_setval(metta_calling_space, OuterSpace).
+    b_setval(metta_dispatching, OuterCall).
 
 outer_value(Key, Default, Value) :-
     (   nb_current(Key, Found), Found \== [] -> Value = Found ; Value = Default ).

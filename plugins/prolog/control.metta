@@ -4,4 +4,5 @@
 (imports ".pl")
 (functions import_prolog_function import_prolog_functions_from_file
            import_prolog_functions_from_module use-module! register-prolog! unregister-prolog!
-           callPredicate assertaPredicate assertzPredicate retractPredicate prolog-goal call-foreign)
+           callPredicate assertaPredicate assertzPredicate retractPredicate prolog-goal call-foreign
+           prolog-load-foreign)

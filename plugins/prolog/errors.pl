@@ -34,7 +34,10 @@ describe(error(Formal, Context), Formal, Message, Severity) :-
     ;   Context = metta(Cause, Severity), string_concat("fails: ", Cause, Message)
     ), !.
 describe(Ball, Formal, Message, Severity) :-
-    (   Ball = error(Formal, _)
+    (   seam:host_error_reason(Ball, Reason)
+    ->  ( Ball = error(Formal, _) -> true ; Formal = Ball ),
+        format(string(Text), '~w', [Reason])
+    ;   Ball = error(Formal, _)
     ->  % The message of an overflow shows the calls' arguments, which may overflow again.
         catch(message_text(Ball, Text), error(resource_error(_), _), brief_text(Formal, Text))
     ;   Formal = Ball,

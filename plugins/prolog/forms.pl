@@ -1,7 +1,11 @@
 % The MeTTa functions of the plugin itself, which are published like any other predicate.
 
 install :-
-    forall(form(Name, Arity), define(Name, metta:Name/Arity, none, oracleIO, nondet)),
+    forall(form(Name, Arity),
+           (   memberchk(Name, ['prolog-goal', 'call-foreign'])
+           ->  define(Name, metta:Name/Arity, none, sandboxed, nondet)
+           ;   define(Name, metta:Name/Arity, none, oracleIO, nondet)
+           )),
     engine(Engine),
     forall(( form(Name, _) ; native_form(Name) ),
            assertz(published(Engine, Name, 'the Prolog plugin', []))),
@@ -21,8 +25,10 @@ form(retractPredicate, 2).
 form('prolog-goal', 3).
 form('call-foreign', 2).
 form('prolog-apply', 3).
-form('prolog-claims', 4).
-form('prolog-dispatch', 4).
+form('prolog-load-foreign', 4).
+form('prolog-members', 1).
+form('prolog-claims', 3).
+form('prolog-dispatch', 3).
 form('prolog-modified', 3).
 
 % Those of plugin.cc.
@@ -63,6 +69,22 @@ declares_itself(Origin) :-
     directives(Text, Directives),
     (   memberchk(metta_extension(_, _), Directives) ; memberchk(metta_export(_), Directives) ).
 
+% A library that is built for SWI-Prolog. Without an entry, Prolog looks for the usual ones.
+'prolog-load-foreign'(Path, Entry, Names, true) :-
+    forall(element(Name, Names), check_name(Name, 'Prolog')),
+    atom_string(File, Path),
+    (   Entry = [Install] -> use_foreign_library(user:File, Install) ; use_foreign_library(user:File) ),
+    forall(element(Name, Names), import_predicate(Name)).
+
+% (NAME EXTENSION DETERMINISM) for each function that is published from a source.
+'prolog-members'(Members) :-
+    engine(Engine),
+    findall([Name, Extension, Determinism],
+            (   published(Engine, Name, Source, [function(_, _, _, _, Determinism)|_]),
+                (   extension(Engine, Named, Source) -> Extension = Named ; Extension = prolog )
+            ),
+            Members).
+
 'unregister-prolog!'(Name, true) :- unregister(Name).
 
 callPredicate(Goal, true) :- call_goal(Goal).
@@ -75,15 +97,18 @@ retractPredicate(Clause, Found) :-
 % What `translatePredicate` and `call` become.
 'prolog-goal'(Name, Arguments, _) :-
     Goal =.. [Name|Arguments],
-    call_goal(Goal).
+    call_written(translatePredicate, Goal, call_goal(Goal)).
 
 'call-foreign'([Name|Inputs], Result) :-
     (   atom(Name) -> true ; throw_metta_type_error(_, function, Name) ),
     '$append'(Inputs, [Result], Arguments),
     Goal =.. [Name|Arguments],
+    call_written(call, Goal, call_defined(Goal)).
+
+call_defined(Goal) :-
     (   predicate_property(user:Goal, defined)
     ->  call(user:Goal)
-    ;   functor(Goal, _, Arity),
+    ;   functor(Goal, Name, Arity),
         refuse(existence_error(function, Name),
                'finds no equations for `~w`, and no Prolog predicate ~q', [Name, Name/Arity])
     ).

@@ -26,7 +26,7 @@ bool OpenSolutions(mj_engine*, void* data, const mj_term*, mj_stream* answers) {
 
 mj_term CallOnce(mj_engine* e, Published& predicate, const mj_term* args) {
   // An expected result that does not fit is no fault of the predicate's.
-  const bool must_answer = mj->variable_id(args[predicate.inputs]) != 0;
+  const bool must_answer = mj->variable_id(args[predicate.inputs + 1]) != 0;
   Solutions solutions(predicate, /*may_run=*/true);
   const mj_term answer = solutions.Next(e, args);
   if (answer == MJ_NO_ANSWER && must_answer) {
@@ -48,6 +48,7 @@ mj_term Solutions::Next(mj_engine* e, const mj_term* args) {
   }
   Visit visit =
       started_ ? Visit(predicate_.session, e, query_.lane()) : Visit(predicate_.session, e);
+  visit.space = *args++;
   if (!std::exchange(started_, true)) {
     if (may_run_) SweepSometimes(visit);
     visit.shares_terms |= predicate_.is_self_contained;
@@ -73,18 +74,30 @@ mj_term Solutions::Deliver(Visit& visit, const mj_term* args) {
   FromProlog convert(visit);
   if (!binds_) return convert.WithRelations(query_.argument(static_cast<int>(inputs)));
   std::vector<mj_term> moved;
-  if (visit.has_run) args = (moved = Elements(mj->arguments(visit.machine))).data();
+  if (visit.has_run) args = (moved = Elements(mj->arguments(visit.machine))).data() + 1;
   return convert.Bind({args, inputs + 1}, variables_) ? args[inputs] : MJ_NO_ANSWER;
 }
 
 void Define(Session& session, const std::string& name, Published predicate, const char* type,
-            mj_effect effect) {
+            const std::string& effect) {
+  static const std::map<std::string, mj_effect> kEffects = {
+      {"pureStructural", MJ_PURE},
+      {"readOnlyLookup", MJ_READS},
+      {"nondeterministicReadOnly", MJ_NONDETERMINISTIC},
+      {"writesState", MJ_WRITES},
+      {"oracleIO", MJ_IO},
+      {"undeclared", MJ_IO},
+      {"sandboxed", MJ_IO}};
+  const auto known = kEffects.find(effect);
+  if (known == kEffects.end()) throw Failure{"domain_error", "`" + effect + "` is no effect class"};
+  constexpr uint32_t kFlags = MJ_RUNS | MJ_SEES_RESULT | MJ_SEES_SPACE | MJ_BLOCKS;
+  const bool needs_grant = known->second != MJ_PURE && effect != "sandboxed";
   mj_function function = {name.c_str(),
                           predicate.inputs,
                           type,
-                          effect,
-                          MJ_RUNS | MJ_SEES_RESULT,
-                          effect == MJ_PURE ? MJ_GRANT_NONE : MJ_GRANT_PROCESS,
+                          known->second,
+                          kFlags | (effect == "undeclared" ? MJ_MAY_BE_MEMOIZED : 0),
+                          needs_grant ? MJ_GRANT_PROCESS : MJ_GRANT_NONE,
                           &(session.functions[{predicate.predicate, predicate.det}] = predicate)};
   if (predicate.det) {
     function.call = Guarded<Published, CallOnce>;

@@ -5,7 +5,8 @@
 
 namespace plugin::prolog {
 
-// The solutions of one call. Each binds the call's variables and answers its last argument.
+// The solutions of one call, whose `args` are its space, its inputs and its result. Each binds the
+// call's variables and answers its last argument.
 class Solutions {
  public:
   Solutions(const Published& predicate, bool may_run) : predicate_(predicate), may_run_(may_run) {}
@@ -24,9 +25,10 @@ class Solutions {
   Query query_;
 };
 
-// `type` may be null.
+// `type` may be null. `effect` is a class, `undeclared`, or `sandboxed` for one that needs no
+// grant.
 void Define(Session& session, const std::string& name, Published predicate, const char* type,
-            mj_effect effect);
+            const std::string& effect);
 void Undefine(Session& session, const std::string& name);
 
 }  // namespace plugin::prolog

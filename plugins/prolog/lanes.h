@@ -82,7 +82,9 @@ class Visit {
   Lane* const lane;
   bool may_run = false;  // May Prolog make the engine's RUNS calls now?
   bool has_run = false;  // Has it made one, which may have moved the caller's terms?
-  term_t operands = 0;   // What `prolog-operands` answers.
+  mj_term space = 0;     // Of the code that has called, if it is a function that Prolog runs.
+  mj_callback* away = nullptr;  // While it has let go of the engine.
+  term_t operands = 0;          // What `prolog-operands` answers.
   // May one Prolog term stand for several that are equal?
   bool shares_terms = !has_assigning_code.load(std::memory_order_relaxed);
   // A signal that the engine has raised. It goes on whatever Prolog catches.

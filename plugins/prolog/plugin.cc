@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "compiling.h"
 #include "query.h"
 #include "values.h"
 
@@ -92,6 +93,9 @@ bool Install(const mj_api* api, mj_engine* e, mj_module* module, void** data) {
 }  // namespace
 }  // namespace plugin::prolog
 
-extern "C" MJ_EXPORT const mj_extension mj_plugin = {
-    MJ_THIS_ABI, .name = "prolog", .version = "1.0", .install = plugin::prolog::Install,
-    .uninstall = plugin::prolog::Uninstall};
+extern "C" MJ_EXPORT const mj_extension mj_plugin = {MJ_THIS_ABI,
+                                                     .name = "prolog",
+                                                     .version = "1.0",
+                                                     .install = plugin::prolog::Install,
+                                                     .uninstall = plugin::prolog::Uninstall,
+                                                     .self_test = plugin::prolog::RunSelfTests};

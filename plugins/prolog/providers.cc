@@ -38,14 +38,14 @@ class Candidates {
       while (PL_get_list(list, at, list)) ++at;
     });
     for (size_t i = 0; i < given_; ++i) {
-      if (!query_.Next(visit, /*may_run=*/false)) return MJ_NO_ANSWER;
+      if (!query_.Next(visit, mj->may_run(visit.machine))) return MJ_NO_ANSWER;
     }
     return Step(visit);
   }
 
  private:
   mj_term Step(Visit& visit) {
-    if (!query_.Next(visit, /*may_run=*/false)) return MJ_NO_ANSWER;
+    if (!query_.Next(visit, mj->may_run(visit.machine))) return MJ_NO_ANSWER;
     ++given_;
     const mj_term candidate = FromProlog(visit)(query_.argument(arity_ - 1));
     if (query_.is_last()) query_.Close();
@@ -69,7 +69,8 @@ bool Open(mj_engine* e, void* data, const char* name, const std::vector<mj_term>
 
 mj_term Tell(mj_engine* e, void* data, const char* name, std::initializer_list<mj_term> inputs,
              Output output = Output::kNone) {
-  return Guard(e, MJ_ERROR, [&] { return Ask(SessionOf(data), e, name, inputs, output); });
+  return Guard(e, MJ_ERROR,
+               [&] { return Ask(SessionOf(data), e, name, inputs, output, mj->may_run(e)); });
 }
 
 bool Match(mj_engine* e, void* data, mj_term space, mj_term pattern, size_t limit, mj_stream* out) {
@@ -145,7 +146,7 @@ void OfferTransactions(mj_provider& provider) {
 }  // namespace
 
 mj_provider ProviderFor(Session& session, const std::set<std::string>& offers) {
-  mj_provider provider{.data = &session, .holds_rules = offers.contains("rules")};
+  mj_provider provider{.data = &session, .holds_rules = offers.contains("rules"), .runs = true};
   provider.claims = [](mj_engine* e, void* data, mj_term space) {
     return Tell(e, data, "provider_claims", {space}) == mj->boolean(e, true);
   };

@@ -76,7 +76,18 @@ provider_match(Space, _, _, Atom) :-
 provider_match(Space, Pattern, Limit, Pattern) :-
     permit(Space, match),
     (   Limit == [] -> Options = [] ; Options = [limit(Limit)] ),
-    seam:foreign_match(Space, Pattern, Options).
+    (   hooked(foreign_erring(Space, _, _, _, _)),
+        metta_shape_route('on-error', Space, Pattern, _, [Mode]), Mode \== abort
+    ->  (   seam:foreign_erring(Space, Pattern, Options, Mode, Item)
+        *-> is_answer(Item)
+        ;   seam:foreign_match(Space, Pattern, Options)
+        )
+    ;   seam:foreign_match(Space, Pattern, Options)
+    ).
+
+% The engine keeps an error as its `on-error` row says.
+is_answer(answer).
+is_answer(kept(Error)) :- refuse(Error, 'has failed', []).
 
 provider_atoms(Space, Atom) :-
     (   \+ can(Space, enumerate), can(Space, match)

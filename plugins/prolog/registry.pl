@@ -21,11 +21,16 @@ load_and_publish(Origin, Names, Published) :-
     findall(Form, ( element(metta_export(Block), Directives),
                     read_forms(Block, Forms), element(Form, Forms) ), Exports),
     wishes(Names, Exports, Directives, Wishes),
-    findall(Name, distinct_name(Wishes, Name), Published),
-    forall(element(Name, Published), check_name(Name, Source)),
+    findall(Name, distinct_name(Wishes, Name), Wished),
+    forall(element(Name, Wished), check_name(Name, Source)),
     (   element([_, New], Names), atom(New) -> Imports = [] ; Imports = all ),
     load_source(Origin, Text, Imports),
-    findall(Function, ( element(Wish, Wishes), grant(Wish, Source, Exports, Function) ), Functions),
+    findall(wish(Name, user:Name, _, none),
+            ( declared_builtin(Source, Name), \+ memberchk(Name, Wished), check_name(Name, Source) ),
+            Builtins),
+    '$append'(Wishes, Builtins, All),
+    findall(Name, distinct_name(All, Name), Published),
+    findall(Function, ( element(Wish, All), grant(Wish, Source, Exports, Function) ), Functions),
     findall(Name-Own, ( element(Name, Published), functions_named(Name, Functions, Own) ), Groups),
     publish_all(Groups, Source),
     engine(Engine),
@@ -33,6 +38,10 @@ load_and_publish(Origin, Names, Published) :-
     forall(element(metta_extension(Name, _), Directives), assertz(extension(Engine, Name, Source))),
     hold_source(Source),
     connect_seams.
+
+declared_builtin(Source, Name) :-
+    clause(seam:extension_builtin(Name, _), true, Clause),
+    clause_property(Clause, source(Source)).
 
 check_directive(metta_requires(Capability), Source) :- !,
     metta_require_platform(Source, Capability).
@@ -159,7 +168,7 @@ declared_effect(Name, Exports, Effect) :-
     ->  true
     ;   seam:pure_operation(Name)
     ->  Effect = pureStructural
-    ;   Effect = oracleIO
+    ;   Effect = undeclared
     ).
 
 volatility_effect(immutable, pureStructural).

@@ -3,7 +3,7 @@
 hooks(event,
       [ atom_added/2, atom_removed/2, function_changed/1, function_removed/1,
         function_clauses_changed/1, function_call_graph_changed/2, source_program_compiled/0,
-        cache_policy_changed/1, deferred_translation_settled/0
+        cache_policy_changed/1, deferred_translation_settled/0, backend_selftest/0
       ]).
 hooks(ownership,
       [ foreign_space/1, foreign_refuse/2, foreign_match/3, foreign_atoms/2, foreign_pushdown/3,
@@ -11,11 +11,13 @@ hooks(ownership,
         foreign_begin/1, foreign_commit/1, foreign_rollback/1, dispatch_call/4, pattern_modifier/3,
         host_object/1, grounded_text/2, grounded_structure/2, matchable_value/1, custom_match/2,
         grounded_applicable/1, grounded_apply/3, grounded_numeric/1, grounded_numeric_operation/3,
-        grounded_type_names/2, host_transport_failure/1
+        grounded_type_names/2, host_transport_failure/1, host_error_reason/2, host_import/1,
+        form_rewriter/1, host_reader_token_construct/3, foreign_erring/5
       ]).
 hooks(declaration,
       [ foreign_capability/2, context_events/3, route_cap/4, grounded_class_type/2,
-        grounded_extra_type/2, builtin_type_declaration/2, extension_builtin/2, pure_operation/1
+        grounded_extra_type/2, builtin_type_declaration/2, extension_builtin/2, pure_operation/1,
+        automatic_cache_explanation/3
       ]).
 % The engine knows by itself what these would tell it.
 hooks(declaration,
@@ -66,7 +68,11 @@ connection(hook(Hook, Clauses)) :-
     findall(Clause, clause(seam:Head, _, Clause), Clauses),
     Clauses \== [].
 connection(hook(functions, [])) :- function_event(_, _, _, Event), has_clauses(Event).
-connection(hook(advisor, [])) :- has_clauses(route_cap(_, _, _, _)).
+connection(hook(Hook, [])) :-
+    element(Hook-Head, [ advisor-route_cap(_, _, _, _), importer-host_import(_),
+                         rewriter-form_rewriter(_), explainer-automatic_cache_explanation(_, _, _)
+                       ]),
+    has_clauses(Head).
 connection(conditions(Clauses, Offers)) :-
     findall(Clause, ( clause(seam:foreign_space(Space), _, Clause), var(Space) ), Clauses),
     Clauses \== [],

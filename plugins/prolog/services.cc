@@ -35,8 +35,7 @@ struct Call {
   template <class Body>
   auto Run(Body body) const {
     if (!visit.may_run) {
-      throw Failure{"permission_error",
-                    "a provider, a value's hook or a cleanup handler cannot run MeTTa code"};
+      throw Failure{"permission_error", "this hook or cleanup handler cannot run MeTTa code"};
     }
     visit.has_run = true;
     const auto outcome = [&] {
@@ -79,10 +78,15 @@ foreign_t ThrowEngineError(Visit& visit) {
   return PL_raise_exception(ball);
 }
 
+foreign_t InEngine() {
+  const Visit* visit = Visit::Current();
+  return visit != nullptr && visit->machine != nullptr && visit->away == nullptr;
+}
+
 template <bool (*kBody)(const Call&)>
 foreign_t Foreign(term_t first, int, control_t) {
   Visit* visit = Visit::Current();
-  if (visit == nullptr || visit->machine == nullptr) {
+  if (!InEngine()) {
     const term_t culprit = PL_new_term_ref();
     PL_put_atom_chars(culprit, "outside_a_call_from_metta");
     return PL_permission_error("call", "metta", culprit);
@@ -93,8 +97,20 @@ foreign_t Foreign(term_t first, int, control_t) {
   return outcome >= 0 ? outcome : ThrowEngineError(*visit);
 }
 
-foreign_t InEngine() { return Visit::Current() != nullptr && Visit::Current()->machine != nullptr; }
 foreign_t MayRun() { return InEngine() && Visit::Current()->may_run; }
+
+// Fails if the engine is kept.
+foreign_t LetGo() {
+  Visit* visit = Visit::Current();
+  if (!MayRun() || (visit->away = mj->let_go(visit->machine)) == nullptr) return FALSE;
+  visit->has_run = true;
+  return TRUE;
+}
+
+foreign_t TakeBack() {
+  mj->take_back(std::exchange(Visit::Current()->away, nullptr));
+  return TRUE;
+}
 
 foreign_t EngineId(term_t id) {
   const Visit* visit = Visit::Current();
@@ -192,24 +208,30 @@ bool StoredAtoms(const Call& call) {
   return call.Give(2, call.Run([&] { return mj->atoms(call.e, space, pattern); }));
 }
 
+bool CallingSpace(const Call& call) {
+  return call.visit.space != 0 && call.Give(0, call.visit.space);
+}
+
+bool RequireProcess(const Call& call) {
+  return Must(mj->permits(call.e, MJ_GRANT_PROCESS, call.Text(0).c_str())), true;
+}
+
+bool AddToken(const Call& call) {
+  return Must(call.Run([&] { return DefineToken(call.session, call.Text(0)); })), true;
+}
+
+bool RemoveToken(const Call& call) {
+  return Must(call.Run(
+             [&] { return mj->undefine_token(call.session.module, call.Text(0).c_str()); })),
+         true;
+}
+
 bool CommandLine(const Call& call) { return call.Give(0, mj->get_arguments(call.e)); }
 
 bool Locate(const Call& call) {
   const char* path = mj->locate(call.e, call.Text(0).c_str());
   Must(path != nullptr);
   return call.Give(1, mj->string(call.e, path, std::string_view(path).size()));
-}
-
-mj_effect EffectNamed(const std::string& name) {
-  static const std::map<std::string, mj_effect> kEffects = {
-      {"pureStructural", MJ_PURE},
-      {"readOnlyLookup", MJ_READS},
-      {"nondeterministicReadOnly", MJ_NONDETERMINISTIC},
-      {"writesState", MJ_WRITES},
-      {"oracleIO", MJ_IO}};
-  const auto found = kEffects.find(name);
-  if (found == kEffects.end()) throw Failure{"domain_error", "`" + name + "` is no effect class"};
-  return found->second;
 }
 
 // define(+Name, +Module, +Predicate, +Arity, +Type, +Effect, +Determinism, +IsSelfContained)
@@ -225,7 +247,7 @@ bool DefineFunction(const Call& call) {
   const std::string type = call.Text(4);
   return call.Run([&] {
     Define(call.session, call.Text(0), predicate, type == "none" ? nullptr : type.c_str(),
-           EffectNamed(call.Text(5)));
+           call.Text(5));
     return true;
   });
 }
@@ -313,6 +335,12 @@ void RegisterServices() {
   Register("note_assigning_code", 0, NoteAssigningCode);
   Register("note_assignment", 1, NoteAssignment);
   Register("exit_process", 1, ExitProcess);
+  Register("let_go", 0, LetGo);
+  Register("take_back", 0, TakeBack);
+  Register<CallingSpace>("calling_space", 1);
+  Register<RequireProcess>("require_process", 1);
+  Register<AddToken>("define_token", 1);
+  Register<RemoveToken>("undefine_token", 1);
   Register<ExitEngine>("exit_engine", 1);
   Register<Write>("swrite", 2);
   Register<Read>("sread", 2);

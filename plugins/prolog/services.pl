@@ -7,7 +7,12 @@
             throw_metta_type_error/3, rethrow_metta_operation_error/2,
             metta_extension/2, metta_export/1, metta_requires/1,
             metta_platform/4, metta_require_platform/2, consult_global/1, register_fun/1,
-            metta_claim_space/2, metta_disclaim_space/2, metta_space_claim/2, metta_shape_route/5
+            metta_claim_space/2, metta_disclaim_space/2, metta_space_claim/2, metta_shape_route/5,
+            metta_blocking/1, lift_pattern_modifiers/3, metta_space_operand/1,
+            metta_host_register_reader_token/2, metta_host_unregister_reader_token/1,
+            metta_host_open_function/3, metta_host_adopt_function/4, metta_host_drop_function/2,
+            metta_host_forget_function/1, metta_host_stored/2, metta_host_remove_reported/3,
+            metta_host_explain_match/3, metta_host_inference_budget/3
           ]).
 % A program's own predicates, which are in `user`, must not capture the calls made here.
 :- set_module(base(system)).

@@ -53,6 +53,7 @@ struct Session {
   // By predicate and `det`. Never dropped, since a running call may hold one.
   std::map<std::pair<predicate_t, bool>, Published> functions;
   std::multimap<std::string, uint32_t> arities;
+  std::map<std::string, Session*> tokens;  // Each entry is the data of its pattern's callback.
   uint64_t watcher = 0;
 };
 

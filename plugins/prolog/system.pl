@@ -16,6 +16,21 @@ wrap_system(Head, Original, Body) :-
                        '$wrap_predicate'(system:Head, metta, _, Original, Body),
                        set_prolog_flag(access_level, user)).
 
+% The program's other threads run meanwhile. One of them could wait for a mutex that this one has
+% while it keeps the engine, so with a mutex the engine is kept.
+:- meta_predicate metta_blocking(0).
+metta_blocking(Goal) :-
+    (   may_run, thread_self(Self), \+ mutex_property(_, status(locked(Self, _))), let_go
+    ->  call_cleanup(once(Goal), take_back)
+    ;   once(Goal)
+    ).
+
+:- forall(element(Wait, [ sleep(_), shell(_, _), wait_for_input(_, _, _), thread_join(_, _),
+                          thread_get_message(_), thread_get_message(_, _),
+                          thread_get_message(_, _, _)
+                        ]),
+          wrap_system(Wait, Original, metta:metta_blocking(Original))).
+
 % The process is the host's, so halt/1 asks the engine to end its run. A catch/3 cannot keep an
 % abort. Prolog's own threads have no engine to ask.
 :- wrap_system(halt(Status), _, metta:halt_as_guest(Status)).

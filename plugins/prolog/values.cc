@@ -54,7 +54,7 @@ mj_term Operate(mj_engine* e, const char* operation, const mj_term* args, size_t
 
 struct Matches {
   mj_term Next(mj_engine* e, const mj_term* args) {
-    const mj_term operands[] = {handle, args[0], mj->boolean(e, true)};
+    const mj_term operands[] = {/*space=*/0, handle, args[0], mj->boolean(e, true)};
     return solutions.Next(e, operands);
   }
 

@@ -28,9 +28,21 @@ std::optional<Value> ValueFor(mj_engine* e, const Column& column, mj_term atom) 
   const char* bytes = mj->text(e, atom, &size);
   std::string text(bytes, size);
   if (kind == MJ_SYMBOL && text == kNull) return Value();
-  if (column.symbols == (kind == MJ_SYMBOL)) return text;
-  if (kind == MJ_SYMBOL && (text == "true" || text == "false")) return text == "true";
-  return std::nullopt;
+  if (kind == MJ_STRING) {
+    if (column.symbols || text.starts_with(kSymbolMark)) return std::nullopt;
+    return text;
+  }
+  if (column.symbols) return text;
+  if (text == "true" || text == "false") return text == "true";
+  return std::string(kSymbolMark) + text;
+}
+
+// The name of the symbol that a value reads as.
+std::optional<std::string_view> SymbolIn(const Column& column, const Value& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "true" : "false";
+  const auto* text = std::get_if<std::string>(&value);
+  if (text == nullptr || (!column.symbols && !text->starts_with(kSymbolMark))) return std::nullopt;
+  return std::string_view(*text).substr(column.symbols ? 0 : kSymbolMark.size());
 }
 
 mj_term AtomFor(mj_engine* e, const Connection& connection, const Column& column,
@@ -44,9 +56,9 @@ mj_term AtomFor(mj_engine* e, const Connection& connection, const Column& column
   if (value == Value()) return Symbol(e, kNull);
   std::string what = "a blob or another value for which there is no atom";
   if (const auto* text = std::get_if<std::string>(&value)) {
-    const mj_term atom =
-        column.symbols ? Symbol(e, *text) : mj->string(e, text->data(), text->size());
-    const bool reserved = column.symbols && (*text == kNull || connection.IsReserved(*text));
+    const std::optional<std::string_view> name = SymbolIn(column, value);
+    const mj_term atom = name ? Symbol(e, *name) : mj->string(e, text->data(), text->size());
+    const bool reserved = name && (*name == kNull || connection.IsReserved(*name));
     if (!reserved && ValueFor(e, column, atom) == value) return atom;
     what = reserved ? "the text '" + *text + "', for which there is no atom"
                     : "the text " + Shown(e, atom) + ", which is not UTF-8";
@@ -55,18 +67,10 @@ mj_term AtomFor(mj_engine* e, const Connection& connection, const Column& column
                 "finds " + what + ", in column " + column.name + " of " + column.table};
 }
 
-// The name of the symbol that a value reads as, or null.
-const std::string* SymbolIn(const Column& column, const Value& value) {
-  static const std::string kTrue = "true", kFalse = "false";
-  if (const auto* truth = std::get_if<bool>(&value)) return *truth ? &kTrue : &kFalse;
-  return column.symbols ? std::get_if<std::string>(&value) : nullptr;
-}
-
 bool AreOneAtom(const Column& a, const Value& in_a, const Column& b, const Value& in_b) {
-  const std::string* symbol = SymbolIn(a, in_a);
-  const std::string* other = SymbolIn(b, in_b);
-  if (symbol != nullptr && other != nullptr) return *symbol == *other;
-  if (symbol != nullptr || other != nullptr) return false;
+  const std::optional<std::string_view> symbol = SymbolIn(a, in_a);
+  const std::optional<std::string_view> other = SymbolIn(b, in_b);
+  if (symbol || other) return symbol == other;
   const auto* x = std::get_if<double>(&in_a);
   const auto* y = std::get_if<double>(&in_b);
   if (x == nullptr || y == nullptr) return in_a == in_b;

@@ -48,6 +48,9 @@ inline std::string Identifier(std::string_view name) {
   return quoted + '"';
 }
 
+// In a column whose text is read as strings, this starts the text of a symbol.
+constexpr std::string_view kSymbolMark = "metta-symbol:";
+
 struct Column {
   // SQLite may take a bare "name" that is no column for a string.
   std::string Qualified() const { return table + "." + name; }

@@ -25,8 +25,11 @@ class ExactConnection final : public sql::Connection {
     return SameAtom(column.Qualified(), sql.Parameter(value));
   }
   std::optional<std::string> Same(const Column& a, const Column& b) override {
-    const std::string same = SameAtom(a.Qualified(), b.Qualified());
-    return a.symbols == b.symbols ? same : same + " AND typeof(" + a.Qualified() + ") != 'text'";
+    if (a.symbols == b.symbols) return SameAtom(a.Qualified(), b.Qualified());
+    const std::string bare = (a.symbols ? a : b).Qualified();
+    return SameAtom((a.symbols ? b : a).Qualified(), "iif(typeof(" + bare + ") = 'text', '" +
+                                                         std::string(sql::kSymbolMark) + "' || " +
+                                                         bare + ", " + bare + ")");
   }
 
  private:

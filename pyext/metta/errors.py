@@ -139,7 +139,8 @@ def from_engine(report: str, error: Expression | None, category: int) -> BaseExc
         return cause
     if words[0] == "metta_plugin_error" and "where no code may run" in report:
         return EngineError(
-            "a pure operation, a provider, a matcher or a token's constructor cannot run MeTTa; "
+            "a pure operation, a matcher or a token's constructor cannot run MeTTa, nor can a "
+            "provider while it plans, is sorted or is read through a child; "
             "an operation that does needs a stronger effect, such as @m.reads",
             atom=error,
         )

@@ -125,9 +125,19 @@ class Extensible(BaseSpace):
     def register_foreign_library(
         self, path: StrPath, *, entry: str = "mj_plugin", names: Iterable[str] = ()
     ) -> None:
-        """Loads a plugin. It is taken back unless it defines all of `names`."""
+        """Loads a plugin, which is taken back unless it defines all of `names`.
+
+        Of a library that is built for SWI-Prolog, those predicates are published.
+        """
         before = self._extensions()
-        self._do(S["load-extension!"](str(Path(path).absolute()), entry))
+        whole = str(Path(path).absolute())
+        try:
+            self._do(S["load-extension!"](whole, entry))
+        except EngineError as error:
+            if "it is built for SWI-Prolog" not in str(error):
+                raise
+            prolog.load_foreign(self, whole, None if entry == "mj_plugin" else entry, names)
+            return
         missing = [one for one in names if not self._engine.has_function(self._name, Symbol(one))]
         if missing:
             for extension in self._extensions() - before:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from metta.answers import only
 from metta.atoms import Atom, S, decode
@@ -29,6 +29,19 @@ class Cost:
         )
 
 
+def _as_declared_in_prolog(space: BaseSpace, costs: list[Cost]) -> list[Cost]:
+    """The engine knows all of Prolog's functions as one plugin's."""
+    members = only([space._do(S["prolog-members"]())])
+    declared = {
+        str(name): {"extension": str(extension), "determinism": str(determinism)}
+        for name, extension, determinism in members
+    }
+    return [
+        Cost(**{**asdict(cost), **declared[cost.name]}) if cost.name in declared else cost
+        for cost in costs
+    ]
+
+
 def profile_extension(
     space: BaseSpace, source: str, extension: str | None, names: Iterable[str] | None
 ) -> tuple[list[list[Atom]], list[Cost]]:
@@ -38,7 +51,9 @@ def profile_extension(
 
     def stop() -> list[Cost]:
         rows = only([space._do(S["stop-extension-meters!"]())])
-        costs = (Cost(*(getattr(cell, "name", decode(cell)) for cell in row)) for row in rows)
+        costs = [Cost(*(getattr(cell, "name", decode(cell)) for cell in row)) for row in rows]
+        if any(cost.extension == "prolog" for cost in costs):
+            costs = _as_declared_in_prolog(space, costs)
         return [cost for cost in costs if cost.name in wanted or cost.extension == extension]
 
     def start() -> None:

@@ -33,6 +33,12 @@ def unregister(space: BaseSpace, extension: str) -> None:
     space._do(S["unregister-prolog!"](Symbol(extension)))
 
 
+def load_foreign(space: BaseSpace, path: str, entry: str | None, names: Iterable[str]) -> None:
+    entries = Expression([] if entry is None else [Symbol(entry)])
+    published = Expression([Symbol(name) for name in names])
+    space._do(S["prolog-load-foreign"](path, S.quote(entries), S.quote(published)))
+
+
 def implement(space: BaseSpace, function: Callable[..., object], name: str, path: StrPath) -> None:
     """Publishes the file's predicate that has the function's name and inputs."""
     parameters = inspect.signature(function).parameters.values()

@@ -268,7 +268,8 @@ void Provide(Engine& engine, const std::string& name, const nb::dict& callbacks,
                                .delivery = text(delivery),
                                .order = text(order),
                                .refusal = text(refusal),
-                               .connection = PyDict_GetItemString(callbacks.ptr(), "connection")};
+                               .connection = PyDict_GetItemString(callbacks.ptr(), "connection"),
+                               .runs = true};
     Engine::Require([&] { return api->provide(engine.module, name.c_str(), false, &provider); });
   });
 }

@@ -61,7 +61,8 @@ class PythonConnection final : public sql::Connection {
     return column.Qualified() + " = ?";
   }
   std::optional<std::string> Same(const sql::Column& a, const sql::Column& b) override {
-    if (TypeOf(a).is_none() || !TypeOf(a).is(TypeOf(b))) return std::nullopt;
+    if (a.symbols != b.symbols || TypeOf(a).is_none() || !TypeOf(a).is(TypeOf(b)))
+      return std::nullopt;
     return "(" + a.Qualified() + " = " + b.Qualified() + " OR " + a.Qualified() + " IS NULL)";
   }
 

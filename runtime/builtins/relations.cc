@@ -26,23 +26,29 @@ Outcome Relate(Machine& m, const Term* args) {
   return Constrain(m, kRelation, a, b, result) ? Deref(result) : kFail;
 }
 
-// Of kSign * (A - B) + kConstant.
-template <Relation kRelation, int kSign, int kConstant>
-Outcome Comparison(Machine& m, const Term* args) {
+template <size_t kPlace>
+Outcome Holds(Machine& m, const Term* args) {
+  constexpr Comparison kOwn = kComparisons[kPlace];
   const Term a = Plain(Deref(args[0]));
   const Term b = Plain(Deref(args[1]));
-  if (IsInt(a) && IsInt(b)) {
-    const int64_t total = (kSign * (IntValue(a) - IntValue(b))) + kConstant;
-    return Bool(kRelation == Relation::kNonZero ? total != 0 : total <= 0);
-  }
   if (!CheckOperands(m, a, b)) return kUnwind;
-  return Bool(TryConstrain(m, kRelation, m.List({Int(kSign), a, Int(-kSign), b}), Int(kConstant)));
+  if (kOwn.relation == Relation::kZero) return Bool(TryUnify(m, a, b));
+  if (IsInt(a) && IsInt(b)) {
+    const int64_t total = (kOwn.sign * (IntValue(a) - IntValue(b))) + kOwn.constant;
+    return Bool(kOwn.relation == Relation::kNonZero ? total != 0 : total <= 0);
+  }
+  const Term sum = m.List({Int(kOwn.sign), a, Int(-kOwn.sign), b});
+  return Bool(TryConstrain(m, kOwn.relation, sum, Int(kOwn.constant)));
 }
 
-Outcome Equal(Machine& m, const Term* args) {
-  const Term a = Deref(args[0]);
-  const Term b = Deref(args[1]);
-  return CheckOperands(m, a, b) ? Bool(TryUnify(m, a, b)) : kUnwind;
+template <size_t... kPlaces>
+void AddComparisons(Program& program, std::index_sequence<kPlaces...>) {
+  (program.AddBuiltin({.spelling = kComparisons[kPlaces].name,
+                       .arity = 2,
+                       .run = Holds<kPlaces>,
+                       .result = Type::kBool,
+                       .needs_lock = false}),
+   ...);
 }
 
 // What a cache keeps must not depend on the relations of the call that filled it.
@@ -98,16 +104,7 @@ void AddRelationBuiltins(Program& program) {
                       .run = Relate<Relation::kMaximum>,
                       .answers = Answers::kAtMostOne,
                       .needs_lock = false});
-  for (const auto& [spelling, run] : {std::pair{"#<", &Comparison<Relation::kAtMostZero, 1, 1>},
-                                      {"#=<", &Comparison<Relation::kAtMostZero, 1, 0>},
-                                      {"#>", &Comparison<Relation::kAtMostZero, -1, 1>},
-                                      {"#>=", &Comparison<Relation::kAtMostZero, -1, 0>},
-                                      {"#\\=", &Comparison<Relation::kNonZero, 1, 0>}}) {
-    program.AddBuiltin(
-        {.spelling = spelling, .arity = 2, .run = run, .result = Type::kBool, .needs_lock = false});
-  }
-  program.AddBuiltin(
-      {.spelling = "#=", .arity = 2, .run = Equal, .result = Type::kBool, .needs_lock = false});
+  AddComparisons(program, std::make_index_sequence<kComparisons.size()>());
   program.core.set_relations_aside = &program.AddBuiltin({.spelling = "__set-relations-aside",
                                                           .arity = 0,
                                                           .run = SetAside,

@@ -5,6 +5,7 @@
 #include "runtime/base/native_stack.h"
 #include "runtime/execution/collector.h"
 #include "runtime/machine/copy.h"
+#include "runtime/machine/cursor.h"
 #include "runtime/machine/errors.h"
 #include "runtime/machine/scheduler.h"
 #include "runtime/program/runtime.h"
@@ -110,7 +111,7 @@ bool RunSafepointWork(Machine& m) {
       return false;
     }
   }
-  return !m.heap.wants_collection || Collect(m);
+  return !m.heap.wants_collection || runtime.postpones_collection || Collect(m);
 }
 
 }  // namespace
@@ -214,9 +215,10 @@ Outcome Query::RunPending() {
   const Machine::Pending pending = m.pending;
   Version* version = m.pending_version;
   const Builtin* builtin = ResumePointOf(m.continuation)->builtin;
+  Iterator* awaited = std::exchange(m.awaited_iterator, nullptr);
   m.at_safepoint = true;
   const auto needs_safepoint = [&] {
-    return pending == Machine::Pending::kBuiltin ||
+    return awaited != nullptr || pending == Machine::Pending::kBuiltin ||
            (pending == Machine::Pending::kCall && version->code == version->relink);
   };
   if (m.IsStopRequested() || !m.exclusive) {
@@ -235,6 +237,7 @@ Outcome Query::RunPending() {
     if (!fine) return kUnwind;
   }
   Outcome result = m.value;
+  if (awaited != nullptr && !FetchItem(m, *awaited)) return kUnwind;
   if (pending == Machine::Pending::kBuiltin) {
     // It may run queries, and still hold the symbols and spaces that its arguments name.
     const Root arguments(m, m.List({m.args, builtin->arity}));

@@ -29,6 +29,19 @@ enum class Relation : uint8_t {
   kIn,            // B is a Domain.
 };
 
+struct Comparison {
+  std::string_view name;
+  Relation relation;  // Of sign * (A - B) + constant.
+  int sign;
+  int constant;
+};
+inline constexpr std::array<Comparison, 6> kComparisons{{{"#=", Relation::kZero, 1, 0},
+                                                         {"#\\=", Relation::kNonZero, 1, 0},
+                                                         {"#<", Relation::kAtMostZero, 1, 1},
+                                                         {"#=<", Relation::kAtMostZero, 1, 0},
+                                                         {"#>", Relation::kAtMostZero, -1, 1},
+                                                         {"#>=", Relation::kAtMostZero, -1, 0}}};
+
 // Such a sum's factors are no larger, so that its bounds cannot overflow.
 constexpr int64_t kMostFactor = int64_t{1} << 40;
 

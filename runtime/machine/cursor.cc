@@ -1,5 +1,6 @@
 #include "runtime/machine/cursor.h"
 
+#include "runtime/machine/copy.h"
 #include "runtime/terms/lists.h"
 
 namespace mj {
@@ -32,12 +33,28 @@ Yield NextElement(Machine& m, Cursor& cursor) {
   return Found(IsCons(cursor.rest));
 }
 
+// The one that FetchItem() has left, as (LAST ANNOTATION TERM), or (LAST ANNOTATION) at the end.
+std::optional<Iterator::Item> TakeFetched(Machine& m, Term cell) {
+  const Terms parts = PartsOf(CellContent(cell));
+  if (parts.empty()) return std::nullopt;
+  m.SetCell(cell, kNil);
+  return Iterator::Item{parts.size() > 2 ? parts[2] : kFail, parts[0] == kTrue, parts[1]};
+}
+
 Yield AdvanceIterator(Machine& m, Cursor& cursor) {
   m.Lock();
   auto& iterator = static_cast<Iterator&>(*cursor.source);
   cursor.last_row = 0;
   for (const uint64_t height = m.trail_height;; m.Undo(height)) {
-    const Iterator::Item item = iterator.Next(m);
+    const std::optional<Iterator::Item> next =
+        iterator.runs_code ? TakeFetched(m, cursor.rest) : iterator.Next(m);
+    if (!next) {
+      m.awaited_iterator = &iterator;
+      m.RequestStop();
+      return Yield::kWait;
+    }
+    const Iterator::Item& item = *next;
+    if (item.annotation != kNil) m.PushRow(m.annotations, item.annotation);
     const bool ends = item.last || IsStatus(item.term);
     if (ends) m.EndIteration(iterator);
     if (item.term == kUnwind) return Yield::kError;
@@ -70,9 +87,24 @@ Term OpenIterator(Machine& m, Iterator& iterator, std::span<const Term> columns,
   Cursor& cursor = NewCursor(m, AdvanceIterator, &iterator, columns);
   cursor.row = whole ? 1 : 0;
   cursor.last_row = kNoRow;
+  if (iterator.runs_code) cursor.rest = m.NewCell(kNil);
   const Term term = Tagged(&cursor.header, tag::kBox);
   m.BeginIteration(iterator, term);
   return term;
+}
+
+bool FetchItem(Machine& m, Iterator& iterator) {
+  // The body's choice point is the newest, and is the place of an error.
+  m.continuation = m.choice;
+  const Iterator::Item item = iterator.Next(m);
+  if (item.term == kUnwind) {
+    m.EndIteration(iterator);
+    return false;
+  }
+  Terms parts{Bool(item.last), item.annotation};
+  if (item.term != kFail) parts.push_back(*item.term);
+  m.SetCell(m.CursorOf(iterator).rest, Copy(m, m.List(parts)));
+  return true;
 }
 
 }  // namespace mj

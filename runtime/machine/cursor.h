@@ -17,7 +17,14 @@ class Index;
 
 constexpr uint32_t kNoRow = UINT32_MAX;
 
-enum class Yield : uint8_t { kNoAnswer, kError, kLastAnswer, kAnswer };
+enum class Yield : uint8_t {
+  kNoAnswer,
+  kError,
+  kLastAnswer,
+  kAnswer,
+  // The body is to leave its choice point and fail. Its iterator is then asked at a safepoint.
+  kWait,
+};
 
 // Answers that C++ code makes one at a time: a provider's atoms, or a plugin's results.
 //
@@ -26,15 +33,18 @@ enum class Yield : uint8_t { kNoAnswer, kError, kLastAnswer, kAnswer };
 class Iterator : public Managed {
  public:
   struct Item {
-    Outcome term = kFail;  // kFail at the end, or kUnwind from Machine::Raise.
-    bool last = false;     // Saying so saves a choice point.
+    Outcome term = kFail;    // kFail at the end, or kUnwind from Machine::Raise.
+    bool last = false;       // Saying so saves a choice point.
+    Term annotation = kNil;  // A row for Machine::annotations, while this item is the answer.
   };
-  // It runs with the native stack in use, so it cannot Defer() or run a Query.
+  // It cannot Defer(), and can run a Query only if it `runs_code`.
   virtual Item Next(Machine& m) = 0;
   // Nothing will ask again. Called once, also after the last item.
   virtual void Abandon() {}
   void Trace(Marker&) const override {}
   size_t Bytes() const override { return 1024; }
+
+  bool runs_code = false;
 };
 
 struct Cursor {
@@ -63,7 +73,7 @@ struct Cursor {
   uint64_t time;
   Signature signature;
   Term holes;  // See spaces/layout.h.
-  Term rest;   // The elements still to come.
+  Term rest;   // The elements still to come, or a cell with an iterator's next item.
 };
 
 // Finds the next answer, and puts its outputs in Machine::args.
@@ -120,5 +130,7 @@ Outcome OpenList(Machine& m, Term list, std::span<const Term> columns, bool whol
 Outcome EachOf(Machine& m, Term list);
 // The same as OpenList() over the items of an iterator, which comes from Runtime::New.
 Term OpenIterator(Machine& m, Iterator& iterator, std::span<const Term> columns, bool whole);
+// After Yield::kWait, at a safepoint. Returns false after raising.
+bool FetchItem(Machine& m, Iterator& iterator);
 
 }  // namespace mj

@@ -21,6 +21,12 @@ void Machine::EndIteration(Iterator& iterator) {
   iterator.Abandon();
 }
 
+Cursor& Machine::CursorOf(const Iterator& iterator) const {
+  return Cursor::Of(
+      std::ranges::find(iterations.rbegin(), iterations.rend(), &iterator, &Iteration::iterator)
+          ->cursor);
+}
+
 void Machine::AbandonIterations() {
   if (iterations.empty()) return;
   Lock();

@@ -25,6 +25,7 @@ class MatchInterceptor;
 class Profiler;
 class Runtime;
 class SharedState;
+struct Cursor;
 struct Version;
 
 class Machine : public Control {
@@ -43,6 +44,8 @@ class Machine : public Control {
   void BeginIteration(Iterator& iterator, Term cursor);
   void EndIteration(Iterator& iterator);
   void AbandonIterations();
+  Cursor& CursorOf(const Iterator& iterator) const;
+  Iterator* awaited_iterator = nullptr;  // See Yield::kWait.
 
   // Must come before any use of what machines share. It lasts until the next safepoint.
   void Lock() {

@@ -30,6 +30,17 @@ Version* Enter(Machine& m, Function& function, std::span<const Term> arguments, 
   return expected == kNone ? &function.Plain() : &function.In({.expecting = true});
 }
 
+// For a call that its site cannot repeat by itself.
+Version* EnterFrom(Machine& m, Dispatcher& site, Function& function, Terms arguments,
+                   Term expected) {
+  site.varies = true;
+  if (function.wrapper != nullptr) return Enter(m, *function.wrapper, arguments, expected);
+  if (function.in_space == nullptr) return Enter(m, function, arguments, expected);
+  arguments.insert(arguments.begin(),
+                   site.scope.space != nullptr ? site.scope.space->name() : sym::kSelf);
+  return Enter(m, *function.in_space, arguments, expected);
+}
+
 Machine::RecentCall& RecentFor(Machine& m, const Dispatcher& site, Term head) {
   return m
       .recent_calls[((std::bit_cast<uintptr_t>(&site) + Bits(head)) >> 4) % m.recent_calls.size()];
@@ -55,6 +66,8 @@ Version* Apply(Machine& m, Dispatcher& site, Term head, std::span<const Term> gi
   const auto count = static_cast<uint32_t>(arguments.size());
 
   if (Function* function = program.Find(site.scope, name, count)) {
+    if (function->wrapper != nullptr || function->in_space != nullptr)
+      return EnterFrom(m, site, *function, arguments, expected);
     Version* version = Enter(m, *function, arguments, expected);
     site.varies |= site.version != nullptr &&
                    (site.version != version || site.from_partial != IsPartial(head));
@@ -139,9 +152,8 @@ Version* ResolveCall(Machine& m, Dispatcher& site) {
   if (IsPartial(head) || IsHandle(head) || program.IsFunction(site.scope, head))
     return ResolveApply(m, site);
   if (Function* foreign = program.Find(site.scope, sym::kCallForeign, 1)) {
-    site.varies = true;
-    return Enter(m, *foreign, std::array{m.List({m.args, site.count})},
-                 site.expecting ? m.args[site.count] : kNone);
+    return EnterFrom(m, site, *foreign, {m.List({m.args, site.count})},
+                     site.expecting ? m.args[site.count] : kNone);
   }
   m.outcome = m.Raise(Formal(m, "existence_error", {m.runtime.symbols.Intern("function"), head}),
                       absl::StrCat("`call` needs a function, and ", Quoted(m.runtime.symbols, head),

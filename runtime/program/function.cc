@@ -31,6 +31,8 @@ void Function::Trace(Marker& marker) const {
   marker.Mark(name);
   marker.Mark(space);
   marker.Mark(outer);
+  marker.Mark(wrapper);
+  marker.Mark(in_space);
   for (const Function* twin : inner) marker.Mark(twin);
   for (const Function* part : parts) marker.Mark(part);
   for (const Equation& equation : equations) {

@@ -117,6 +117,11 @@ struct Function final : Managed {
   std::unique_ptr<Builtin> builtin;
   std::vector<std::unique_ptr<Version>> versions;  // The plain one first.
 
+  // A function of &self that calls this one, and is called in its place, so it can be intercepted.
+  Function* wrapper = nullptr;
+  // One that is called in its place, with the name of the caller's space before the arguments.
+  Function* in_space = nullptr;
+
   // The body that an extension puts in a function's place calls an inner twin of the function.
   std::vector<Function*> inner;
   Function* outer = nullptr;

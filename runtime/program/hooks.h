@@ -40,7 +40,8 @@ struct Hooks {
   Handlers<Effect(const Function&)> declared_effect;
   // Declaration. Does a call of the function raise unless it has exactly one answer?
   Handlers<bool(const Function&)> declared_once;
-  // Ownership. (CHOICE REASON) for `explain`, or kNone. The machine is at a safepoint.
+  // (CHOICE REASON) for `explain`, or kNone. The last that answers has it. The machine is at a
+  // safepoint.
   Handlers<Term(Machine&, Function&)> explain_cache;
 
   // Events.

@@ -95,6 +95,8 @@ class Runtime : public SharedState {
   void WriteLine(std::string_view text) const;
   std::mt19937_64& Random();
 
+  // For code that runs queries while it holds a few terms without roots.
+  bool postpones_collection = false;
   Compiler* compiler = nullptr;
   Linker* linker = nullptr;
   Jit* jit = nullptr;

@@ -14,6 +14,15 @@ namespace mj::abi {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+fs::path WholePath(const std::string& path) {
+  std::error_code ignored;
+  return fs::absolute(path, ignored).lexically_normal();
+}
+
+}  // namespace
+
 class ExtensionLoader final : public Extension, public Autoloader {
  public:
   struct Claim {
@@ -66,10 +75,8 @@ class ExtensionLoader final : public Extension, public Autoloader {
     if (!PermitsNativeCode(m)) return kUnwind;
     const Claim claim = *claimed();
     const std::shared_ptr<mj_module> module = claim.module->shared_from_this();
-    std::error_code ignored;
-    const fs::path whole = fs::absolute(path, ignored).lexically_normal();
     const Callback callback(m, /*may_run=*/true);
-    return claim.import(EngineOf(m), claim.data, Bits(space.name()), whole.c_str())
+    return claim.import(EngineOf(m), claim.data, Bits(space.name()), WholePath(path).c_str())
                ? kTrue
                : Failed(m, "the extension `" + module->name + "`");
   }
@@ -199,6 +206,21 @@ bool ClaimImport(mj_module* module, const char* suffix, void* data,
   return true;
 }
 
+bool DefineImporter(mj_module* module, void* data,
+                    mj_term (*import)(mj_engine*, void*, mj_term, const char*)) {
+  if (!MayDefine(*module, "define_importer")) return false;
+  auto& formats = Host::Of(module->machine()).frontend.importer.other_formats;
+  const HandlerId id =
+      formats.Add([=](Machine& m, Space& space, const std::string& path) -> Outcome {
+        const Callback callback(m, /*may_run=*/true);
+        const Outcome taken =
+            In(import(EngineOf(m), data, Bits(space.name()), WholePath(path).c_str()));
+        return taken == kUnwind ? Failed(m, "an importer") : taken == kFail ? kNone : kTrue;
+      });
+  module->undo.emplace_back([&formats, id](Machine&) { formats.Remove(id); });
+  return true;
+}
+
 bool DefineRewriter(mj_module* module, void* data,
                     mj_term (*rewrite)(mj_engine*, void*, mj_term, bool)) {
   if (!MayDefine(*module, "define_rewriter")) return false;
@@ -240,6 +262,7 @@ void InstallAutoloading(Host& host) {
 
 void AddSourceCalls(mj_api& api) {
   api.claim_import = ClaimImport;
+  api.define_importer = DefineImporter;
   api.define_rewriter = DefineRewriter;
 }
 

@@ -91,9 +91,23 @@ bool DefineModifier(mj_module* module, void* data,
   return true;
 }
 
+bool DefineCacheExplainer(mj_module* module, void* data,
+                          mj_term (*explain)(mj_engine*, void*, mj_term, mj_term)) {
+  if (!MayDefine(*module, "define_cache_explainer")) return false;
+  Attach(*module, module->runtime.hooks.explain_cache, [=](Machine& m, Function& function) {
+    const Callback callback(m, /*may_run=*/false);
+    const Outcome decision = Checked(
+        m, In(explain(EngineOf(m), data, Bits(function.space->name()), Bits(function.name))),
+        "a cache explainer");
+    return IsStatus(decision) ? kNone : *decision;
+  });
+  return true;
+}
+
 }  // namespace
 
 void AddEventCalls(mj_api& api) {
+  api.define_cache_explainer = DefineCacheExplainer;
   api.define_interceptor = DefineInterceptor;
   api.watch_functions = WatchFunctions;
   api.define_modifier = DefineModifier;

@@ -82,7 +82,7 @@ std::string WhyTaken(mj_module& module, Term name, uint32_t arity) {
   const Program& program = m.runtime.program;
   const auto& owners = Host::Of(m).owners;
   if (const auto owner = owners.find(name); owner != owners.end()) {
-    const auto& [other, arities] = owner->second;
+    const auto& [other, arities, may_be_memoized] = owner->second;
     if (other != &module) return "the extension `" + other->name + "` has that name";
     return std::ranges::count(arities, arity) != 0 ? "it has defined it already" : "";
   }
@@ -107,14 +107,15 @@ bool Declare(mj_module& module, Space& space, Term atom) {
 }
 
 // Returns the row's name. Its errors name the function.
-Term AddRow(mj_module& module, const mj_function& function, const std::string& spelling) {
+Term AddRow(mj_module& module, const mj_function& function, uint32_t written,
+            const std::string& spelling) {
   Machine& m = module.machine();
   Program& program = m.runtime.program;
   const bool sees_result = (function.flags & MJ_SEES_RESULT) != 0;
   const bool many = function.open != nullptr;
   const Term name = Word(m, spelling);
   Foreign& foreign =
-      *m.runtime.New<Foreign>(function, function.arity + (sees_result ? 1 : 0), &module);
+      *m.runtime.New<Foreign>(function, function.arity + (sees_result ? 1 : 0), written, &module);
   Host::Of(m).functions.push_back(&foreign);
   const auto effect = static_cast<Effect>(function.effect - MJ_PURE);
   Function& added =
@@ -147,13 +148,29 @@ Term Parameters(Machine& m, uint32_t count) {
   return m.List(variables);
 }
 
+// Gives a function of every space its one equation, for as long as the module is loaded.
+void AddEquation(mj_module& module, Term name, Term parameters, Term body) {
+  Machine& m = module.machine();
+  Program& program = m.runtime.program;
+  const size_t arity = PartsOf(parameters).size();
+  const Term equation = m.runtime.store.Intern(m.Cons(parameters, body));
+  program.AddEquation(nullptr, name, arity, {Head(equation), Tail(equation)});
+  program.Touch(name);
+  module.undo.emplace_back([&program, &added = *program.Find({}, name, arity)](Machine&) {
+    added.equations.clear();
+    added.in_space = nullptr;
+    program.RemoveBuiltin(added);
+    program.Touch(added.name);
+  });
+}
+
 // A function whose stream may run code is an equation over two rows:
 //   (= (NAME $a...) (let* (($stream (OPEN $a...))
 //                          ($result (NEXT $stream (quote ($a...))))
 //                          ($_ (if (__retire-stream $stream) (cut) True)))
 //                         $result))
 // With MJ_SEES_RESULT, $result follows each $a....
-void AddRunningStream(mj_module& module, mj_function function, Term name) {
+void AddRunningStream(mj_module& module, mj_function function, uint32_t written, Term name) {
   Machine& m = module.machine();
   Program& program = m.runtime.program;
   const uint32_t arity = function.arity;
@@ -165,13 +182,14 @@ void AddRunningStream(mj_module& module, mj_function function, Term name) {
     function.flags &= ~MJ_SEES_RESULT;
     ++function.arity;
   }
-  const Term open = AddRow(module, function, absl::StrCat("__", function.name, ":open/", arity));
-  const Term next = Word(m, absl::StrCat("__", function.name, ":next/", arity));
+  const Term open =
+      AddRow(module, function, written, absl::StrCat("__", function.name, ":open/", written));
+  const Term next = Word(m, absl::StrCat("__", function.name, ":next/", written));
   // It stays after an unload, for the streams that are open.
   Function* puller = program.Find({}, next, 2);
   if (puller == nullptr) {
     puller = &program.AddBuiltin({.spelling = WordOf(m, next),
-                                  .shown = WordOf(m, name),
+                                  .shown = WordOf(m, Word(m, function.name)),
                                   .arity = 2,
                                   .run = PullStream,
                                   .answers = Answers::kAtMostOne});
@@ -185,15 +203,26 @@ void AddRunningStream(mj_module& module, mj_function function, Term name) {
               m.List({result, m.List({next, stream, m.List({sym::kQuote, operands})})}),
               m.List({m.NewVariable(),
                       m.List({Word(m, "if"), retire, m.List({Word(m, "cut")}), kTrue})})});
-  const Term equation =
-      m.runtime.store.Intern(m.List({parameters, m.List({Word(m, "let*"), steps, result})}));
-  program.AddEquation(nullptr, name, arity, {Head(equation), Head(Tail(equation))});
-  program.Touch(name);
-  module.undo.emplace_back([&program, &added = *program.Find({}, name, arity)](Machine&) {
-    added.equations.clear();
-    program.RemoveBuiltin(added);
-    program.Touch(added.name);
-  });
+  AddEquation(module, name, parameters, m.List({Word(m, "let*"), steps, result}));
+}
+
+void AddFunction(mj_module& module, mj_function function, Term name) {
+  Machine& m = module.machine();
+  const uint32_t written = function.arity;
+  const bool sees_space = (function.flags & MJ_SEES_SPACE) != 0;
+  const Term inner = sees_space ? Word(m, absl::StrCat("__", function.name, ":in")) : name;
+  function.arity += sees_space ? 1 : 0;
+  if (function.open != nullptr && (function.flags & MJ_RUNS) != 0) {
+    AddRunningStream(module, function, written, inner);
+  } else {
+    AddRow(module, function, written, std::string(WordOf(m, inner)));
+  }
+  if (!sees_space) return;
+  // Only a call that has no place in a program comes to this equation.
+  const Term parameters = Parameters(m, written);
+  AddEquation(module, name, parameters, m.Cons(inner, m.Cons(sym::kSelf, parameters)));
+  const Program& program = m.runtime.program;
+  program.Find({}, name, written)->in_space = program.Find({}, inner, function.arity);
 }
 
 // An expander is a translator rule whose one equation calls the plugin.
@@ -204,7 +233,8 @@ bool AddExpander(mj_module& module, const mj_function& function, Term name) {
     expanders = &m.runtime.program.SpaceNamed(m.runtime.symbols.Private("&expanders"));
   }
   Space& home = *expanders;
-  const Term helper = AddRow(module, function, absl::StrCat(function.name, ":expander"));
+  const Term helper =
+      AddRow(module, function, function.arity, absl::StrCat(function.name, ":expander"));
   Terms types(function.arity, sym::kAtom);
   types.push_back(sym::kUndefined);
   if (function.type == nullptr &&
@@ -263,11 +293,13 @@ bool Define(mj_module* module, const mj_function* function) {
     return reject("it needs an effect: MJ_PURE, MJ_READS, MJ_NONDETERMINISTIC, MJ_WRITES or MJ_IO");
   }
   if (function->needs > MJ_GRANT_NETWORK) return reject("it needs a grant that does not exist");
-  if (function->arity > kMaxArguments - 3) {
-    return reject(absl::StrCat("a function takes at most ", kMaxArguments - 3, " arguments"));
+  const bool sees_space = (function->flags & MJ_SEES_SPACE) != 0;
+  if (const size_t most = kMaxArguments - (sees_space ? 4 : 3); function->arity > most) {
+    return reject(absl::StrCat("a function takes at most ", most, " arguments"));
   }
   const Term name = Word(m, spelling);
   const bool expands = (function->flags & MJ_EXPANDS) != 0;
+  if (expands && sees_space) return reject("an expander cannot have MJ_SEES_SPACE");
   if (const std::string why = WhyTaken(*module, name, function->arity); !why.empty()) {
     return reject(why);
   }
@@ -288,12 +320,9 @@ bool Define(mj_module* module, const mj_function* function) {
       return false;
   }
   Own(*module, name, function->arity);
+  Host::Of(m).owners.at(name).may_be_memoized = (function->flags & MJ_MAY_BE_MEMOIZED) != 0;
   if (expands) return AddExpander(*module, *function, name);
-  if (function->open != nullptr && (function->flags & MJ_RUNS) != 0) {
-    AddRunningStream(*module, *function, name);
-  } else {
-    AddRow(*module, *function, function->name);
-  }
+  AddFunction(*module, *function, name);
   return true;
 }
 

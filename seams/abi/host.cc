@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "runtime/builtins/capabilities.h"
 #include "runtime/machine/scheduler.h"
 
 namespace mj::abi {
@@ -111,6 +112,14 @@ mj_api MakeApi() {
     add(api);
   }
   api.collect = Collect;
+  api.may_run = [](mj_engine* engine) {
+    Machine& m = MachineOf(engine);
+    return m.at_safepoint && Callback::MayRunIn(Host::Of(m));
+  };
+  api.permits = [](mj_engine* engine, mj_grant grant, const char* operation) {
+    return grant == MJ_GRANT_NONE ||
+           Permits(MachineOf(engine), static_cast<Capability>(grant), operation);
+  };
   api.let_go = [](mj_engine* engine) {
     Callback* own = Host::Of(MachineOf(engine)).innermost;
     return reinterpret_cast<mj_callback*>(own != nullptr && own->LetGo() ? own : nullptr);

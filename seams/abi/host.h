@@ -61,13 +61,18 @@ inline const mj_term* Out(const Term* terms) { return reinterpret_cast<const mj_
 
 // A plugin's function. It outlives its definition, since a running frame may still call it.
 struct Foreign final : Managed {
-  Foreign(const mj_function& function, uint32_t operands, mj_module* module)
-      : function(function), operands(operands), spelling(function.name), module(module) {}
+  Foreign(const mj_function& function, uint32_t operands, uint32_t written, mj_module* module)
+      : function(function),
+        operands(operands),
+        written(written),
+        spelling(function.name),
+        module(module) {}
   void Trace(Marker&) const override {}
   size_t Bytes() const override { return sizeof(Foreign) + sizeof(Builtin); }
 
   mj_function function;
   uint32_t operands;
+  uint32_t written;  // How many arguments a program gives it.
   std::string spelling;
   mj_module* module;  // Null once it has been taken back.
   std::unique_ptr<Builtin> retired;
@@ -117,6 +122,7 @@ class Host final : public Extension {
   struct Owner {
     mj_module* module;
     absl::InlinedVector<uint32_t, 2> arities;
+    bool may_be_memoized = false;
   };
   absl::flat_hash_map<Term, Owner> owners;  // Of the functions' names.
   absl::flat_hash_map<std::string, mj_module*> token_owners;

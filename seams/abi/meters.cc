@@ -92,9 +92,9 @@ class Meters final : public Extension {
       const bool always = (own.flags & MJ_ALWAYS_ANSWERS) != 0;
       const char* determinism = own.open != nullptr ? "nondet" : always ? "det" : "semidet";
       const Term name = Word(m, foreign->spelling);
-      rows.push_back(
-          m.List({name, Int(own.arity), Word(m, foreign->module->name), Int(calls), Int(redos),
-                  m.Float(std::chrono::duration<double>(time).count()), Word(m, determinism)}));
+      rows.push_back(m.List(
+          {name, Int(foreign->written), Word(m, foreign->module->name), Int(calls), Int(redos),
+           m.Float(std::chrono::duration<double>(time).count()), Word(m, determinism)}));
     }
     return m.List(rows);
   }

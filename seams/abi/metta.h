@@ -16,8 +16,8 @@
 // or longjmp.
 //
 // Running code. Calls that are marked RUNS may run MeTTa code or change the program. They are
-// allowed outside all callbacks, in `install`, in watchers and in functions that have MJ_RUNS, and
-// raise elsewhere.
+// allowed outside all callbacks, in `install`, in watchers, in functions that have MJ_RUNS and in
+// providers that have `runs`, and raise elsewhere.
 //
 // An engine is used by one thread at a time; only interrupt() is for any. Text is UTF-8. Text that
 // the engine returns is good until the next call that returns text, or for as long as its term if
@@ -28,7 +28,8 @@
 //   1.1  The first.
 //   1.2  Callbacks that can be stopped, and providers that share a transaction, have their stored
 //        equations compiled, or hand the end of a join back. Caches that are keyed by terms.
-//        Interceptors, function events, pattern modifiers, and providers that claim by a condition.
+//        Interceptors, function events, pattern modifiers, and providers that claim by a condition
+//        or run code. Functions that see their caller's space. Importers and cache explainers.
 #ifndef METTA_JIT_METTA_H_
 #define METTA_JIT_METTA_H_
 
@@ -113,7 +114,10 @@ enum {
   MJ_RUNS = 4,            // It, and its stream's `next`, may make the RUNS calls. This is slower.
   MJ_EXPANDS = 8,  // It runs while its caller compiles, on the arguments as written, and its answer
                    // is compiled in the call's place.
-  MJ_BLOCKS = 16,  // It may wait for long, and calls let_go() first. Since 1.2.
+  // The rest are since 1.2.
+  MJ_BLOCKS = 16,      // It may wait for long, and calls let_go() first.
+  MJ_SEES_SPACE = 32,  // args[0] is the space of the code that calls it, and the others follow.
+  MJ_MAY_BE_MEMOIZED = 64,  // `memoize` takes it, whatever its effect.
 };
 
 typedef struct mj_function {
@@ -207,6 +211,9 @@ typedef struct mj_provider {
   // Since 1.2. For provide() with no name: it has each name that this holds for, and that nobody
   // has claimed. It is asked when a space is first used, and whenever the claims change.
   bool (*claims)(mj_engine* engine, void* data, mj_term space);
+  // Since 1.2. Its writes, `match`, `enumerate` and their streams may make the RUNS calls, except
+  // while it is read through a child or sorted for `top`. This is slower.
+  bool runs;
 } mj_provider;
 
 // Start it with MJ_THIS_ABI.
@@ -551,6 +558,21 @@ struct mj_api {
   // RUNS call. let_go() answers null if the engine must be kept, or nothing else has a use for it.
   mj_callback* (*let_go)(mj_engine*);
   void (*take_back)(mj_callback*);
+
+  // Are the RUNS calls allowed now?
+  bool (*may_run)(mj_engine*);
+  // Raises, naming the operation, unless the running code has that grant.
+  bool (*permits)(mj_engine*, mj_grant, const char* operation);
+  // As claim_import(), for each file that nothing has claimed. The callback answers MJ_NO_ANSWER to
+  // leave the file to the engine.
+  bool (*define_importer)(mj_module*, void* data,
+                          mj_term (*import)(mj_engine*, void* data, mj_term space,
+                                            const char* path));
+  // For an interceptor that caches. `explain` answers the (CHOICE REASON) that the form of that
+  // name is to show of a function, or MJ_NO_ANSWER. RUNS.
+  bool (*define_cache_explainer)(mj_module*, void* data,
+                                 mj_term (*explain)(mj_engine*, void* data, mj_term space,
+                                                    mj_term name));
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -1,10 +1,12 @@
 // Loading, checking and unloading extensions.
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <dlfcn.h>
 #include <link.h>
 
 #include <filesystem>
 
+#include "runtime/base/whole_files.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/capabilities.h"
 #include "seams/abi/host.h"
@@ -131,6 +133,23 @@ mj_module* Install(const std::shared_ptr<mj_module>& module, const mj_extension&
   return Reject(m, what, why);
 }
 
+// Null if the name is missing, or is that of a function.
+const mj_extension* DescriptorIn(void* library, const std::string& entry) {
+  void* found = dlsym(library, entry.c_str());
+  Dl_info info;
+  void* symbol = nullptr;
+  const bool is_code = found != nullptr && dladdr1(found, &info, &symbol, RTLD_DL_SYMENT) != 0 &&
+                       symbol != nullptr &&
+                       ELF64_ST_TYPE(static_cast<Elf64_Sym*>(symbol)->st_info) == STT_FUNC;
+  return is_code ? nullptr : static_cast<const mj_extension*>(found);
+}
+
+bool IsForSwiProlog(const std::string& path) {
+  std::string bytes;
+  ReadFile(path, bytes);
+  return absl::StrContains(bytes, "PL_register_") && !absl::StrContains(bytes, "mj_plugin");
+}
+
 mj_module* Load(Machine& m, const std::string& path, const std::string& entry) {
   return PermitsNativeCode(m) ? LoadModule(m, path, entry) : nullptr;
 }
@@ -240,9 +259,18 @@ mj_module* LoadModule(Machine& m, const std::string& path, const std::string& en
   std::error_code ignored;
   const auto module = std::make_shared<mj_module>(m);
   module->library = dlopen(fs::absolute(path, ignored).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (module->library == nullptr) return Reject(m, path, dlerror());
-  const auto* extension = static_cast<const mj_extension*>(dlsym(module->library, entry.c_str()));
-  if (extension == nullptr) return Reject(m, path, "it exports no descriptor `" + entry + "`");
+  const std::string fault =
+      module->library == nullptr ? dlerror() : "it exports no descriptor `" + entry + "`";
+  const mj_extension* extension =
+      module->library != nullptr ? DescriptorIn(module->library, entry) : nullptr;
+  if (extension == nullptr) {
+    return Reject(
+        m, path,
+        IsForSwiProlog(path)
+            ? "it is built for SWI-Prolog; load it with use_foreign_library/2 in a Prolog "
+              "file, and publish its names with `import_prolog_functions_from_file`"
+            : fault);
+  }
   for (const auto& loaded : Host::Of(m).modules) {
     if (loaded->library == module->library && extension->abi_major == MJ_ABI_MAJOR &&
         loaded->descriptor.name == extension->name) {

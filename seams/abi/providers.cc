@@ -29,7 +29,7 @@ class StreamCandidates final : public Candidates {
 
   Outcome Next(Machine& m) override {
     if (stream_.next == nullptr) return kFail;
-    const Callback callback(m, /*may_run=*/false);
+    const Callback callback(m, /*may_run=*/provider_->RunsCode());
     const Outcome atom = PullForCursor(m, stream_, nullptr);
     return atom == kUnwind ? Blame(m, space_) : IsStatus(atom) ? kFail : atom;
   }
@@ -70,6 +70,7 @@ class PluginProvider final : public SpaceProvider,
     return offers[static_cast<size_t>(ability)];
   }
   std::string Refusal(Term, Ability) const override { return refusal_; }
+  bool RunsCode() const override { return c_.runs; }
   bool Claims(Term space) {
     return c_.claims != nullptr && Ask(module_->machine(), c_.claims, space);
   }
@@ -113,8 +114,12 @@ class PluginProvider final : public SpaceProvider,
     return Do(m, c_.remove, space, Bits(Deref(atom)), &found) == kUnwind ? kUnwind : Bool(found);
   }
   const void* Connection() const override { return c_.connection; }
-  Outcome Begin(Machine& m, Term space) override { return Do(m, c_.begin, space); }
-  Outcome Commit(Machine& m, Term space) override { return Do(m, c_.commit, space); }
+  Outcome Begin(Machine& m, Term space) override {
+    return Ask(m, c_.begin, space) ? kTrue : Blame(m, space);
+  }
+  Outcome Commit(Machine& m, Term space) override {
+    return Ask(m, c_.commit, space) ? kTrue : Blame(m, space);
+  }
   void Rollback(Machine& m, Term space) override { Ask(m, c_.rollback, space); }
 
   std::optional<Delivery> Delivers(Term) const override { return delivery_; }
@@ -127,9 +132,11 @@ class PluginProvider final : public SpaceProvider,
     const Callback callback(m, /*may_run=*/false);
     return run(EngineOf(m), c_.data, Bits(space), arguments...);
   }
+  // A read or a write.
   template <class Run, class... Arguments>
   Outcome Do(Machine& m, Run run, Term space, Arguments... arguments) {
-    return Ask(m, run, space, arguments...) ? kTrue : Blame(m, space);
+    const Callback callback(m, /*may_run=*/c_.runs);
+    return run(EngineOf(m), c_.data, Bits(space), arguments...) ? kTrue : Blame(m, space);
   }
   std::unique_ptr<Candidates> Wrap(Term space, const mj_stream& stream) {
     return std::make_unique<StreamCandidates>(shared_from_this(), space, stream);

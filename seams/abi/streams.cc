@@ -39,9 +39,7 @@ class PlainStream final : public Stream {
   Item Next(Machine& m) override {
     if (!IsOpen()) return {};
     // The cursor holds the arguments, where the collector finds them.
-    const auto own = std::find_if(m.iterations.rbegin(), m.iterations.rend(),
-                                  [this](const auto& one) { return one.iterator == this; });
-    const Term arguments = Cursor::Of(own->cursor).columns()[1];
+    const Term arguments = m.CursorOf(*this).columns()[1];
     ForgetError(m);
     const Outcome answer = Checked(m, PullForCursor(m, stream(), PartsOf(arguments).data()));
     if (IsStatus(answer)) return {answer};

@@ -10,12 +10,6 @@ namespace {
 constexpr size_t kExtend = 3;
 constexpr size_t kOne = 5;
 
-// Machine::annotations has rows of (ALGEBRA . ANNOTATION), and () where a `top` starts afresh.
-Term RowOf(Machine& m, const Annotated& one) {
-  return one.algebra == kNone || one.annotation == kNone ? kNil
-                                                         : m.Cons(one.algebra, one.annotation);
-}
-
 // Cursor::rest is a list of (ROW ATOM), and Cursor::row says that the one column is the whole atom.
 Yield AdvanceNoting(Machine& m, Cursor& cursor) {
   while (cursor.rest != kNil) {
@@ -42,8 +36,9 @@ Outcome StartAfresh(Machine& m, const Term*) {
 
 }  // namespace
 
-void NoteUse(Machine& m, const Annotated& candidate) {
-  if (const Term row = RowOf(m, candidate); row != kNil) m.PushRow(m.annotations, row);
+Term RowOf(Machine& m, const Annotated& one) {
+  return one.algebra == kNone || one.annotation == kNone ? kNil
+                                                         : m.Cons(one.algebra, one.annotation);
 }
 
 Outcome OpenAnnotated(Machine& m, std::span<const Annotated> candidates,

@@ -11,8 +11,9 @@ struct Annotated {
   Term annotation = kNone;
 };
 
-// Makes the annotation part of the derivation, until backtracking takes it back.
-void NoteUse(Machine& m, const Annotated& candidate);
+// Machine::annotations has rows of (ALGEBRA . ANNOTATION), and () where a `top` starts afresh.
+// This gives () for no annotation.
+Term RowOf(Machine& m, const Annotated& one);
 // As OpenList() over the atoms, noting the use of each.
 Outcome OpenAnnotated(Machine& m, std::span<const Annotated> candidates,
                       std::span<const Term> columns, bool whole);

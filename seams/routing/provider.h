@@ -5,9 +5,9 @@
 // candidates and must never give too few. One provider may serve many names, so each method is
 // told which.
 //
-// A method that returns a Term returns kUnwind after Machine::Raise(). None may throw. Writes run
-// with the machine at a safepoint; reads and Begin() do not, so they cannot run a Query. A term
-// that is passed in is good only during the call.
+// A method that returns a Term returns kUnwind after Machine::Raise(). None may throw. A term that
+// is passed in is good only during the call, or until it runs a Query. Writes, Match(), Enumerate()
+// and Candidates::Next() may do that if the provider RunsCode() and the machine is at a safepoint.
 #pragma once
 
 #include <memory>
@@ -66,6 +66,8 @@ class SpaceProvider {
   // An operation that it lacks raises an error, with the words of Refusal() if there are any.
   virtual bool Can(Term space, Ability ability) const = 0;
   virtual std::string Refusal(Term /*space*/, Ability) const { return {}; }
+
+  virtual bool RunsCode() const { return false; }
 
   // These two return null after raising. The pattern holds what is bound so far. There is a limit
   // only for a pattern that is exact, and ignoring it is always right.

@@ -20,25 +20,37 @@ Term WithPatternsLeft(Machine& m, Term row, size_t claimed) {
   return m.List({m.List(std::span(atoms).subspan(given), rest), m.List(atoms), rest});
 }
 
+Term PatternOf(Machine& m, std::span<const Term> columns, bool whole) {
+  Terms filled(columns.begin(), columns.end());
+  for (Term& column : filled) column = column == kNone ? m.NewVariable() : Deref(column);
+  return whole ? filled[0] : m.List(filled);
+}
+
 }  // namespace
 
 // A provider's candidates, with its failures treated as `on-error` says.
 class SpaceReader::Stream final : public Iterator {
  public:
-  Stream(Policies& policies, const Space& space, Term pattern, Term algebra,
-         std::string_view on_error, std::unique_ptr<Candidates> candidates)
-      : policies_(policies),
+  // Without `candidates` it asks for them at its first step, where its provider may run code.
+  Stream(SpaceReader& reader, const Space& space, Term pattern, Term algebra,
+         std::string_view on_error, std::optional<std::unique_ptr<Candidates>> candidates)
+      : reader_(reader),
         space_(space),
         pattern_(pattern),
         algebra_(algebra),
         on_error_(on_error),
-        provider_(policies.ProviderOf(space)),
-        candidates_(std::move(candidates)) {}
+        provider_(reader.policies_.ProviderOf(space)),
+        candidates_(std::move(candidates)) {
+    runs_code = provider_->RunsCode();
+  }
 
   Item Next(Machine& m) override {
+    if (!candidates_) {
+      candidates_ = reader_.Ask(m, space_, AskedBy(m, m.CursorOf(*this)), limit);
+    }
     Annotated candidate;
-    const Item item = Pull(m, candidate, /*annotates=*/algebra_ != kNone);
-    NoteUse(m, candidate);
+    Item item = Pull(m, candidate, /*annotates=*/algebra_ != kNone);
+    item.annotation = RowOf(m, candidate);
     return item;
   }
 
@@ -52,30 +64,33 @@ class SpaceReader::Stream final : public Iterator {
     return item.term != kUnwind;
   }
 
-  Outcome Open(Machine& m, std::span<const Term> columns, bool whole) {
-    if (candidates_ != nullptr) return OpenIterator(m, *this, columns, whole);
-    const Outcome outcome = Failed(m);
-    return IsStatus(outcome) ? outcome : OpenList(m, m.List({*outcome}), columns, whole);
-  }
-
   void Abandon() override {
-    candidates_.reset();
+    candidates_ = nullptr;
     provider_.reset();  // One that has been closed must not wait for the collector.
   }
-  void Trace(Marker& marker) const override { marker.Mark(pattern_); }
+  void Trace(Marker& marker) const override {
+    marker.Mark(pattern_);
+    marker.Mark(&space_);
+  }
 
   // Each item is made by WithPatternsLeft(), so that a cursor can answer a term that it was given.
   bool carries_rest = false;
   size_t claimed = 0;  // How many patterns a join's row stands for.
   // It is `get-atoms` that reads, which has no `match` around it to deliver a kept error.
   bool errors_are_atoms = false;
+  std::optional<size_t> limit;
 
  private:
+  Term AskedBy(Machine& m, Cursor& cursor) const {
+    return carries_rest ? cursor.columns()[1] : PatternOf(m, cursor.columns(), cursor.row != 0);
+  }
+
   Item Pull(Machine& m, Annotated& candidate, bool annotates) {
-    const Outcome atom = candidates_ != nullptr ? candidates_->Next(m) : kUnwind;
+    Candidates* candidates = candidates_->get();
+    const Outcome atom = candidates != nullptr ? candidates->Next(m) : kUnwind;
     if (atom == kFail) return {};
     const Outcome annotation = atom == kUnwind ? kUnwind
-                               : annotates     ? candidates_->Annotation(m)
+                               : annotates     ? candidates->Annotation(m)
                                                : kNone;
     if (annotation == kUnwind) {
       const Outcome instead = Failed(m);
@@ -93,17 +108,17 @@ class SpaceReader::Stream final : public Iterator {
     if (on_error_ == "empty") return kFail;
     const Term error = m.List({sym::kError, Instantiate(m, pattern_), m.value});
     if (errors_are_atoms) return error;
-    policies_.Edit(space_).kept_errors.push_back(m.runtime.store.Intern(error));
+    reader_.policies_.Edit(space_).kept_errors.push_back(m.runtime.store.Intern(error));
     return kFail;
   }
 
-  Policies& policies_;
+  SpaceReader& reader_;
   const Space& space_;
   Term pattern_;  // Stored.
   Term algebra_;
   std::string_view on_error_;
   std::shared_ptr<SpaceProvider> provider_;  // Outlives its candidates, even if it is disclaimed.
-  std::unique_ptr<Candidates> candidates_;   // Null if asking for them raised.
+  std::optional<std::unique_ptr<Candidates>> candidates_;  // Null if asking for them raised.
 };
 
 std::unique_ptr<Candidates> SpaceReader::Ask(Machine& m, const Space& space, Term pattern,
@@ -123,10 +138,9 @@ std::unique_ptr<Candidates> SpaceReader::Ask(Machine& m, const Space& space, Ter
 
 SpaceReader::Stream& SpaceReader::NewStream(Machine& m, const Space& space, Term pattern,
                                             std::string_view on_error,
-                                            std::unique_ptr<Candidates> candidates) {
+                                            std::optional<std::unique_ptr<Candidates>> candidates) {
   const bool named = on_error == "keep" && !IsCyclic(m, pattern) && !IsVariable(Deref(pattern));
-  return *runtime_.New<Stream>(policies_, space,
-                               named ? runtime_.store.Intern(pattern) : space.name(),
+  return *runtime_.New<Stream>(*this, space, named ? runtime_.store.Intern(pattern) : space.name(),
                                annotations_.AlgebraOf(m, space), on_error, std::move(candidates));
 }
 
@@ -136,15 +150,20 @@ Outcome SpaceReader::Stored(Machine& m, Space& space, Term pattern, size_t enoug
     return space.ReadBacking(m, pattern) ? space.ListOf(m, space.Find(m, pattern, enough))
                                          : kUnwind;
   }
+  const Root wanted(m, pattern);
+  const Root newest_first(m, kNil);
   const std::unique_ptr<Candidates> candidates = Ask(m, space, pattern, std::nullopt);
   if (candidates == nullptr) return kUnwind;
-  std::vector<Term> atoms;
-  while (atoms.size() < enough) {
+  while (enough > 0) {
     const Outcome atom = candidates->Next(m);
     if (atom == kUnwind) return kUnwind;
     if (atom == kFail) break;
-    if (Unifiable(m, pattern, *atom)) atoms.push_back(*atom);
+    if (!Unifiable(m, *wanted, *atom)) continue;
+    *newest_first = m.Cons(*atom, *newest_first);
+    --enough;
   }
+  Terms atoms = PartsOf(*newest_first);
+  std::ranges::reverse(atoms);
   return m.List(atoms);
 }
 
@@ -176,9 +195,7 @@ bool SpaceReader::ReadChain(Machine& m, Space& space, Term pattern, std::vector<
 }
 
 Outcome SpaceReader::Open(Machine& m, Space& space, std::span<const Term> columns, bool whole) {
-  Terms filled(columns.begin(), columns.end());
-  for (Term& column : filled) column = column == kNone ? m.NewVariable() : Deref(column);
-  const Term pattern = whole ? filled[0] : m.List(filled);
+  const Term pattern = PatternOf(m, columns, whole);
   if (space.parent != nullptr) {
     std::vector<Annotated> all;
     return ReadChain(m, space, pattern, all) ? OpenAnnotated(m, all, columns, whole) : kUnwind;
@@ -186,9 +203,11 @@ Outcome SpaceReader::Open(Machine& m, Space& space, std::span<const Term> column
   const std::optional<Route> route = routes_.Use(m, space, pattern);
   if (!route) return kUnwind;
   if (space.foreign) {
-    Stream& stream = NewStream(m, space, pattern, route->on_error, Ask(m, space, pattern, {}));
+    std::optional<std::unique_ptr<Candidates>> candidates;
+    if (!policies_.ProviderOf(space)->RunsCode()) candidates = Ask(m, space, pattern, {});
+    Stream& stream = NewStream(m, space, pattern, route->on_error, std::move(candidates));
     stream.errors_are_atoms = whole && columns[0] == kNone;
-    return stream.Open(m, columns, whole);
+    return OpenIterator(m, stream, columns, whole);
   }
   const Term reflected =
       space.name() == sym::kMetta ? ReflectedRows(m, catalog_, effects_, pattern) : kNone;
@@ -220,12 +239,15 @@ Outcome SpaceReader::OpenQuery(Machine& m, Space& space, Term query, std::option
   const std::optional<Route> route = routes_.Use(m, space, join ? Head(asked) : asked);
   if (!route) return kUnwind;
   if (sorts || !route->takes_limit) limit.reset();
-  Stream& stream = NewStream(m, space, asked, route->on_error,
-                             join ? std::move(join->rows) : Ask(m, space, asked, limit));
+  std::optional<std::unique_ptr<Candidates>> candidates;
+  if (join || sorts || !policies_.ProviderOf(space)->RunsCode())
+    candidates = join ? std::move(join->rows) : Ask(m, space, asked, limit);
+  Stream& stream = NewStream(m, space, asked, route->on_error, std::move(candidates));
+  stream.limit = limit;
   stream.carries_rest = true;
   stream.claimed = join ? join->claimed.size() : 0;
   const std::array columns{kNone, asked, rest};
-  if (!sorts) return stream.Open(m, columns, /*whole=*/false);
+  if (!sorts) return OpenIterator(m, stream, columns, /*whole=*/false);
 
   std::vector<Annotated> all;
   if (!stream.Drain(m, all)) return kUnwind;

@@ -26,7 +26,7 @@ class SpaceReader {
   // A cursor for a whole query of a provider. Each answer is the list of patterns left to match.
   Outcome OpenQuery(Machine& m, Space& space, Term query, std::optional<size_t> limit, bool ranked);
   // The list of the space's own atoms that unify with a pattern, whatever is declared of it.
-  // A provider is read no further than for the first `enough`.
+  // A provider is read no further than for the first `enough`. At a safepoint it may run code.
   Outcome Stored(Machine& m, Space& space, Term pattern, size_t enough = SIZE_MAX);
   // The list of failures that an `on-error` row has kept since this was last asked.
   Term TakeKeptErrors(Machine& m, const Space& space);
@@ -37,7 +37,7 @@ class SpaceReader {
   std::unique_ptr<Candidates> Ask(Machine& m, const Space& space, Term pattern,
                                   std::optional<size_t> limit);
   Stream& NewStream(Machine& m, const Space& space, Term pattern, std::string_view on_error,
-                    std::unique_ptr<Candidates> candidates);
+                    std::optional<std::unique_ptr<Candidates>> candidates);
   // The candidates of a space and its parents. Returns false after raising.
   bool ReadChain(Machine& m, Space& space, Term pattern, std::vector<Annotated>& all);
 

@@ -179,20 +179,20 @@ Outcome SpaceWriter::RemoveOne(Machine& m, Space& space, Term atom) {
 
 Outcome SpaceWriter::Subtract(Machine& m, Space& space, Term pattern) {
   constexpr int kMostMissesOfOneAtom = 100;
-  // Another process may take a provider's atom between the two steps. Nothing has run by then, so
-  // no term has moved.
-  Term missed = kNone;
+  // Another process may take a provider's atom between the two steps.
+  const Root wanted(m, pattern);
+  const Root missed(m, kNil);
   for (int misses = 0; misses < kMostMissesOfOneAtom; ++misses) {
-    const Outcome atoms = reader_.Stored(m, space, pattern, /*enough=*/1);
+    const Outcome atoms = reader_.Stored(m, space, *wanted, /*enough=*/1);
     if (atoms == kUnwind) return kUnwind;
     if (atoms == kNil) return MayWrite(m, space, "remove-atom") ? kFalse : kUnwind;
-    const Outcome outcome = RemoveOne(m, space, Head(*atoms));
+    if (!Unifiable(m, *missed, Head(*atoms))) misses = 0;
+    *missed = Head(*atoms);
+    const Outcome outcome = RemoveOne(m, space, *missed);
     if (outcome != kFalse) return outcome;
-    if (missed != kNone && !Unifiable(m, missed, Head(*atoms))) misses = 0;
-    missed = Head(*atoms);
   }
   return Refuse(m, "metta_foreign_write_failed", {space.name(), Word(m, "remove")},
-                "the provider of " + Quoted(m, space.name()) + " lists " + Quoted(m, missed) +
+                "the provider of " + Quoted(m, space.name()) + " lists " + Quoted(m, *missed) +
                     ", and does not find it to remove it");
 }
 
@@ -247,18 +247,20 @@ Outcome SpaceWriter::Clear(Machine& m, Space& space) {
 
 Outcome SpaceWriter::LoadRules(Machine& m, Space& space) {
   if (!space.foreign) return kTrue;
-  Terms rules;
+  const Root rules(m, kNil);
   if (policies_.ProviderOf(space)->Can(space.name(), Ability::kRules)) {
-    for (const Term head : {sym::kColon, sym::kEquals}) {
+    for (const Term head : {sym::kEquals, sym::kColon}) {
       const Outcome found =
           reader_.Stored(m, space, m.List({head, m.NewVariable(), m.NewVariable()}));
       if (found == kUnwind) return kUnwind;
-      std::ranges::copy_if(PartsOf(*found), std::back_inserter(rules), MeansSomething);
+      *rules = m.List(PartsOf(*found), *rules);
     }
   }
   policies_.ForgetRules(m, space);
   // An equation of too many arguments stays data, so that the space can still be opened.
-  for (const Term rule : rules) runtime_.program.Store(m, space, rule, {}, /*library=*/false);
+  for (const Term rule : PartsOf(*rules)) {
+    if (MeansSomething(rule)) runtime_.program.Store(m, space, rule, {}, /*library=*/false);
+  }
   return kTrue;
 }
 

@@ -14,3 +14,9 @@ add_test(NAME differential/finds_a_difference
                  "sh -c 'sed \"s/(+ /(- /g\" \"$1\" | \"$0\" --jit=off -' '$<TARGET_FILE:metta-jit>'")
 set_tests_properties(differential/finds_a_difference
                      PROPERTIES PASS_REGULAR_EXPRESSION "peer differs.*\\(\\+ ")
+
+set(MJ_PYMETTA "$ENV{MJ_PYMETTA}" CACHE FILEPATH "The Python of an environment that has pymetta")
+if(MJ_PYMETTA)
+  add_test(NAME differential/pymetta COMMAND "${MJ_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/pymetta.py"
+                                             $<TARGET_FILE:metta-jit> "${MJ_PYMETTA}")
+endif()

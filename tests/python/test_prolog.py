@@ -176,3 +176,26 @@ finally:
     print(m.one("(+ 1 1)"))
 """)
     assert (run.returncode, run.stdout, run.stderr) == (3, "2\n", "")
+
+
+def test_a_library_is_profiled_by_its_name(m: MeTTa) -> None:
+    m.register_prolog(LIBRARY)
+    m.register_prolog(COUNTING, names=["from"])
+    _, [cost] = m.profile_extension("!(area 2 3) !(area 4 5) !(once (from 1))", extension="sizes")
+    assert (cost.name, cost.arity, cost.calls, cost.determinism) == ("area", 2, 2, "nondet")
+
+
+def test_a_c_library_for_swi_prolog_is_recognised(m: MeTTa, tmp_path: Path) -> None:
+    (tmp_path / "less.c").write_text("""#include <SWI-Prolog.h>
+        static foreign_t less(term_t in, term_t out) {
+          int64_t n;
+          return PL_get_int64_ex(in, &n) && PL_unify_int64(out, n - 1);
+        }
+        install_t begin(void) { PL_register_foreign("one-less", 2, less, 0); }""")
+    library = tmp_path / "it's less.so"
+    compile_c = ["cc", "-shared", "-fPIC", "-I/usr/lib/swi-prolog/include", "less.c", "-o", library]
+    subprocess.run(compile_c, cwd=tmp_path, check=True)
+    with pytest.raises(EngineError, match="built for SWI-Prolog"):
+        m.run(f'!(import! &self "{library}")')
+    m.register_foreign_library(library, entry="begin", names=["one-less"])
+    assert m.one("(one-less 43)") == 42

@@ -198,3 +198,23 @@ def test_sources_are_carried_along_a_derivation(m: MeTTa) -> None:
     m.space("&metta").add("(annotations &cited prov)")
     query = "(match &cited (, (cause rain $x) (cause $x $y)) (annotation))"
     assert m.eval(query) == [S.times(S.almanac, S.page(7))]
+
+
+def test_a_provider_may_query_the_engine(m: MeTTa) -> None:
+    m.run("(= (square $x) (* $x $x))")
+    numbers = m.space("&numbers")
+
+    class Squares(SpaceProvider):
+        def match(self, pattern: Atom) -> list[Atom]:
+            return [S.square_of(n, m.one(f"(square {n})")) for n in numbers.match(S.n(V.x)).x]
+
+        def add(self, atom: Expression) -> None:
+            numbers.add(S.n(atom[1]))
+
+    squares = m.register_space("&squares", Squares())
+    squares.add(S.square_of(2, 4), S.square_of(3, 9))
+    assert squares.match(S.square_of(V.n, V.s)).s == [4, 9]
+    m.run(
+        "(= (total $n) (if (== $n 0) 0 (+ (match &squares (square-of 3 $s) $s) (total (- $n 1)))))"
+    )
+    assert m.one("(total 5000)") == 45000

@@ -124,7 +124,7 @@ def test_a_write_that_would_not_read_back_changes_nothing(m: MeTTa, db: Recordin
     for atom, why in [
         ('(person "7" (called "Cy"))', "back as"),
         ("(person 7 (called 5))", "back as"),
-        ("(person 7 (called cy))", "fits none"),
+        ("(person 7 (called (c y)))", "fits none"),
         ("(person $x (called Null))", "fits none"),
     ]:
         with pytest.raises(MettaError, match=why):

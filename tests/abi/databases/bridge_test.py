@@ -52,7 +52,16 @@ class Bridge(Case):
         batch = '!(add-atoms! &s ((person 8 "fine") (person "9" "text for a number")))'
         self.assertIn("would not give it back", self.error(self.OPEN + batch))
         self.assertEqual(self.sql('SELECT * FROM "the ""people""" WHERE id > 3', "own.db"), [])
-        self.assertIn("no bridge", self.error(self.OPEN + "!(add-atom &s (person 1 bare))"))
+        self.assertIn("no bridge", self.error(self.OPEN + "!(add-atom &s (person 1 (a b)))"))
+
+    def test_a_column_of_strings_keeps_symbols_apart_from_them(self) -> None:
+        added = """!(add-atoms! &s ((person 5 well) (person 6 "well")))
+        !(show (collapse (match &s (person $id well) $id)))"""
+        self.assertEqual(self.shown(self.OPEN + added), ["(5)"])
+        asked = """!(show (collapse (match &s (person $id $name) (if (> $id 4) $name (empty)))))
+        !(show (collapse (match &s (, (knows $a $how $_) (person $id $how)) ($a $id))))
+        !(show (collapse (match &s (, (person $id $how) (knows $a $how $_)) ($a $id))))"""
+        self.assertEqual(self.shown(self.OPEN + asked), ['(well "well")', "((1 5))", "((1 5))"])
 
     def test_declarations_may_be_rows_of_the_contract(self) -> None:
         opening = '!(import! &self (library sqlite)) !(sqlite-bridge! &s "own.db")'

@@ -42,10 +42,23 @@
            (progn (translatePredicate (erase $reference)) ($before (collapse (get-atoms &kb))))))
        (((size 2) (size 3)) ((size 2))))
 
-; A restricted space needs the process grant.
+; In a restricted space only a harmless goal needs no grant.
 !(new-space &locked (restricted))
-!(test (let (Error ($kind $_ $_ $grant) $_) (catch (evalc (translatePredicate (atom a)) &locked))
-         ($kind $grant))
+!(assertzPredicate (Predicate (kept 1)))
+(= (lacks $goal) (let (Error ($kind $_ $_ $grant) $_) (catch (evalc $goal &locked)) ($kind $grant)))
+!(test (evalc (call (succ 8)) &locked) 9)
+!(test (collapse (evalc (progn (translatePredicate (between 1 2 $n)) $n) &locked)) (1 2))
+!(test (let $goals (quote ((call (getenv "HOME"))
+                           (translatePredicate (shell "true"))
+                           (translatePredicate (call halt))
+                           (translatePredicate (assertz kept))
+                           (translatePredicate (: system (Predicate (assertz kept))))
+                           (translatePredicate (retract (Predicate (kept 1))))
+                           (translatePredicate (set_prolog_flag occurs_check True))
+                           (translatePredicate (&self $a $b))))
+            (unique-atom (collapse (lacks (superpose $goals)))))
+       ((metta_space_capability_required process)))
+!(test (lacks (quote (callPredicate (Predicate (atom a)))))
        (metta_space_capability_required process))
 
 ; A file that is consulted as a goal, and publishes its own predicates.

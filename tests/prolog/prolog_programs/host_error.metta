@@ -1,0 +1,2 @@
+!(progn (import! &self "parts/hosts.pl") (empty))
+!(sulk)
