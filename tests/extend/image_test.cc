@@ -66,7 +66,8 @@ TEST_F(Image, KeepsNestedAtomsPackedAndFindsThemByTheirParts) {
   EXPECT_EQ(Run("!(match &b (link (gene 3) $to) $to)"), "(on (gene 21) 1.5)");
   for (const char* form :
        {"(match &a (link $from (on (gene 21) $_)) $from)", "(match &a (link (other 3) $to) $to)",
-        "(match &a ($head (gene 4) $to) ($head $to))", "(match &a (link ($kind 4) $to) ($kind $to))", "(add-atom &a (link (gene 3) odd))",
+        "(match &a ($head (gene 4) $to) ($head $to))",
+        "(match &a (link ($kind 4) $to) ($kind $to))", "(add-atom &a (link (gene 3) odd))",
         "(match &a (link (gene 3) $to) $to)"}) {
     ExpectAlike(form);
   }

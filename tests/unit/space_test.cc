@@ -24,7 +24,8 @@ class SpaceAgainstScan : public TermsTest, public testing::WithParamInterface<in
 
   // The atom's text, with variables or other terms for some of its parts.
   std::string Loosened(Term atom, int depth) {
-    if (depth > 0 && Below(3) == 0) return Below(8) == 0 ? RandomText(1) : absl::StrCat("$", Below(9));
+    if (depth > 0 && Below(3) == 0)
+      return Below(8) == 0 ? RandomText(1) : absl::StrCat("$", Below(9));
     const Terms parts = PartsOf(atom);
     if (parts.empty()) return Show(atom);
     std::string text;
