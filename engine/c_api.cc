@@ -6,17 +6,25 @@
 namespace mj::abi {
 namespace {
 
+mj_engine* Create(const mj_options* given, const mj_limits* limits) {
+  Options options;
+  if (given != nullptr) {
+    options.jit = static_cast<JitMode>(std::min(given->jit, MJ_JIT_EAGER));
+    options.gc_stress = given->gc_stress;
+  }
+  if (limits != nullptr) {
+    options.limits.memory_bytes = limits->memory_bytes;
+    if (limits->depth != 0) options.limits.frames = limits->depth;
+    if (limits->threads != 0) options.limits.threads = limits->threads;
+  }
+  auto* engine = new Engine(std::move(options));
+  Host::Of(engine->runtime().machine).engine = engine;
+  return EngineOf(engine->runtime().machine);
+}
+
 void AddEngineCalls(mj_api& api) {
-  api.create = [](const mj_options* given) {
-    Options options;
-    if (given != nullptr) {
-      options.jit = static_cast<JitMode>(std::min(given->jit, MJ_JIT_EAGER));
-      options.gc_stress = given->gc_stress;
-    }
-    auto* engine = new Engine(std::move(options));
-    Host::Of(engine->runtime().machine).engine = engine;
-    return EngineOf(engine->runtime().machine);
-  };
+  api.create = [](const mj_options* options) { return Create(options, nullptr); };
+  api.create_within = Create;
   api.destroy = [](mj_engine* e) {
     // A child leaves it as it is, since closing would reach the parent's files and connections.
     if (e == nullptr || Host::Of(MachineOf(e)).IsInherited()) return;

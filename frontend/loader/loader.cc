@@ -75,6 +75,13 @@ bool Loader::RunForm(const Load& load, Term term, Location where) {
   return answer == kFail;
 }
 
+bool Loader::AddAtom(const Load& load, Term term, Location where) {
+  Machine& m = *runtime_.running;
+  const Root atom(m, term);
+  return runtime_.program.Add(m, *load.scope.space, term, where, load.scope.library) != kUnwind &&
+         (!load.on_added || load.on_added(*atom));
+}
+
 bool Loader::Run(const Load& load, uint32_t number) {
   Machine& m = *runtime_.running;
   Source& source = sources_[number];
@@ -128,9 +135,8 @@ bool Loader::Run(const Load& load, uint32_t number) {
     if (!load.scope.library && !rewriters.empty() && rewriters.Any(rewrite))
       return stop(form->offset);
     const Location where{number, form->offset};
-    const bool fine = form->runs ? RunForm(load, form->term, where)
-                                 : runtime_.program.Add(m, *load.scope.space, form->term, where,
-                                                        load.scope.library) != kUnwind;
+    const bool fine =
+        form->runs ? RunForm(load, form->term, where) : AddAtom(load, form->term, where);
     if (!fine) return stop(form->offset);
     ++forms_loaded_;
     source.ReleaseBefore(form->offset);

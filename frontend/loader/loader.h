@@ -19,6 +19,8 @@ struct Load {
   std::function<void(std::span<const std::string>)> on_answers;
   // If set, it runs each `!` form, and returns false after an error.
   std::function<bool(Term form, Function&)> run_form;
+  // If set, it is given each of the source's atoms once that is added, and returns the same.
+  std::function<bool(Term atom)> on_added;
 };
 
 // The function that a `!` form is run as.
@@ -51,6 +53,7 @@ class Loader {
   Handlers<Outcome(Machine&, const Load&, const std::string& path)> other_formats;
 
  private:
+  bool AddAtom(const Load& load, Term term, Location where);
   bool RunForm(const Load& load, Term term, Location where);
 
   Runtime& runtime_;

@@ -49,6 +49,16 @@ Tracer::Tracer(Runtime& runtime) : runtime_(runtime) {
                       .arity = 3,
                       .run = Method<&Tracer::End>(*this),
                       .answers = Answers::kAtMostOne});
+  program.AddBuiltin({.spelling = "start-recording-calls!",
+                      .arity = 2,
+                      .run = Method<&Tracer::StartRecording>(*this),
+                      .result = Type::kBool,
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
+  program.AddBuiltin({.spelling = "stop-recording-calls!",
+                      .run = Method<&Tracer::StopRecording>(*this),
+                      .effect = Effect::kIo,
+                      .needs = Capability::kProcess});
   runtime.hooks.intercept.Add(std::bind_front(&Tracer::Intercept, this));
   runtime.hooks.unwound.Add([this](int64_t serial) {
     if (running_.empty()) return;
@@ -78,16 +88,52 @@ std::vector<std::string> Tracer::NotCalled() const {
 }
 
 Term Tracer::Intercept(Machine& m, const Interception& call) {
-  const Term name = call.function.name;
-  if (std::ranges::count(runtime_.options.traced, WordOf(m, name)) == 0) return kNone;
-  return InterceptingBody(m, call.function, name, kBody);
+  const Function& function = call.function;
+  const bool is_recorded = recording_ && function.space != nullptr && !function.anonymous &&
+                           !function.equations.empty() && !function.equations.front().library;
+  if (!is_recorded && !Shows(m, function.name)) return kNone;
+  return InterceptingBody(m, call.function, function.name, kBody);
+}
+
+bool Tracer::Shows(Machine& m, Term name) const {
+  return std::ranges::count(runtime_.options.traced, WordOf(m, name)) > 0;
+}
+
+// (NAMES MOST)
+Outcome Tracer::StartRecording(Machine& m, const Term* args) {
+  if (!IsInt(args[1]) || IntValue(args[1]) < 0) return RaiseBadArgument(m, 2, "Number", args[1]);
+  if (recording_)
+    return Refuse(m, "permission_error", {}, "cannot start while calls are being recorded");
+  recording_ = {runtime_.store.Intern(args[0]), static_cast<size_t>(IntValue(args[1]))};
+  runtime_.program.TouchAll();
+  return kTrue;
+}
+
+// Answers a list of (DEPTH KIND CALL ANSWER).
+Outcome Tracer::StopRecording(Machine& m, const Term*) {
+  Terms events = recording_ ? std::move(recording_->events) : Terms();
+  recording_.reset();
+  runtime_.program.TouchAll();
+  for (Term& event : events) event = Instantiate(m, event);
+  return m.List(events);
+}
+
+void Tracer::Note(Machine& m, size_t depth, std::string_view kind, Term call, Term answer) {
+  if (!recording_ || recording_->events.size() >= recording_->most) return;
+  if (IsList(recording_->names) && std::ranges::count(PartsOf(recording_->names), Head(call)) == 0)
+    return;
+  const Term event = m.List({Int(static_cast<int64_t>(depth)), Word(m, kind), call, answer});
+  // A term that contains itself cannot be stored.
+  if (!IsCyclic(m, event)) recording_->events.push_back(runtime_.store.Intern(event));
 }
 
 // (NAME ARGUMENTS)
 Outcome Tracer::Call(Machine& m, const Term* args) {
   called_.insert(args[0]);
   std::vector<int64_t>& calls = running_[&m];
-  Write(calls.size(), Print(runtime_.symbols, m.Cons(args[0], args[1])));
+  const Term call = m.Cons(args[0], args[1]);
+  Note(m, calls.size(), "call", call);
+  if (Shows(m, args[0])) Write(calls.size(), Print(runtime_.symbols, call));
   const Term record = m.List({Int(std::ssize(calls)), m.serial, m.NewCell(kFalse)});
   calls.push_back(IntValue(m.serial));
   // So that a catch inside the call is newer than the call.
@@ -102,10 +148,13 @@ Outcome Tracer::Answer(Machine& m, const Term* args) {
   const Record record(PartsOf(args[0]));
   running_[&m].resize(record.depth);
   m.SetCell(record.answered, kTrue);
-  // As one term, so that a variable has one name on both sides.
-  const std::string line =
-      Print(runtime_.symbols, m.List({m.Cons(args[1], args[2]), Word(m, "=>"), args[3]}));
-  Write(record.depth, std::string_view(line).substr(1, line.size() - 2));
+  const Term call = m.Cons(args[1], args[2]);
+  Note(m, record.depth, "exit", call, args[3]);
+  if (Shows(m, args[1])) {
+    // As one term, so that a variable has one name on both sides.
+    const std::string line = Print(runtime_.symbols, m.List({call, Word(m, "=>"), args[3]}));
+    Write(record.depth, std::string_view(line).substr(1, line.size() - 2));
+  }
   return Bool(CellContent(args[4]) == m.choice);
 }
 
@@ -120,9 +169,13 @@ Outcome Tracer::Resume(Machine& m, const Term* args) {
 Outcome Tracer::End(Machine& m, const Term* args) {
   const Record record(PartsOf(args[0]));
   running_[&m].resize(record.depth);
-  Write(record.depth,
-        Print(runtime_.symbols, m.Cons(args[1], args[2])) +
-            (CellContent(record.answered) == kTrue ? " has no more answers" : " has no answer"));
+  const Term call = m.Cons(args[1], args[2]);
+  const bool answered = CellContent(record.answered) == kTrue;
+  if (!answered) Note(m, record.depth, "fail", call);
+  if (Shows(m, args[1])) {
+    Write(record.depth,
+          Print(runtime_.symbols, call) + (answered ? " has no more answers" : " has no answer"));
+  }
   return kTrue;
 }
 

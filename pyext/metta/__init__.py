@@ -7,6 +7,8 @@
 42
 """
 
+from typing import Any
+
 from metta.answers import Answers, Row
 from metta.atoms import (
     UNIT,
@@ -22,8 +24,10 @@ from metta.atoms import (
     Var,
     Variable,
     encode,
+    equation,
     ground,
 )
+from metta.drawing import draw
 from metta.errors import (
     AssertionFailure,
     CastError,
@@ -48,7 +52,7 @@ from metta.events import Event, Subscription
 from metta.foreign import SpaceProvider
 from metta.operations import Operation
 from metta.solutions import Answer, Bindings
-from metta.space import MeTTa, Space, parse
+from metta.spaces import MeTTa, Space, default_engine, parse
 from metta.vocabularies import EffectClass
 
 __all__ = [
@@ -93,10 +97,24 @@ __all__ = [
     "V",
     "Var",
     "Variable",
+    "draw",
     "encode",
+    "equation",
     "ground",
     "parse",
 ]
+
+_OF_THE_DEFAULT_ENGINE = (
+    *("run", "load", "eval", "match", "add", "remove", "space", "fn", "limits", "trace"),
+    *("op", "pure", "reads", "writes", "io"),
+)
+
+
+def __getattr__(name: str) -> Any:  # noqa: ANN401
+    """`metta.run` and its kin belong to one engine, which is made when it is first wanted."""
+    if name not in _OF_THE_DEFAULT_ENGINE:
+        raise AttributeError(f"module 'metta' has no attribute {name!r}")
+    return getattr(default_engine(), name)
 
 
 def load_ipython_extension(shell: object) -> None:

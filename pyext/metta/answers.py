@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from metta.atoms import Atom, Expression, Symbol, decode
+from metta._core import Cursor, Grid, set_answers_class
+from metta.atoms import Atom, Expression, Grounded, Symbol, decode, json_text
 from metta.errors import MettaResultError
+from metta.frames import to_arrow, to_pandas
 
 if TYPE_CHECKING:
     import pandas
+    import pyarrow
 
 T = TypeVar("T")
 _SHOWN = 20
@@ -73,29 +76,40 @@ class Answers(Sequence[T]):
 
     __slots__ = ("_items", "_names", "_rows", "_source")
 
-    def __init__(self, source: Iterator[tuple[T, Row]], names: tuple[str, ...] = ()) -> None:
-        self._items: list[T] = []
-        self._rows: list[Row] | None = [] if names else None
+    def __init__(
+        self, source: Iterator[Expression], names: tuple[str, ...], *, of_match: bool = False
+    ) -> None:
+        """`source` gives (ANSWER VALUE...). The items of a match are its rows."""
+        self._items: list[Any] = []
+        self._rows: list[Row] | None = self._items if of_match else [] if names else None
         self._names = names
         # What stopped it, if that was not its end.
-        self._source: Iterator[tuple[T, Row]] | BaseException | None = source
+        self._source: Iterator[Expression] | BaseException | None = source
 
     def _fetch(self, count: float) -> bool:
         while len(self._items) < count and self._source is not None:
             if isinstance(self._source, BaseException):
                 raise self._source
             try:
-                item, row = next(self._source)
+                self._keep(next(self._source))
             except StopIteration:
                 self._source = None
             except BaseException as failure:
                 self._source = failure
                 raise
-            else:
-                self._items.append(item)
-                if self._rows is not None:
-                    self._rows.append(row)
         return len(self._items) >= count
+
+    @property
+    def _of_match(self) -> bool:
+        return self._rows is self._items
+
+    def _keep(self, found: Expression) -> None:
+        if self._of_match:
+            fail_on_error(found.head)  # A provider's failure that an `on-error` row keeps.
+        else:
+            self._items.append(found.head)
+        if self._rows is not None:
+            self._rows.append(Row(self._names, found.args))
 
     def __iter__(self) -> Iterator[T]:
         position = 0
@@ -155,27 +169,66 @@ class Answers(Sequence[T]):
         return only(self[:1]) if self else default
 
     def to_pandas(self) -> pandas.DataFrame:
-        """A column for each variable. A symbol becomes its name."""
-        from metta.display import to_pandas
+        """A column for each variable, after one for the answer unless they come from `match`."""
+        return to_pandas(self._grid(), self._headings())
 
-        return to_pandas(*self._grid())
+    def to_arrow(self) -> pyarrow.Table:
+        """The same columns for PyArrow."""
+        return to_arrow(self._grid(), self._headings())
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object:  # noqa: ANN401
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def to_json(self) -> str:
+        """An array with an object of the same columns for each answer."""
+        headings = self._headings().items()
+        return json_text([{name: line[at] for at, name in headings} for line in self._lines()])
 
     def _repr_html_(self) -> str:
         from metta.display import html_table
 
-        return html_table(*self._grid())
+        headings = self._headings()
+        shown = ([line[at] for at in headings] for line in self._lines())
+        return html_table(list(headings.values()), shown)
 
-    def _grid(self) -> tuple[list[str], Iterator[Sequence[object]]]:
-        """A column for each variable, after one for the answer unless they come from `match`."""
-        names = list(self.columns)
-        if isinstance(self[0], Row) if self else names:
-            return names, map(tuple, self.rows())
-        heading = "the answer" if "answer" in names else "answer"
-        return [heading, *names], ((a, *row) for a, row in zip(self, self.rows(), strict=True))
+    def _headings(self) -> dict[int, str]:
+        """The columns of a table, by their positions in a line."""
+        variables = dict(enumerate(self._names, 1))
+        if self._of_match:
+            return variables
+        return {0: "the answer" if "answer" in self._names else "answer", **variables}
+
+    def _lines(self) -> Iterator[tuple[object, ...]]:
+        """(ANSWER, VALUE...) for each answer."""
+        for item, row in zip(self, self.rows(), strict=True):
+            yield Grounded(True) if self._of_match else item, *row
+
+    def _grid(self) -> Grid:
+        """All the lines. Those that have not been read yet become no objects."""
+        cursor = self._source
+        if isinstance(cursor, Grid):
+            return cursor
+        grid = Grid(1 + len(self._names))
+        if not isinstance(cursor, Cursor):
+            len(self)
+        for line in islice(self._lines(), len(self._items)):
+            grid.append(line)
+        if isinstance(cursor, Cursor):
+            grid.position = len(grid)
+            try:
+                cursor.drain(grid)
+            except BaseException as failure:
+                self._source = _then_raise(grid, failure)
+                raise
+            self._source = grid
+            if self._of_match and grid.kind(0) != "bool":
+                len(self)  # It raises if one is a provider's failure.
+        return grid
 
     def close(self) -> None:
         """Ends the search. The answers that were read so far remain."""
-        self._source = None
+        if not isinstance(self._source, Grid):
+            self._source = None
 
     def __enter__(self) -> Answers[T]:
         return self
@@ -186,6 +239,14 @@ class Answers(Sequence[T]):
     def __repr__(self) -> str:
         shown = list(map(repr, islice(self, _SHOWN + 1)))
         return "[" + ", ".join(shown[:_SHOWN] + ["..."] * (len(shown) > _SHOWN)) + "]"
+
+
+set_answers_class(Answers)
+
+
+def _then_raise(found: Iterator[Expression], failure: BaseException) -> Iterator[Expression]:
+    yield from found
+    raise failure
 
 
 def only(answers: Sequence[object]) -> Any:  # noqa: ANN401

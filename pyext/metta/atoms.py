@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import zip_longest
-from typing import Any, ClassVar, Generic, Protocol, TypeVar, overload
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, overload
 
 _SCALARS = (bool, int, float, str)
 _ARITHMETIC = ("+", "-", "*", "/", "%", "pow-math")
@@ -80,6 +80,10 @@ class Atom:
 
     def __repr__(self) -> str:
         return str(self)
+
+    def to_json(self) -> str:
+        """An expression is an array, a symbol its name, and a variable its name after a `$`."""
+        return json_text(self)
 
     def walk(self) -> Iterator[Atom]:
         """This atom and all that are inside it, in the order in which they are written."""
@@ -383,6 +387,33 @@ def condition(value: object) -> Atom:
 def decode(atom: object) -> Any:  # noqa: ANN401
     """The value of a grounded atom, and anything else as it is."""
     return atom.value if isinstance(atom, Grounded) else atom
+
+
+def json_text(value: object) -> str:
+    import json
+
+    def plain(atom: object) -> object:
+        if isinstance(atom, Expression):
+            return atom.children
+        if isinstance(atom, _Named):
+            return str(atom)
+        if type(scalar := _plain(decode(atom))) not in _SCALARS:
+            raise TypeError(f"{atom} is an object, which has no form in JSON")
+        return scalar
+
+    return json.dumps(value, default=plain, ensure_ascii=False, allow_nan=False)
+
+
+class _LeftSide(NamedTuple):
+    head: object
+
+    def to(self, body: object) -> Expression:
+        return Symbol("=")(self.head, body)
+
+
+def equation(head: object) -> _LeftSide:
+    """`equation(S.double(V.x)).to(2 * V.x)` is `(= (double $x) (* 2 $x))`."""
+    return _LeftSide(head)
 
 
 def metta_name(name: str) -> str:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from metta import files
 from metta.answers import Answers, Row, only
-from metta.atoms import Atom, S, Symbol, condition, encode
+from metta.atoms import Atom, Expression, S, Symbol, condition, encode
 from metta.engine import Engine
 from metta.errors import EngineError, SpaceCapabilityError
 from metta.events import Change, Event, Subscription
+from metta.frames import plan_rows
 from metta.queries import Functions, checked_bounds, match_rows, solve
 
 T = TypeVar("T")
@@ -91,6 +93,19 @@ class BaseSpace:
             term = self._engine.parse(term, seconds)
         return solve(self._engine, self._name, term, (seconds, calls))
 
+    @contextmanager
+    def limits(
+        self, *, timeout: float | None = None, inferences: int | None = None
+    ) -> Iterator[None]:
+        """Bounds each call of this engine in the block, for this thread or task alone."""
+        seconds, calls = checked_bounds(timeout, inferences)
+        outer_seconds, outer_calls = self._engine.bounds.get()
+        token = self._engine.bounds.set((seconds or outer_seconds, calls or outer_calls))
+        try:
+            yield
+        finally:
+            self._engine.bounds.reset(token)
+
     @cached_property
     def fn(self) -> Functions:
         return Functions(self._engine, self._name)
@@ -122,6 +137,22 @@ class BaseSpace:
             else:
                 terms.append(self._one_atom(atom))
         self._engine.add(self._name, tuple(terms))
+
+    def add_table(
+        self,
+        table: object,
+        template: object,
+        *,
+        symbols: bool | Collection[str] = False,
+        nulls: Literal["refuse", "skip"] = "refuse",
+    ) -> int:
+        """Adds the template for each row of an Arrow table, whose columns its variables name.
+
+        Text is strings, but in the columns that `symbols` names. Gives the number of atoms.
+        """
+        plan, rows = plan_rows(table, encode(self._term(template)), symbols, nulls)
+        self._engine.add_columns(self._name, plan, rows)
+        return rows
 
     def __iadd__(self, atom: object) -> Self:
         self.add(atom)
@@ -169,7 +200,12 @@ class BaseSpace:
         return bool(self.match(pattern, limit=1))
 
     def match(
-        self, *patterns: object, where: object = None, limit: int | None = None
+        self,
+        *patterns: object,
+        where: object = None,
+        limit: int | None = None,
+        timeout: float | None = None,
+        inferences: int | None = None,
     ) -> Answers[Row]:
         """A row for each way to match all the patterns for which `where` answers True."""
         if not patterns:
@@ -177,7 +213,22 @@ class BaseSpace:
         terms = [self._one_atom(pattern) for pattern in patterns]
         if where is not None:
             where = self.parse(where) if isinstance(where, str) else condition(where)
-        return match_rows(self._engine, self._name, terms, where, limit)
+        if limit is not None and limit < 0:
+            raise ValueError(f"a limit is not below zero, unlike {limit}")
+        bounds = checked_bounds(timeout, inferences)
+        return match_rows(self._engine, self._name, terms, where, limit, bounds)
+
+    def __getitem__(self, key: object) -> Answers[Row]:
+        """match(). Expressions or texts with commas between them are a conjunction."""
+        if isinstance(key, slice):
+            raise TypeError("a space cannot be sliced; use match(pattern, limit=)")
+        if type(key) is not tuple or not key or not isinstance(key[0], Expression | tuple | str):
+            return self.match(key)
+        if not all(isinstance(part, Expression | tuple | str) for part in key):
+            raise TypeError(
+                f"{key} mixes patterns with other atoms; for one pattern write Expression({key})"
+            )
+        return self.match(*key)
 
     def save(self, path: StrPath, format: Literal["metta", "fast"] | None = None) -> None:
         """Replaces a file with this space's own atoms, whole or not at all.
@@ -223,7 +274,7 @@ class BaseSpace:
         if not is_term and isinstance(atom, Iterable) and not hasattr(type(atom), "__metta__"):
             raise TypeError(
                 f"a {type(atom).__name__} is not an atom; pass its items one by one, as in"
-                " add(*items), or write G(value) for the object itself"
+                " add(*items), use add_table() for a table, or write G(value) for the object itself"
             )
         return self._term(atom)
 

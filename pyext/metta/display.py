@@ -1,31 +1,12 @@
-"""Rows of atoms as an HTML table or a pandas DataFrame."""
+"""Rows of atoms as an HTML table."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING
-
-from metta.atoms import Symbol, decode
-
-if TYPE_CHECKING:
-    import pandas
 
 _MAX_ROWS = 60
-
-
-def to_pandas(headings: list[str], rows: Iterable[Sequence[object]]) -> pandas.DataFrame:
-    import pandas
-
-    table = [[one.name if isinstance(one, Symbol) else decode(one) for one in row] for row in rows]
-    columns = {}
-    for position, heading in enumerate(headings):
-        cells = [row[position] for row in table]
-        column = pandas.Series(cells, dtype=object)
-        # A column of ints and floats would become floats, and lose digits.
-        columns[heading] = column.infer_objects() if len(set(map(type, cells))) == 1 else column
-    return pandas.DataFrame(columns, index=range(len(table)))
 
 
 def html_table(headings: list[str], rows: Iterable[Sequence[object]]) -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import atexit
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from weakref import WeakSet
 
 from metta import _core
 from metta.atoms import Grounded
 from metta.operations import Operation
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 _T = TypeVar("_T")
 _open: WeakSet[Engine] = WeakSet()
@@ -26,8 +29,9 @@ class Definitions(Protocol):
 
 
 class Engine(_core.Engine):
-    def __init__(self, jit: int, gc_stress: bool) -> None:
-        super().__init__(jit, gc_stress)
+    def __init__(self, jit: int, gc_stress: bool, **limits: Any) -> None:  # noqa: ANN401
+        super().__init__(jit, gc_stress, **limits)
+        self.loop: AbstractEventLoop | None = None  # The one that is awaiting a call.
         self.operations: dict[str, Operation] = {}
         self.definitions: Definitions | None = None
         self.integrated: set[tuple[str, str]] = set()  # The names of a space and of a package.

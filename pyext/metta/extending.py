@@ -86,7 +86,12 @@ class Extensible(BaseSpace):
         return register if function is None else register(function)
 
     def _install(self, operation: Operation) -> None:
-        operations.install(self._engine, operation)
+        plain = operation
+        if operations.is_async(operation.function) or operations.is_async(operation.inverse):
+            from metta.awaiting import blocking
+
+            plain = blocking(self._engine, operation)
+        operations.install(self._engine, plain)
         self._engine.operations[operation.name] = operation
 
     @property

@@ -60,14 +60,14 @@ def describe(
         name = metta_name(own)
     if transport not in ("encoded", "raw"):
         raise ValueError(f"the transport of `{name}` is 'encoded' or 'raw', not {transport!r}")
-    if effect is None and _generates(function):
+    if effect is None and generates(function):
         effect = EffectClass.oracleIO
     try:
         rank = EffectClass(effect or "")
     except ValueError:
         choices = ", ".join(EffectClass)
         raise ValueError(f"`{name}` needs effect=, which is one of {choices}") from None
-    if _generates(function) or _generates(inverse):
+    if generates(function) or generates(inverse):
         rank = rank.join(EffectClass.nondeterministicReadOnly)
     counts = _arities(name, function) if arities is None else tuple(sorted(set(arities)))
     if not counts or counts[0] < 0:
@@ -91,8 +91,8 @@ def _define(engine: Engine, operation: Operation, arity: int) -> None:
     parameters = _parameters(function, arity)
     classes = [_atom_class(parameter) for parameter in parameters]
     types = ["Atom" if kind is Atom else "%Undefined%" for kind in classes]
-    many = _generates(function) or _generates(inverse)
-    if _generates(function):
+    many = generates(function) or generates(inverse)
+    if generates(function):
         names = [parameter.name if parameter else "" for parameter in parameters]
         function = _relation(operation, names)
     elif many:
@@ -110,16 +110,21 @@ def _define(engine: Engine, operation: Operation, arity: int) -> None:
     )
 
 
-def _generates(function: object) -> bool:
-    return callable(function) and (
-        inspect.isgeneratorfunction(inspect.unwrap(function))
-        or inspect.isgeneratorfunction(type(function).__call__)
+def generates(function: object) -> bool:
+    return _is_a(function, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+
+
+def is_async(function: object) -> bool:
+    return _is_a(function, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+
+
+def _is_a(function: object, *kinds: Callable[[object], bool]) -> bool:
+    return callable(function) and any(
+        kind(inspect.unwrap(function)) or kind(type(function).__call__) for kind in kinds
     )
 
 
 def _arities(name: str, function: _Function) -> tuple[int, ...]:
-    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-        raise TypeError(f"`{name}` is async, and the engine cannot await it")
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
@@ -212,5 +217,5 @@ def _preimages(operation: Operation, inverse: _Function, arity: int, many: bool)
 
     if not many:
         return lambda result: solution(inverse(result))
-    generator = inverse if _generates(inverse) else _as_generator(inverse)
+    generator = inverse if generates(inverse) else _as_generator(inverse)
     return lambda result: map(solution, generator(result))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable
 from functools import partial
-from itertools import count, islice
+from itertools import count
+from operator import index
 from typing import Any, TypeVar
 
 from metta import _core
-from metta.answers import Answers, Row, fail_on_error
+from metta.answers import Answers, Row
 from metta.atoms import Atom, Expression, S, Symbol, Variable, encode, metta_name
 from metta.engine import Engine
 
@@ -45,7 +47,7 @@ class Functions:
 def checked_bounds(timeout: float | None, inferences: int | None) -> _Bounds:
     if not (timeout is None or timeout > 0) or not (inferences is None or inferences > 0):
         raise ValueError(f"a bound is above zero or None, unlike {timeout=} or {inferences=}")
-    return timeout or 0, inferences or 0
+    return timeout or 0, min(index(inferences or 0), sys.maxsize)
 
 
 def _named_variables(term: object) -> list[Variable]:
@@ -85,14 +87,21 @@ def solve(engine: Engine, space: Atom, term: object, lazy: _Bounds | None = None
     variables = _named_variables(term)
     names = tuple(variable.name for variable in variables)
     query = _with_values(term, variables)
-    found: Iterable[Any] = (
-        _core.Cursor(engine, space, query, *lazy) if lazy else engine.eval(space, query)
+    found: Any = (
+        _core.Cursor(engine, space, query, *lazy, sys.maxsize)
+        if lazy
+        else engine.eval(space, query)
     )
-    return _started(Answers(((one.head, Row(names, one.args)) for one in found), names))
+    return _started(Answers(iter(found), names))
 
 
 def match_rows(
-    engine: Engine, space: Atom, terms: list[object], where: object, limit: int | None
+    engine: Engine,
+    space: Atom,
+    terms: list[object],
+    where: object,
+    limit: int | None,
+    bounds: _Bounds,
 ) -> Answers[Row]:
     pattern = terms[0] if len(terms) == 1 else S[","](*terms)
     variables = _named_variables(pattern)
@@ -108,12 +117,6 @@ def match_rows(
     # Programs often have a `take` of their own.
     if limit is not None and not engine.has_function(space, S.take):
         query = S.take(limit, query)
-    found = _core.Cursor(engine, space, _with_values(query, variables), 0, 0)
-
-    def rows() -> Iterator[tuple[Row, Row]]:
-        for one in islice(found, limit):
-            fail_on_error(one.head)  # A provider's failure that an `on-error` row keeps.
-            row = Row(names, one.args)
-            yield row, row
-
-    return _started(Answers(rows(), names))
+    most = sys.maxsize if limit is None else limit
+    found = _core.Cursor(engine, space, _with_values(query, variables), *bounds, most)
+    return _started(Answers(found, names, of_match=True))

@@ -21,7 +21,7 @@ from weakref import WeakValueDictionary, proxy
 from metta import _core
 from metta.atoms import Atom, Expression, Handle, S, V, encode
 from metta.foreign import SpaceProvider
-from metta.space import Space, parse
+from metta.spaces import Space, parse
 
 _NO_LIMIT = 2**64 - 1
 

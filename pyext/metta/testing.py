@@ -10,7 +10,7 @@ from metta.define import Definition
 from metta.define.kinds import Kind, conform
 from metta.errors import EngineError, MettaError, ResourceLimitError
 from metta.foreign import _METHODS, SpaceProvider
-from metta.space import MeTTa
+from metta.spaces import MeTTa
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

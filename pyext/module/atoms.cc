@@ -107,7 +107,7 @@ Ref AtomConverter::NewSymbol(mj_term term) {
     return Keep(term, MJ_SYMBOL);
   }
   Ref atom = package.symbol.New(Text(term));
-  if (Utf8(package.symbol.Content(atom.get())).starts_with("&space-")) {
+  if (Utf8(package.symbol.Content(atom.get())).starts_with(kAnonymousSpace)) {
     // An anonymous space lives for as long as its name is mentioned, in Python too.
     package.symbol_kept.Of(atom.get()) = ObjectOwning(new Kept(owner(), key, term, {})).Release();
     return atom;
@@ -150,10 +150,7 @@ mj_term AtomConverter::VariableNamed(std::string_view name) {
 
 mj_term AtomConverter::Take(PyObject* object, Ref& parts) {
   if (const mj_term term = Scalar(object); term != MJ_NO_ANSWER) return term;
-  if (PyObject* name = package.symbol.Content(object)) {
-    const std::string_view text = Utf8(name);
-    return text == "True" || text == "False" ? api->boolean(engine_, text == "True") : Word(text);
-  }
+  if (PyObject* name = package.symbol.Content(object)) return SymbolNamed(engine_, Utf8(name));
   if (PyObject* children = package.expression.Content(object)) {
     parts = Ref::Own(PySequence_Tuple(children));
     return MJ_NO_ANSWER;
@@ -213,17 +210,12 @@ void BindAtoms(nb::module_& module) {
     PyTypeObject* found = type("metta.atoms", name);
     return AtomClass{found, slot(found, member)};
   };
-  PyTypeObject* answers = type("metta.answers", "Answers");
   package = {.symbol = atoms("Symbol", "_name"),
              .variable = atoms("Variable", "_name"),
              .grounded = atoms("Grounded", "_value"),
              .expression = atoms("Expression", "_children"),
              .handle = atoms("Handle", "_kept"),
              .symbol_kept = slot(type("metta.atoms", "Symbol"), "_kept"),
-             .answers = {answers, slot(answers, "_items")},
-             .answer_names = slot(answers, "_names"),
-             .answer_rows = slot(answers, "_rows"),
-             .answer_source = slot(answers, "_source"),
              .atom = type("metta.atoms", "Atom"),
              .answer = type("metta.solutions", "Answer"),
              .solution = type("metta.solutions", "Solution"),
@@ -234,6 +226,14 @@ void BindAtoms(nb::module_& module) {
              .custom_matches = find("metta.solutions", "custom_matches"),
              .observer = find("metta.solutions", "observer")};
 
+  // That class is built on this module.
+  module.def("set_answers_class", [slot](nb::type_object given) {
+    auto* answers = reinterpret_cast<PyTypeObject*>(given.release().ptr());
+    package.answers = {answers, slot(answers, "_items")};
+    package.answer_names = slot(answers, "_names");
+    package.answer_rows = slot(answers, "_rows");
+    package.answer_source = slot(answers, "_source");
+  });
   module.def("format_literal", FormatLiteral);
   nb::class_<Kept>(module, "Kept")
       .def_ro("id", &Kept::key)

@@ -44,6 +44,14 @@ inline Package package;
 
 [[noreturn]] inline void Fail(const char* message) { Throw(package.engine_error, message); }
 
+constexpr std::string_view kAnonymousSpace = "&space-";
+
+// `True` and `False` are the booleans, as in MeTTa text.
+inline mj_term SymbolNamed(mj_engine* engine, std::string_view name) {
+  if (name == "True" || name == "False") return api->boolean(engine, name == "True");
+  return api->transient_symbol(engine, name.data(), name.size());
+}
+
 // Variables keep their identity among all that one converter converts.
 class AtomConverter final : public Converter {
  public:

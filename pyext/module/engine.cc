@@ -16,10 +16,16 @@ constexpr std::chrono::duration<double> kSignalPeriod{0.05};
 // How many calls of fork() lie between this process and the one that loaded the module.
 unsigned forks = 0;
 
-// Runs Python's signal handlers. What one raises ends the run, and comes out as itself.
-bool CheckSignals(mj_engine* running, void* data) {
-  return Guarded(*static_cast<Engine*>(data), running, false, [&](Frame& frame) {
-    if (PyErr_CheckSignals() == 0) return true;
+// What is raised here ends the run, and comes out as itself.
+bool OnPoll(mj_engine* running, void* data) {
+  Engine& engine = *static_cast<Engine*>(data);
+  return Guarded(engine, running, false, [&](Frame& frame) {
+    try {
+      engine.CheckStops();
+      return true;
+    } catch (const PythonRaised&) {
+      // It is taken below.
+    }
     const std::array formal{api->symbol(running, "python_signal", 13),
                             frame.host.HandleOf(TakeException().get())};
     api->raise(running, MJ_SIGNAL, api->expression(running, formal.data(), formal.size()),
@@ -44,9 +50,10 @@ const mj_extension kExtension{
     MJ_THIS_ABI, .name = "python", .version = MJ_VERSION,
     .install = [](const mj_api*, mj_engine*, mj_module*, void**) { return true; }};
 
-int TraverseEngine(PyObject* self, visitproc visit, void* arg) {
-  Py_VISIT(Py_TYPE(self));
-  return nb::inst_ready(self) ? nb::inst_ptr<Engine>(self)->Traverse(visit, arg) : 0;
+Ref ValueOf(const nb::object& variable) {
+  PyObject* value = nullptr;
+  PyContextVar_Get(variable.ptr(), nullptr, &value);
+  return Ref::Own(value);
 }
 
 int ClearEngine(PyObject* self) {
@@ -56,9 +63,14 @@ int ClearEngine(PyObject* self) {
 
 }  // namespace
 
-Engine::Engine(int jit, bool gc_stress) : forks_(forks) {
+Engine::Engine(int jit, bool gc_stress, const nb::tuple& usual_bounds, size_t memory_bytes,
+               size_t depth, uint32_t threads)
+    : bounds(Hand(Ref::Own(PyContextVar_New("bounds", usual_bounds.ptr())))),
+      on_poll(Hand(Ref::Own(PyContextVar_New("on_poll", Py_None)))),
+      forks_(forks) {
   const mj_options options{.jit = static_cast<mj_jit>(jit), .gc_stress = gc_stress};
-  engine_ = api->create(&options);
+  const mj_limits limits{sizeof(mj_limits), memory_bytes, depth, threads};
+  engine_ = api->create_within(&options, &limits);
   mj_module* own = api->install(engine_, &kExtension);
   if (own == nullptr || !Install(own, MJ_RUNS)) {
     const std::string why = api->last_error(engine_);
@@ -68,12 +80,31 @@ Engine::Engine(int jit, bool gc_stress) : forks_(forks) {
   // A handle keeps its module, even if a program unloads it.
   api->keep(engine_, HandleOf(Py_None));
   alarm_ = api->alarm(engine_);
-  api->set_poll(engine_, kSignalPeriod.count(), this, CheckSignals);
+  api->set_poll(engine_, kSignalPeriod.count(), this, OnPoll);
   api->set_output(engine_, MJ_OUTPUT, this, Write<MJ_OUTPUT>);
   api->set_output(engine_, MJ_DIAGNOSTICS, this, Write<MJ_DIAGNOSTICS>);
 }
 
 bool Engine::IsInherited() const { return forks_ != forks; }
+
+void Engine::CheckStops() const {
+  if (PyErr_CheckSignals() != 0) throw PythonRaised{};
+  if (const Ref check = ValueOf(on_poll); check.get() != Py_None) Call(check.get());
+}
+
+void Engine::Poll() {
+  Frame* callback = Frame::Of(*this);
+  const bool had_let_go = callback != nullptr && callback->released != nullptr;
+  Enter([](mj_engine* e) { Require([e] { return api->may_continue(e); }); });
+  if (had_let_go) callback->released = api->let_go(callback->engine);
+}
+
+Bounds Engine::BoundsOr(Bounds given) const {
+  const Ref pair = ValueOf(bounds);
+  if (given.seconds == 0) given.seconds = PyFloat_AsDouble(PyTuple_GET_ITEM(pair.get(), 0));
+  if (given.inferences == 0) given.inferences = PyLong_AsLongLong(PyTuple_GET_ITEM(pair.get(), 1));
+  return given;
+}
 
 std::unique_lock<std::timed_mutex> Engine::AwaitTurn(double& seconds) {
   using Seconds = std::chrono::duration<double>;
@@ -83,7 +114,7 @@ std::unique_lock<std::timed_mutex> Engine::AwaitTurn(double& seconds) {
     const auto start = std::chrono::steady_clock::now();
     const Seconds period = limited ? std::min(Seconds(seconds), kSignalPeriod) : kSignalPeriod;
     WithoutGil([&] { return turn.try_lock_for(period); });
-    if (PyErr_CheckSignals() != 0) throw PythonRaised{};
+    CheckStops();
     if (!limited) continue;
     seconds -= Seconds(std::chrono::steady_clock::now() - start).count();
     if (seconds <= 0) {
@@ -216,10 +247,16 @@ NB_MODULE(_core, module) {
   });
 
   static const std::array<PyType_Slot, 3> kSlots{
-      {{Py_tp_traverse, reinterpret_cast<void*>(py::TraverseEngine)},
+      {{Py_tp_traverse, reinterpret_cast<void*>(py::Traverse<Engine>)},
        {Py_tp_clear, reinterpret_cast<void*>(py::ClearEngine)}}};
   nb::class_<Engine> engine(module, "Engine", nb::type_slots(kSlots.data()));
-  engine.def(nb::init<int, bool>())
+  engine
+      .def(nb::init<int, bool, const nb::tuple&, size_t, size_t, uint32_t>(), nb::arg(), nb::arg(),
+           nb::arg("bounds") = nb::make_tuple(0, 0), nb::arg("memory_bytes") = 0,
+           nb::arg("depth") = 0, nb::arg("threads") = 0)
+      .def_ro("bounds", &Engine::bounds)
+      .def_ro("on_poll", &Engine::on_poll)
+      .def("poll", &Engine::Poll)
       .def_rw("refreshes", &Engine::refreshes)
       .def("close", &Engine::Close)
       .def("close_if_idle", &Engine::CloseIfIdle)
@@ -239,6 +276,8 @@ NB_MODULE(_core, module) {
           },
           nb::arg(), nb::arg().none());
   py::BindAtoms(module);
+  py::BindColumns(engine);
+  py::BindGrid(module);
   py::BindEvaluation(module, engine);
   py::BindOperations(module, engine);
   py::BindSpaces(engine);

@@ -23,21 +23,34 @@ namespace nb = nanobind;
 
 inline nb::object Hand(Ref object) { return nb::steal(object.Release()); }
 
+// The limits on one call. Zero is none.
+struct Bounds {
+  double seconds = 0;
+  int64_t inferences = 0;
+};
+
 class Engine final : public Host {
  public:
-  Engine(int jit, bool gc_stress);
+  Engine(int jit, bool gc_stress, const nb::tuple& usual_bounds, size_t memory_bytes, size_t depth,
+         uint32_t threads);
   ~Engine() override { CloseIfIdle(); }
 
   void Close();
   void CloseIfIdle();
   void Interrupt() const;
+  // For an operation that waits: raises if the code that called it is to stop.
+  void Poll();
+  // Runs Python's signal handlers and `on_poll`, and raises what they raise.
+  void CheckStops() const;
+  // Those that are given, and for the rest the ones that hold in this context.
+  Bounds BoundsOr(Bounds given) const;
 
   // Runs `body(mj_engine*)` in its turn. An error of the engine becomes a Python exception.
   // `seconds` is the call's time limit, or zero. The wait for the turn is taken off it.
   template <class Body>
   auto Enter(Body body) {
-    double unlimited = 0;
-    return Enter(unlimited, body);
+    double seconds = BoundsOr({}).seconds;
+    return Enter(seconds, body);
   }
   template <class Body>
   auto Enter(double& seconds, Body body) {
@@ -55,6 +68,14 @@ class Engine final : public Host {
   static void Require(Work work) {
     if (!WithoutGil(work)) throw EngineRaised{};
   }
+  // The same within bounds. Setting them moves no term.
+  template <class Work>
+  static void RequireWithin(mj_engine* running, Bounds bounds, Work work) {
+    if (bounds.seconds == 0 && bounds.inferences == 0) return Require(work);
+    const mj_run how{sizeof(mj_run), 0, bounds.seconds, bounds.inferences};
+    const auto body = [](mj_engine*, void* data) { return (*static_cast<Work*>(data))(); };
+    Require([&] { return api->within(running, &how, &work, body); });
+  }
 
   // Before code runs: has `refresh()` of the Python class bring definitions up to date.
   void Refresh() {
@@ -70,6 +91,8 @@ class Engine final : public Host {
   void OpenMatch(mj_engine* engine, PyObject* object, const mj_term* args,
                  mj_stream* answers) override;
 
+  // Two ContextVars: of (SECONDS, INFERENCES), and of None or a callable that may raise.
+  const nb::object bounds, on_poll;
   // Null once it is closed. For what must not keep it alive.
   const std::shared_ptr<Engine*> alive = std::make_shared<Engine*>(this);
   // Some symbols that have been converted lately. Each is kept, or its term could come to be
@@ -122,8 +145,17 @@ class Engine final : public Host {
   size_t calls_ = 0;
 };
 
+// A class's `tp_traverse`. Every cycle through it also goes through something that can be cleared.
+template <class Class>
+int Traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  return nb::inst_ready(self) ? nb::inst_ptr<Class>(self)->Traverse(visit, arg) : 0;
+}
+
 // Each of these adds its part to the module.
 void BindAtoms(nb::module_& module);
+void BindColumns(nb::class_<Engine>& engine);
+void BindGrid(nb::module_& module);
 void BindEvaluation(nb::module_& module, nb::class_<Engine>& engine);
 void BindOperations(nb::module_& module, nb::class_<Engine>& engine);
 void BindSpaces(nb::class_<Engine>& engine);

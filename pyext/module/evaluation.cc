@@ -4,15 +4,17 @@
 #include <array>
 
 #include "pyext/module/atoms.h"
+#include "pyext/module/grid.h"
 
 namespace mj::python {
 namespace {
 
-mj_run RunIn(AtomConverter& atoms, nb::handle space, double seconds = 0, int64_t inferences = 0) {
-  return {sizeof(mj_run), atoms.ToTerm(space.ptr()), seconds, inferences};
+mj_run RunIn(AtomConverter& atoms, nb::handle space, Bounds bounds) {
+  return {sizeof(mj_run), atoms.ToTerm(space.ptr()), bounds.seconds, bounds.inferences};
 }
 
 nb::object Parse(Engine& engine, nb::str source, double seconds) {
+  seconds = engine.BoundsOr({seconds}).seconds;
   return engine.Enter(seconds, [&](mj_engine* e) {
     const std::string_view text = Utf8(source.ptr());
     mj_term names = MJ_NO_ANSWER;
@@ -28,17 +30,20 @@ nb::object Parse(Engine& engine, nb::str source, double seconds) {
   });
 }
 
-// With no text, `name` is a file to read.
+// With no text, `name` is a file to read. Each atom that the source adds goes into `added`, if
+// there is one.
 nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb::bytes> source,
-             double seconds, int64_t inferences) {
+             double seconds, int64_t inferences, std::optional<nb::list> added) {
   struct Forms {
     Engine& engine;
+    std::optional<nb::list> added;
     nb::list answers;
-  } forms{engine};
+  } forms{engine, std::move(added)};
   engine.Refresh();
-  engine.Enter(seconds, [&](mj_engine* e) {
+  Bounds bounds = engine.BoundsOr({seconds, inferences});
+  engine.Enter(bounds.seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
-    mj_run how = RunIn(atoms, space, seconds, inferences);
+    mj_run how = RunIn(atoms, space, bounds);
     how.data = &forms;
     how.answered = [](mj_engine* running, void* data, mj_term, mj_term answers) {
       Forms& all = *static_cast<Forms*>(data);
@@ -47,6 +52,14 @@ nb::list Run(Engine& engine, nb::handle space, nb::bytes name, std::optional<nb:
         return true;
       });
     };
+    const auto note = [](mj_engine* running, void* data, mj_term atom) {
+      Forms& all = *static_cast<Forms*>(data);
+      return Guarded(all.engine, running, false, [&](Frame&) {
+        all.added->append(Hand(all.engine.AtomOf(running, atom)));
+        return true;
+      });
+    };
+    if (forms.added) how.added = note;
     const char* path = name.c_str();
     const auto text = source ? std::string_view(source->c_str(), source->size()) : "";
     Engine::Require([&] {
@@ -66,9 +79,10 @@ Ref AllAnswers(Engine& engine, mj_engine* e, const mj_run& how, mj_term term) {
 nb::object Eval(Engine& engine, nb::handle space, nb::handle term, double seconds,
                 int64_t inferences) {
   engine.Refresh();
-  return engine.Enter(seconds, [&](mj_engine* e) {
+  Bounds bounds = engine.BoundsOr({seconds, inferences});
+  return engine.Enter(bounds.seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
-    const mj_run how = RunIn(atoms, space, seconds, inferences);
+    const mj_run how = RunIn(atoms, space, bounds);
     if (!nb::isinstance<nb::str>(term)) {
       return Hand(AllAnswers(engine, e, how, atoms.ToTerm(term.ptr())));
     }
@@ -88,16 +102,18 @@ bool HasFunction(Engine& engine, nb::handle space, nb::handle name) {
 class Cursor {
  public:
   Cursor(nb::pointer_and_handle<Engine> owner, nb::handle space, nb::handle term, double seconds,
-         int64_t inferences)
+         int64_t inferences, size_t limit)
       : engine_(*owner.p),
         owner_(nb::borrow(owner.h)),
         space_(nb::borrow(space)),
         alive_(engine_.alive),
-        seconds_(seconds) {
+        remaining_(limit) {
     engine_.Refresh();
-    engine_.Enter(seconds, [&](mj_engine* e) {
+    Bounds bounds = engine_.BoundsOr({seconds, inferences});
+    seconds_ = bounds.seconds;
+    engine_.Enter(bounds.seconds, [&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
-      const mj_run how = RunIn(atoms, space, seconds, inferences);
+      const mj_run how = RunIn(atoms, space, bounds);
       const mj_term query = atoms.ToTerm(term.ptr());
       Engine::Require([&] { return (cursor_ = api->query_in(e, &how, query)) != nullptr; });
       engine_.cursors.insert(cursor_);
@@ -110,11 +126,25 @@ class Cursor {
   nb::object Next() {
     double seconds = seconds_;
     return engine_.Enter(seconds, [&](mj_engine* e) {
-      const mj_term answer =
-          cursor_ != nullptr ? WithoutGil([&] { return api->next(cursor_); }) : MJ_NO_ANSWER;
-      if (answer == MJ_NO_ANSWER || answer == MJ_ERROR) Close();
-      if (answer == MJ_NO_ANSWER) Throw(PyExc_StopIteration, "");
-      return Hand(AtomConverter(engine_, e).ToPython(Checked(answer)));
+      Ref answer = Deliver(e, WithoutGil([this] { return Step(); }));
+      if (!answer) Throw(PyExc_StopIteration, "");
+      return Hand(std::move(answer));
+    });
+  }
+
+  // Puts the rest of the answers, which are expressions, into a grid as its rows.
+  void Drain(Grid& grid) {
+    double seconds = seconds_;
+    engine_.Enter(seconds, [&](mj_engine* e) {
+      const auto next_that_is_not_plain = [&] {
+        while (true) {
+          const mj_term row = Step();
+          if (row == MJ_NO_ANSWER || row == MJ_ERROR || !grid.AppendPlain(e, row)) return row;
+        }
+      };
+      while (const Ref row = Deliver(e, WithoutGil(next_that_is_not_plain))) {
+        grid.Append(nb::tuple(nb::handle(row.get())));
+      }
     });
   }
 
@@ -124,6 +154,19 @@ class Cursor {
   }
 
  private:
+  // It needs no GIL.
+  mj_term Step() {
+    if (cursor_ == nullptr || remaining_ == 0) return MJ_NO_ANSWER;
+    --remaining_;
+    return api->next(cursor_);
+  }
+
+  // Null at the end.
+  Ref Deliver(mj_engine* e, mj_term answer) {
+    if (answer == MJ_NO_ANSWER || answer == MJ_ERROR) Close();
+    return answer == MJ_NO_ANSWER ? Ref() : AtomConverter(engine_, e).ToPython(Checked(answer));
+  }
+
   void Close() {
     mj_cursor* cursor = std::exchange(cursor_, nullptr);
     if (cursor == nullptr || *alive_ == nullptr) return;
@@ -137,7 +180,8 @@ class Cursor {
   nb::object owner_;
   nb::object space_;  // The name of an anonymous space keeps it alive.
   std::shared_ptr<Engine*> alive_;
-  double seconds_;  // How long a step may wait for the engine.
+  size_t remaining_;
+  double seconds_ = 0;  // How long a step may wait for the engine.
   mj_cursor* cursor_ = nullptr;
 };
 
@@ -176,14 +220,15 @@ class Function {
  private:
   Ref Evaluate(PyObject* args) {
     engine_.Refresh();
-    Ref items = engine_.Enter([&](mj_engine* e) {
+    Bounds bounds = engine_.BoundsOr({});
+    Ref items = engine_.Enter(bounds.seconds, [&](mj_engine* e) {
       AtomConverter atoms(engine_, e);
       mj_term call = api->expression(e, nullptr, 0);
       for (Py_ssize_t i = PyTuple_GET_SIZE(args); i-- > 0;) {
         call = api->cons(e, atoms.ToTerm(PyTuple_GET_ITEM(args, i)), call);
       }
       if (atoms.made_variables()) return Ref();
-      return AllAnswers(engine_, e, RunIn(atoms, space_),
+      return AllAnswers(engine_, e, RunIn(atoms, space_, bounds),
                         api->cons(e, atoms.ToTerm(name_.ptr()), call));
     });
     if (!items) {
@@ -200,26 +245,22 @@ class Function {
   nb::object owner_, space_, name_, solve_;
 };
 
-// Every cycle through one of these also goes through something that can be cleared.
-template <class Class>
-int Traverse(PyObject* self, visitproc visit, void* arg) {
-  Py_VISIT(Py_TYPE(self));
-  return nb::inst_ready(self) ? nb::inst_ptr<Class>(self)->Traverse(visit, arg) : 0;
-}
-
 }  // namespace
 
 void BindEvaluation(nb::module_& module, nb::class_<Engine>& engine) {
   const auto any = nb::arg().none();
   engine.def("parse", Parse, nb::arg(), nb::arg("seconds") = 0)
-      .def("run", Run, nb::arg(), nb::arg(), any, nb::arg(), nb::arg())
+      .def("run", Run, nb::arg(), nb::arg(), any, nb::arg(), nb::arg(),
+           nb::arg("added") = nb::none())
       .def("eval", Eval, nb::arg(), any, nb::arg("seconds") = 0, nb::arg("inferences") = 0)
       .def("has_function", HasFunction);
 
   static const std::array<PyType_Slot, 2> kCursorSlots{
       {{Py_tp_traverse, reinterpret_cast<void*>(Traverse<Cursor>)}}};
   nb::class_<Cursor>(module, "Cursor", nb::type_slots(kCursorSlots.data()))
-      .def(nb::init<nb::pointer_and_handle<Engine>, nb::handle, nb::handle, double, int64_t>())
+      .def(nb::init<nb::pointer_and_handle<Engine>, nb::handle, nb::handle, double, int64_t,
+                    size_t>())
+      .def("drain", &Cursor::Drain)
       .def("__iter__", [](nb::object self) { return self; })
       .def("__next__", &Cursor::Next);
 

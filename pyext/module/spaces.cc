@@ -12,19 +12,21 @@ Engine& EngineOf(Frame& frame) { return static_cast<Engine&>(frame.host); }
 // Runs `call(engine, space, atom)` without the GIL.
 template <class Work>
 void OnSpace(Engine& engine, nb::handle space, nb::handle atom, Work call) {
-  engine.Enter([&](mj_engine* e) {
+  Bounds bounds = engine.BoundsOr({});
+  engine.Enter(bounds.seconds, [&](mj_engine* e) {
     AtomConverter atoms(engine, e);
     const mj_term where = atoms.ToTerm(space.ptr()), what = atoms.ToTerm(atom.ptr());
-    Engine::Require([&] { return call(e, where, what); });
+    Engine::RequireWithin(e, bounds, [&] { return call(e, where, what); });
   });
 }
 
 void Add(Engine& engine, nb::handle space, nb::tuple all) {
-  engine.Enter([&](mj_engine* e) {
+  Bounds bounds = engine.BoundsOr({});
+  engine.Enter(bounds.seconds, [&](mj_engine* e) {
     std::vector<mj_term> terms;
     for (const nb::handle atom : all) terms.push_back(AtomConverter(engine, e).ToTerm(atom.ptr()));
     const mj_term where = AtomConverter(engine, e).ToTerm(space.ptr());
-    Engine::Require([&] {
+    Engine::RequireWithin(e, bounds, [&] {
       if (terms.size() == 1) return api->add(e, where, terms[0]);
       return api->add_many(e, where, api->expression(e, terms.data(), terms.size()));
     });

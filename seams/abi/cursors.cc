@@ -12,6 +12,7 @@ struct mj_cursor {
   mj::abi::Run run;
   mj::Machine* machine = nullptr;  // From its first step to its end.
   std::optional<mj::Query> query;
+  mj::Terms row;  // The latest answer, if it crosses as its elements.
   bool stepping = false;
   bool ended = false;
 };
@@ -84,7 +85,18 @@ bool Begin(Machine& m, mj_cursor& cursor) {
   return true;
 }
 
-// The next answer, stored, or a status.
+// Stores the elements of a short list without variables, whose cells would cost more to store than
+// to find. `row` stays empty for any other term.
+void StoreAsRow(Machine& own, Term term, Terms& row) {
+  constexpr size_t kLongestRow = 32;
+  for (term = Deref(term); IsCons(term) && row.size() < kLongestRow; term = Deref(Tail(term))) {
+    row.push_back(own.runtime.store.Intern(Head(term)));
+    if (IsOpen(row.back())) break;
+  }
+  if (term != kNil) row.clear();
+}
+
+// The next answer, stored, or a status. It is () for one that is in the cursor's `row`.
 Outcome Step(Machine& own, mj_cursor& cursor) {
   return cursor.run.Step(own, [&own, &cursor]() -> Outcome {
     if (!cursor.query) {
@@ -95,7 +107,10 @@ Outcome Step(Machine& own, mj_cursor& cursor) {
     }
     const Outcome answer = cursor.query->Next();
     if (IsStatus(answer)) return answer;
-    return IsCyclic(own, *answer) ? RaiseCyclic(own) : own.runtime.store.Intern(*answer);
+    if (IsCyclic(own, *answer)) return RaiseCyclic(own);
+    cursor.row.clear();
+    StoreAsRow(own, *answer, cursor.row);
+    return cursor.row.empty() ? own.runtime.store.Intern(*answer) : kNil;
   });
 }
 
@@ -118,7 +133,8 @@ mj_term Next(mj_cursor* cursor) {
     if (answer == kUnwind)
       own.value = IsCyclic(own, own.value) ? kNil : own.runtime.store.Intern(own.value);
   }
-  if (!IsStatus(answer)) return Bits(Instantiate(m, *answer));
+  if (!IsStatus(answer))
+    return Bits(cursor->row.empty() ? Instantiate(m, *answer) : m.List(cursor->row));
   const Term formal = answer == kUnwind ? Instantiate(m, own.value) : kNil;
   const Error error = std::exchange(own.error, {});
   End(m, *cursor);

@@ -242,6 +242,15 @@ typedef struct mj_options {
   bool gc_stress;  // Collects very often, which finds terms that are held too long.
 } mj_options;
 
+// What the command's --max-memory, --max-depth and --max-threads set. Start it with
+// `sizeof(mj_limits)`; zero elsewhere is the default.
+typedef struct mj_limits {
+  uint32_t size;
+  size_t memory_bytes;
+  size_t depth;
+  uint32_t threads;
+} mj_limits;
+
 // Where code runs, and within what. Start it with `sizeof(mj_run)`; zero elsewhere is the default.
 typedef struct mj_run {
   uint32_t size;
@@ -252,6 +261,8 @@ typedef struct mj_run {
   // are then not printed. It may make the calls that are marked RUNS. False ends the run.
   void* data;
   bool (*answered)(mj_engine* engine, void* data, mj_term form, mj_term answers);
+  // Since 1.2. The same for each of the source's own atoms, once it has been added.
+  bool (*added)(mj_engine* engine, void* data, mj_term atom);
 } mj_run;
 
 typedef enum mj_cause {
@@ -573,6 +584,9 @@ struct mj_api {
   bool (*define_cache_explainer)(mj_module*, void* data,
                                  mj_term (*explain)(mj_engine*, void* data, mj_term space,
                                                     mj_term name));
+
+  // As create(), with limits, which may be null.
+  mj_engine* (*create_within)(const mj_options* options, const mj_limits* limits);
 };
 
 // Null unless the library has that major version, and that minor one or a later.

@@ -40,13 +40,20 @@ bool RunSource(Machine& m, const mj_run* how, std::string_view call,
   Load load{.scope = {run->space},
             .on_answers = std::bind_front(PrintAnswers, std::cref(m.runtime))};
   if (how != nullptr && how->answered != nullptr) {
-    load.run_form = [&m, own = *how](Term written, Function& function) {
+    load.run_form = [&m, answered = how->answered, data = how->data](Term written,
+                                                                     Function& function) {
       const Root form(m, written);
       const Outcome answers = AnswersOf(m, function, {});
       if (answers == kUnwind) return false;
       const Callback callback(m, /*may_run=*/true);
-      return own.answered(EngineOf(m), own.data, Bits(*form), Bits(answers)) ||
+      return answered(EngineOf(m), data, Bits(*form), Bits(answers)) ||
              Failed(m, "the taker of the answers") != kUnwind;
+    };
+  }
+  if (how != nullptr && how->size >= sizeof(mj_run) && how->added != nullptr) {
+    load.on_added = [&m, added = how->added, data = how->data](Term atom) {
+      const Callback callback(m, /*may_run=*/true);
+      return added(EngineOf(m), data, Bits(atom)) || Failed(m, "the taker of the atoms") != kUnwind;
     };
   }
   Host& host = Host::Of(m);
@@ -84,7 +91,7 @@ bool Within(mj_engine* engine, const mj_run* how, void* data, bool (*body)(mj_en
 std::optional<Run> Run::Of(Machine& m, const mj_run* how) {
   Space* self = &m.runtime.program.self();
   if (how == nullptr) return Run{self};
-  if (how->size < sizeof(mj_run)) {
+  if (how->size < offsetof(mj_run, added)) {
     Refuse(m, "metta_plugin_error", {}, "an mj_run must start with its size");
     return std::nullopt;
   }

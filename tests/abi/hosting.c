@@ -62,6 +62,27 @@ static bool note_change(mj_engine* engine, void* data, mj_term space, mj_term ch
   return true;
 }
 
+static bool note_atom(mj_engine* engine, void* data, mj_term added) {
+  const char* text = mj->print(e, added, NULL);
+  hear(NULL, text, strlen(text));
+  return true;
+}
+
+static void hears_of_a_sources_atoms(void) {
+  mj_run* how = HOW(atom("&heard"), .answered = note_answers, .added = note_atom);
+  CHECK(run(how, "(a $x) !1 (b)") && has_heard("(a $_0)(1 (1))(b)"));
+  how->size = offsetof(mj_run, added);  // As in version 1.1.
+  CHECK(run(how, "(c) !1") && has_heard("(1 (1))"));
+}
+
+static void steps_through_rows(void) {
+  const char* const rows[] = {"(a 1.5 \"s\" (b 2))", "(a $_0 (b $_0) $_1)", "()"};
+  const char* all = "(superpose ((a 1.5 \"s\" (b (+ 1 1))) (a $x (b $x) $y) ()))";
+  mj_cursor* cursor = mj->query(e, atom(all), 0);
+  for (int i = 0; i < 3; ++i) CHECK(is(mj->next(cursor), rows[i]));
+  mj->close(cursor);
+}
+
 static void runs_in_spaces(void) {
   const mj_term space = atom("&mine");
   CHECK(run(HOW(space, .answered = note_answers), "(= (f) 1) (= (f) 2) !(f) !(empty)"));
@@ -200,6 +221,8 @@ int main(int argc, char** argv) {
   mj->set_output(e, MJ_OUTPUT, NULL, hear);
   takes_terms_apart();
   runs_in_spaces();
+  hears_of_a_sources_atoms();
+  steps_through_rows();
   describes_errors();
   stops();
   takes_definitions_back();

@@ -35,4 +35,4 @@ def imported_by(module: str) -> Iterator[str]:
 def test_no_import_is_circular() -> None:
     graph = {module: set(imported_by(module)) for module in MODULES}
     order = list(TopologicalSorter(graph).static_order())  # Its CycleError names the modules.
-    assert order.index("metta.atoms") < order.index("metta.define") < order.index("metta.space")
+    assert order.index("metta.atoms") < order.index("metta.define") < order.index("metta.spaces")

@@ -15,6 +15,7 @@ from metta.base import StrPath
 from metta.contract import Contract
 from metta.engine import Engine
 from metta.extending import Extensible
+from metta.queries import checked_bounds
 from metta.vocabularies import EffectClass
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
     from metta.define import Definition
     from metta.profiling import Cost
+    from metta.tracing import Trace
 
 
 class Space(Contract, Extensible):
@@ -119,6 +121,22 @@ class Space(Contract, Extensible):
 
         integrate(self, package)
 
+    def trace(
+        self,
+        source: object,
+        max_events: int = 10_000,
+        *,
+        filter: str | Atom | Iterable[str | Atom] | None = None,
+        timeout: float | None = None,
+        inferences: int | None = None,
+    ) -> Trace:
+        """Evaluates a term or runs a text, and gives the calls of equations and their answers."""
+        from metta.tracing import trace
+
+        run = self.run if isinstance(source, str) else self.eval
+        body = partial(run, source, timeout=timeout, inferences=inferences)  # type: ignore[arg-type]
+        return trace(self, body, max_events, filter)
+
     def profile_extension(
         self, source: str, *, extension: str | None = None, names: Iterable[str] | None = None
     ) -> tuple[list[list[Atom]], list[Cost]]:
@@ -149,6 +167,12 @@ _FOR_LOWERED_CODE = [
 ]
 
 
+def _checked_limit(name: str, value: int | None) -> int:
+    if value is not None and not (isinstance(value, int) and 0 < value < 2**31):
+        raise ValueError(f"{name}= is a whole number from 1 to {2**31 - 1}, not {value!r}")
+    return value or 0
+
+
 class MeTTa(Space):
     """A new engine, which shares nothing with any other, as its `&self` space.
 
@@ -157,12 +181,29 @@ class MeTTa(Space):
     """
 
     def __init__(
-        self, *, jit: Literal["auto", "off", "eager"] = "auto", gc_stress: bool = False
+        self,
+        *,
+        jit: Literal["auto", "off", "eager"] = "auto",
+        gc_stress: bool = False,
+        timeout: float | None = None,
+        inferences: int | None = None,
+        max_memory: int | None = None,
+        max_depth: int | None = None,
+        max_threads: int | None = None,
     ) -> None:
+        """`timeout` and `inferences` bound each call. The rest are the command's, in its units."""
         modes = ("auto", "off", "eager")
         if jit not in modes:
             raise ValueError(f"jit= is 'auto', 'off' or 'eager', not {jit!r}")
-        super().__init__(Engine(modes.index(jit), gc_stress), S["&self"])
+        engine = Engine(
+            modes.index(jit),
+            gc_stress,
+            bounds=checked_bounds(timeout, inferences),
+            memory_bytes=_checked_limit("max_memory", max_memory) << 20,
+            depth=_checked_limit("max_depth", max_depth),
+            threads=_checked_limit("max_threads", max_threads),
+        )
+        super().__init__(engine, S["&self"])
         for operation in _FOR_LOWERED_CODE:
             operations.install(self._engine, operation)
 
@@ -174,6 +215,12 @@ class MeTTa(Space):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@cache
+def default_engine() -> MeTTa:
+    """The one behind `metta.run` and its kin."""
+    return MeTTa()
 
 
 @cache
