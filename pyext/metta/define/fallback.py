@@ -8,6 +8,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from types import BuiltinFunctionType
 from typing import Any
 
 from metta.atoms import Atom, Expression, Handle, S, decode, encode
@@ -16,6 +17,7 @@ from metta.define.shapes import opaque_class
 from metta.solutions import observed, observer
 
 OPEN = S.python_open
+MATH = {name: one for name, one in vars(math).items() if isinstance(one, BuiltinFunctionType)}
 _CLASSES = {"int": int, "float": float, "bool": bool, "str": str, "sequence": tuple | list}
 
 
@@ -98,6 +100,13 @@ def _mod(modulo: Callable[..., object], left: object, right: object, known: str 
     return modulo(left, right)
 
 
+def _with_keywords(name: str, keywords: str, *values: object) -> object:
+    """The last values go with the keywords, which have blanks between them."""
+    count = len(values) - len(keywords.split())
+    named = dict(zip(keywords.split(), values[count:], strict=True))
+    return _OPERATIONS[name](*values[:count], **named)
+
+
 _OWN: dict[str, Callable[..., object]] = {
     "unbound": _unbound,
     "unpack": _unpack,
@@ -108,6 +117,7 @@ _OWN: dict[str, Callable[..., object]] = {
     "elements": _elements,
     "next": _next,
     "sorted": _sorted,
+    "with-keywords": _with_keywords,
     "str": lambda value, known: str(_printable(value, known)),
     "mod": partial(_mod, operator.mod),
     "imod": partial(_mod, operator.imod),
@@ -118,12 +128,11 @@ _OWN: dict[str, Callable[..., object]] = {
 _BINARY = "add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor matmul"
 _OPERATORS = "neg pos invert truth contains getitem lt le gt ge eq ne"
 _BUILTINS = "abs divmod float int iter len range reversed round sum tuple"
-_MATH = "floor ceil trunc exp log sqrt sin cos tan asin acos atan"
 _IN_PLACE = ["i" + name.rstrip("_") for name in _BINARY.split()]
 _OPERATIONS: dict[str, Callable[..., object]] = {
     **{name: getattr(operator, name) for name in _BINARY.split() + _IN_PLACE + _OPERATORS.split()},
     **{name: getattr(builtins, name) for name in _BUILTINS.split()},
-    **{f"math.{name}": getattr(math, name) for name in _MATH.split()},
+    **{f"math.{name}": function for name, function in MATH.items()},
     **_OWN,
 }
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from metta.define import builder, iteration, operators
+from metta.define.fallback import MATH
 from metta.define.graph import Step, statements, temporary
 from metta.define.kinds import Kind
 from metta.define.scope import Scope
@@ -22,10 +23,10 @@ for item in items:
     done = push(item, done)
 return finish(done)
 """
-_SUM = """
+_FOLD = """
 total = start
 for item in items:
-    total = total + item
+    total = total {operator} item
 return total
 """
 _SEARCH = """
@@ -78,11 +79,24 @@ _NUMERIC: dict[object, tuple[Callable[[Value], Value], Kind]] = {
 }
 # The engine takes an integer that no float can hold for an infinity, which shows in these.
 _OVERFLOW_SENSITIVE = (math.exp, math.log, math.atan)
+# What the rest of `math` gives, whatever it is given.
+_MATH_RESULTS = {
+    name: kind
+    for kind, names in {
+        Kind.INT: "comb factorial gcd isqrt lcm perm",
+        Kind.BOOL: "isclose isfinite isinf isnan",
+        Kind.TUPLE: "frexp modf",
+        Kind.FLOAT: "acosh asinh atan2 atanh cbrt copysign cosh degrees dist erf erfc exp2 expm1"
+        " fabs fmod fsum gamma hypot ldexp lgamma log log10 log1p log2 pow radians remainder sinh"
+        " tanh",
+    }.items()
+    for name in names.split()
+}
 _OTHERS = (all, any, bool, divmod, isinstance, len, list, max, min, sorted, str, sum, tuple)
 
 
 def has(function: object) -> bool:
-    return any(function is one for one in (*_NUMERIC, *_OTHERS, *builder.LAZY))
+    return any(function is one for one in (*_NUMERIC, *_OTHERS, *builder.LAZY, *MATH.values()))
 
 
 def collect(scope: Scope, items: ast.expr, kind: Kind) -> Value:
@@ -105,6 +119,11 @@ def lower(scope: Scope, function: object, node: ast.Call) -> Value:
             prefix = "math." if getattr(math, name, None) is function else ""
             value, bounded = scope.value(operand), function in _OVERFLOW_SENSITIVE
             return operators.on_number(value, prefix + name, native, kind, bounded=bounded)
+        case "prod", [items], [] | ["start"]:
+            start = keywords.get("start", ast.Constant(1))
+            return _loop(scope, name, _FOLD.format(operator="*"), items=items, start=start)
+        case _ if name in MATH and "" not in keywords:
+            return _math(scope, name, node.args, keywords)
         case "round", [_, _], []:
             return foreign(Kind.ANY, "round", *scope.values(node.args))
         case "divmod", [_, _], []:
@@ -150,6 +169,21 @@ def _loop(scope: Scope, name: str, text: str, **parts: ast.expr | Callable[..., 
     return scope.unit.helper(scope, name, statements(text, **parts))
 
 
+def _math(
+    scope: Scope, name: str, arguments: list[ast.expr], keywords: dict[str, ast.expr]
+) -> Value:
+    def operand(node: ast.expr) -> Value:
+        is_lazy = builder.is_lazy(scope.names, node)
+        return collect(scope, node, Kind.TUPLE) if is_lazy else scope.value(node)
+
+    kind = _MATH_RESULTS.get(name, Kind.ANY)
+    values = [operand(node) for node in (*arguments, *keywords.values())]
+    if not keywords:
+        return foreign(kind, f"math.{name}", *values)
+    called = constant(f"math.{name}"), constant(" ".join(keywords))
+    return foreign(kind, "with-keywords", *called, *values)
+
+
 def _divmod(dividend: Value, divisor: Value) -> Value:
     if not (dividend.kind | divisor.kind).within(Kind.REAL):
         return foreign(Kind.ANY, "divmod", dividend, divisor)
@@ -169,7 +203,7 @@ def _is_instance(classes: list[str], value: Value) -> Value:
 def _sum(scope: Scope, items: ast.expr, start: ast.expr) -> Value:
     if scope.value(start).kind is Kind.STR:
         raise Unsupported("`sum` of strings")
-    total = _loop(scope, "sum", _SUM, items=items, start=start)
+    total = _loop(scope, "sum", _FOLD.format(operator="+"), items=items, start=start)
     if SUM_COMPENSATES and not total.is_(Kind.INT):
         return foreign(total.kind, "sum", collect(scope, items, Kind.TUPLE), scope.value(start))
     return total
