@@ -24,6 +24,7 @@ class Poller final : public Extension {
 
   explicit Poller(Runtime& runtime) : runtime_(runtime) {
     runtime.hooks.safepoint.Add(std::bind_front(&Poller::AtSafepoint, this));
+    runtime.hooks.unwound.Add([this](int64_t) { ForgetIfRaised(*runtime_.running); });
   }
 
   void Set(double seconds, void* data, Check check) {
@@ -53,6 +54,12 @@ class Poller final : public Extension {
     RaiseKept(m);
     formal_ = kNone;
     return false;
+  }
+
+  // The host may get the error from the future that it stopped, and must not get it twice.
+  void ForgetIfRaised(const Machine& m) {
+    if (m.is_thread || formal_ == kNone) return;
+    if (m.error.kind == Error::Kind::kFatal && m.error.message == message_) formal_ = kNone;
   }
 
   bool IsDue() { return check_ != nullptr && due_.exchange(false); }

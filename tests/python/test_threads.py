@@ -111,6 +111,17 @@ def test_a_signal_reaches_a_future_in_a_transaction(m: MeTTa, work: str) -> None
     assert m.eval("(get-atoms &s)") == []
 
 
+def test_a_signal_that_comes_through_a_future_is_raised_once() -> None:
+    # In a new engine, the `await` often sees it before the host's own poll does.
+    for _ in range(15):
+        with MeTTa() as m:
+            m.io(lambda: signal.raise_signal(signal.SIGINT) or True, name="signal")
+            m.run("!(import! &self (library lib_thread))")
+            with pytest.raises(KeyboardInterrupt):
+                m.eval("(await (spawn (transaction (progn (signal) (sleep 999)))))")
+            assert m.eval("(get-atoms &s)") == []
+
+
 def test_a_time_limit_reaches_a_future_in_a_transaction(m: MeTTa) -> None:
     spinning(m)
     m.run("!(import! &self (library lib_thread))")
