@@ -23,10 +23,16 @@ Ref Converter::Text(mj_term term) {
   return Str({text, size});
 }
 
-bool Converter::IsPrivate(mj_term symbol) {
+bool IsPrivate(mj_engine* engine, mj_term symbol) {
   size_t size = 0;
-  const char* text = api->text(engine_, symbol, &size);
-  return Word({text, size}) != symbol;
+  const char* text = api->text(engine, symbol, &size);
+  return api->transient_symbol(engine, text, size) != symbol;
+}
+
+std::optional<int64_t> SmallInteger(mj_engine* engine, mj_term integer) {
+  double real = 0;
+  api->get_real(engine, integer, 0, &real);
+  return std::abs(real) < 0x1p53 ? std::optional(static_cast<int64_t>(real)) : std::nullopt;
 }
 
 Ref Converter::Value(mj_term term, mj_kind kind) {
@@ -35,12 +41,10 @@ Ref Converter::Value(mj_term term, mj_kind kind) {
   }
   double real = 0;
   switch (kind) {
-    case MJ_INTEGER: {
-      // get_integer() would raise for a large one.
-      api->get_real(engine_, term, 0, &real);
-      if (std::abs(real) < 0x1p53) return Ref::Own(PyLong_FromLongLong(static_cast<int64_t>(real)));
+    case MJ_INTEGER:
+      if (const auto small = SmallInteger(engine_, term))
+        return Ref::Own(PyLong_FromLongLong(*small));
       return Ref::Own(PyLong_FromString(api->digits(engine_, term, 16, nullptr), nullptr, 16));
-    }
     case MJ_FLOAT:
       api->get_real(engine_, term, 0, &real);
       return Ref::Own(PyFloat_FromDouble(real));
@@ -187,7 +191,7 @@ mj_term Converter::Walk(PyObject* whole, Ref parts) {
 
 Ref PlainConverter::Leaf(mj_term term, mj_kind kind) {
   if (Ref value = Value(term, kind)) return value;
-  if (kind == MJ_SYMBOL && !(host_.HasAtoms() && IsPrivate(term))) return Text(term);
+  if (kind == MJ_SYMBOL && !(host_.HasAtoms() && IsPrivate(engine_, term))) return Text(term);
   return kind == MJ_VARIABLE ? host_.Host::AtomOf(engine_, term) : host_.AtomOf(engine_, term);
 }
 

@@ -4,9 +4,16 @@
 // atoms. They share the walk, which keeps its own stack, and differ at the leaves.
 #pragma once
 
+#include <optional>
+
 #include "pyext/bridge/host.h"
 
 namespace mj::python {
+
+// Is it a symbol that its name does not give back, such as a lambda's?
+bool IsPrivate(mj_engine* engine, mj_term symbol);
+// Its value, if a float holds that. get_integer() would raise for a large one.
+std::optional<int64_t> SmallInteger(mj_engine* engine, mj_term integer);
 
 class Converter {
  public:
@@ -40,8 +47,6 @@ class Converter {
     return api->transient_symbol(engine_, name.data(), name.size());
   }
   Ref Text(mj_term term);
-  // Is it a symbol that its name does not give back, such as a lambda's?
-  bool IsPrivate(mj_term symbol);
 
   virtual Ref Leaf(mj_term term, mj_kind kind) = 0;
   virtual Ref Compound(Ref tuple) = 0;

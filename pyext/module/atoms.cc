@@ -102,7 +102,7 @@ Ref AtomConverter::NewSymbol(mj_term term) {
   constexpr size_t kMostKnown = 16384;
   // It is kept before its text is read, so that the engine does not take the text for a reference.
   const uint64_t key = api->keep(engine_, term);
-  if (IsPrivate(term)) {
+  if (IsPrivate(engine_, term)) {
     api->forget(engine_, key);
     return Keep(term, MJ_SYMBOL);
   }

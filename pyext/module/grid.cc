@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace mj::python {
 namespace {
@@ -26,13 +25,14 @@ std::string_view Grid::Column::TextAt(size_t row) const {
 
 Grid::Cell Grid::CellOf(mj_engine* engine, mj_term term) {
   const mj_kind kind = api->kind(term);
-  if (kind == MJ_INTEGER || kind == MJ_FLOAT) {
+  if (kind == MJ_INTEGER) {
+    const std::optional<int64_t> small = SmallInteger(engine, term);
+    return small ? Cell{Kind::kInteger, *small} : Cell{Kind::kOther};
+  }
+  if (kind == MJ_FLOAT) {
     double real = 0;
     api->get_real(engine, term, 0, &real);
-    if (kind == MJ_FLOAT) return {Kind::kFloat, std::bit_cast<int64_t>(real)};
-    // get_integer() would raise for a large one.
-    return std::abs(real) < 0x1p53 ? Cell{Kind::kInteger, static_cast<int64_t>(real)}
-                                   : Cell{Kind::kOther};
+    return {Kind::kFloat, std::bit_cast<int64_t>(real)};
   }
   if (kind != MJ_SYMBOL && kind != MJ_STRING) return {Kind::kOther};
   for (const bool truth : {true, false}) {
@@ -43,8 +43,7 @@ Grid::Cell Grid::CellOf(mj_engine* engine, mj_term term) {
   const std::string_view text(start, size);
   if (kind == MJ_STRING) return {Kind::kString, 0, text};
   // The atom of an anonymous space or of a private symbol holds its term.
-  const bool is_name =
-      !text.starts_with(kAnonymousSpace) && api->transient_symbol(engine, start, size) == term;
+  const bool is_name = !text.starts_with(kAnonymousSpace) && !IsPrivate(engine, term);
   return is_name ? Cell{Kind::kSymbol, 0, text} : Cell{Kind::kOther};
 }
 
