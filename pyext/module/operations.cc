@@ -153,7 +153,7 @@ class Invocation {
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
   ~Invocation() {
-    if (EngineOf(frame_).lent.size() > lent_) RecallElements(EngineOf(frame_), lent_);
+    if (HasLent()) RecallElements(EngineOf(frame_), lent_);
   }
 
   // The operation may be unregistered by the time that this returns.
@@ -181,15 +181,19 @@ class Invocation {
 
     static_assert(sizeof(Ref) == sizeof(PyObject*));
     const Ref function = Ref::Share(PyTuple_GET_ITEM(operation.object.get(), backwards ? 1 : 0));
-    return UnlessDeclined(frame_.OpenBlocking([&] {
+    const auto call = [&] {
       return PyObject_Vectorcall(function.get(), reinterpret_cast<PyObject**>(values), given.size(),
                                  nullptr);
-    }));
+    };
+    // A raw expression points at its term, which other threads would move.
+    return UnlessDeclined(HasLent() ? frame_.Open(call) : frame_.OpenBlocking(call));
   }
 
   Shape shape;
 
  private:
+  bool HasLent() const { return EngineOf(frame_).lent.size() > lent_; }
+
   Ref Raw(mj_term term) {
     Engine& engine = EngineOf(frame_);
     mj_term head, tail;
@@ -270,8 +274,7 @@ void Define(Engine& engine, const std::string& name, const std::optional<std::st
     operation->wants_atom.assign(wants_atom.begin(), wants_atom.end());
     operation->raw = raw;
     operation->inverts = !inverse.is_none();
-    // Raw arguments point at terms, which other threads would move.
-    const bool blocks = MJ_PURE + effect == MJ_IO && !raw;
+    const bool blocks = MJ_PURE + effect == MJ_IO;
     const mj_function row{.name = name.c_str(),
                           .arity = static_cast<uint32_t>(wants_atom.size()),
                           .type = type ? type->c_str() : nullptr,

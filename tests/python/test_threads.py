@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -173,6 +174,17 @@ def test_futures_that_block_in_python_overlap(call: str, gc_stress: bool) -> Non
         spawned = f"(collapse (let $n (superpose (1 2 3 4)) (let $x (Job $n) (spawn {call}))))"
         answers = m.eval(f"(let $futures {spawned} (await (superpose $futures)))")
     assert answers == [S.Job(n) for n in (1, 2, 3, 4)]
+
+
+@pytest.mark.parametrize("gc_stress", [False, True])
+def test_raw_operations_overlap_unless_they_read_an_expression(gc_stress: bool) -> None:
+    barrier = threading.Barrier(4, timeout=60)
+    with MeTTa(gc_stress=gc_stress) as m:
+        m.io(lambda text: barrier.wait() >= 0 and text * 2, name="meet", transport="raw")
+        m.io(lambda items: time.sleep(0.01) or sum(items), name="total", transport="raw")
+        branches = " ".join(f'((meet "{n}") (total ({n} (+ {n} 1))))' for n in range(4))
+        answers = m.eval(f"(hyperpose ({branches}))")
+    assert sorted(answers) == [(f"{n}{n}", 2 * n + 1) for n in range(4)]
 
 
 def test_python_ends_after_a_future_that_still_blocks(python: Python) -> None:
